@@ -1,0 +1,1 @@
+"""The compiled path. docs/architecture.md follows a function through it."""

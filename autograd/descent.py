@@ -1,0 +1,45 @@
+"""The update rules of gradient descent, as plain arithmetic.
+
+The optimisers in `nn` run them on NumPy arrays, and the compiler builds them into its kernels.
+Each takes a weight, its gradient and two numbers of memory, and returns the new weight and memory.
+"""
+
+from __future__ import annotations
+
+from typing import Any
+
+
+def fade(memory: Any) -> Any:
+    """Round a memory that has decayed to nothing down to 0: some processors crawl on subnormal numbers."""
+    return memory * (abs(memory) > 1e-290)
+
+
+def sgd(w: Any, g: Any, velocity: Any, unused: Any, rate: float, momentum: float) -> tuple[Any, Any, Any]:
+    """v ← μv + g, then w ← w − ηv."""
+    velocity = fade(momentum * velocity + g)
+    return w - rate * velocity, velocity, unused
+
+
+def adam(
+    w: Any, g: Any, mean: Any, square: Any, rate: float, beta1: float, beta2: float, eps: float
+) -> tuple[Any, Any, Any]:
+    """Move by the gradient's running mean over its running size. `rate` and `eps` come from `unbias`."""
+    mean = fade(beta1 * mean + (1 - beta1) * g)
+    square = beta2 * square + (1 - beta2) * g * g
+    return w - rate * mean / (square**0.5 + eps), mean, square
+
+
+def unbias(rate: float, beta1: float, beta2: float, eps: float, steps: float) -> tuple[float, float]:
+    """Return Adam's rate and eps at this step, corrected for the running means having started at 0."""
+    root = (1 - beta2**steps) ** 0.5
+    return rate * root / (1 - beta1**steps), eps * root
+
+
+def penalty_slope(w: Any, l1: float, l2: float) -> Any:
+    """Return the derivative of l1·|w| + l2·w²."""
+    return l1 * (1.0 * (w > 0) - 1.0 * (w < 0)) + 2 * l2 * w
+
+
+def clip_factor(norm: float, limit: float) -> float:
+    """Return what scales a gradient of this length to at most `limit`."""
+    return limit / norm if norm > limit else 1.0

@@ -1,0 +1,61 @@
+"""What counts as a number, and IEEE 754's answers where Python would raise.
+
+Python raises for 1/0, log(0) and exp(1000), and makes (-8) ** 0.5 complex. PyTorch, NumPy and our
+compiled code give inf, -inf, inf and NaN, and so does `evaluate`.
+"""
+
+from __future__ import annotations
+
+import numbers
+from collections.abc import Callable
+from typing import Any
+
+
+def is_number(x: Any) -> bool:
+    """Say whether x is one real number: an int, float, bool, Fraction, Decimal or NumPy scalar."""
+    if isinstance(x, (float, int)):
+        return True
+    if hasattr(x, "dtype"):
+        return bool(x.shape == () and getattr(x.dtype, "kind", "?") in "biuf")
+    return isinstance(x, numbers.Real) or (
+        isinstance(x, numbers.Number) and not isinstance(x, numbers.Complex)
+    )
+
+
+def number(x: Any) -> float:
+    """Return x as a Python float, or say what arrived in its place."""
+    if isinstance(x, (float, int)) or is_number(x):
+        return float(x)
+    advice = ""
+    if hasattr(x, "_record"):
+        advice = " Use it as it is to stay in its graph, or take its .data to leave."
+    elif isinstance(x, str):
+        advice = " Convert text with float() first."
+    elif hasattr(x, "__len__"):
+        advice = " A Value holds one number; for several, write [Value(x) for x in numbers]."
+    raise TypeError(f"Expected a real number but got {type(x).__name__}: {x!r:.60}.{advice}")
+
+
+def evaluate(rule: Callable[..., Any], *inputs: Any) -> Any:
+    """Return `rule(*inputs)`, with inf or NaN where Python would raise or turn complex.
+
+    >>> import math
+    >>> evaluate(math.log, 0.0), evaluate(lambda x: x**0.5, -8.0)
+    (-inf, nan)
+    """
+    try:
+        result = rule(*inputs)
+        if type(result) is float or hasattr(result, "_record"):
+            return result
+        if not isinstance(result, complex):
+            return number(result)
+    except (ArithmeticError, ValueError):
+        pass
+
+    import numpy as np
+
+    if getattr(rule, "__module__", None) == "math":
+        rule = getattr(np, rule.__name__, rule)
+    with np.errstate(all="ignore"):
+        result = rule(*(np.float64(x) if isinstance(x, float) else x for x in inputs))
+    return result if hasattr(result, "_record") else number(result)
