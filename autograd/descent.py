@@ -43,3 +43,12 @@ def penalty_slope(w: Any, l1: float, l2: float) -> Any:
 def clip_factor(norm: float, limit: float) -> float:
     """Return what scales a gradient of this length to at most `limit`."""
     return limit / norm if norm > limit else 1.0
+
+
+def shuffle(order: Any, count: int, seed: int) -> None:
+    """Fill `order` with 0 … count − 1 in an order that depends only on the seed (Fisher and Yates's way)."""
+    for i in range(count):
+        seed = (seed * 6364136223846793005 + 1442695040888963407) & 0x7FFFFFFFFFFFFFFF
+        j = ((seed >> 32) * (i + 1)) >> 31
+        order[i] = order[j]
+        order[j] = i

@@ -23,8 +23,13 @@ class Watcher(Protocol):
 
     def adopt(self, node: Any, source: Any) -> float: ...
 
+    def must_be_a_number(self, node: Any) -> None: ...
+
 
 watcher: ContextVar[Watcher | None] = ContextVar("watcher", default=None)
+
+# True inside a function that is being differentiated, where an inner `grad` must stay in the graph.
+differentiating: ContextVar[bool] = ContextVar("differentiating", default=False)
 
 
 def _comparison(

@@ -1,0 +1,187 @@
+"""Reading y: choosing the loss, and turning labels into the targets that it expects.
+
+`outputs` is always the list of Values from one call of the model: their ops say what kind of model
+it is. A model remembers two things from here, and a saved file keeps both: `classes_`, its labels,
+and `cut_`, the output above which a single output means the second label.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from autograd import Value, ops
+from autograd.floats import is_number
+from nn.losses import Loss, binary_cross_entropy, cross_entropy, hinge, logits_behind, squared_error
+from nn.tables import Floats, cells, column_names, is_empty, plain, read_table
+
+_LINEAR = (None, ops.dot, ops.total, ops.add, ops.subtract, ops.multiply, ops.divide, ops.negative)
+OUR_LOSSES = (squared_error, binary_cross_entropy, cross_entropy, hinge)
+
+
+def output_kind(outputs: Sequence[Value]) -> str:
+    """Return "softmax", "sigmoid", "step", "linear" or "other"."""
+    if len(outputs) > 1 and logits_behind(list(outputs)):
+        return "softmax"
+    for kind, rows in ("sigmoid", [ops.sigmoid]), ("step", [ops.step]), ("linear", _LINEAR):
+        if all(output.op in rows for output in outputs):
+            return kind
+    return "other"
+
+
+def label_cells(y: Any) -> NDArray[Any]:
+    """Return y as an array with no empty cell. A single column becomes one dimension."""
+    array = cells(y, "y")
+    if array.ndim == 2 and array.shape[1] == 1:
+        array = array[:, 0]
+    if array.ndim == 1 and array.dtype.kind not in "biuf":
+        labels = [plain(cell) for cell in array]
+        for row, label in enumerate(labels):
+            if is_empty(label):
+                raise ValueError(f"In y, row {row}, column 0 is empty (NaN). Fill it in or drop the row.")
+        if not all(map(is_number, labels)):
+            return np.array(labels, dtype=object)
+        array = np.array(labels if all(isinstance(label, int) for label in labels) else [*map(float, labels)])
+    if array.ndim == 2 or array.dtype.kind == "f":
+        return read_table(y if array.ndim == 2 else array, name="y").numbers.reshape(array.shape)
+    return array
+
+
+def is_one_hot(array: NDArray[Any]) -> bool:
+    """Say whether each row is all zeros but for a single 1."""
+    return array.ndim == 2 and bool(((array == 0) | (array == 1)).all() and (array.sum(axis=1) == 1).all())
+
+
+def default_loss(outputs: Sequence[Value], y: Any) -> Loss:
+    """Return the loss that goes with these outputs and labels, or raise and name the choices."""
+    kind, labels, count = output_kind(outputs), label_cells(y), len(outputs)
+    if kind == "sigmoid":
+        return binary_cross_entropy
+    if kind == "softmax" or (kind == "linear" and count > 1 and (labels.ndim == 1 or is_one_hot(labels))):
+        return cross_entropy
+    if labels.dtype != object and labels.shape[1:] == ((count,) if count > 1 else ()):
+        return squared_error
+    given = "class names" if labels.dtype == object else f"shape {labels.shape}"
+    raise ValueError(
+        f"Cannot choose a loss for a model with {count} output(s) and y with {given}. Pass loss=nn.squared_error, "
+        "nn.binary_cross_entropy (for sigmoid outputs), nn.cross_entropy (one output for each class) or nn.hinge."
+    )
+
+
+def encode(
+    y: Any, outputs: Sequence[Value], loss: Loss | None, classes: list[Any] | None = None
+) -> tuple[Floats, list[Any] | None]:
+    """Return the targets for this loss, shaped (n,) or (n, k), and the classes that they stand for.
+
+    `classes` are the ones that the model already knows, whose places are kept.
+    """
+    labels, count = label_cells(y), len(outputs)
+    ours = loss in OUR_LOSSES
+    if labels.ndim == 2:
+        return _encode_rows(y, labels, count, loss, classes)
+    if count == 1 and _are_targets(labels, output_kind(outputs), loss, classes):
+        seen = np.unique(labels).tolist()
+        known = classes is not None and len(seen) <= 2 and all(label in classes for label in seen)
+        is_classes = len(seen) == 2 and loss is not binary_cross_entropy
+        return labels.astype(float), classes if known else seen if is_classes else None
+    if not ours and labels.dtype != object and not (classes and np.isin(labels, classes).all()):
+        return labels.astype(float), classes  # Only the user's own loss knows what these numbers mean.
+
+    classes = classes or _find_classes(labels, count, loss)
+    index = class_numbers(labels, classes)
+    if (index < 0).any():
+        row = int(index.argmin())
+        raise ValueError(
+            f"In y, row {row}, column 0 is {plain(labels[row])!r}, but this model's classes are {classes!r:.200}. "
+            "To train it on other classes, set model.classes_ = None."
+        )
+    if count > 1 and ours and loss is not cross_entropy:
+        index = index[:, None] == np.arange(count)
+    return 2.0 * index - 1 if loss is hinge else index.astype(float), classes
+
+
+def cut_between(targets: Floats, classes: list[Any] | None, loss: Loss) -> float | None:
+    """Return the point half way between the targets of a single output's two classes, if both are there."""
+    if classes is None or targets.ndim > 1 or len(classes) != 2 or loss is cross_entropy:
+        return None
+    low, high = targets.min(), targets.max()
+    return 0.0 if loss is hinge else float(low + high) / 2 if low < high else None
+
+
+def class_numbers(labels: NDArray[Any], classes: list[Any]) -> NDArray[Any]:
+    """Return each label's place among the classes, or −1."""
+    place = {label: i for i, label in enumerate(classes)}
+    if labels.dtype == object:
+        return np.array([place.get(label, -1) for label in labels])
+    distinct, which = np.unique(labels, return_inverse=True)
+    return np.array([place.get(label, -1) for label in distinct.tolist()])[which]
+
+
+def _are_targets(labels: NDArray[Any], kind: str, loss: Loss | None, classes: list[Any] | None) -> bool:
+    """For a single output: are these numbers to be fitted as they are, rather than names of two classes?"""
+    if labels.dtype == object or loss is hinge:
+        return False
+    probabilities = bool(((labels >= 0) & (labels <= 1)).all())
+    if loss is binary_cross_entropy:
+        return probabilities and not np.isin(labels, classes or [0, 1]).all() and classes in (None, [0, 1])
+    if loss is squared_error and kind in ("sigmoid", "step"):
+        named = classes is not None and not all(is_number(c) and 0 <= c <= 1 for c in classes)
+        return probabilities and not named
+    return True
+
+
+def _find_classes(labels: NDArray[Any], count: int, loss: Loss | None) -> list[Any]:
+    wanted = max(count, 2)
+    if labels.dtype == object:
+        distinct = sorted(set(labels), key=lambda label: (str(type(label)), label))
+    else:
+        distinct = np.unique(labels).tolist()
+        expected = [-1, 1] if count == 1 and loss is hinge and labels.dtype != bool else range(wanted)
+        if all(label in expected for label in distinct) and (labels.dtype != bool or wanted == 2):
+            return [type(distinct[0])(label) for label in expected]
+    if len(distinct) == wanted:
+        return distinct
+    found = (
+        f"y has {len(distinct)} different label(s), {distinct!r:.200}, but a model with {count} output(s) "
+    )
+    found += f"tells {wanted} classes apart."
+    if len(distinct) < wanted:
+        raise ValueError(f"{found} Give it one output for each class, or set model.classes_ to all {wanted}.")
+    # The rarest label is the likeliest slip.
+    index = class_numbers(labels, distinct)
+    row = int(np.bincount(index)[index].argmin())
+    raise ValueError(
+        f"{found} The rarest is {plain(labels[row])!r}, in row {row}, column 0. Give the model one output for each "
+        "class; to predict a quantity, use one linear output."
+    )
+
+
+def _encode_rows(
+    y: Any, rows: Floats, count: int, loss: Loss | None, classes: list[Any] | None
+) -> tuple[Floats, list[Any] | None]:
+    if loss not in OUR_LOSSES:
+        return rows, classes
+    if count == 1 and rows.shape[1] == 2 and is_one_hot(rows) and loss is not squared_error:
+        raise ValueError(
+            "y has 2 one-hot columns but the model has 1 output. Pass one column, or use 2 outputs."
+        )
+    if rows.shape[1] != count:
+        raise ValueError(f"y has {rows.shape[1]} columns but the model has {count} output(s).")
+    if (names := column_names(y)) is not None:  # Named columns, as from get_dummies, name the outputs.
+        rows, classes = read_table(y, classes, "y").numbers, classes or names
+    if loss is hinge and ((rows == 0) | (rows == 1)).all():
+        rows = 2 * rows - 1
+    if loss is not squared_error:
+        bad = abs(rows) != 1 if loss is hinge else (rows < 0) | (rows > 1)
+        for i, j in np.argwhere(bad)[:1]:
+            takes = "-1 or +1" if loss is hinge else "numbers from 0 to 1"
+            raise ValueError(f"In y, row {i}, column {j} is {rows[i, j]:g}, but this loss takes {takes}.")
+    if loss is cross_entropy:
+        for i in np.flatnonzero(abs(rows.sum(axis=1) - 1) >= 1e-4)[:1]:
+            raise ValueError(
+                f"In y, row {i} adds up to {rows[i].sum():g}, but cross_entropy needs it to add up to 1."
+            )
+    return rows, classes

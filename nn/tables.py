@@ -1,0 +1,148 @@
+"""Reading X, in whatever form the user holds it, into one array of floats."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from autograd import Value
+from autograd.floats import is_number
+
+Floats = NDArray[np.float64]
+
+
+class Table(NamedTuple):
+    """Rows of numbers, and how to hand one to a model as the user would."""
+
+    numbers: Floats
+    columns: list[Any] | None = None
+    form: str = "list"  # of a row: "number", "list" or "array"
+    whole: bool = False  # The user's numbers were ints, which a model may use as indices.
+
+    def shape_row(self, cells: Sequence[Any]) -> Any:
+        """Return numbers, or the Values that stand in for them, in the form of one row."""
+        if self.form == "array":
+            return np.array(cells, dtype=object if isinstance(cells[0], Value) else None)
+        return cells[0] if self.form == "number" else list(cells)
+
+    def row(self, i: int) -> Any:
+        """Return one row, for running eagerly."""
+        return self.shape_row((self.numbers[i].astype(int) if self.whole else self.numbers[i]).tolist())
+
+
+def features(X: Any, columns: list[Any] | None = None) -> Floats:
+    """Return X as an (n, d) array of finite floats. A DataFrame is matched to `columns` by name."""
+    return read_table(X, columns).numbers
+
+
+def read_table(X: Any, columns: list[Any] | None = None, name: str = "X") -> Table:
+    """Check X and return it as a Table. An error names the row and the column."""
+    names = column_names(X)
+    if names and columns and names != columns:
+        X, names = _match(X, names, columns, name)
+    array = cells(X, name)
+    form = "number" if array.ndim == 1 else "array" if hasattr(X, "shape") else "list"
+    whole = array.dtype.kind in "iu"
+    if array.ndim == 1:
+        array = array[:, None]
+    if len(array) and not array.shape[1]:
+        raise ValueError(f"{name} has {len(array)} rows but 0 columns.")
+    return Table(to_floats(array, name, names), names, form, whole)
+
+
+def column_names(X: Any) -> list[Any] | None:
+    """Return a DataFrame's column names, as plain Python objects."""
+    return [plain(name) for name in X.columns] if hasattr(X, "columns") else None
+
+
+def _match(X: Any, names: list[Any], columns: list[Any], name: str) -> tuple[Any, list[Any]]:
+    missing = [column for column in columns if column not in names]
+    if not missing and all(names.count(column) == 1 for column in columns):
+        return X[columns], columns
+    if missing and list(range(len(names))) in (names, columns):  # 0, 1, 2, … are positions, not names.
+        return X, names
+    problem = f"lacks the column(s) {missing}" if missing else "has two columns of one name"
+    raise ValueError(f"{name} {problem}. The model was trained on {columns!r:.300} and got {names!r:.300}.")
+
+
+def cells(data: Any, name: str) -> NDArray[Any]:
+    """Return the data as an array of one or two dimensions: numeric if it can be, else of objects."""
+    if (
+        data is None
+        or isinstance(data, str | Mapping | set | Value)
+        or is_number(data)
+        or hasattr(data, "toarray")
+    ):
+        raise TypeError(
+            f"{name} must be a list, a dense array or a DataFrame with one row for each example, "
+            f"but got {type(data).__name__}."
+        )
+    if isinstance(data, np.ma.MaskedArray):
+        data = np.where(np.ma.getmaskarray(data), None, data.data) if data.mask.any() else data.data  # type: ignore[call-overload]
+    elif hasattr(data, "dtypes") and all(getattr(t, "kind", "O") in "biuf" for t in np.ravel(data.dtypes)):
+        mixed = len(set(np.ravel(data.dtypes))) > 1  # With a column of bools, NumPy would make objects.
+        data = data.to_numpy(dtype=float, na_value=np.nan) if mixed else data
+    elif not hasattr(data, "__len__"):
+        data = list(data)
+    try:
+        array = np.asarray(data)
+    except ValueError:
+        sizes = [len(row) if hasattr(row, "__len__") else 1 for row in data]
+        row = next((i for i, size in enumerate(sizes) if size != sizes[0]), 0)
+        raise ValueError(
+            f"The rows of {name} must be flat and of one length, but row 0 has {sizes[0]} numbers "
+            f"and row {row} has {sizes[row]}."
+        ) from None
+    if array.ndim > 2:
+        raise ValueError(
+            f"{name} has shape {array.shape}, but each row must be flat. Try .reshape({len(array)}, -1)."
+        )
+    # NumPy turns [1, "a"] into two strings, so go back to the cells as they were given.
+    return np.asarray(data, dtype=object) if array.dtype.kind in "US" else array
+
+
+def plain(cell: Any) -> Any:
+    """Return a NumPy scalar or a Value as the Python object that it holds."""
+    return cell.data if isinstance(cell, Value) else cell.item() if isinstance(cell, np.generic) else cell
+
+
+def is_empty(cell: Any) -> bool:
+    """Say whether a cell is None, NaN, blank text, or one of pandas's marks for a missing value."""
+    if isinstance(cell, str):
+        return not cell.strip()
+    if pandas := sys.modules.get("pandas"):
+        return pandas.isna(cell) is True
+    return cell is None or bool(cell != cell)
+
+
+def to_floats(array: NDArray[Any], name: str, columns: list[Any] | None = None) -> Floats:
+    """Return a two-dimensional array of cells as floats, or name the first cell that is not a finite number."""
+    if array.dtype.kind in "biuf":
+        numbers = np.ascontiguousarray(array, dtype=float)
+    else:
+        flat = map(plain, array.flat) if array.dtype == object else [None] * array.size
+        numbers = np.array([float(c) if is_number(c) else np.nan for c in flat]).reshape(array.shape)  # type: ignore[arg-type]
+    if np.isfinite(numbers).all():
+        return numbers
+    bad = np.argwhere(~np.isfinite(numbers))
+    # One word makes a reader keep its whole column as text. The word is the cell to name.
+    i, j = next((at for at in bad if not _spells_a_number(array[at[0], at[1]])), bad[0])
+    cell = array[i, j] if array.dtype.kind in "mM" else plain(array[i, j])
+    if is_empty(cell):
+        problem = "is empty (NaN). Fill it in or drop the row."
+    elif isinstance(cell, str):
+        problem = f"is the text {cell!r:.60}. Convert the column to numbers first."
+    else:
+        problem = f"is {cell!r:.60}, which is not a finite real number."
+    raise ValueError(f"In {name}, row {i}, column {columns[j] if columns else int(j)!r} {problem}")
+
+
+def _spells_a_number(cell: Any) -> bool:
+    try:
+        return isinstance(cell, str) and bool(np.isfinite(float(cell)))
+    except ValueError:
+        return False
