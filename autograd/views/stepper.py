@@ -1,0 +1,120 @@
+"""The backward pass, one edge at a time."""
+
+from __future__ import annotations
+
+import operator
+from bisect import bisect_left
+from collections.abc import Callable, Iterator
+from functools import cached_property
+
+from autograd.engine import Step, Value, propagate, topological_order
+from autograd.nodes import borrowed_grads
+from autograd.views.naming import find_node, name_nodes
+
+
+class Stepper:
+    """A recording of the backward pass from `root`, to play forwards and backwards.
+
+    One step is one edge: upstream × local = contribution. Gradients start from zero, whatever
+    `.grad` holds, and every `.grad` is left as it was.
+
+    >>> x = Value(3.0)
+    >>> steps = Stepper(x * x + x)
+    >>> len(steps), steps.step().contribution
+    (4, 1.0)
+    >>> steps.run(until=x).after
+    7.0
+    """
+
+    def __init__(self, root: Value) -> None:
+        if not isinstance(root, Value):
+            raise TypeError(f"Stepper takes one Value, such as a loss, but got {root!r:.60}.")
+        root._expose("makes a Stepper")
+        self.root = root
+        #: Every node, each after its inputs. The backward pass takes them from last to first.
+        self.order = topological_order(root)
+        #: What each node is called.
+        self.names = name_nodes(self.order)
+        self._steps: list[Step] = []
+        self._position = 0
+        with borrowed_grads(self.order):
+            root.grad = 1.0
+            propagate(self.order, self._steps.append)
+
+    def __len__(self) -> int:
+        return len(self._steps)
+
+    def __iter__(self) -> Iterator[Step]:
+        """Go over every step from the first, without moving `position`."""
+        return iter(self._steps)
+
+    def __getitem__(self, index: int) -> Step:
+        return self._steps[index]
+
+    @property
+    def position(self) -> int:
+        """How many steps have been taken, from 0 to `len(self)`. Set it to jump."""
+        return self._position
+
+    @position.setter
+    def position(self, position: int) -> None:
+        if not 0 <= operator.index(position) <= len(self):
+            raise ValueError(f"The position runs from 0 to {len(self)}, but got {position}.")
+        self._position = operator.index(position)
+
+    @property
+    def current(self) -> Step | None:
+        """The step just taken, or None at the start."""
+        return self._steps[self._position - 1] if self._position else None
+
+    def step(self) -> Step | None:
+        """Take the next step and return it. At the end, return None."""
+        if self._position == len(self):
+            return None
+        self._position += 1
+        return self.current
+
+    def back(self) -> Step | None:
+        """Undo the last step and return it. At the start, return None."""
+        undone = self.current
+        self._position = max(self._position - 1, 0)
+        return undone
+
+    def run(self, until: Value | str | Callable[[Step], object] | None = None) -> Step | None:
+        """Run to the end, or `until` something, and return the step there.
+
+        Given a node or its name, go to the step that completes its gradient, even if that is behind.
+        Given a function, stop after the next step for which it is true.
+        """
+        if until is None:
+            self._position = len(self)
+        elif callable(until):
+            while (step := self.step()) and not until(step):
+                pass
+        else:
+            arrivals = self._arrivals.get(find_node(until, self.names))
+            self._position = arrivals[-1] + 1 if arrivals else 0
+        return self.current
+
+    def grad(self, node: Value | str) -> float:
+        """Return the gradient that a node has gathered so far."""
+        node = find_node(node, self.names)
+        arrivals = self._arrivals.get(node, [])
+        arrived = bisect_left(arrivals, self._position)
+        return self._steps[arrivals[arrived - 1]].after if arrived else float(node is self.root)
+
+    def waiting(self, node: Value | str) -> list[Value]:
+        """Return the users that have yet to report to a node. It passes nothing on until they have."""
+        arrivals = self._arrivals.get(find_node(node, self.names), [])
+        return [self._steps[i].node for i in arrivals[bisect_left(arrivals, self._position) :]]
+
+    @cached_property
+    def _arrivals(self) -> dict[Value, list[int]]:
+        """For each node, the steps that add to its gradient."""
+        arrivals: dict[Value, list[int]] = {}
+        for i, step in enumerate(self._steps):
+            arrivals.setdefault(step.input, []).append(i)
+        return arrivals
+
+    def __repr__(self) -> str:
+        return f"<Stepper of {self.names[self.root]}: {self._position} of {len(self)} steps taken>"
