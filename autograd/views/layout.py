@@ -1,0 +1,71 @@
+"""Running Graphviz, and tidying the SVG that it returns.
+
+It runs in a child process, because a layout can take for ever and ignores Ctrl-C while it does.
+"""
+
+from __future__ import annotations
+
+import os
+import shutil
+import subprocess
+import sys
+from collections.abc import Mapping
+from xml.etree import ElementTree
+
+TIME_LIMIT = 30  # seconds
+
+_BUNDLED = """
+import sys, pygraphviz
+graph = pygraphviz.AGraph(string=sys.stdin.buffer.read().decode())
+sys.stdout.buffer.write(graph.draw(format=sys.argv[1], prog="dot"))
+"""
+
+
+def render(source: str, format: str) -> bytes:
+    """Return DOT as svg, png or pdf: from the system's `dot` if there is one, or else from pygraphviz's."""
+    dot = shutil.which("dot")
+    command = [dot, f"-T{format}"] if dot else [sys.executable, "-P", "-c", _BUNDLED, format]
+    environment = {**os.environ, "PYTHONPATH": os.pathsep.join(filter(os.path.isabs, sys.path))}
+    try:
+        done = subprocess.run(
+            command, input=source.encode(), capture_output=True, timeout=TIME_LIMIT, env=environment
+        )
+    except subprocess.TimeoutExpired:
+        raise TimeoutError(
+            f"Graphviz did not lay this picture out in {TIME_LIMIT} s. Try a lower max_nodes or a coarser level."
+        ) from None
+    if done.returncode or not done.stdout:
+        reason = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
+        raise RuntimeError(
+            f"Graphviz could not run ({reason}). Install it with `sudo apt install graphviz` "
+            "(on a Mac, `brew install graphviz`)."
+        )
+    return done.stdout
+
+
+def tidy(svg: bytes, tips: Mapping[str, str], recolour: Mapping[str, str]) -> str:
+    """Return Graphviz's SVG with our tooltips, and with no ids to clash with another picture's."""
+    root = ElementTree.fromstring(svg)
+    for element in root.iter():
+        element.tag = element.tag.rpartition("}")[2]
+        for paint in ("fill", "stroke"):
+            if element.get(paint) in recolour:
+                element.set(paint, recolour[element.attrib[paint]])
+        if element.attrib.pop("font-family", None):
+            element.text = (element.text or "").replace("\xa0", " ")
+            element.set("{http://www.w3.org/XML/1998/namespace}space", "preserve")
+    for group in root.iter("g"):
+        key = group.attrib.pop("id", "")
+        for title in group.findall("title"):
+            title.text = tips.get(key)
+            if not title.text:
+                group.remove(title)
+        if key in tips:
+            group.set("data-mark", key)
+        # Graphviz centres text by its own idea of the width. In a circle, let the viewer do it.
+        if (circle := group.find("ellipse")) is not None:
+            for line in group.iter("text"):
+                line.attrib.update({"x": circle.attrib["cx"], "text-anchor": "middle"})
+    root.set("xmlns", "http://www.w3.org/2000/svg")
+    root.set("font-family", "Helvetica, Arial, 'Liberation Sans', sans-serif")
+    return ElementTree.tostring(root, encoding="unicode")
