@@ -38,8 +38,10 @@ NAMED: dict[str, Callable[[Value], Value]] = {
 
 def resolve(activation: Any) -> Activation:
     """Return an activation's name if it is one of ours, and otherwise the function itself."""
+    if isinstance(activation, str) and (activation in NAMED or activation == "softmax"):
+        return activation
     for name, method in {**NAMED, "softmax": softmax}.items():
-        if activation == name or activation is method or activation is vars(autograd).get(name, method):
+        if activation is method or activation is vars(autograd).get(name, method):
             return name
     if callable(activation):
         return activation  # type: ignore[no-any-return]

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import operator
 import random
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from contextvars import ContextVar
+from itertools import repeat
 from typing import TYPE_CHECKING, Any
 
 from autograd import Value, nodes
@@ -12,8 +14,10 @@ from autograd.engine import apply
 from autograd.floats import is_number
 from autograd.network import LayerPlan, UnitPlan
 from autograd.ops import dot
+from autograd.protocols import watcher
 from nn.activations import NAMED, Activation, name_of, resolve, softmax, starting_variance
 from nn.module import Module
+from nn.sums import weighted_sums
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike, NDArray
@@ -23,12 +27,18 @@ MAX_PARAMETERS = 10_000_000
 
 Seed = int | random.Random | None
 
+#: While `signals` runs, this is told of each call: the neuron or layer, its input, each z and each a.
+listener: ContextVar[Callable[[Module, Any, list[Value], list[Value]], None] | None] = ContextVar(
+    "listener", default=None
+)
+
 
 class Neuron(Module):
     """One unit: a = activation(w·x + b).
 
     It starts from small random weights, or from the `weights` and `bias` that you give. `sources`
     lists the inputs that it is connected to, if not all. `nonlin=False` means a linear activation.
+    Numbers assigned to `.w` and `.b` become Values.
 
     >>> both = Neuron(2, "step", weights=[1, 1], bias=-1.5)
     >>> both([1, 1]).data, both([1, 0]).data
@@ -51,27 +61,47 @@ class Neuron(Module):
         _check_limit(self.nin + 1)
         if isinstance(activation, bool):  # micrograd's second argument is `nonlin`.
             activation, nonlin = "relu", activation
-        self.activation = resolve(activation) if nonlin else "linear"
-        if self.activation == "softmax":
-            raise ValueError("softmax acts on a whole layer. For a single unit, use sigmoid.")
+        activation = resolve(activation) if nonlin else "linear"
+        self.place = place
         self.sources = range(self.nin) if sources is None else tuple(map(operator.index, sources))
         if sources is not None and sorted({i for i in self.sources if 0 <= i < nin}) != list(self.sources):
             raise ValueError(f"sources must rise, from 0 to at most {nin - 1}, but got {self.sources!r:.60}.")
         if weights is None:
             draw = _generator(seed).random
-            width = (12 * starting_variance(self.activation, len(self.sources))) ** 0.5
+            width = (12 * starting_variance(activation, len(self.sources))) ** 0.5
             weights = [width * (draw() - 0.5) for _ in self.sources]
-        elif len(weights) != len(self.sources):
-            raise ValueError(f"This neuron takes {len(self.sources)} weights but got {len(weights)}.")
-        self.w = list(map(Value, weights))
-        self.b = Value(bias)
-        layer, unit = place
-        self.b.place = layer, unit, 0
-        for w, source in zip(self.w, self.sources):
-            w.place = layer, unit, source + 1
+        self.w: list[Value] = weights  # type: ignore[assignment]
+        self.b: Value = bias  # type: ignore[assignment]
+        self.activation = activation
+
+    def __setattr__(self, name: str, held: Any) -> None:
+        if name == "activation" and (held := resolve(held)) == "softmax":
+            raise ValueError("softmax acts on a whole layer. For a single unit, use sigmoid.")
+        # A subclass that skips __init__ has no place, and keeps what it likes in these names.
+        if name == "b" and hasattr(self, "place"):
+            (held,) = _placed([held], self.place, [-1])
+        elif name == "w" and hasattr(self, "place"):
+            if len(held) != len(self.sources):
+                raise ValueError(f"This neuron takes {len(self.sources)} weights but got {len(held)}.")
+            held = _placed(held, self.place, self.sources)
+        super().__setattr__(name, held)
+
+    @property
+    def nonlin(self) -> bool:
+        """False for a linear unit, as in micrograd."""
+        return self.activation != "linear"
+
+    @nonlin.setter
+    def nonlin(self, nonlin: bool) -> None:
+        if not nonlin or getattr(self, "activation", "linear") == "linear":
+            self.activation = "relu" if nonlin else "linear"
 
     def __call__(self, x: Any) -> Value:
-        return self.activate(self.weighted_sum(_example(x, self.nin, "neuron")))
+        z = self.weighted_sum(_example(x, self.nin, "neuron", self.columns_))
+        a = self.activate(z)
+        if listen := listener.get():
+            listen(self, x, [z], [a])
+        return a
 
     def weighted_sum(self, x: Sequence[Value | float]) -> Value:
         """Return z = w·x + b."""
@@ -84,10 +114,10 @@ class Neuron(Module):
     def activate(self, z: Value) -> Value:
         """Return a = activation(z)."""
         activation = self.activation
-        return NAMED[activation](z) if isinstance(activation, str) else activation(z)
-
-    def parameters(self) -> list[Value]:
-        return _with_others(self, [*self.w, self.b], ("w", "b", "sources"))
+        if isinstance(activation, str):
+            return NAMED[activation](z)
+        a = activation(z)
+        return a if isinstance(a, Value) else Value(a)  # max(0, z) can be a plain 0.
 
     def describe(self) -> list[LayerPlan]:
         return [LayerPlan(self.nin, name_of(self.activation), [UnitPlan(self.sources, self.w, self.b)])]
@@ -100,6 +130,7 @@ class Layer(Module):
     """Units side by side: h = activation(Wx + b). One unit gives a Value, several give a list.
 
     `connections` has W's shape, one row for each unit, with 0 or False where a connection is missing.
+    `number` is the layer's place in its network, from 1, by which pictures name its weights.
 
     >>> layer = Layer(2, 2, "linear")
     >>> layer.weights, layer.biases = [[1, 2], [3, 4]], [0, 10]
@@ -121,10 +152,10 @@ class Layer(Module):
         self.nin = _size(nin, "A layer's number of inputs")
         nout = _size(nout, "A layer's number of units")
         _check_limit((self.nin + 1) * nout)
-        self.activation = resolve(activation) if nonlin else "linear"
-        if self.activation == "softmax" and nout == 1:
-            raise ValueError("The softmax of one unit is always 1. Use sigmoid, or one unit for each class.")
-        each = "linear" if self.activation == "softmax" else self.activation
+        if isinstance(activation, bool):
+            activation, nonlin = "relu", activation
+        activation = resolve(activation) if nonlin else "linear"
+        each = "linear" if activation == "softmax" else activation
         sources: list[Any] = [None] * nout
         if connections is not None:
             sources = [row.nonzero()[0].tolist() for row in _array(connections, (nout, nin), "connections")]
@@ -132,25 +163,37 @@ class Layer(Module):
         self.neurons = [
             Neuron(nin, each, sources=sources[j], seed=generator, place=(number, j + 1)) for j in range(nout)
         ]
+        self.activation = activation
+
+    @property
+    def activation(self) -> Activation:
+        """The units' activation. Assign one to change them all."""
+        return "softmax" if self._softmax else self.neurons[0].activation
+
+    @activation.setter
+    def activation(self, activation: Activation) -> None:
+        activation = resolve(activation)
+        if activation == "softmax" and len(self.neurons) == 1:
+            raise ValueError("The softmax of one unit is always 1. Use sigmoid, or one unit for each class.")
+        self._softmax = activation == "softmax"
+        for neuron in self.neurons:
+            neuron.activation = "linear" if self._softmax else activation
 
     def __call__(self, x: Any) -> Any:
-        h = self.activate(self.weighted_sums(x))
+        x = _example(x, self.nin, "layer", self.columns_)
+        if set(map(type, self.neurons)) != {Neuron}:  # A unit of the user's own decides what it computes.
+            h = [neuron(x) for neuron in self.neurons]
+            return softmax(h) if self._softmax else h[0] if len(h) == 1 else h
+        zs = weighted_sums(self.neurons, x)
+        h = softmax(zs) if self._softmax else list(map(Neuron.activate, self.neurons, zs))
+        if listen := listener.get():
+            listen(self, x, zs, h)
         return h[0] if len(h) == 1 else h
-
-    def weighted_sums(self, x: Any) -> list[Value]:
-        """Return each unit's z."""
-        x = _example(x, self.nin, "layer")
-        return [neuron.weighted_sum(x) for neuron in self.neurons]
-
-    def activate(self, zs: Sequence[Value]) -> list[Value]:
-        """Return each unit's a, given each unit's z."""
-        h = [neuron.activate(z) for neuron, z in zip(self.neurons, zs)]
-        return softmax(h) if self.activation == "softmax" else h
 
     @property
     def weights(self) -> NDArray[Any]:
         """W, with one row for each unit and 0 for a missing connection. Assign a whole matrix to set it."""
-        return self._matrix([nodes.read(neuron.w) for neuron in self.neurons], float)
+        return self._matrix([_read(neuron.w) for neuron in self.neurons], float)
 
     @weights.setter
     def weights(self, weights: ArrayLike) -> None:
@@ -163,7 +206,7 @@ class Layer(Module):
     @property
     def biases(self) -> NDArray[Any]:
         """b, with one number for each unit. Assign a whole list to set it."""
-        biases = _array(nodes.read(neuron.b for neuron in self.neurons), None, "biases")
+        biases = _array(_read([neuron.b for neuron in self.neurons]), None, "biases")
         biases.flags.writeable = False
         return biases
 
@@ -184,9 +227,6 @@ class Layer(Module):
             matrix[j, slice(None) if len(neuron.sources) == self.nin else list(neuron.sources)] = row
         matrix.flags.writeable = False  # It is a copy, so writing into it would change nothing.
         return matrix
-
-    def parameters(self) -> list[Value]:
-        return _with_others(self, [p for neuron in self.neurons for p in neuron.parameters()], ("neurons",))
 
     def describe(self) -> list[LayerPlan]:
         units = [UnitPlan(neuron.sources, neuron.w, neuron.b) for neuron in self.neurons]
@@ -247,10 +287,6 @@ class MLP(Module):
             x = layer(x)
         return x
 
-    def parameters(self) -> list[Value]:
-        found = [p for layer in dict.fromkeys(self.layers) for p in layer.parameters()]
-        return _with_others(self, found, ("layers",))
-
     def describe(self) -> list[LayerPlan]:
         return [plan for layer in self.layers for plan in layer.describe()]
 
@@ -261,34 +297,52 @@ class MLP(Module):
         return f"MLP({self.layers[0].nin}, {sizes}, {shown}output={last!r})"
 
 
-def _with_others(module: Module, found: list[Value], covered: tuple[str, ...]) -> list[Value]:
-    """Add the parameters in the module's other attributes: a subclass's own, or a learnt activation's."""
-    others = Module()
-    vars(others).update(
-        (name, held)
-        for name, held in vars(module).items()
-        if name not in covered and type(held) not in (str, int)
-    )
-    extra = others.parameters() if vars(others) else []
-    return list(dict.fromkeys(found + extra)) if extra else found
+def layers_of(model: Module) -> list[Layer]:
+    """Return the layers that a model holds. A lone neuron counts as a layer of one."""
+    if isinstance(model, Neuron):
+        layer = Layer(model.nin, 1, seed=0)
+        layer.neurons = [model]
+        return [layer]
+    return [module for module in model.modules() if isinstance(module, Layer)]
+
+
+def _placed(numbers: Sequence[Any], place: tuple[int, int], sources: Sequence[int]) -> list[Value]:
+    """Return the numbers as Values that know their place in a network, by which the views name them."""
+    values = [number if isinstance(number, Value) else Value(number) for number in numbers]
+    for value, at in zip(values, zip(repeat(place[0]), repeat(place[1]), [i + 1 for i in sources])):
+        value.place = value.place or at
+    return values
+
+
+def _read(values: Sequence[Value]) -> list[float]:
+    if (tracer := watcher.get()) is not None:
+        tracer.refuse("reads a layer's .weights or .biases")
+    try:
+        return nodes.read(values)
+    except AttributeError:
+        raise TypeError(
+            "One of these weights is not a Value. To set a single weight, use w[i].data = …."
+        ) from None
 
 
 def _example(x: Any, size: int, taker: str, columns: list[Any] | None = None) -> Sequence[Value | float]:
     """Return one example as a list of `size` numbers or Values."""
     if type(x) is not list:
-        if columns and (isinstance(x, Mapping) or hasattr(x, "iloc")) and set(x.keys()) == set(columns):
+        if isinstance(x, Value) or is_number(x):
+            x = [x]
+        elif getattr(x, "ndim", 1) > 1:
+            x = [()] * len(x)  # Only the number of rows matters, for the error below.
+        elif columns and hasattr(x, "keys") and (names := list(x.keys())) != list(range(len(names))):
+            if missing := [name for name in columns if name not in names]:
+                raise ValueError(
+                    f"This example lacks the column(s) {missing}, which the {taker} was trained on."
+                )
             x = [x[name] for name in columns]
-        elif isinstance(x, str | Mapping) or x is None:
+        elif isinstance(x, str | Mapping | set) or not hasattr(x, "__iter__"):
             raise TypeError(f"This {taker} takes a list of {size} numbers, but got {x!r:.60}.")
         else:
-            x = (
-                [x]
-                if isinstance(x, Value) or is_number(x)
-                else x.tolist()
-                if hasattr(x, "tolist")
-                else list(x)
-            )
-    if hasattr(x[0] if x else None, "__len__") and not isinstance(x[0], str):
+            x = x.tolist() if hasattr(x, "tolist") else list(x)
+    if x and hasattr(x[0], "__len__") and not isinstance(x[0], str) and not is_number(x[0]):
         raise ValueError(
             f"This {taker} takes one example of {size} inputs, but got {len(x)} rows. "
             "For a batch, use nn.predict(model, rows)."

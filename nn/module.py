@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections import deque
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from autograd import Value
@@ -22,6 +23,8 @@ class Module:
 
     #: The labels that `fit` saw, in the order of the outputs. `classify` answers in them.
     classes_: list[Any] | None = None
+    #: For a single output, the number above which `classify` answers with the second label.
+    cut_: float | None = None
     #: The column names that `fit` saw. Later tables are matched to them by name.
     columns_: list[Any] | None = None
 
@@ -30,7 +33,15 @@ class Module:
 
     def parameters(self) -> list[Value]:
         """Return each leaf Value held in an attribute, once: in lists, dicts, arrays and Modules too."""
-        return list(dict.fromkeys(_leaves(vars(self), {id(self)})))
+        leaves: list[Value] = []
+        _search(vars(self).values(), leaves, {id(self): self})
+        return list(dict.fromkeys(leaves))
+
+    def modules(self) -> list[Module]:
+        """Return this Module and each one that it holds, at any depth, once."""
+        seen = {id(self): self}
+        _search(vars(self).values(), None, seen)
+        return [holder for holder in seen.values() if isinstance(holder, Module)]
 
     def zero_grad(self) -> None:
         """Set every parameter's gradient to 0, ready for the next backward pass."""
@@ -38,18 +49,22 @@ class Module:
             parameter.grad = 0.0
 
 
-def _leaves(holder: Any, seen: set[int]) -> Iterator[Value]:
-    items = holder.values() if isinstance(holder, Mapping) else getattr(holder, "flat", holder)
+def _search(items: Iterable[Any], leaves: list[Value] | None, seen: dict[int, Any]) -> None:
+    """Add each leaf Value to `leaves`, if they are wanted, and each Module or container to `seen`."""
     for item in items:
         if isinstance(item, Value):
-            if item.op is None:
-                yield item
-        elif isinstance(item, float | int | str) or id(item) in seen:
+            if item.op is None and leaves is not None:
+                leaves.append(item)
+        elif isinstance(item, (int, str, float, range)) or id(item) in seen:
             continue
         elif isinstance(item, Module):
-            seen.add(id(item))
-            finds_its_own = type(item).parameters is not Module.parameters
-            yield from item.parameters() if finds_its_own else _leaves(vars(item), seen)
-        elif isinstance(item, list | tuple | Mapping) or (hasattr(item, "flat") and item.dtype == object):
-            seen.add(id(item))
-            yield from _leaves(item, seen)
+            seen[id(item)] = item
+            if leaves is None or type(item).parameters is Module.parameters:
+                _search(vars(item).values(), leaves, seen)
+            else:
+                leaves += item.parameters()
+        elif isinstance(item, (list, tuple, deque, Mapping)) or (
+            hasattr(item, "flat") and item.dtype == object
+        ):
+            seen[id(item)] = item
+            _search(item.values() if isinstance(item, Mapping) else getattr(item, "flat", item), leaves, seen)
