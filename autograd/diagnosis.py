@@ -6,14 +6,21 @@ from collections.abc import Iterable, Sequence
 from math import isnan
 from typing import Any
 
+from autograd import ops
+
+
+def _digits(x: float) -> str:
+    """Return x briefly, but never as a whole number that it is not: asin(1.0000001) is NaN."""
+    brief = f"{x:g}"
+    return repr(x) if brief.lstrip("-").isdigit() and not x.is_integer() else brief
+
 
 def describe(node: Any) -> str:
     """Return a node, or a plain number, as text for an error message."""
     if isinstance(node, float):
-        return f"{node:g}"
-    if node.label:
-        return f"{node.label}={node._data:g}"
-    return f"{node._data:g}" if node.op is None else f"{node.op.name}(…)={node._data:g}"
+        return _digits(node)
+    name = node.label or (node.op and f"{node.op.name}(…)")
+    return f"{name}={_digits(node._data)}" if name else _digits(node._data)
 
 
 def _call(node: Any) -> str:
@@ -25,7 +32,7 @@ def _call(node: Any) -> str:
         shown = [*map(describe, operands)]
     name = node.op.name
     text = (
-        f" {name} ".join(shown)
+        f" {name} ".join(f"({x})" if "=" in x or x[0] == "-" else x for x in shown)
         if len(shown) == 2 and not name[0].isalpha()
         else f"{name}({', '.join(shown)})"
     )
@@ -34,7 +41,7 @@ def _call(node: Any) -> str:
 
 def _causes(node: Any) -> list[Any]:
     operands = node.operands
-    if node.op is not None and node.op.name == "where":
+    if node.op is ops.where:
         operands = [operands[1] if getattr(operands[0], "_data", operands[0]) else operands[2]]
     return [x for x in operands if not isinstance(x, float) and isnan(x._data)]
 
@@ -60,9 +67,14 @@ def nan_on_edge(node: Any, input: Any, upstream: float, local: float) -> Floatin
         if isnan(upstream * local)
         else "it adds an infinity to the opposite infinity"
     )
+    advice = (
+        "A negative number's power has no derivative by its exponent, so make the exponent a plain number."
+        if node.op is ops.power and isnan(local) and input is node.operands[1]
+        else "Keep the input away from that point, or use a stable form (softplus, binary_cross_entropy)."
+    )
     return FloatingPointError(
         f"The gradient became NaN on the edge from {_call(node)} to its input {describe(input)}: {reason}. "
-        "Keep the input away from that point, or use a stable form such as softplus or binary_cross_entropy."
+        + advice
     )
 
 
@@ -80,7 +92,7 @@ def first_bad_edge(edges: Iterable[tuple[Any, float, float]]) -> tuple[Any, floa
     edges = list(edges)
     for test in (lambda a, b: isnan(a * b), lambda a, b: abs(a * b) == float("inf")):
         for edge in edges:
-            if test(edge[1], edge[2]):  # type: ignore[no-untyped-call]
+            if test(edge[1], edge[2]):
                 return edge
     return None
 

@@ -8,7 +8,12 @@ from __future__ import annotations
 
 import numbers
 from collections.abc import Callable
+from contextvars import ContextVar
 from typing import Any
+
+# NumPy's float, while a rule that raised is run again. The ops that the rule calls return that
+# type too, or 1 / sqrt(x) would divide by a Python zero once more.
+_forgiving: ContextVar[Any] = ContextVar("forgiving", default=None)
 
 
 def is_number(x: Any) -> bool:
@@ -43,6 +48,8 @@ def evaluate(rule: Callable[..., Any], *inputs: Any) -> Any:
     >>> evaluate(math.log, 0.0), evaluate(lambda x: x**0.5, -8.0)
     (-inf, nan)
     """
+    if (kind := _forgiving.get()) is not None:
+        return _with_numpy(rule, inputs, kind)
     try:
         result = rule(*inputs)
         if type(result) is float or hasattr(result, "_record"):
@@ -51,11 +58,18 @@ def evaluate(rule: Callable[..., Any], *inputs: Any) -> Any:
             return number(result)
     except (ArithmeticError, ValueError):
         pass
+    return _with_numpy(rule, inputs, float)
 
+
+def _with_numpy(rule: Callable[..., Any], inputs: tuple[Any, ...], kind: Any) -> Any:
     import numpy as np
 
-    if getattr(rule, "__module__", None) == "math":
-        rule = getattr(np, rule.__name__, rule)
-    with np.errstate(all="ignore"):
-        result = rule(*(np.float64(x) if isinstance(x, float) else x for x in inputs))
-    return result if hasattr(result, "_record") else number(result)
+    token = _forgiving.set(np.float64 if all(isinstance(x, float) for x in inputs) else None)
+    try:
+        if getattr(rule, "__module__", None) == "math":
+            rule = getattr(np, rule.__name__, rule)
+        with np.errstate(all="ignore"):
+            result = rule(*(np.float64(x) if isinstance(x, float) else x for x in inputs))
+    finally:
+        _forgiving.reset(token)
+    return result if hasattr(result, "_record") else kind(number(result))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import operator
 from collections.abc import Callable
 from typing import Any
@@ -9,14 +10,27 @@ from typing import Any
 from autograd import ops
 from autograd.engine import Value, propagate
 
-_NUMPY_NAMES = {"arcsin": ops.asin, "arccos": ops.acos, "arctan": ops.atan, "arctan2": ops.atan2}
+# On an array of objects, np.arcsin calls each one's .arcsin(), so these become methods too.
+_NUMPY_NAMES: dict[str, Callable[..., Any]] = {
+    "arcsin": lambda x: ops.asin(x),
+    "arccos": lambda x: ops.acos(x),
+    "arctan": lambda x: ops.atan(x),
+    "arctan2": lambda y, x: ops.atan2(y, x),
+    "conjugate": lambda x: x,
+    "exp2": lambda x: ops.power(2.0, x),
+    "fabs": lambda x: ops.absolute(x),
+    "log2": lambda x: ops.log(x) / math.log(2),
+    "log10": lambda x: ops.log(x) / math.log(10),
+}
 
 _UFUNCS: dict[str, Callable[..., Any]] = {
-    # NumPy's sign is 0 at 0. Ours is the perceptron's, which is −1 there.
     **{name: row for name, row in vars(ops).items() if isinstance(row, ops.Op)},
     **_NUMPY_NAMES,
+    # NumPy's sign is 0 at 0. Ours is the perceptron's, which is −1 there.
     "sign": lambda x: (ops.sign(x) - ops.sign(-x)) / 2,
-    "fabs": ops.absolute,
+    "isnan": lambda x: math.isnan(x.data),
+    "isinf": lambda x: math.isinf(x.data),
+    "isfinite": lambda x: math.isfinite(x.data),
     "expit": ops.sigmoid,
     "square": lambda x: x * x,
     "reciprocal": lambda x: 1 / x,
@@ -35,15 +49,20 @@ def _array_ufunc(self: Value, ufunc: Any, method: str, *inputs: Any, out: Any = 
     import numpy as np
 
     function = _UFUNCS.get(ufunc.__name__)
-    if function is None or method != "__call__" or options:
+    if function is None:
         raise TypeError(
             f"{ufunc.__name__} has no derivative here. Use .data for the number, or add it with defop."
         )
+    if out is not None and out[0].dtype.kind not in "Ob":
+        raise TypeError(f"An array of {out[0].dtype} cannot hold Values. Write a = a + v, not a += v.")
+    if method != "__call__" or options:  # np.sum(v), np.add.outer(v, w), where=: NumPy's loop over objects
+        boxed = (np.asarray(x) if isinstance(x, Value) else x for x in inputs)
+        return getattr(ufunc, method)(*boxed, out=out, **options)
     operands = [x.item() if isinstance(x, np.generic | np.ndarray) and x.ndim == 0 else x for x in inputs]
     if out is None and not any(isinstance(x, np.ndarray | list | tuple) for x in operands):
         return function(*operands)
     arrays = (np.asarray(x, dtype=object) for x in operands)
-    result = np.frompyfunc(function, len(operands), 1)(*arrays, out=out)
+    result = np.frompyfunc(function, len(operands), 1)(*arrays, out=out, casting="unsafe")
     return result.astype(bool) if result.size and isinstance(result.flat[0], bool) else result
 
 
@@ -51,9 +70,7 @@ def install() -> None:
     """Give Value these methods."""
     methods = {
         "__array_ufunc__": _array_ufunc,
-        # On an array of objects, np.arcsin calls each one's .arcsin().
-        **{name: getattr(Value, row.name) for name, row in _NUMPY_NAMES.items()},
-        "conjugate": Value.__pos__,
+        **_NUMPY_NAMES,
         "_prev": property(lambda self: set(self.inputs)),
         "_op": property(lambda self: self.op.name if self.op else ""),
         "_backward": lambda self: propagate([self]),
