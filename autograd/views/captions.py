@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 
 from autograd import ops
 from autograd.engine import Value
@@ -25,8 +25,11 @@ def figure(number: float, digits: int = 4) -> str:
     >>> figure(-0.123456), figure(2.0), figure(-0.0), figure(1.5e-9), figure(float("inf"))
     ('−0.1235', '2', '0', '1.5e−9', '∞')
     """
-    text = f"{number + 0.0:.0f}" if 999 < abs(number) < 1e6 - 1 and number % 1 == 0 else ""
-    text = text or f"{number + 0.0:.{digits}g}".replace("e-0", "e-").replace("e+0", "e").replace("e+", "e")
+    if 0 < abs(number) < 1e-3:  # shorter than a run of zeros
+        text = re.sub(r"\.?0*e", "e", f"{number:.{digits - 1}e}")
+    else:
+        text = f"{number + 0.0:.{6 if number % 1 == 0 and abs(number) < 1e6 else digits}g}"
+    text = re.sub(r"e\+?(-?)0*", r"e\1", text) if "e" in text else text
     return text.replace("-", "−").replace("inf", "∞").replace("nan", "NaN")
 
 
@@ -38,12 +41,33 @@ def counted(count: int, noun: str) -> str:
 def formula(node: Value, names: Mapping[Value, str]) -> str:
     """Return what an inner node computes, in terms of its operands' names."""
     assert node.op is not None
-    name, operands = node.op.name, node.operands
     if node.op is ops.dot:
-        return "w·x" if type(operands[-1]) is float and operands[-1] == 0 else "w·x + b"
+        return "w·x" if type(bias := node.operands[-1]) is float and bias == 0 else "w·x + b"
+    return written_out(node, names)
+
+
+def written_out(node: Value, names: Mapping[Value, str] | None) -> str:
+    """Return what an inner node computes, term by term: in names, or with no `names` in numbers.
+
+    >>> written_out(Value(2.0) * -3, None)
+    '2 × (−3)'
+    """
+    assert node.op is not None
+
+    def part(x: Value | float) -> tuple[str, int]:
+        if isinstance(x, Value) and names is not None:
+            return _name(names[x])
+        return _number(x._data if isinstance(x, Value) else x)
+
+    operands = node.operands
+    if node.op is ops.dot:
+        n = len(operands) // 2
+        pairs = zip(operands[: n if n < 3 else 2], operands[n:])
+        terms = [f"{_bound(part(w), 2)}·{_bound(part(x), 2)}" for w, x in pairs]
+        return " + ".join([*terms, *["…"] * (n > 2), _bound(part(operands[-1]), 2)])
     if len(operands) > 4:
-        return f"{printable(name, 32)} of {len(operands):,}"
-    return _join(node, [_operand(x, lambda x: (printable(names[x], 32), _ATOM)) for x in operands])[0]
+        return f"{printable(node.op.name, 32)} of {len(operands):,} inputs"
+    return _join(node, list(map(part, operands)))[0]
 
 
 def local_formula(node: Value, position: int, names: Mapping[Value, str]) -> str:
@@ -75,10 +99,10 @@ def local_formula(node: Value, position: int, names: Mapping[Value, str]) -> str
 def _expression(node: Value, depth: int) -> tuple[str, int]:
     """Return a small graph as text, and how tightly that binds. Too deep a part comes out as NUL."""
     if node.op is None:
-        return printable(node.label, 32) or figure(node._data), _ATOM
+        return _name(node.label) if node.label else _number(node._data)
     if depth == 0:
         return "\0", _ATOM
-    parts = [_operand(x, lambda x: _expression(x, depth - 1)) for x in node.operands]
+    parts = [_expression(x, depth - 1) if isinstance(x, Value) else _number(x) for x in node.operands]
     match node.op.name, [text for text, _ in parts]:
         case ("+" | "-", [_, "0"]) | ("*" | "/" | "**", [_, "1"]) | ("*" | "/", ["0", _]):
             return parts[0]
@@ -89,8 +113,13 @@ def _expression(node: Value, depth: int) -> tuple[str, int]:
     return _join(node, parts)
 
 
-def _operand(x: Value | float, write: Callable[[Value], tuple[str, int]]) -> tuple[str, int]:
-    return write(x) if isinstance(x, Value) else (figure(x), 1 if x < 0 else _ATOM)
+def _name(name: str) -> tuple[str, int]:
+    """A label such as a+b is bracketed where it could be misread."""
+    return printable(name, 32), 1 if re.search(r"[-+*/×−]", name) else _ATOM
+
+
+def _number(number: float) -> tuple[str, int]:
+    return figure(number), 1 if number < 0 else _ATOM
 
 
 def _bound(part: tuple[str, int], binding: int) -> str:

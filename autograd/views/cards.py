@@ -52,14 +52,19 @@ class Subject:
         return [("● value", "value"), *[(f"● gradient{of}", "grad")] * self.grads]
 
 
-def add_card(scene: Scene, subject: Subject, node: Value, terms: Sequence[str] = (), **where: str) -> str:
+def add_card(
+    scene: Scene, subject: Subject, node: Value, terms: Sequence[str] = (), heading: str = "", **where: str
+) -> str:
     """Add a node's box, with these rows under its heading, and return its id."""
-    rows = [cell(text(f"  {subject.heading(node)}  ", size=14, bold=True), colspan=2, height=24), *terms]
+    rows = [
+        cell(text(f"  {heading or subject.heading(node)}  ", size=14, bold=True), colspan=2, height=26),
+        *terms,
+    ]
     numbers = [("value", node._data), *[("grad", node.grad)] * subject.grads]
     for kind, number in numbers:
-        word = cell(text(f"  {kind}", "muted", 11), align="right")
+        word = cell(text(f"  {kind} ", "muted", 11), align="right")
         rows.append(
-            word + cell(text(figure(number), kind, 14), align="left", width=66 if subject.grads else 50)
+            word + cell(text(figure(number), kind, 14), align="left", width=72 if subject.grads else 56)
         )
     changed = node in subject.changed
     if changed:
@@ -76,8 +81,8 @@ def add_pill(
 ) -> str:
     """Add a leaf on one line, and return its id."""
     changed = node in subject.changed
-    width = round(size * (digits * 0.56 + 2.2))
-    row = cell(text(f" {printable(name, 32)}", size=size, bold=True), align="left", width=round(size * 3.2))
+    width = round(size * (digits * 0.56 + 2.7))
+    row = cell(text(f" {printable(name, 32)}", size=size, bold=True), align="left", width=round(size * 3.5))
     row += cell(text(figure(node._data, digits), "value", size), align="left", width=width)
     if subject.grads:
         row += cell(text(figure(node.grad, digits), "grad", size), align="left", width=width + 4)
@@ -104,6 +109,6 @@ def add_other_examples(scene: Scene, subject: Subject, into: str, **where: str) 
         hidden = [node for node in subject.order if node not in shown]
         scene.home.update(dict.fromkeys(hidden, key))
         scene.notes.append(
-            f"Example {batch.example + 1} of {batch.size:,}; the rest ({counted(len(hidden), 'node')}) are hidden."
+            f"Example {batch.example + 1} of {batch.size:,}, with {counted(len(hidden), 'node')} hidden."
             + " A parameter's gradient is the whole batch's." * subject.grads
         )

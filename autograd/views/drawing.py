@@ -23,7 +23,6 @@ from autograd.views.scene import Scene
 from autograd.views.units import find_units
 from autograd.views.wiring import Column, name_parameters, wire_graph, wire_model
 
-LEVELS = ("ops", "units", "layers")
 MAX_NODES = 1000  # Graphviz needs minutes for a few thousand.
 _READABLE = 40  # nodes that fit on a slide
 _BEARABLE = 200  # nodes that are still better seen whole than cut
@@ -120,11 +119,7 @@ def graph_scene(
     direction: str | None = None,
 ) -> Scene:
     """Return the scene for a graph, given its topological order."""
-    check_level(level)
-    if direction not in (None, "right", "down"):
-        raise ValueError(f'direction is "right" or "down", but got {direction!r:.60}.')
-    if max_nodes is not None and not 1 <= operator.index(max_nodes) <= MAX_NODES:
-        raise ValueError(f"max_nodes runs from 1 to {MAX_NODES:,}, but got {max_nodes}.")
+    check_options(level, max_nodes, direction)
     units = find_units(order)
     names = name_nodes(order, units) if names is None else names
     start = None if highlight is None else find_node(highlight, names)
@@ -135,7 +130,8 @@ def graph_scene(
 
     subject = Subject(order, names, grads, units)
     if example is not None or not fits(subject, max_nodes or (0 if units else _READABLE)):
-        subject.batch = fold_batch(order, example, start)
+        shared = [unit.bias for unit in units] or [node for node in order if node.op is None]
+        subject.batch = fold_batch(order, shared, example, start)
         if example and not subject.batch:
             raise ValueError(f"Got example={example}, but this graph is not a sum over several examples.")
     subject.changed = {x for node in subject.shown for x in node.inputs if changed_since(x, node)}
@@ -148,20 +144,24 @@ def graph_scene(
     elif columns := wire_graph(subject):
         scene = _network_scene(subject, columns, level)
     else:
-        raise ValueError(f"level={level!r} needs a graph made by a Neuron, Layer or MLP. Use level='ops'.")
+        raise ValueError(f"level={level!r} needs a network, and this graph has no units. Use level='ops'.")
     if start is not None:
         scene.highlight(start, names[start], lit)
     return scene
 
 
-def check_level(level: str | None) -> None:
-    """Raise unless this is a level or None."""
-    if level is not None and level not in LEVELS:
+def check_options(level: str | None, max_nodes: int | None = None, direction: str | None = None) -> None:
+    """Raise ValueError for an option that no picture takes."""
+    if level not in (None, "ops", "units", "layers"):
         raise ValueError(f'level is "ops", "units" or "layers", but got {level!r:.60}.')
+    if direction not in (None, "right", "down"):
+        raise ValueError(f'direction is "right" or "down", but got {direction!r:.60}.')
+    if max_nodes is not None and not 1 <= operator.index(max_nodes) <= MAX_NODES:
+        raise ValueError(f"max_nodes runs from 1 to {MAX_NODES:,}, but got {max_nodes}.")
 
 
 def _model_scene(model: Network, level: str | None, highlight: Value | str | None) -> Scene:
-    check_level(level)
+    check_options(level)
     if level == "ops":
         raise ValueError(
             "A model has no ops until it runs. Draw what it computes, as in draw(model(x), 'ops')."

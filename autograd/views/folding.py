@@ -21,10 +21,15 @@ class Batch(NamedTuple):
     shown: list[Value]  # the nodes that remain, in order
 
 
-def fold_batch(order: Sequence[Value], example: int | None, wanted: Value | None = None) -> Batch | None:
-    """Keep one example: the one given, or else the one that holds `wanted`, or else the first."""
+def fold_batch(
+    order: Sequence[Value], shared: Sequence[Value], example: int | None, wanted: Value | None
+) -> Batch | None:
+    """Keep one example: the one given, or else the one that holds `wanted`, or else the first.
+
+    Examples are told by their use of the same leaf of `shared`.
+    """
     sums, terms = _sums(order)
-    groups = _like_parts(order, _parts(order, terms)) if len(terms) > 1 else []
+    groups = _like_parts(_parts(order, terms), shared) if len(terms) > 1 else []
     if not groups:
         return None
     size = len(groups[0])
@@ -46,7 +51,8 @@ def fold_batch(order: Sequence[Value], example: int | None, wanted: Value | None
         total = inputs[0]
     kept, below = [], list(total.inputs)
     for node in below:
-        if node not in other:
+        starts_a_sum = node.op is ops.add and type(node.operands[0]) is float and node.operands[0] == 0
+        if node not in other and (node in terms or not starts_a_sum):
             kept.append(node)
         elif node not in terms:
             below += node.inputs
@@ -102,13 +108,13 @@ def _parts(order: Sequence[Value], terms: Collection[Value]) -> list[set[Value]]
     return list(parts.values())
 
 
-def _like_parts(order: Sequence[Value], parts: Sequence[set[Value]]) -> list[list[set[Value]]]:
+def _like_parts(parts: Sequence[set[Value]], shared: Sequence[Value]) -> list[list[set[Value]]]:
     """Group the parts by their most widely shared leaf, and return the groups that look like a batch.
 
     There is usually one. A single layer with several outputs has one for each output.
     """
     sharing = Counter(chain.from_iterable(parts))
-    age = {node: k for k, node in enumerate(order) if node.op is None}
+    age = {leaf: k for k, leaf in enumerate(shared)}
     by_leaf: dict[Value, list[set[Value]]] = {}
     for part in parts:
         leaves = (node for node in part if node in age)

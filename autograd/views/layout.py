@@ -32,7 +32,7 @@ def render(source: str, format: str) -> bytes:
         )
     except subprocess.TimeoutExpired:
         raise TimeoutError(
-            f"Graphviz did not lay this picture out in {TIME_LIMIT} s. Try a lower max_nodes or a coarser level."
+            f"Graphviz found no layout in {TIME_LIMIT} s. Try a lower max_nodes or a coarser level."
         ) from None
     if done.returncode or not done.stdout:
         reason = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]

@@ -38,13 +38,13 @@ def unit_scene(subject: Subject, columns: Sequence[Column]) -> Scene:
     gap = max(diameter + 44, 23 * (max(fans, default=0) + 1)) if written else diameter + 10
     slots = [len(circles) + (circles is not c.circles) for circles, c in zip(kept, columns)]
     top = -(max(slots) - 1) / 2 * gap - diameter / 2 - 26
-    reach = diameter / 2 + (92 if subject.grads else 66)  # from a circle's centre to a weight's
+    reach = 172 if subject.grads else 116  # from a circle's centre to a weight's
 
     where: dict[Circle, tuple[str, float, float]] = {}
     x = 0.0
     for k, (column, circles) in enumerate(zip(columns, kept)):
         if k:
-            x += max(reach * (fans[k - 1] + 1), 2.2 * reach) if written else max(190, 0.36 * gap * max(slots))
+            x += max(reach * (fans[k - 1] + 1), 2.2 * reach) if written else max(190, 0.22 * gap * max(slots))
         title = " · ".join(filter(None, [column.title, column.activation]))
         scene.shape(text(title, "muted", 14 if written else 18), pos=_at(x, top))
         ys = [(j - (slots[k] - 1) / 2) * gap for j in range(slots[k])]
@@ -122,7 +122,7 @@ def _add_weights(
     largest = max(filter(math.isfinite, sizes), default=0) or 1
     for unit in units:
         head, x1, y1 = where[unit]
-        for i, (w, source) in enumerate(zip(unit.weights, unit.sources)):
+        for w, source in zip(unit.weights, unit.sources):
             if source not in where:
                 continue
             tail, x0, y0 = where[source]
@@ -133,9 +133,7 @@ def _add_weights(
             else:
                 look |= {"penwidth": f"{1 + 2.2 * strength:.2f}", "arrowsize": "0.6"}
                 _add_weight(scene, subject, w, x0 + along * (x1 - x0), y0 + along * (y1 - y0))
-            scene.weight_links[w] = key = scene.link(tail, head, "", subject.tip(w), **look)
-            if unit.z is not None:
-                scene.link_of[unit.z, i] = scene.link_of[unit.z, len(unit.weights) + i] = key
+            scene.weight_links[w] = scene.link(tail, head, "", subject.tip(w), **look)
 
 
 def layer_scene(subject: Subject, columns: Sequence[Column]) -> Scene:
@@ -159,12 +157,11 @@ def layer_scene(subject: Subject, columns: Sequence[Column]) -> Scene:
             scene.notes.append(f"{counted(len(middle), 'layer')} in the middle are hidden.")
         for circle in column.circles:
             _house(scene, circle, keys[-1])
-    if subject.order:
-        _add_loss(scene, subject, [spot(len(keys) + k) for k in range(2)])
-        _link_the_rest(scene, subject)
-    else:
-        for tail, head in pairwise(keys):
-            scene.link(tail, head)
+    for tail, head in pairwise(range(len(keys))):
+        if middle or columns[head].layer:  # The links into other boxes follow the graph.
+            scene.link(keys[tail], keys[head])
+    _add_loss(scene, subject, [spot(len(keys) + k) for k in range(2)])
+    _link_the_rest(scene, subject)
     scene.legend = subject.legend()
     scene.notes.append("Each box is a layer, with its units hidden. rms is the root mean square.")
     if subject.changed:
@@ -180,7 +177,7 @@ def _add_layer(scene: Scene, subject: Subject, column: Column, pos: str) -> str:
     rows.append(cell(text(what, size=14), colspan=2))
     if column.layer:
         rows.append(cell(text(counted(len(weights) + len(circles), "parameter"), "muted", 12), colspan=2))
-    outputs = [getattr(circle.out, "_data", circle.out) for circle in circles if circle.out is not None]
+    outputs = [x._data if isinstance(x, Value) else x for c in circles if (x := c.out) is not None]
     for words, colour, numbers in [
         ("output" if column.layer else "value", "value", outputs),
         ("weight", "value", [w._data for w in weights]),
@@ -188,7 +185,7 @@ def _add_layer(scene: Scene, subject: Subject, column: Column, pos: str) -> str:
     ]:
         if numbers:
             rms = math.hypot(*numbers) / math.sqrt(len(numbers))
-            row = cell(text(f" {words} rms", "muted", 11), align="right")
+            row = cell(text(f" {words} rms  ", "muted", 11), align="right")
             rows.append(row + cell(text(figure(rms, 3), colour), align="left"))
     rows.append(cell("", colspan=2, height=5))
     return scene.shape(table(rows, padding=1), "", **box("card" if column.layer else "leaf", pos=pos))
@@ -203,7 +200,12 @@ def _add_loss(scene: Scene, subject: Subject, spots: list[tuple[float, float]]) 
     for node in [*(subject.batch.kept[:1] if subject.batch else []), root]:
         if node not in scene.home:
             x, y = spots.pop(0)
-            add_card(scene, subject, node, pos=_at(x, y))
+            # A formula helps only if its operands are in the picture.
+            plain = all(input in scene.home for input in subject.operands(node) if isinstance(input, Value))
+            heading = "" if plain else printable(subject.names[node], 32)
+            if subject.batch and node is not root:
+                heading = f"example {subject.batch.example + 1}: {heading or subject.heading(node)}"
+            add_card(scene, subject, node, heading=heading, pos=_at(x, y))
     add_other_examples(scene, subject, scene.home[root], pos=_at(x, y + 110))
 
 
@@ -214,15 +216,19 @@ def _link_the_rest(scene: Scene, subject: Subject) -> None:
         for x in subject.operands(node):
             if isinstance(x, Value) and x not in home:
                 home[x] = home[node]
-    sums = {unit.z for unit in subject.units} if scene.level == "units" else set()
-    links: dict[tuple[str, str], str] = {}
+    parameters = {p for unit in subject.units if unit.z in home for p in (unit.bias, *unit.weights)}
+    links = {mark.ends: key for key, mark in scene.marks.items() if mark.ends}
     for node in subject.shown:
-        if node.op is None or node in sums:
-            continue
         head, real = home[node], subject.batch is None or node is not subject.batch.total
         for i, x in enumerate(subject.operands(node)):
-            if isinstance(x, Value) and x.place is None and (tail := home[x]) != head:
-                if (tail, head) not in links:
-                    links[tail, head] = scene.link(tail, head)
-                if real:
-                    scene.link_of[node, i] = links[tail, head]
+            if not isinstance(x, Value) or home[x] == head:
+                continue
+            if x in parameters:  # A regulariser uses a weight too, but not along its link.
+                key = scene.weight_links.get(x)
+                if key and (scene.marks[key].ends or "")[1] == head:
+                    scene.link_of[node, i] = key
+                continue
+            if (ends := (home[x], head)) not in links:
+                links[ends] = scene.link(*ends)
+            if real:
+                scene.link_of[node, i] = links[ends]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Collection, Iterator, Sequence
 
 from autograd import ops
@@ -12,7 +12,7 @@ from autograd.views.cards import Subject, add_card, add_other_examples, add_pill
 from autograd.views.scene import COLOURS, Scene, cell, table, text
 
 _TERMS = 4  # how many of a long sum's terms a cut picture shows
-_DEPTH = 7  # and how far from the root it goes, for each 40 nodes
+_DEPTH = 12  # and how far from the root it goes, for each 40 nodes
 _WIDEST = 32  # the most terms that any picture shows
 
 
@@ -43,10 +43,13 @@ def op_scene(subject: Subject, limit: int, lit: Collection[Value], direction: st
         if node.op is None and node not in carded:
             add_pill(scene, subject, node, subject.names[node])
         else:
-            add_card(scene, subject, node, list(_terms(subject, node, places[node])))
+            key = add_card(scene, subject, node, list(_terms(subject, node, places[node])))
+            if node.op is ops.dot:
+                scene.marks[key].attributes["ordering"] = "in"
+    uses = Counter(subject.operands(node)[i] for node in nodes for i in places[node])
     stubs: dict[Value, str] = {}
     for node in nodes:
-        _add_links(scene, subject, node, places, stubs)
+        _add_links(scene, subject, node, places, uses, stubs)
     if subject.batch:
         add_other_examples(scene, subject, scene.home.get(subject.batch.total, scene.home[nodes[-1]]))
     scene.home.update(stubs)
@@ -100,22 +103,35 @@ def _terms(subject: Subject, node: Value, positions: Sequence[int]) -> Iterator[
     def word(x: Value | float) -> str:
         return text(printable(subject.names[x], 32)) if isinstance(x, Value) else text(figure(x), "muted")
 
+    def row(content: str, port: str) -> str:
+        return cell(content, colspan=2, align="left", port=port, height=26)
+
     for k, i in enumerate(i for i in positions if i < n):
-        left = cell(
-            text("  + " if k else "     ", "muted") + word(operands[i]), align="left", port=f"p{i}", height=26
-        )
-        yield left + cell(text("× ", "muted") + word(operands[n + i]), align="left")
+        term = text("  + " if k else "     ", "muted") + word(operands[i]) + text(" × ", "muted")
+        term += word(operands[n + i]) + text(" ")
+        edges = [j for j in (i, n + i) if isinstance(operands[j], Value)] or [i]
+        ports = [
+            cell("", port=f"p{j}", width=1, fixedsize="true", height=26 if len(edges) == 1 else 29)
+            for j in edges
+        ]
+        ports[0] += cell(term, rowspan=len(ports), align="left", width=100)
+        yield cell(table(ports, padding=0), colspan=2, align="left", cellpadding=0)
     if more := n - len(positions) // 2:
-        yield cell(text(f"  + {counted(more, 'more term')}", "muted"), colspan=2, align="left", port="more")
+        yield row(text(f"  + {counted(more, 'more term')}  ", "muted"), "more")
     if isinstance(bias := operands[-1], Value) or bias != 0:
-        yield cell(text("  + ", "muted") + word(bias), colspan=2, align="left", port=f"p{n}", height=26)
+        yield row(text("  + ", "muted") + word(bias), f"p{2 * n}")
 
 
 def _add_links(
-    scene: Scene, subject: Subject, node: Value, places: dict[Value, list[int]], stubs: dict[Value, str]
+    scene: Scene,
+    subject: Subject,
+    node: Value,
+    places: dict[Value, list[int]],
+    uses: Counter[Value | float],
+    stubs: dict[Value, str],
 ) -> None:
     head, operands, names = scene.home[node], subject.operands(node), subject.names
-    is_dot, n = node.op is ops.dot, len(operands) // 2
+    is_dot = node.op is ops.dot
     # Position by position, because x * x has two edges. A batch's kept terms are matched by identity.
     true_places = [i for i, x in enumerate(node.operands) if isinstance(x, Value)]
     local_at = {i: local for i, (_, local) in zip(true_places, node.edges())}
@@ -127,7 +143,7 @@ def _add_links(
                 number = scene.shape(table([cell(text(figure(x), "muted", 14))], padding=4), repr(x))
                 scene.link(number, head, style="dotted")
             continue
-        port = f":p{i if i < n else i - n}:w" if is_dot else ""
+        port = f":p{i}:w" if is_dot else ""
         at = next((j for j in true_places if node.operands[j] is x), None) if folded else i
         if at is None:
             scene.link(scene.home[x], head)
@@ -136,10 +152,14 @@ def _add_links(
         local = local_at[at]
         blocked = local == 0 and node.op.selects
         tip = f"∂{printable(names[node])}/∂{printable(names[x])} = {local!r}" + ", blocked" * blocked
-        label = text(f" ×{figure(local)} ", "local", 12)
+        label = text(f" × {figure(local)} ", "local", 12)
         look = {"style": "dashed", "arrowhead": "tee"} if blocked else {}
-        if is_dot and x.op is None and x.place:  # Keep a parameter level with its row.
-            look["weight"] = "4"
+        # Heavy edges stay straight: a parameter level with its row, and the graph's spine past its numbers.
+        look["weight"] = "12" if is_dot and x.op is None and uses[x] == 1 else "4"
+        if is_dot and (
+            x.op is not None or uses[x] > 1
+        ):  # Leave a column for the weights, and one to fan out in.
+            look["minlen"] = "3" if uses[x] > 1 else "2"
         scene.link_of[node, at] = scene.link(scene.home[x] + ":e" * is_dot, head + port, label, tip, **look)
 
     drawn = set(places[node])

@@ -29,6 +29,7 @@ COLOURS = {
     "plus": "#79abe0",
     "minus": "#efab78",
 }
+_FONT = "Helvetica,Arial,Liberation Sans"  # All three have the same widths.
 
 
 def text(words: str, colour: str = "ink", size: float = 13, bold: bool = False) -> str:
@@ -37,7 +38,8 @@ def text(words: str, colour: str = "ink", size: float = 13, bold: bool = False) 
     # Fonts disagree most about the width of CJK, so leave it room.
     words += " " * (sum(unicodedata.east_asian_width(letter) == "W" for letter in words) // 2)
     escaped = html.escape(graphviz.escape(words)).replace("]", "&#93;") or " "
-    return f'<font color="{COLOURS[colour]}" point-size="{size}">{f"<b>{escaped}</b>" if bold else escaped}</font>'
+    escaped = f"<b>{escaped}</b>" if bold else escaped
+    return f'<font color="{COLOURS[colour]}" point-size="{size}">{escaped}</font>'
 
 
 def cell(content: str, **attributes: object) -> str:
@@ -123,10 +125,10 @@ class Scene:
 
     def source(self, caption: bool = True) -> str:
         """Return the scene as DOT."""
-        common = {"fontname": "Helvetica", "color": COLOURS["line"], "penwidth": "1.2"}
+        common = {"fontname": _FONT, "color": COLOURS["line"], "penwidth": "1.2"}
         graph = graphviz.Digraph(
             graph_attr={
-                "fontname": "Helvetica",
+                "fontname": _FONT,
                 "bgcolor": COLOURS["paper"],
                 "pad": "0.25",
                 **self.attributes,

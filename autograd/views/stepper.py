@@ -3,20 +3,30 @@
 from __future__ import annotations
 
 import operator
+import os
 from bisect import bisect_left
 from collections.abc import Callable, Iterator
 from functools import cached_property
+from pathlib import Path
 
 from autograd.engine import Step, Value, propagate, topological_order
 from autograd.nodes import borrowed_grads
+from autograd.views.drawing import Picture, check_options, graph_scene
 from autograd.views.naming import find_node, name_nodes
+from autograd.views.page.builder import build_page, embed
+from autograd.views.scene import Scene
+
+#: A page takes about 100 bytes a step. A notebook keeps its outputs in its file, so it gets fewer.
+MAX_PAGE_STEPS = 250_000
+MAX_NOTEBOOK_STEPS = 20_000
 
 
 class Stepper:
     """A recording of the backward pass from `root`, to play forwards and backwards.
 
     One step is one edge: upstream × local = contribution. Gradients start from zero, whatever
-    `.grad` holds, and every `.grad` is left as it was.
+    `.grad` holds, and every `.grad` is left as it was. A notebook displays it as a page, whose
+    picture takes `level`, `example` and `max_nodes` as `draw` does.
 
     >>> x = Value(3.0)
     >>> steps = Stepper(x * x + x)
@@ -26,10 +36,19 @@ class Stepper:
     7.0
     """
 
-    def __init__(self, root: Value) -> None:
+    def __init__(
+        self,
+        root: Value,
+        level: str | None = None,
+        *,
+        example: int | None = None,
+        max_nodes: int | None = None,
+    ) -> None:
         if not isinstance(root, Value):
             raise TypeError(f"Stepper takes one Value, such as a loss, but got {root!r:.60}.")
         root._expose("makes a Stepper")
+        check_options(level, max_nodes)
+        self._options = level, example, max_nodes
         self.root = root
         #: Every node, each after its inputs. The backward pass takes them from last to first.
         self.order = topological_order(root)
@@ -107,6 +126,43 @@ class Stepper:
         """Return the users that have yet to report to a node. It passes nothing on until they have."""
         arrivals = self._arrivals.get(find_node(node, self.names), [])
         return [self._steps[i].node for i in arrivals[bisect_left(arrivals, self._position) :]]
+
+    @property
+    def html(self) -> str:
+        """The whole page, opening at the current position. It needs no other file and no network."""
+        if len(self) > MAX_PAGE_STEPS:
+            raise ValueError(
+                f"A page holds up to {MAX_PAGE_STEPS:,} steps, but this pass has {len(self):,}. "
+                "Step through one example's loss, or use step() and run()."
+            )
+        return build_page(self.order, self.names, self._steps, self._scene(), self._position)
+
+    def save(self, path: str | os.PathLike[str]) -> Path:
+        """Write the page as one .html file, and return the path."""
+        path = Path(path).expanduser()
+        if path.suffix.lower() not in (".html", ".htm"):
+            raise ValueError(f"A Stepper is saved as .html, but got {path.name!r}. For a picture, use draw.")
+        path.write_text(self.html, encoding="utf-8")
+        return path
+
+    def _repr_html_(self) -> str:
+        scene = self._scene()
+        picture = Picture(scene)._repr_html_()
+        if len(self) > MAX_NOTEBOOK_STEPS:
+            advice = (
+                f"{len(self):,} steps are too many to play in a notebook. Step through one example's loss"
+            )
+            return f"{picture}<p>{advice}{', or save() the page' * (len(self) <= MAX_PAGE_STEPS)}.</p>"
+        return embed(build_page(self.order, self.names, self._steps, scene, self._position), picture)
+
+    def _scene(self) -> Scene:
+        """Return the picture as it is at the end of this pass."""
+        level, example, max_nodes = self._options
+        with borrowed_grads(self.order):
+            self.root.grad = 1.0
+            for step in self._steps:
+                step.input.grad = step.after
+            return graph_scene(self.order, self.names, True, level, None, example, max_nodes)
 
     @cached_property
     def _arrivals(self) -> dict[Value, list[int]]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 from autograd.engine import Value
 from autograd.network import LayerPlan
@@ -56,7 +57,7 @@ def wire_model(plans: Sequence[LayerPlan]) -> list[Column]:
 def name_parameters(columns: Sequence[Column]) -> dict[Value, str]:
     """Return the names of a model's parameters: their labels, or else the lectures'."""
     names = {}
-    for before, column in zip(columns, columns[1:]):
+    for before, column in pairwise(columns):
         layer = column.layer if len(columns) > 2 else None
         position = {circle: i for i, circle in enumerate(before.circles, 1)}
         for unit in column.circles:

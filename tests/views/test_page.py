@@ -1,0 +1,274 @@
+"""The stepper's page in a real browser: as a saved file, and inside JupyterLab."""
+
+import pytest
+
+import nn
+from autograd import Stepper, Value
+from tests import browser
+from tests.views.pictures import AWKWARD_LABELS, worked_loss, written_network
+
+
+@pytest.fixture(scope="module")
+def chromium():
+    with browser.chromium() as running:
+        yield running
+
+
+@pytest.fixture
+def page(chromium):
+    with browser.tab(chromium, reduced_motion="reduce") as tab:
+        yield tab.page
+        assert tab.errors == []
+        assert tab.requests == []
+
+
+@pytest.fixture
+def show(page, tmp_path):
+    return lambda steps: page.goto(steps.save(tmp_path / "page.html").as_uri())
+
+
+def diamond():
+    x = Value(2.0)
+    h = x * 3
+    square = h * h
+    y = square + h
+    return Stepper(y)
+
+
+def press(page, key, times=1):
+    for _ in range(times):
+        page.keyboard.press(key)
+
+
+def counter(page):
+    return page.locator("#counter").inner_text()
+
+
+def arithmetic(page):
+    return page.locator("#sum b").all_text_contents()
+
+
+def order(page):
+    """Return each row's name, value, gradient and state."""
+    cells = "rows => rows.map(row => [...row.children].slice(1).map(cell => cell.textContent))"
+    return page.locator("#order .row").evaluate_all(cells)
+
+
+def card(page, heading):
+    return page.locator("#stage .node", has=page.get_by_text(heading, exact=True))
+
+
+def gradient(page, heading):
+    return card(page, heading).locator('text[fill="var(--grad)"]').text_content()
+
+
+def test_the_forward_pass_plays_first(page, show):
+    show(diamond())
+    assert [row[1] for row in order(page)] == ["", "", "", "2"]
+    press(page, "ArrowRight", 2)
+    assert counter(page) == "Forward 2 of 3"
+    assert arithmetic(page) == ["h × h", "6 × 6", "36"]
+    assert "36" in card(page, "square = h × h").text_content()
+    assert "42" not in page.locator("#stage").text_content()
+
+
+def test_a_step_shows_its_edge_its_arithmetic_and_what_still_waits(page, show):
+    show(diamond())
+    page.click("#to-backward")
+    press(page, "ArrowRight", 3)
+    assert counter(page) == "Backward 3 of 5"
+    assert arithmetic(page) == ["1", "6", "6", "1 → 7"]
+    assert "∂square/∂h = h" in page.inner_text("#sum")
+    assert page.locator(".edge.lit title").all_text_contents() == ["∂square/∂h = 6.0"]
+    assert page.inner_text("#why").startswith("h passes nothing on yet: 2 of its 3 uses")
+    assert gradient(page, "h = x × 3") == "7+…"
+    assert order(page) == [
+        ["y", "42", "1", "done"],
+        ["square", "36", "1", "passing on"],
+        ["h", "6", "7", "waits for 1"],
+        ["x", "2", "0", "waits for 1"],
+    ]
+    press(page, "ArrowRight")
+    assert "All 3 uses of h have reported" in page.inner_text("#why")
+    assert gradient(page, "h = x × 3") == "13"
+
+
+def test_buttons_keys_and_the_slider_move_both_ways(page, show):
+    show(diamond())
+    start = page.inner_html("#order"), page.text_content("#stage")
+    page.click("#last")
+    assert (counter(page), gradient(page, "x")) == ("Done", "39")
+    page.click("#back")
+    press(page, "ArrowLeft")
+    assert counter(page) == "Backward 4 of 5"
+    page.locator("#slider").fill("1")
+    press(page, "ArrowRight")  # once, though the slider has the focus
+    page.click("#next")
+    assert counter(page) == "Forward 3 of 3"
+    press(page, "Home")
+    press(page, "ArrowLeft")
+    assert (page.inner_html("#order"), page.text_content("#stage")) == start
+
+
+def test_play_runs_to_the_end_and_pauses(page, show):
+    page.clock.install()
+    show(diamond())
+    page.click("#play")
+    press(page, " ")
+    paused = counter(page)
+    page.clock.run_for(60_000)
+    assert counter(page) == paused != "Start"
+    press(page, " ")
+    page.clock.run_for(60_000)
+    assert (counter(page), page.inner_text("#play")) == ("Done", "Play")
+
+
+def test_a_click_on_a_node_or_its_row_runs_to_it(page, show):
+    show(diamond())
+    card(page, "x").click()
+    assert arithmetic(page) == ["13", "3", "39", "0 → 39"]
+    page.locator("#order .row").nth(2).click()
+    assert counter(page) == "Backward 4 of 5"
+
+
+def test_zoom_pan_and_fit(page, show):
+    show(diamond())
+    node = card(page, "h = x × 3")
+    start = node.bounding_box()
+    page.click("#zoom-in")
+    zoomed = node.bounding_box()
+    assert zoomed["width"] == pytest.approx(1.3 * start["width"], rel=0.01)
+    page.mouse.move(zoomed["x"] + 20, zoomed["y"] + 20)
+    page.mouse.down()
+    page.mouse.move(zoomed["x"] + 80, zoomed["y"] + 20, steps=3)
+    page.mouse.up()
+    assert node.bounding_box()["x"] == pytest.approx(zoomed["x"] + 60, abs=1)
+    assert counter(page) == "Start"  # a drag is not a click
+    page.click("#fit")
+    assert node.bounding_box() == pytest.approx(start, abs=1)
+
+
+def test_the_view_follows_the_step_in_a_large_picture(page, show):
+    show(Stepper(written_network([3, 4, 4, 1])([1, 2, 3]), "ops"))
+    stage = page.locator("#stage").bounding_box()
+    for frame in ("1", "60", "150"):
+        page.locator("#slider").fill(frame)
+        box = page.locator(".node.to").bounding_box()
+        assert stage["x"] <= box["x"] <= stage["x"] + stage["width"] - box["width"]
+        assert stage["y"] <= box["y"] <= stage["y"] + stage["height"] - box["height"]
+
+
+def test_the_theme_follows_the_system_and_the_button(page, show):
+    def colours():
+        return page.evaluate(
+            "[getComputedStyle(document.body).backgroundColor,"
+            " getComputedStyle(document.querySelector('#stage text')).fill]"
+        )
+
+    show(diamond())
+    light = colours()
+    page.emulate_media(color_scheme="dark")
+    assert light == ["rgb(255, 255, 255)", "rgb(28, 36, 51)"]
+    assert colours() == ["rgb(20, 24, 31)", "rgb(233, 237, 244)"]
+    page.click("#theme")
+    assert colours() == light
+
+
+def test_the_page_opens_where_the_stepper_is(page, show):
+    steps = Stepper(worked_loss(), "units")
+    steps.run(until="w11(2)")
+    show(steps)
+    assert arithmetic(page) == ["−0.4688", "0.525", "−0.2461", "0 → −0.2461"]
+    assert page.locator(".edge.lit title").all_text_contents() == ["w₁₁⁽²⁾"]
+    assert gradient(page, "a") == "δ −0.469"
+
+
+def test_blocked_edges_nans_and_edits_are_explained(page, show):
+    x = Value(-1.0)
+    out = (x * 2).relu()
+    x.data = 5
+    show(Stepper(out))
+    press(page, "ArrowRight")
+    assert "before x changed" in page.inner_text("#why")
+    press(page, "ArrowRight", 3)
+    assert page.inner_text("#headline").startswith("Blocked")
+    press(page, "ArrowRight")
+    assert page.inner_text("#headline").startswith("No gradient reached v1")
+    root = Value(0.0).sqrt()
+    show(Stepper(root * root))
+    press(page, "End")
+    press(page, "ArrowLeft")
+    assert "becomes NaN" in page.inner_text("#why")
+
+
+@pytest.mark.parametrize("level", ["ops", "units", "layers"])
+def test_every_frame_of_a_folded_batch_shows(page, show, level):
+    model = nn.MLP(2, [3, 3], seed=0)
+    steps = Stepper(sum(nn.cross_entropy(model([k, 1]), k % 3) for k in range(12)) / 12, level)
+    show(steps)
+    seen = page.evaluate(
+        """() => Array.from({length: slider.max - 1}, () => {
+            next.click();
+            const marked = document.querySelectorAll('.node.to, .row.from, .row.to');
+            return marked.length > 1 && counter.textContent;
+        })"""
+    )
+    assert all(seen) and seen[-1] == f"Backward {len(steps)} of {len(steps)}"
+    assert "Example 1 of 12" in page.inner_text("#notes")
+
+
+def test_a_lone_leaf_has_a_page(page, show):
+    show(Stepper(Value(2.0, "x")))
+    press(page, "End")
+    assert order(page) == [["x", "2", "1", "done"]]
+
+
+def test_awkward_labels_stay_text(page, show):
+    root = sum((Value(1.0, label) for label in AWKWARD_LABELS), Value(1.0, "bell\a"))
+    root.label = "</title><script>"
+    show(Stepper(root))
+    expected = {*AWKWARD_LABELS, "bell�"}
+    assert expected <= {row[0] for row in order(page)}
+    assert expected <= {text.strip() for text in page.locator("#stage text").all_text_contents()}
+    assert expected <= set(page.locator("#stage title").all_text_contents())
+    assert "</title><script>" in page.title()
+    page.click("#to-backward")
+    press(page, "ArrowRight", 2)
+    assert AWKWARD_LABELS[-1] in page.inner_text("#headline")
+    assert page.locator("img").count() == 0
+
+
+def test_two_steppers_and_a_picture_in_jupyterlab(page, tmp_path):
+    cells = [
+        "from autograd import Stepper, Value, draw\nx = Value(3.0)\ny = x * x\ny",
+        "Stepper(y)",
+        "Stepper(Value(5.0, label='</script>\"&') * 7)",
+        "draw(y)",
+    ]
+    page.set_viewport_size({"width": 1400, "height": 2400})
+    with browser.jupyterlab(tmp_path) as lab:
+        lab.open(page, "two.ipynb", cells)
+        lab.command(page, "notebook:run-all-cells")
+        first, second = (page.locator(".buthow-stepper iframe").nth(k).content_frame for k in range(2))
+        first.locator("#next").click()
+        press(page, "ArrowRight", 3)
+        assert first.locator("#sum b").all_text_contents() == ["1", "3", "3", "3 → 6"]
+        assert first.locator("#headline").inner_text() == "y passes its gradient back to x."
+        assert counter(second) == "Start"
+        second.locator("#last").click()
+        assert second.locator("#order .row").last.locator("span").all_text_contents()[1:4] == [
+            '</script>"&',
+            "5",
+            "7",
+        ]
+        assert counter(first) == "Backward 2 of 2"
+        images = page.locator(".jp-OutputArea img:visible")
+        assert images.count() == 1 and images.evaluate("image => image.naturalWidth") > 100
+
+        # Someone else's copy is not trusted: the frames go, and each stepper's picture stands in.
+        lab.command(page, "docmanager:save")
+        copy = (tmp_path / "two.ipynb").read_text(encoding="utf-8").replace("y = x * x", "y = x*x")
+        (tmp_path / "copy.ipynb").write_text(copy, encoding="utf-8")
+        lab.visit(page, "copy.ipynb")
+        images.nth(2).wait_for()
+        assert page.locator(".buthow-stepper iframe").count() == 0
