@@ -27,12 +27,16 @@ def read(values: Iterable[Value]) -> list[float]:
     return [value._data for value in values]
 
 
-def write(values: Iterable[Value], numbers: Iterable[float]) -> None:
-    """Set each leaf's number. The numbers must be Python floats."""
+def write(values: Sequence[Value], numbers: Sequence[float]) -> None:
+    """Set each leaf's number, to a Python float. Ctrl-C does not leave them half set."""
     time = now()
-    for value, number in zip(values, numbers):
-        value._data = number
-        value._time = time
+    try:
+        for value, number in zip(values, numbers):
+            value._data = number
+            value._time = time
+    except KeyboardInterrupt:
+        write(values, numbers)
+        raise
 
 
 @contextmanager

@@ -103,12 +103,13 @@ def encode(
     return 2.0 * index - 1 if loss is hinge else index.astype(float), classes
 
 
-def cut_between(targets: Floats, classes: list[Any] | None, loss: Loss) -> float | None:
-    """Return the point half way between the targets of a single output's two classes, if both are there."""
-    if classes is None or targets.ndim > 1 or len(classes) != 2 or loss is cross_entropy:
-        return None
+def cut_between(targets: Floats, loss: Loss) -> float | None:
+    """Return the point half way between the targets, if they take just two values."""
+    if loss is hinge:
+        return 0.0
     low, high = targets.min(), targets.max()
-    return 0.0 if loss is hinge else float(low + high) / 2 if low < high else None
+    two_labels = ((targets == low) | (targets == high)).all()
+    return float(low + high) / 2 if two_labels and low < high and loss is not cross_entropy else None
 
 
 def class_numbers(labels: NDArray[Any], classes: list[Any]) -> NDArray[Any]:

@@ -58,9 +58,8 @@ class Optimizer:
                 f"This step would make parameter {self.parameters[i].label or i} infinite or NaN: "
                 f"its gradient is {grads[i]:g}. No parameter was changed. Try a smaller lr."
             )
+        self.memory, self.steps = after[1:], self.steps + 1
         nodes.write(self.parameters, after[0].tolist())
-        self.memory = after[1:]
-        self.steps += 1
 
     def _update(self, w: Any, g: Any, first: Any, second: Any) -> tuple[Any, Any, Any]:
         raise NotImplementedError(f"{type(self).__name__} must define step().")

@@ -1,0 +1,64 @@
+"""One function of plain numbers for each elementwise instruction. The ops' come from the table."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from types import FunctionType, ModuleType
+from typing import Any
+
+from numba.extending import register_jitable
+
+from autograd import ops
+from autograd.compiler import machine
+from autograd.compiler.kernels import elementary
+from autograd.compiler.kernels.elementary import bits
+
+# No multiply and add are fused here, so that arithmetic rounds exactly as it does eagerly.
+exact: Any = register_jitable(forceinline=True, error_model="numpy", _nrt=False)
+
+# The engine marks a gradient that nothing reached with a special zero, and so do we: −0.0. It is the
+# one number that changes no sum. Adding 0.0 to a real contribution makes sure that it is not −0.0.
+UNREACHED_BITS = -(2**63)
+
+
+def muladd(a: float, b: float, c: float) -> float:
+    return a * b + c
+
+
+def chain(upstream: float, local: float, before: float) -> float:
+    return before + (-0.0 if bits(upstream) == UNREACHED_BITS else upstream * local + 0.0)
+
+
+def gate(upstream: float, local: float, before: float) -> float:
+    return before + (-0.0 if (bits(upstream) == UNREACHED_BITS) | (local == 0) else upstream * local + 0.0)
+
+
+_math = ModuleType("math")
+vars(_math).update(
+    vars(math), **{name: getattr(elementary, name) for name in ("exp", "log", "log1p", "tanh")}
+)
+_namespace = {**vars(ops), "math": _math}
+
+
+def _rebound(function: Any) -> Any:
+    """Return a function of ops.py as it reads, but calling our exp and log."""
+    return FunctionType(function.__code__, _namespace, function.__name__)
+
+
+_namespace["logistic"] = exact(_rebound(ops.logistic))
+
+
+def _forward(op: ops.Op) -> Callable[..., float]:
+    if isinstance(op.forward, FunctionType):
+        return _rebound(op.forward)  # type: ignore[no-any-return]
+    builtin = getattr(_math, op.forward.__name__) if op.forward.__module__ == "math" else op.forward
+    return (lambda a: builtin(a)) if len(op.partials) == 1 else (lambda a, b: builtin(a, b))
+
+
+FUNCTIONS: dict[int, Callable[..., float]] = {
+    **{code: _forward(op) for code, op in enumerate(machine.KERNEL_OPS)},
+    machine.MULADD: muladd,
+    machine.CHAIN: chain,
+    machine.GATE: gate,
+}

@@ -1,0 +1,57 @@
+"""The record of one call to `fit`."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from nn.tables import Floats
+
+
+class History:
+    """What `fit` returns. Its lists have one entry for each epoch that ran.
+
+    - `loss`: the mean loss over the epoch's examples, without L1 and L2.
+    - `validation_loss`: the same on the validation data, after the epoch.
+    - `gradient_norms`: the length of each layer's gradient, if `fit` was asked to record it.
+    - `loss_name`, `optimizer`: what ran. `compiled`: whether it ran compiled.
+    - `stopped`: why it ended early, if it did. `best_epoch`: whose weights were kept, with `patience`.
+    """
+
+    def __init__(self, loss_name: str, optimizer: str, compiled: bool) -> None:
+        self.loss_name, self.optimizer, self.compiled = loss_name, optimizer, compiled
+        self.loss: list[float] = []
+        self.validation_loss: list[float] = []
+        self.stopped: str | None = None
+        self.best_epoch: int | None = None
+        self._norms: list[list[float]] = []
+
+    @property
+    def epochs(self) -> int:
+        """How many epochs have finished."""
+        return len(self.loss)
+
+    @property
+    def gradient_norms(self) -> Floats | None:
+        """An array of epochs × layers, measured on each epoch's first batch before L1, L2 and clipping."""
+        import numpy as np
+
+        return np.array(self._norms) if self._norms else None
+
+    def __repr__(self) -> str:
+        how = "compiled" if self.compiled else "eager"
+        lines = [
+            f"{self.epochs:,} epoch{'s' * (self.epochs != 1)} of {self.optimizer} on {self.loss_name}, {how}"
+        ]
+        for name, losses in ("loss", self.loss), ("validation loss", self.validation_loss):
+            if losses:
+                lines.append(f"  {name}: {losses[0]:.4g} → {losses[-1]:.4g}")
+        if self._norms:
+            lines.append(
+                f"  gradient size: {self._norms[-1][0]:.2g} in the first layer, {self._norms[-1][-1]:.2g} in the last"
+            )
+        if self.stopped:
+            lines.append(f"  stopped early: {self.stopped}")
+        if self.best_epoch:
+            lines.append(f"  kept the weights of epoch {self.best_epoch:,}")
+        return "\n".join(lines)

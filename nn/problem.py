@@ -1,0 +1,143 @@
+"""What `fit` was asked to do, checked before any weight changes."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+import numpy as np
+
+from autograd import Value, ops, topological_order
+from autograd.compiler.graph import Ids
+from autograd.compiler.surroundings import Surroundings
+from autograd.floats import is_number
+from nn.examples import Model, call, first_outputs
+from nn.labels import OUR_LOSSES, cut_between, default_loss, encode, label_cells
+from nn.losses import Loss, cross_entropy
+from nn.optim import Adam, Optimizer, in_range
+from nn.shuffling import check_lengths
+from nn.tables import Floats, Table, read_table
+
+Data = tuple[Table, Table]
+
+
+class Problem:
+    """A model, a loss, an optimiser and data that suit each other."""
+
+    def __init__(
+        self,
+        model: Model,
+        X: Any,
+        y: Any,
+        loss: Loss | None,
+        optimizer: Optimizer | None,
+        validation: tuple[Any, Any] | None,
+        l1: float,
+        l2: float,
+        clip: float | None,
+    ) -> None:
+        if loss is not None and not callable(loss):
+            raise TypeError(f"loss must be a function, such as nn.squared_error, but got {loss!r:.60}.")
+        if optimizer is not None and not isinstance(optimizer, Optimizer):
+            raise TypeError(
+                f"optimizer must be one such as nn.Adam(model.parameters()), but got {optimizer!r:.60}."
+            )
+        self.l1, self.l2 = in_range("l1", l1, math.inf), in_range("l2", l2, math.inf)
+        if clip is not None and not (is_number(clip) and clip > 0):
+            raise ValueError(
+                f"clip is the longest that a gradient may be, so it must be above 0, but got {clip!r}."
+            )
+        self.clip = math.inf if clip is None else float(clip)
+
+        self.model = model
+        self.surroundings = Surroundings(model, loss)
+        self.rewind = self.surroundings.rewinder()
+        table = read_table(X, getattr(model, "columns_", None))
+        check_lengths(len(table.numbers), len(label_cells(y)))
+        self.outputs = first_outputs(model, table)
+        self.loss = loss or default_loss(self.outputs, y)
+        targets, self.classes = self._targets(y, getattr(model, "classes_", None))
+        self.data: Data = table, targets
+        self.columns = table.columns or getattr(model, "columns_", None)
+        self.validation = None if validation is None else self._validation(validation)
+        self.first_loss = self.eager_loss(self.data, 0)
+
+        if optimizer is None and not hasattr(model, "parameters"):
+            raise TypeError("This model has no parameters(). Make it an nn.Module, or pass an optimizer.")
+        self.optimizer = optimizer or Adam(model.parameters())  # type: ignore[attr-defined]
+        if optimizer is not None and not self._is_for_this_model(set(optimizer.parameters)):
+            raise ValueError(
+                "None of the optimiser's parameters belongs to this model. "
+                "If you made the model again, make the optimiser again from model.parameters()."
+            )
+
+    def _is_for_this_model(self, parameters: set[Value]) -> bool:
+        own = getattr(self.model, "parameters", list)()
+        return not parameters.isdisjoint(own) or not parameters.isdisjoint(topological_order(self.first_loss))
+
+    def _targets(self, y: Any, known: list[Any] | None) -> tuple[Table, list[Any] | None]:
+        targets, classes = encode(y, self.outputs, self.loss, known)
+        counts = self.loss is cross_entropy or self.loss not in OUR_LOSSES
+        whole = counts and label_cells(y).dtype.kind != "f"
+        form = "number" if targets.ndim == 1 else "array" if hasattr(y, "shape") else "list"
+        return Table(np.ascontiguousarray(targets.reshape(len(targets), -1)), None, form, whole), classes
+
+    def _validation(self, validation: Any) -> Data:
+        if not isinstance(validation, tuple | list) or len(validation) != 2:
+            raise TypeError(f"validation must be a pair (X, y), but got {validation!r:.60}.")
+        try:
+            table = read_table(validation[0], self.columns)
+            check_lengths(len(table.numbers), len(label_cells(validation[1])))
+            data = table, self._targets(validation[1], self.classes)[0]
+            for name, held, trained in zip("Xy", data, self.data):
+                if held.numbers.shape[1] != (width := trained.numbers.shape[1]):
+                    raise ValueError(
+                        f"{name} has {held.numbers.shape[1]} column(s), but has {width} for training."
+                    )
+        except ValueError as error:
+            raise ValueError(f"The validation data cannot be used. {error}") from None
+        table, targets = (held._replace(form=trained.form) for held, trained in zip(data, self.data))
+        return table, targets
+
+    def example_loss(self, x: Any, y: Any) -> Any:
+        return self.loss(self.model(x), y)
+
+    def eager_loss(self, data: Data, row: int) -> Value:
+        result = call(self.example_loss, data[0].row(row), data[1].row(row))
+        if not isinstance(result, Value) and not is_number(result):
+            raise TypeError(f"A loss must return one Value for one example, but returned {result!r:.60}.")
+        return result if isinstance(result, Value) else Value(result)
+
+    def memories(self) -> dict[str, Any]:
+        """Return what the model should remember about the data."""
+        cut = cut_between(self.data[1].numbers, self.loss)
+        if cut is None and self.classes == getattr(self.model, "classes_", None):
+            cut = getattr(self.model, "cut_", None)
+        return {"classes_": self.classes, "columns_": self.columns, "cut_": cut}
+
+    def is_weight(self) -> Floats:
+        """Return 1 for each of the optimiser's weights and 0 for each bias: a parameter that is only added."""
+        parameters = self.optimizer.parameters
+        weighing: set[Value] = set()
+        if any(p.place is None for p in parameters):
+            added: set[Value] = set()
+            for node in topological_order(self.first_loss):
+                if node.op in (ops.add, ops.subtract, ops.total):
+                    added.update(node.inputs)
+                else:
+                    operands = node.operands[:-1] if node.op is ops.dot else node.operands
+                    weighing.update(x for x in operands if isinstance(x, Value))
+                    added.update(node.inputs)
+            weighing.update(set(parameters) - added)
+        return np.array([p.place[2] > 0 if p.place else p in weighing for p in parameters], dtype=float)
+
+    def layer_numbers(self) -> Ids:
+        """Return the layer of each of the optimiser's parameters, from 0. Loose Values count as one layer."""
+        numbers, layer, last = [], -1, (-1, 0)
+        for p in self.optimizer.parameters:
+            here = p.place[:2] if p.place else (0, 0)
+            # Layers made one by one all have the same number, but their units start again from 1.
+            layer += here[0] != last[0] or here[1] < last[1]
+            numbers.append(layer)
+            last = here
+        return np.array(numbers)
