@@ -63,6 +63,7 @@ def name_of(activation: Activation) -> str:
 def starting_variance(activation: Activation, inputs: int) -> float:
     """Return the variance of weights that keeps a signal the same size from layer to layer.
 
-    That is 1/inputs, and twice as much for a rectifier, which drops half of what it gets.
+    That is 1/inputs, and twice as much for a rectifier, which drops half of what it gets. tanh
+    shrinks what it gets too: with 1/inputs, 50 layers of it fade to a nearly linear map and often stall.
     """
-    return (2 if activation in _RECTIFIERS else 1) / max(inputs, 1)
+    return (2 if activation in _RECTIFIERS else 1.6 if activation == "tanh" else 1) / max(inputs, 1)

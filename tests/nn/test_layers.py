@@ -120,7 +120,7 @@ def test_seeds_repeat_and_leave_the_global_generator_alone():
     assert numbers(nn.MLP(2, [3, 1])) == first
 
 
-@pytest.mark.parametrize(("activation", "gain"), [("relu", 2), ("tanh", 1)])
+@pytest.mark.parametrize(("activation", "gain"), [("relu", 2), ("tanh", 1.6), ("sigmoid", 1)])
 def test_starting_weights_are_scaled_to_the_activation(activation, gain):
     layer = nn.Layer(100, 50, activation, seed=0)
     assert layer.weights.var() == pytest.approx(gain / 100, rel=0.05)
