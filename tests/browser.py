@@ -111,6 +111,9 @@ def jupyterlab(folder):
     private.mkdir()
     places = ["JUPYTER_CONFIG_DIR", "JUPYTER_DATA_DIR", "JUPYTER_RUNTIME_DIR", "IPYTHONDIR"]
     environment = os.environ | {name: str(private / name) for name in places}
+    settings = private / "JUPYTER_CONFIG_DIR/lab/user-settings/@jupyterlab/apputils-extension"
+    settings.mkdir(parents=True)
+    (settings / "notification.jupyterlab-settings").write_text('{"fetchNews": "false"}')  # no pop-up
     options = {
         "ServerApp.ip": "127.0.0.1",
         "ServerApp.port": 0,

@@ -18,7 +18,7 @@ from autograd.views.cards import Subject
 from autograd.views.folding import fold_batch
 from autograd.views.naming import find_node, name_nodes
 from autograd.views.network_scenes import WIDEST, layer_scene, unit_scene
-from autograd.views.op_scene import fits, op_scene
+from autograd.views.op_scene import fits, is_tangled, op_scene
 from autograd.views.scene import Scene
 from autograd.views.units import find_units
 from autograd.views.wiring import Column, name_parameters, wire_graph, wire_model
@@ -139,7 +139,8 @@ def graph_scene(
     if level is None and (max_nodes or not units or fits(subject, _READABLE)):
         level = "ops"
     if level == "ops":
-        limit = max_nodes or (_BEARABLE if fits(subject, _BEARABLE) else _READABLE)
+        whole = fits(subject, _BEARABLE) and not is_tangled(subject)
+        limit = max_nodes or (_BEARABLE if whole else _READABLE)
         scene = op_scene(subject, limit, lit, direction)
     elif columns := wire_graph(subject):
         scene = _network_scene(subject, columns, level)

@@ -35,7 +35,9 @@ def unit_scene(subject: Subject, columns: Sequence[Column]) -> Scene:
     fans = [min(len(a), len(b)) for a, b in pairwise(kept)]
     written = all(len(a) * len(b) <= 24 for a, b in pairwise(kept)) and max(map(len, kept)) <= 8
     diameter = 76 if subject.order and subject.grads else 60 if subject.order else 46
-    gap = max(diameter + 44, 23 * (max(fans, default=0) + 1)) if written else diameter + 10
+    gap = diameter + 10.0
+    if written:
+        gap = max(diameter + 44, 25 * (max(fans, default=0) + 1), 4.6 * diameter / max(map(len, kept)))
     slots = [len(circles) + (circles is not c.circles) for circles, c in zip(kept, columns)]
     top = -(max(slots) - 1) / 2 * gap - diameter / 2 - 26
     reach = 172 if subject.grads else 116  # from a circle's centre to a weight's
@@ -70,6 +72,9 @@ def unit_scene(subject: Subject, columns: Sequence[Column]) -> Scene:
         scene.legend.insert(2, ("δ: the gradient at a unit's z", "grad"))
     if more := sum(len(c.circles) - len(circles) for c, circles in zip(columns, kept)):
         scene.notes.append(f"{more:,} more units and inputs are hidden, with their weights.")
+    drawn = {node for pair in scene.readouts.values() for node in pair}
+    if folded := sum(node.op is not None and node not in drawn for node in subject.shown):
+        scene.notes.append(f"Folded into the shapes that they lead to: {counted(folded, 'more op')}.")
     if subject.changed and not written:
         scene.notes.append(f"Changed since they were used: {counted(len(subject.changed), 'value')}.")
     return scene

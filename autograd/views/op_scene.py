@@ -14,12 +14,22 @@ from autograd.views.scene import COLOURS, Scene, cell, table, text
 _TERMS = 4  # how many of a long sum's terms a cut picture shows
 _DEPTH = 12  # and how far from the root it goes, for each 40 nodes
 _WIDEST = 32  # the most terms that any picture shows
+_CROSSINGS = 900  # Past this, layout takes seconds.
 
 
 def fits(subject: Subject, limit: int) -> bool:
     """Say whether every node can be drawn. Plain numbers and edges take room too."""
     shown = subject.shown
     return len(shown) <= limit and sum(len(subject.operands(node)) for node in shown) <= 2.5 * limit
+
+
+def is_tangled(subject: Subject) -> bool:
+    """Say whether the edges pass over too many columns. Graphviz has to find room for each crossing."""
+    column = dict.fromkeys(subject.shown, 0)
+    edges = [(x, node) for node in reversed(column) for x in subject.operands(node) if isinstance(x, Value)]
+    for input, node in edges:
+        column[input] = max(column[input], column[node] + 1)
+    return sum(column[input] - column[node] - 1 for input, node in edges) > _CROSSINGS
 
 
 def op_scene(subject: Subject, limit: int, lit: Collection[Value], direction: str | None) -> Scene:
@@ -36,7 +46,9 @@ def op_scene(subject: Subject, limit: int, lit: Collection[Value], direction: st
             carded.update(x for x in operands if isinstance(x, Value))
     down = direction == "down" if direction else depth[nodes[-1]] > 9 and not subject.units
     layout = {"rankdir": "TB" if down else "LR", "nodesep": "0.3" if down else "0.14", "ranksep": "0.28"}
-    scene = Scene("ops", layout | ({"nslimit1": "1", "mclimit": "0.5"} if len(nodes) > 80 else {}))
+    if len(nodes) > 150:  # Settle for a rougher layout, found sooner.
+        layout |= {"nslimit1": "1", "mclimit": "0.5"}
+    scene = Scene("ops", layout)
     scene.legend = [*subject.legend(), *[("× local derivative", "local")] * (len(nodes) > 1)]
 
     for node in nodes:

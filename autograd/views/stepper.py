@@ -8,6 +8,7 @@ from bisect import bisect_left
 from collections.abc import Callable, Iterator
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from autograd.engine import Step, Value, propagate, topological_order
 from autograd.nodes import borrowed_grads
@@ -19,6 +20,8 @@ from autograd.views.scene import Scene
 #: A page takes about 100 bytes a step. A notebook keeps its outputs in its file, so it gets fewer.
 MAX_PAGE_STEPS = 250_000
 MAX_NOTEBOOK_STEPS = 20_000
+
+_WIDTH = len(Step._fields)
 
 
 class Stepper:
@@ -54,21 +57,23 @@ class Stepper:
         self.order = topological_order(root)
         #: What each node is called.
         self.names = name_nodes(self.order)
-        self._steps: list[Step] = []
+        # The steps' fields, end to end: a million tuples would keep the garbage collector busy.
+        self._fields: list[Any] = []
         self._position = 0
         with borrowed_grads(self.order):
             root.grad = 1.0
-            propagate(self.order, self._steps.append)
+            propagate(self.order, self._fields.extend)
 
     def __len__(self) -> int:
-        return len(self._steps)
+        return len(self._fields) // _WIDTH
 
     def __iter__(self) -> Iterator[Step]:
         """Go over every step from the first, without moving `position`."""
-        return iter(self._steps)
+        return map(Step, *[iter(self._fields)] * _WIDTH)
 
     def __getitem__(self, index: int) -> Step:
-        return self._steps[index]
+        start = range(len(self))[operator.index(index)] * _WIDTH
+        return Step(*self._fields[start : start + _WIDTH])
 
     @property
     def position(self) -> int:
@@ -84,7 +89,7 @@ class Stepper:
     @property
     def current(self) -> Step | None:
         """The step just taken, or None at the start."""
-        return self._steps[self._position - 1] if self._position else None
+        return self[self._position - 1] if self._position else None
 
     def step(self) -> Step | None:
         """Take the next step and return it. At the end, return None."""
@@ -120,12 +125,12 @@ class Stepper:
         node = find_node(node, self.names)
         arrivals = self._arrivals.get(node, [])
         arrived = bisect_left(arrivals, self._position)
-        return self._steps[arrivals[arrived - 1]].after if arrived else float(node is self.root)
+        return self[arrivals[arrived - 1]].after if arrived else float(node is self.root)
 
     def waiting(self, node: Value | str) -> list[Value]:
         """Return the users that have yet to report to a node. It passes nothing on until they have."""
         arrivals = self._arrivals.get(find_node(node, self.names), [])
-        return [self._steps[i].node for i in arrivals[bisect_left(arrivals, self._position) :]]
+        return [self[i].node for i in arrivals[bisect_left(arrivals, self._position) :]]
 
     @property
     def html(self) -> str:
@@ -135,7 +140,7 @@ class Stepper:
                 f"A page holds up to {MAX_PAGE_STEPS:,} steps, but this pass has {len(self):,}. "
                 "Step through one example's loss, or use step() and run()."
             )
-        return build_page(self.order, self.names, self._steps, self._scene(), self._position)
+        return build_page(self.order, self.names, list(self), self._scene(), self._position)
 
     def save(self, path: str | os.PathLike[str]) -> Path:
         """Write the page as one .html file, and return the path."""
@@ -153,14 +158,14 @@ class Stepper:
                 f"{len(self):,} steps are too many to play in a notebook. Step through one example's loss"
             )
             return f"{picture}<p>{advice}{', or save() the page' * (len(self) <= MAX_PAGE_STEPS)}.</p>"
-        return embed(build_page(self.order, self.names, self._steps, scene, self._position), picture)
+        return embed(build_page(self.order, self.names, list(self), scene, self._position), picture)
 
     def _scene(self) -> Scene:
         """Return the picture as it is at the end of this pass."""
         level, example, max_nodes = self._options
         with borrowed_grads(self.order):
             self.root.grad = 1.0
-            for step in self._steps:
+            for step in self:
                 step.input.grad = step.after
             return graph_scene(self.order, self.names, True, level, None, example, max_nodes)
 
@@ -168,7 +173,7 @@ class Stepper:
     def _arrivals(self) -> dict[Value, list[int]]:
         """For each node, the steps that add to its gradient."""
         arrivals: dict[Value, list[int]] = {}
-        for i, step in enumerate(self._steps):
+        for i, step in enumerate(self):
             arrivals.setdefault(step.input, []).append(i)
         return arrivals
 

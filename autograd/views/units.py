@@ -36,9 +36,13 @@ def find_units(order: Sequence[Value]) -> list[Unit]:
     """
     if any(node.place for node in order):
         return _arrange(order, {node: unit for node in order if (unit := _placed_unit(node))})
-    # Any sum of products looks like a unit, so it takes a few of them, in layers, to count as a network.
-    units = _arrange(order, _written_units(order))
-    return units if len({u.bias for u in units}) > 2 and any(u.layer > 1 for u in units) else []
+    # Any sum of products looks like a unit. A network is a few of them, in layers, and not much else.
+    found = _written_units(order)
+    covered = sum(2 * len(unit.weights) + 1 for unit in found.values())
+    if len({unit.bias for unit in found.values()}) < 3 or covered < len(order) / 4:
+        return []
+    units = _arrange(order, found)
+    return units if any(unit.layer > 1 and len(unit.weights) > 1 for unit in units) else []
 
 
 def _arrange(order: Sequence[Value], found: Mapping[Value, Unit]) -> list[Unit]:
@@ -62,12 +66,15 @@ def _arrange(order: Sequence[Value], found: Mapping[Value, Unit]) -> list[Unit]:
             for input in unit.inputs:  # Whatever the activation was, the next layer takes its result.
                 if isinstance(input, Value) and input in owner:
                     owner[input].a = input
-        elif fed and (unit := owner.get(fed[0])):
-            if all(owner.get(x) is unit if x in depth else x not in sources for x in node.inputs):
-                owner[node] = unit
-                first = unit.a is unit.z is node.operands[0] and _is_activation(node)
-                if first or (unit.a is not unit.z and {*fed} == {unit.a, unit.z}):  # as in z × sigmoid(z)
-                    unit.a = node
+        elif (
+            fed
+            and (unit := owner.get(fed[0]))
+            and all(owner.get(x) is unit if x in depth else x not in sources for x in node.inputs)
+        ):
+            owner[node] = unit
+            first = unit.a is unit.z is node.operands[0] and _is_activation(node)
+            if first or (unit.a is not unit.z and {*fed} == {unit.a, unit.z}):  # as in z × sigmoid(z)
+                unit.a = node
     _renumber(units)
     return units
 

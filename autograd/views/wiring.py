@@ -78,7 +78,8 @@ def wire_graph(subject: Subject) -> list[Column]:
     circles: dict[object, Circle] = {}  # by Value; a plain number goes by its place and itself
     for layer, units in sorted(layers.items()):
         inputs = Column("input" if not columns else f"into layer {layer}")
-        column = Column(f"layer {layer}", [], layer, _activation(units))
+        kinds = set(map(_activation, units))
+        column = Column(f"layer {layer}", [], layer, kinds.pop() if len(kinds) == 1 else "mixed")
         for unit in sorted(units, key=lambda unit: unit.number):
             sources = []
             for k, (w, x) in enumerate(zip(unit.weights, unit.inputs)):
@@ -98,9 +99,8 @@ def wire_graph(subject: Subject) -> list[Column]:
     return columns
 
 
-def _activation(units: Sequence[Unit]) -> str:
-    kinds = {
-        "linear" if u.a is u.z else u.a.op.name if u.a.op and u.a.operands[0] is u.z else "custom"
-        for u in units
-    }
-    return kinds.pop() if len(kinds) == 1 else "mixed"
+def _activation(unit: Unit) -> str:
+    if unit.a is unit.z:
+        return "linear"
+    one_op = all(x is unit.z or x.op is None for x in unit.a.inputs)
+    return str(unit.a.op) if one_op and str(unit.a.op)[0].isalpha() else "custom"

@@ -37,14 +37,14 @@ def stepper():
     wx = w * x
     z = wx + b
     a = z.sigmoid()
-    error = -a.log()
+    error = nn.binary_cross_entropy(a, 1)
     penalty = w**2
     loss = error + penalty
     steps = Stepper(loss)
     steps.run(until=z)
     with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        page = browser.new_page(viewport={"width": 1280, "height": 540}, device_scale_factor=1.5)
+        page = browser.new_page(viewport={"width": 1200, "height": 520}, device_scale_factor=1.5)
         page.emulate_media(reduced_motion="reduce")
         page.goto(steps.save(Path(folder, "page.html")).as_uri())
         page.screenshot(path=HERE / "stepper.png")

@@ -160,6 +160,17 @@ def test_a_large_graph_is_cut_near_the_root_and_says_what_it_hides():
     assert draw(x, max_nodes=5).notes == ["Showing 5 nodes near x; 4,996 more are hidden."]
 
 
+def test_a_small_graph_whose_long_edges_would_stall_the_layout_is_cut_too():
+    w, b, x = Value(0.5), Value(0.1), Value(1.0)
+    for _ in range(60):
+        x = (w * x + b).tanh()
+    assert draw(x).notes == ["Showing 15 nodes near x; 168 more are hidden."]
+
+
+def test_a_unit_with_no_connections_is_drawn():
+    assert circles(draw(nn.Layer(2, 1, connections=[[0, 0]])([1, 2]), "units")) == [["a", "0"]]
+
+
 def test_a_wide_node_shows_a_few_terms_and_counts_the_rest():
     assert "+ 996 more terms" in texts(draw(dot([Value(1.0) for _ in range(1000)], range(1000))))
     assert "996 more inputs" in texts(draw(total([Value(1.0) for _ in range(1000)])))

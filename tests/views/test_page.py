@@ -239,6 +239,8 @@ def test_awkward_labels_stay_text(page, show):
 
 
 def test_two_steppers_and_a_picture_in_jupyterlab(page, tmp_path):
+    from playwright.sync_api import expect
+
     cells = [
         "from autograd import Stepper, Value, draw\nx = Value(3.0)\ny = x * x\ny",
         "Stepper(y)",
@@ -264,6 +266,10 @@ def test_two_steppers_and_a_picture_in_jupyterlab(page, tmp_path):
         assert counter(first) == "Backward 2 of 2"
         images = page.locator(".jp-OutputArea img:visible")
         assert images.count() == 1 and images.evaluate("image => image.naturalWidth") > 100
+
+        page.emulate_media(color_scheme="null")  # Playwright's own choice would override the notebook's.
+        lab.command(page, "apputils:change-theme", theme="JupyterLab Dark")
+        expect(first.locator("body")).to_have_css("background-color", "rgb(20, 24, 31)", timeout=30_000)
 
         # Someone else's copy is not trusted: the frames go, and each stepper's picture stands in.
         lab.command(page, "docmanager:save")

@@ -33,8 +33,8 @@ def test_back_undoes_a_step_and_both_ends_return_none():
     steps = Stepper(diamond())
     assert steps.back() is None
     first = steps.step()
-    assert steps.back() is first and steps.position == 0
-    assert steps.run() is steps[-1]
+    assert steps.back() == first and steps.position == 0
+    assert steps.run() == steps[-1]
     assert steps.step() is None and steps.position == 5
 
 
