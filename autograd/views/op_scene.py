@@ -167,12 +167,16 @@ def _add_links(
         label = text(f" × {figure(local)} ", "local", 12)
         look = {"style": "dashed", "arrowhead": "tee"} if blocked else {}
         # Heavy edges stay straight: a parameter level with its row, and the graph's spine past its numbers.
-        look["weight"] = "12" if is_dot and x.op is None and uses[x] == 1 else "4"
-        if is_dot and (
-            x.op is not None or uses[x] > 1
-        ):  # Leave a column for the weights, and one to fan out in.
-            look["minlen"] = "3" if uses[x] > 1 else "2"
-        scene.link_of[node, at] = scene.link(scene.home[x] + ":e" * is_dot, head + port, label, tip, **look)
+        tail, look["weight"] = scene.home[x], "4"
+        if is_dot and uses[x] > 1:  # It fans out. That takes room, and a label half way could be any edge's.
+            scene.attributes["ranksep"] = "0.7"
+            look |= {"minlen": "2", "weight": "1"}
+            look |= {"headlabel": f"<{label}>", "labeldistance": "3.4", "labelangle": "-14"}
+            label = ""
+        elif is_dot:
+            tail += ":e"
+            look |= {"weight": "12"} if x.op is None else {"minlen": "2"}  # a column for the weights
+        scene.link_of[node, at] = scene.link(tail, head + port, label, tip, **look)
 
     drawn = set(places[node])
     rest = [x for i, x in enumerate(operands) if i not in drawn]
