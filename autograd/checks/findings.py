@@ -40,13 +40,18 @@ CAUSES = {
     ),
     "twice": (
         "A node is visited twice",
-        "A node that is used twice passed its gradient on twice, so part of it was counted again. Give each "
+        "A node passed its gradient on more than once, so part of it was counted again. Give each "
         "node one turn: build a topological order, with a set of the nodes already visited, and walk it "
         "in reverse.",
     ),
     "identity": (
         "Nodes with equal numbers are taken for one node",
         "The visited set must tell nodes apart by identity. Remove __eq__ and __hash__, or store id(node).",
+    ),
+    "inputs": (
+        "An input is not recorded",
+        "The gradient reached the op's input and went no further. The result must list every input, or "
+        "backward() never gives that input its turn.",
     ),
     "overwrite": (
         "A gradient is overwritten",

@@ -106,7 +106,7 @@ def mistake_alone(bench: Bench, form: Form, trial: Trial) -> Finding:
 
 
 def mistakes_in_company(bench: Bench, form: Form) -> Iterator[Finding]:
-    """Try an op that is right by itself under another op, and with an input that is used twice."""
+    """Try an op that is right by itself under another op, over one, and with an input used twice."""
     for point in form.points[:2]:
         locals = bench.run(f"y = {form.expression}", point).expected[1:]
         trial = bench.run(f"y = ({form.expression}) * c", point)
@@ -120,6 +120,11 @@ def mistakes_in_company(bench: Bench, form: Form) -> Iterator[Finding]:
             if not trial.passed:
                 kept_one = trial.actual and any(same([trial.actual[i]], [one]) for one in (local, 1))
                 yield _in_company("overwrite" if kept_one else "gradient", trial, form)
+            trial = bench.run(
+                f"{leaf} = c * d\ny = {form.expression}", (point[0], point[-1], point[i - 1], 1.0)
+            )
+            if not trial.passed:
+                yield _in_company("inputs" if trial.actual[-2:] == [0, 0] else "gradient", trial, form)
 
 
 def _in_company(kind: str, trial: Trial, form: Form) -> Finding:

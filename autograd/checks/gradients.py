@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, partial
 from math import isfinite, isnan
@@ -17,6 +18,7 @@ from autograd.floats import is_number, number
 from autograd.nodes import borrowed_grads
 
 _ROWS = 12
+_BLURRED = "Rounding blurs the slope of f here, so its ops were checked one by one."
 
 
 class InputCheck(NamedTuple):
@@ -115,6 +117,12 @@ def gradcheck(f: Callable[..., Any], x: Any, /, *args: Any, **kwargs: Any) -> Gr
     def suspects_of(i: int) -> list[Suspect]:
         return [suspect for suspect in all_suspects() if suspect.reaches >> i & 1]
 
+    def drowned(i: int) -> bool:
+        """Say whether f's rounding is large beside all of its change, as in cos(1e12 + x)."""
+        with suppress(ArithmeticError, ValueError):
+            return noise > 1e-5 * abs(moved(i, point[i] + 0.1 * max(abs(point[i]), 1)) - y)
+        return False
+
     checks = []
     for i, leaf in enumerate(leaves):
         slopes = measure(partial(moved, i), point[i], y, noise, whole[leaf])
@@ -123,6 +131,8 @@ def gradcheck(f: Callable[..., Any], x: Any, /, *args: Any, **kwargs: Any) -> Gr
             if leaf in nans
             else _judge(slopes, grads[leaf], whole[leaf], partial(suspects_of, i))
         )
+        if found[0] == "cut" and grads[leaf] and drowned(i):
+            found = "ok", True, _BLURRED, ()
         checks.append(InputCheck(names[i], point[i], grads[leaf], slopes, *found))
     return GradientReport(tuple(checks))
 
@@ -161,8 +171,7 @@ def _judge(
         reason = f"f has a {shape} here, so it has no derivative. Backprop's slope is a valid choice."
         return shape, True, reason, names
     if explained:
-        note = "Rounding blurs the slope of f here, so its ops were also checked one by one."
-        return "ok", True, note if blurred and backprop else "", ()
+        return "ok", True, _BLURRED if blurred and backprop else "", ()
     if found:
         reason = "No op is wrong, but the chain rule does not hold across a kink or a jump."
         return found[0].slopes.shape, False, f"{reason} {found[0]} Check at a point nearby.", names

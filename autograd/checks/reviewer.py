@@ -74,8 +74,9 @@ def _root(bench: Bench) -> list[Finding]:
     scaled = all(trial.gave([trial.root_grad * x for x in trial.expected[1:]]) for trial in trials)
     if bench.sets_root or scaled:
         return [Finding.of("root", first)]
-    if all(trial.gave([0, 0]) for trial in trials):
-        return [Finding.of("direction", first)]
+    for kind, times in ("direction", 0), ("twice", 2):
+        if all(trial.gave([times * x for x in trial.expected[1:]]) for trial in trials):
+            return [Finding.of(kind, first)]
     return [Finding.of("raises", first)] if not any(trial.actual for trial in trials) else []
 
 
@@ -122,7 +123,7 @@ def _merged(findings: list[Finding | None]) -> list[Finding]:
     """Report a habit once, with all the ops that show it. Each wrong formula stays a finding of its own."""
     merged: dict[object, Finding] = {}
     for finding in filter(None, findings):
-        key = finding if finding.kind in ("local", "value", "raises") else finding.kind
+        key = (finding.kind, finding.ops) if finding.kind in ("local", "value", "raises") else finding.kind
         first = merged.setdefault(key, finding)
         merged[key] = first._replace(ops=tuple(dict.fromkeys(first.ops + finding.ops)))
     return list(merged.values())

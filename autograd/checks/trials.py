@@ -80,7 +80,8 @@ class Bench:
 
     def run(self, source: str, point: Sequence[float] = POINT, passes: int = 1) -> Trial:
         """Run `source`, whose leaves are among a, b, c and d, and then backward from y."""
-        leaves = {name: x for name, x in zip("abcd", (*point, *POINT[len(point) :])) if _uses(source, name)}
+        numbers = dict(zip("abcd", (*point, *POINT[len(point) :])))
+        leaves = {name: x for name, x in numbers.items() if _is_leaf(source, name)}
         data, grad, backward = self.spelling.values()
 
         def theirs() -> list[float]:
@@ -100,18 +101,18 @@ class Bench:
             f"{', '.join(leaves)} = {', '.join(f'{self.engine.__name__}({x!r})' for x in leaves.values())}",
             source + f"\ny.{grad} = 1.0" * self.sets_root + f"\ny.{backward}()" * passes,
             [f"y.{data}", *(f"{name}.{grad}" for name in leaves)],
-            self._expected(source, leaves, passes),
+            self._expected(source, leaves, numbers["a"], passes),
             actual,
             root_grad,
             outcome,
         )
 
-    def _expected(self, source: str, leaves: dict[str, float], passes: int) -> list[float]:
+    def _expected(self, source: str, leaves: dict[str, float], a: float, passes: int) -> list[float]:
         names = {}
         if (match := _BY_CONVENTION.search(source)) and not self.hung:
-            method, x, h = match[1], leaves["a"], 1e-2
+            method, h = match[1], 1e-2
             near = contained(
-                lambda: [self._read(getattr(self.engine(x + k * h), method)(), "data") for k in range(-2, 3)]
+                lambda: [self._read(getattr(self.engine(a + k * h), method)(), "data") for k in range(-2, 3)]
             ).result
             if near and all(abs(y) < 1e6 for y in near):
                 slope = (near[0] - 8 * near[1] + 8 * near[3] - near[4]) / (12 * h)
@@ -123,8 +124,8 @@ class Bench:
         return [y.data, *(node.grad for node in nodes)]
 
 
-def _uses(source: str, name: str) -> bool:
-    return re.search(rf"\b{name}\b", source) is not None
+def _is_leaf(source: str, name: str) -> bool:
+    return re.search(rf"\b{name}\b", source) is not None and f"{name} = " not in source
 
 
 def _build(source: str, leaves: dict[str, float], make: Callable[[float], Any], **names: Any) -> Any:

@@ -95,6 +95,8 @@ class Algebra:
 
 def size(expr: Expr) -> int:
     """Return how many symbols, numbers and functions are written. A very long number counts as many."""
+    if expr.is_Float:
+        return 1 + abs(int(expr.num.exp)) // 10**10
     if expr.is_Rational:
         return 1 + int(expr.p.bit_length() + expr.q.bit_length()) // 200
     return sum(map(size, expr.args)) + (not expr.args or bool(expr.is_Function))

@@ -15,7 +15,7 @@ _RAISED = str.maketrans("0123456789-", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻")
 # way there, but all agree in maths mode.
 _SPECIAL = {
     **{character: "\\" + character for character in "#$%&_{}"},
-    **{"\\": r"\backslash", "^": r"\hat{\ }", "~": r"\sim", "<": r"\lt", ">": r"\gt", "|": r"\vert"},
+    **{"\\": r"\backslash", "^": r"{}^\wedge", "~": r"\sim", "<": r"\lt", ">": r"\gt", "|": r"\vert"},
 }
 _LOW, _HIGH = "₀-₉", "⁰¹²³⁴-⁹⁻⁽⁾"
 _MARKS = re.escape("".join(_SPECIAL))
@@ -84,10 +84,13 @@ class Latex(Text):
         for base, low, high in _PIECE.findall(super().words(text)):
             if base in _SPECIAL:
                 latex += f"{{{_SPECIAL[base]}}}"
-            elif italic and re.fullmatch("[A-Za-zα-ω]", base):
-                latex += base
+            elif italic and base:  # Letters slant, and digits and brackets do not.
+                for letter, word, other in re.findall(
+                    "([A-Za-zα-ω])(?![A-Za-z])|([A-Za-z]+)|([^A-Za-z]+)", base
+                ):
+                    latex += letter or (rf"\textit{{{word}}}" if word else rf"\text{{{other}}}")
             elif base or low or high:
-                latex += rf"\textit{{{base}}}" if italic else rf"\text{{{base}}}"
+                latex += rf"\text{{{base}}}"
             latex += f"_{{{typed(low)}}}" * bool(low) + f"^{{{typed(high)}}}" * bool(high)
         return latex
 

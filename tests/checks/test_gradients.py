@@ -100,6 +100,8 @@ def test_a_badly_scaled_function_passes_and_a_mistake_in_it_is_still_found(formu
         ("where(x > 0, log(x), 0)", -1),
         ("0 * bad_sin(x)", 1),
         ("sin(x)", 1e17),
+        ("cos(1e10 * (x - 94))", 5e-10),
+        ("cos(1e16 + 1e8 * x)", 2),
         ("3", 1),
     ],
 )

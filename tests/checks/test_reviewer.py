@@ -130,6 +130,19 @@ def test_other_common_mistakes(methods, kind):
     assert kinds(report.mistakes) == [kind], report
 
 
+def test_an_input_that_is_not_recorded_is_named():
+    engine = closures()
+    exp = engine.exp
+
+    def forgetful(self):
+        out = exp(self)
+        out.parents.clear()
+        return out
+
+    engine.exp = forgetful
+    assert [(m.kind, m.ops) for m in review(engine).mistakes] == [("inputs", ("exp",))]
+
+
 def test_a_method_with_other_arguments_is_left_alone():
     report = review(patched(log=lambda x, base: None))
     assert report

@@ -1,3 +1,4 @@
+import itertools
 import json
 import os
 import subprocess
@@ -105,23 +106,43 @@ def test_pdb_stops_and_shows_local():
     assert "finished 21.0" in run.stdout
 
 
-def test_a_jupyter_kernel_stops_and_shows_local():
+@pytest.fixture
+def kernel():
     manager, client = start_new_kernel(startup_timeout=120)
+    yield client
+    client.stop_channels()
+    manager.shutdown_kernel(now=True)
+
+
+def test_a_jupyter_kernel_stops_and_shows_local(kernel):
     typed, shown = ["p 'seen', local", "c"], []
-    try:
-        reply = client.execute_interactive(
-            PROGRAM,
-            allow_stdin=True,
-            timeout=120,
-            stdin_hook=lambda request: client.input(typed.pop(0)),
-            output_hook=lambda message: shown.append(message["content"].get("text", "")),
-        )
-    finally:
-        client.stop_channels()
-        manager.shutdown_kernel(now=True)
+    reply = kernel.execute_interactive(
+        PROGRAM,
+        allow_stdin=True,
+        timeout=120,
+        stdin_hook=lambda request: kernel.input(typed.pop(0)),
+        output_hook=lambda message: shown.append(message["content"].get("text", "")),
+    )
     assert reply["content"]["status"] == "ok"
     assert "('seen', 7.0)" in "".join(shown)
     assert "finished 21.0" in "".join(shown)
+
+
+def test_a_kernel_with_its_debugger_on_stops_in_that(kernel):
+    def ask(command, **arguments):
+        request = {"seq": next(numbers), "type": "request", "command": command, "arguments": arguments}
+        kernel.control_channel.send(kernel.session.msg("debug_request", request))
+        return kernel.control_channel.get_msg(timeout=120)["content"].get("body")
+
+    numbers = itertools.count(1)
+    ask("initialize", adapterID="", clientID="jupyterlab", pathFormat="path")
+    ask("attach")
+    ask("configurationDone")
+    kernel.execute(PROGRAM, allow_stdin=False)
+    while (event := kernel.get_iopub_msg(timeout=120)["content"]).get("event") != "stopped":
+        assert "traceback" not in event and "finished" not in event.get("text", "")
+    top = ask("stackTrace", threadId=event["body"]["threadId"])["stackFrames"][0]
+    assert ask("evaluate", expression="local", frameId=top["id"])["result"] == "7.0"
 
 
 class Editor:

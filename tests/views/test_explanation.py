@@ -161,12 +161,12 @@ def test_bad_arguments_are_named():
 
 
 AWKWARD = ["<w> <b>", "a|{b}", "R&D", r"\N", "end\\", "</script>", "σ₁", "$x$ 5% #1 a_b^c~", r"}\input{x}"]
-COMMANDS = {r"\backslash": "\\", r"\hat{\ }": "^", r"\sim": "~", r"\lt": "<", r"\gt": ">", r"\vert": "|"}
+COMMANDS = {r"\backslash": "\\", r"{}^\wedge": "^", r"\sim": "~", r"\lt": "<", r"\gt": ">", r"\vert": "|"}
 
 
 def as_read(latex):
     """Return the characters that LaTeX would show for the text in it."""
-    pieces = re.findall(r"\\text(?:it)?\{([^{}\\$&%#_^~<>]*)\}|\{(\\hat\{\\ \}|\\[a-z]+|\\.)\}", latex)
+    pieces = re.findall(r"\\text(?:it)?\{([^{}\\$&%#_^~<>]*)\}|\{(\{\}\^\\wedge|\\[a-z]+|\\.)\}", latex)
     return "".join(text or COMMANDS.get(command, command[1:]) for text, command in pieces)
 
 

@@ -192,6 +192,7 @@ def nest(x, times):
         lambda x: tangle(x, 100),
         lambda x: doubled(x * 1e-300, 1500),
         lambda x: nest(x, 500),
+        lambda x: (x * 0.49876543) ** 1e30,
         lambda x: x * nest(Value(1.0), 500),
         lambda x: x * nest(Value(1.0), 5000),
         lambda x: total(Value(k) * x for k in range(900)),

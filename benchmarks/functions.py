@@ -1,0 +1,158 @@
+"""`jit` against CasADi's buffer call, and its first call and Hessian against JAX's."""
+
+import random
+from functools import partial
+
+import casadi
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+import autograd
+from benchmarks import peers  # noqa: F401 (puts JAX in float64)
+from benchmarks.timing import faster, mean_ratio, medians, per_call
+
+# Each function takes the library whose sin, tanh and exp it should use.
+
+
+def rosenbrock(library, x):
+    return sum(100 * (x[i + 1] - x[i] ** 2) ** 2 + (1 - x[i]) ** 2 for i in range(len(x) - 1))
+
+
+def rosenbrock_in_jax(x):
+    return jnp.sum(100 * (x[1:] - x[:-1] ** 2) ** 2 + (1 - x[:-1]) ** 2)
+
+
+OBSERVED = np.random.default_rng(0).uniform(0.5, 2, (1000, 2))
+
+
+def euler_step(p, prey, hunters, seen):
+    prey, hunters = (
+        prey + 0.01 * (p[0] * prey - p[1] * prey * hunters),
+        hunters + 0.01 * (p[2] * prey * hunters - p[3] * hunters),
+    )
+    return prey, hunters, (prey - seen[0]) ** 2 + (hunters - seen[1]) ** 2
+
+
+def lotka_volterra(library, p):
+    prey, hunters, misfit = p[4], p[5], 0
+    for seen in OBSERVED.tolist():
+        prey, hunters, error = euler_step(p, prey, hunters, seen)
+        misfit = misfit + error
+    return misfit
+
+
+def lotka_volterra_in_jax(p):
+    def step(state, seen):
+        *state, error = euler_step(p, *state, seen)
+        return state, error
+
+    return jax.lax.scan(step, [p[4], p[5]], OBSERVED)[1].sum()
+
+
+def lennard_jones(library, x):
+    energy = 0
+    for i in range(0, len(x), 3):
+        for j in range(0, i, 3):
+            inverse_sixth = 1 / sum((x[i + k] - x[j + k]) ** 2 for k in range(3)) ** 3
+            energy = energy + 4 * (inverse_sixth**2 - inverse_sixth)
+    return energy
+
+
+def lennard_jones_in_jax(x):
+    i, j = np.tril_indices(len(x) // 3, -1)
+    points = x.reshape(-1, 3)
+    inverse_sixth = 1 / ((points[i] - points[j]) ** 2).sum(axis=1) ** 3
+    return 4 * (inverse_sixth**2 - inverse_sixth).sum()
+
+
+def random_graph(library, x, ops=10_000, seed=0):
+    """Each op takes recent nodes. The nodes that nothing takes are added up, so that none is dead code."""
+    draw, nodes, unused = random.Random(seed), list(x), {}
+    sizes = [1.0] * len(nodes)  # a bound on each node, to keep the numbers tame
+    for _ in range(ops):
+        i, j = (draw.randrange(max(0, len(nodes) - 200), len(nodes)) for _ in range(2))
+        kind = draw.choice(["tanh", "sin"] if max(sizes[i], sizes[j]) > 8 else [*"++--**", "tanh", "sin"])
+        if len(kind) == 1:
+            a, b = nodes[i], nodes[j]
+            nodes.append(a + b if kind == "+" else a - b if kind == "-" else a * b)
+            sizes.append(sizes[i] * sizes[j] if kind == "*" else sizes[i] + sizes[j])
+            unused.pop(j, None)
+        else:
+            nodes.append(getattr(library, kind)(nodes[i]))
+            sizes.append(1.0)
+        unused.pop(i, None)
+        unused[len(nodes) - 1] = nodes[-1]
+    return sum(unused.values())
+
+
+def problems():
+    draw = np.random.default_rng(1)
+    lattice = np.stack(np.meshgrid(range(2), range(3), range(5)), axis=-1).ravel() * 1.1
+    return [
+        ("Rosenbrock in 1,000 variables", rosenbrock, rosenbrock_in_jax, draw.uniform(-1, 1, 1000)),
+        ("1,000 steps of Lotka-Volterra", lotka_volterra, lotka_volterra_in_jax, np.array([1.1, 0.9, 0.8, 1.2, 1, 1.5])),
+        ("Lennard-Jones, 30 particles", lennard_jones, lennard_jones_in_jax, lattice + draw.normal(0, 0.05, 90)),
+        ("a random graph of 10,000 ops", random_graph, None, draw.uniform(-1, 1, 50)),
+    ]
+
+
+def in_casadi(f, x):
+    """Return CasADi's fastest call, with repeated work merged, and the arrays that it fills."""
+    symbols = casadi.SX.sym("x", len(x))
+    value = f(casadi, casadi.vertsplit(symbols))
+    outputs = [value, casadi.densify(casadi.gradient(value, symbols))]
+    buffer, call = casadi.Function("f", [symbols], outputs, {"cse": True}).buffer()
+    results = np.zeros(1), np.zeros(len(x))
+    buffer.set_arg(0, memoryview(x))
+    for i, result in enumerate(results):
+        buffer.set_res(i, memoryview(result))
+    return call, results, buffer
+
+
+def against_casadi():
+    ratios = []
+    for name, f, _, x in problems():
+        ours = partial(autograd.jit(partial(f, autograd)).value_and_grad, x)
+        theirs, results, _buffer = in_casadi(f, x)
+        theirs()
+        for mine, expected in zip(ours(), results):
+            np.testing.assert_allclose(mine, expected, rtol=1e-8, atol=1e-9)
+        times = per_call({"ours": ours, "CasADi": theirs})
+        ratios.append(times["CasADi"] / times["ours"])
+        yield faster(f"jit value and gradient, {name}", times["ours"], "CasADi", times["CasADi"], 1)
+    yield mean_ratio("The four functions, geometric mean against CasADi", ratios, 2)
+
+
+def first_calls():
+    """JAX gets each function written with arrays and `scan`. A random graph has no such form."""
+    for name, f, in_jax, x in problems():
+        if in_jax is None:
+            name, f = "a random graph of 1,000 ops", partial(f, ops=1000)
+            in_jax = partial(f, jnp)
+
+        def ours(f=f, x=x):
+            return autograd.jit(partial(f, autograd)).value_and_grad(x)
+
+        def theirs(f=in_jax, x=x):
+            jax.clear_caches()
+            return jax.block_until_ready(jax.jit(jax.value_and_grad(f))(x))
+
+        np.testing.assert_allclose(ours()[1], theirs()[1], rtol=1e-8, atol=1e-9)
+        times = medians({"ours": ours, "JAX": theirs})
+        yield faster(f"First call of jit, {name}", times["ours"], "JAX", times["JAX"], 2)
+
+
+def hessians():
+    x = np.random.default_rng(2).uniform(-1, 1, 100)
+    ours = partial(autograd.jit(autograd.hessian(partial(rosenbrock, autograd))), x)
+    compiled, on_device = jax.jit(jax.hessian(rosenbrock_in_jax)), jnp.array(x)
+    np.testing.assert_allclose(ours(), compiled(on_device), atol=1e-9)
+    times = per_call({"ours": ours, "JAX": lambda: compiled(on_device).block_until_ready()})
+    yield faster("jit(hessian(f)), Rosenbrock in 100 variables", times["ours"], "JAX", times["JAX"], 1)
+
+
+def rows():
+    yield from against_casadi()
+    yield from first_calls()
+    yield from hessians()

@@ -1,0 +1,111 @@
+"""`fit` and `predict` against PyTorch and JAX. Our times are for the whole call, tracing included."""
+
+from functools import partial
+
+import jax
+import numpy as np
+import torch
+
+import nn
+from benchmarks import peers
+from benchmarks.jobs import ByHand, Job, other_shapes, shared, small_networks, weights_of
+from benchmarks.timing import faster, mean_ratio, medians, per_call, within
+
+TURN = 0.3  # seconds that each contender trains for in one turn
+
+
+def step_times(job, models=None, with_peers=True):
+    """Return the seconds a step for each contender, after checking that the peers reach our weights."""
+    models = models or {"ours": job.model()}
+    trainers = {name: partial(job.fit, model) for name, model in models.items()}
+    if with_peers:
+        others = {("PyTorch", threads): peers.torch_trainer(job, threads) for threads in (1, 2)}
+        others |= {("JAX", unroll): peers.jax_trainer(job, unroll) for unroll in (1, 4)}
+        ours = weights_of(job.fit(job.model(), 3))
+        for train in others.values():
+            for mine, theirs in zip(ours, train(3), strict=True):
+                np.testing.assert_allclose(mine, theirs, rtol=1e-7, atol=1e-9)
+        trainers |= others
+
+    epochs = dict.fromkeys(trainers, 1)
+    for name, train in trainers.items():
+        while True:
+            train(epochs[name])  # JAX compiles for each number of epochs.
+            seconds = medians({name: partial(train, epochs[name])}, 1)[name]
+            if seconds > TURN * 0.6:
+                break
+            epochs[name] = int(epochs[name] * min(200, TURN / seconds)) + 1
+    totals = medians({name: partial(train, epochs[name]) for name, train in trainers.items()})
+    best = {}
+    for name, total in totals.items():
+        who = name[0] if isinstance(name, tuple) else name
+        best[who] = min(best.get(who, np.inf), total / epochs[name] / job.steps)
+    return best
+
+
+def against_peers(jobs, title):
+    times = [(job.name, step_times(job)) for job in jobs]
+    for peer, least, mean in ("JAX", 1.2, 2), ("PyTorch", 5, 20):
+        for name, step in times:
+            yield faster(f"fit per step, {name}", step["ours"], peer, step[peer], least)
+        yield mean_ratio(f"{title}, geometric mean against {peer}", [s[peer] / s["ours"] for _, s in times], mean)
+
+
+def large_network():
+    for optimizer in "SGD", "Adam":
+        job = Job([784, 128, 10], "relu", 64, "cross_entropy", optimizer, 16)
+        step = step_times(job)
+        peer = min("JAX", "PyTorch", key=step.get)
+        yield faster(f"fit per step, {job.name}", step["ours"], peer, step[peer], 1.2)
+
+
+def by_hand():
+    for job in small_networks()[1:4]:
+        step = step_times(job, {"ours": job.model(), "sum": ByHand(job), "loop": ByHand(job, loop=True)})
+        yield faster(f"By hand with sum, {job.name}", step["sum"], "PyTorch", step["PyTorch"], 5)
+        for way in "sum", "loop":
+            yield within(f"By hand with {way}, against our MLP, {job.name}", step[way], step["ours"], 1.5)
+    job = Job([2, 16, 16, 16, 1], "tanh", 100, "binary_cross_entropy", "Adam")
+    models = {"ours": job.model(), "shared": shared(job, False), "shared and transposed": shared(job, True)}
+    step = step_times(job, models, with_peers=False)
+    for way in list(models)[1:]:
+        yield within(f"By hand, weights {way}, against our MLP, {job.name}", step[way], step["ours"], 1.5)
+
+
+def prediction():
+    job = Job([2, 16, 16, 1], "tanh", 100_000, "squared_error", "SGD")
+    model, expected = job.model(), nn.predict(job.model(), job.X)
+    in_jax = jax.jit(partial(peers.jax_forward, "tanh"))
+    jax_arguments = [jax.numpy.array(w.T) for w in job.weights], jax.numpy.array(job.X)
+    torch_arguments = [torch.tensor(w) for w in job.weights], torch.tensor(job.X)
+
+    def in_torch(threads):
+        torch.set_num_threads(threads)
+        with torch.inference_mode():
+            return peers.torch_forward("tanh", *torch_arguments)
+
+    others = {
+        "JAX": lambda: in_jax(*jax_arguments).block_until_ready(),
+        "PyTorch, 1 thread": partial(in_torch, 1),
+        "PyTorch, 2 threads": partial(in_torch, 2),
+    }
+    for run in others.values():
+        np.testing.assert_allclose(np.asarray(run())[:, 0], expected, atol=1e-12)
+    times = per_call({"ours": lambda: nn.predict(model, job.X), **others}, 0.1)
+    peer = min(others, key=times.get)
+    yield faster("predict, 100,000 rows of 2-16-16-1 tanh", times["ours"], peer, times[peer], 2)
+
+
+def first_fit():
+    for job in small_networks()[2:4]:
+        times = medians({"ours": lambda j=job: j.fit(j.model(), 1), "JAX": lambda j=job: peers.jax_trainer(j)(1)})
+        yield faster(f"First fit of a new model, {job.name}", times["ours"], "JAX", times["JAX"], 2)
+
+
+def rows():
+    yield from against_peers(small_networks(), "The eight small networks")
+    yield from against_peers(other_shapes(), "Four other shapes")
+    yield from large_network()
+    yield from by_hand()
+    yield from prediction()
+    yield from first_fit()
