@@ -46,7 +46,7 @@ def _rebound(function: Any) -> Any:
     return FunctionType(function.__code__, _namespace, function.__name__)
 
 
-_namespace["logistic"] = exact(_rebound(ops.logistic))
+_namespace.update({f.__name__: exact(_rebound(f)) for f in (ops.logistic, ops.larger, ops.smaller)})
 
 
 def _forward(op: ops.Op) -> Callable[..., float]:
