@@ -40,19 +40,21 @@ def as_outputs(result: Any) -> list[Value]:
     return [item if isinstance(item, Value) else Value(item) for item in items]
 
 
-def first_outputs(model: Model, table: Table) -> list[Value]:
+def first_result(model: Model, table: Table) -> Any:
     """Run the model on the first row, which shows what kind of model it is and that X suits it."""
     if not callable(model) or isinstance(model, type):
         raise TypeError(
             f"The first argument must be a model, such as nn.MLP(2, [4, 1]), but got {model!r:.60}."
         )
     try:
-        return as_outputs(call(model, table.row(0)))
+        return call(model, table.row(0))
     except (TypeError, ValueError) as error:
         if table.form == "number":
             error.add_note(
                 f"X was read as {len(table.numbers)} rows of one number. For a single example, pass [x]."
             )
+        elif table.columns:
+            error.add_note(f"X has the columns {table.columns!r:.300}.")
         raise
 
 
@@ -62,7 +64,7 @@ def trace_example(
     surroundings: Surroundings,
     expected: Sequence[Value],
 ) -> Trace:
-    """Trace `function(row, …)` with one row from each table. `expected` is what it gave eagerly on the first."""
+    """Trace `function(row, …)` on a row of each table. `expected` is what it gave eagerly on the first."""
 
     def run(inputs: list[Value]) -> list[Any]:
         cells = iter(inputs)
@@ -90,7 +92,7 @@ def _agree(traced: Any, eager: Value) -> bool:
 def warn_eager(cause: CompileError) -> None:
     """Say why this will be slow, at the user's own line. Python shows each such warning once."""
     level, frame = 1, sys._getframe()
-    while frame.f_back and frame.f_globals["__name__"].partition(".")[0] == "nn":
+    while frame.f_back and frame.f_globals.get("__name__", "").partition(".")[0] == "nn":
         level, frame = level + 1, frame.f_back
     warnings.warn(
         f"Running eagerly, which is hundreds of times slower. {cause}", EagerWarning, stacklevel=level

@@ -47,9 +47,8 @@ class History:
             if losses:
                 lines.append(f"  {name}: {losses[0]:.4g} → {losses[-1]:.4g}")
         if self._norms:
-            lines.append(
-                f"  gradient size: {self._norms[-1][0]:.2g} in the first layer, {self._norms[-1][-1]:.2g} in the last"
-            )
+            first, last = self._norms[-1][0], self._norms[-1][-1]
+            lines.append(f"  gradient size: {first:.2g} in the first layer, {last:.2g} in the last")
         if self.stopped:
             lines.append(f"  stopped early: {self.stopped}")
         if self.best_epoch:

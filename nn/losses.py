@@ -115,13 +115,27 @@ def hinge(output: Any, target: Any) -> Value:
 
 def logits_behind(outputs: list[Value]) -> list[Value] | None:
     """If the outputs are a softmax, each exp(z) over a sum, return each z."""
-    for p in outputs:
-        if p.op is not ops.divide or [x.op for x in p.inputs] not in (
-            [ops.exp, ops.total],
-            [ops.exp, ops.add],
-        ):
-            return None
+    if any(p.op is not ops.divide or [x.op for x in p.inputs[:-1]] != [ops.exp] for p in outputs):
+        return None
+    # A sigmoid written out, eᶻ / (1 + eᶻ), has the same form but only one term to its sum.
+    if any(_count_exps(whole) != len(outputs) for whole in {p.inputs[1] for p in outputs}):
+        return None
     return [p.inputs[0].inputs[0] for p in outputs]
+
+
+def _count_exps(whole: Value) -> int:
+    """Return how many exps this is the sum of, or 0 if it has another term than those and an epsilon."""
+    terms: list[Any] = [whole]
+    count = 0
+    while terms:
+        term = terms.pop()
+        if isinstance(term, Value) and term.op in (ops.add, ops.total):
+            terms += term.operands
+        elif isinstance(term, Value) and term.op is ops.exp:
+            count += 1
+        elif abs(getattr(term, "_data", term)) > 1e-6 or getattr(term, "op", None) is not None:
+            return 0
+    return count
 
 
 def _checked(x: Any, valid: Any, expected: str) -> Any:

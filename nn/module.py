@@ -63,8 +63,11 @@ def _search(items: Iterable[Any], leaves: list[Value] | None, seen: dict[int, An
                 _search(vars(item).values(), leaves, seen)
             else:
                 leaves += item.parameters()
+        elif type(item) is list and set(map(type, item)) == {Value}:  # a neuron's weights, quickly
+            if leaves is not None:
+                leaves += [value for value in item if value.op is None]
         elif isinstance(item, (list, tuple, deque, Mapping)) or (
-            hasattr(item, "flat") and item.dtype == object
+            hasattr(item, "flat") and getattr(item, "dtype", None) == "O"
         ):
             seen[id(item)] = item
             _search(item.values() if isinstance(item, Mapping) else getattr(item, "flat", item), leaves, seen)

@@ -49,9 +49,10 @@ class Optimizer:
         """Move each parameter once. If any would stop being finite, raise and move none."""
         import numpy as np
 
-        grads = np.array([p.grad for p in self.parameters], dtype=float)
+        weights = np.fromiter(nodes.read(self.parameters), float)
+        grads = np.fromiter([p.grad for p in self.parameters], float)
         with np.errstate(all="ignore"):
-            after = np.array(self._update(np.array(nodes.read(self.parameters)), grads, *self.memory))
+            after = np.array(self._update(weights, grads, self.memory[0], self.memory[1]))
         if not np.isfinite(after).all():
             i = int(np.isfinite(after).all(axis=0).argmin())
             raise FloatingPointError(
@@ -63,6 +64,9 @@ class Optimizer:
 
     def _update(self, w: Any, g: Any, first: Any, second: Any) -> tuple[Any, Any, Any]:
         raise NotImplementedError(f"{type(self).__name__} must define step().")
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}(lr={self.lr:g})"
 
 
 class SGD(Optimizer):
@@ -85,7 +89,8 @@ class SGD(Optimizer):
         return w, velocity if self.momentum else first, second
 
     def __repr__(self) -> str:
-        return f"SGD(lr={self.lr:g}" + (f", momentum={self.momentum:g})" if self.momentum else ")")
+        momentum = f", momentum={self.momentum:g}" if self.momentum else ""
+        return f"{type(self).__name__}(lr={self.lr:g}{momentum})"
 
 
 class Adam(Optimizer):
@@ -112,9 +117,6 @@ class Adam(Optimizer):
     def _update(self, w: Any, g: Any, first: Any, second: Any) -> tuple[Any, Any, Any]:
         rate, eps = descent.unbias(self.lr, *self.betas, self.eps, self.steps + 1)
         return descent.adam(w, g, first, second, rate, *self.betas, eps)
-
-    def __repr__(self) -> str:
-        return f"Adam(lr={self.lr:g})"
 
 
 def in_range(name: str, x: Any, below: float) -> float:

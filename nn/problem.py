@@ -3,20 +3,23 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
+from functools import cached_property
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from autograd import Value, ops, topological_order
 from autograd.compiler.graph import Ids
 from autograd.compiler.surroundings import Surroundings
 from autograd.floats import is_number
-from nn.examples import Model, call, first_outputs
-from nn.labels import OUR_LOSSES, cut_between, default_loss, encode, label_cells
+from nn.examples import Model, as_outputs, call, first_result
+from nn.labels import OUR_LOSSES, cut_between, default_loss, encode, known_classes, read_pair
 from nn.losses import Loss, cross_entropy
 from nn.optim import Adam, Optimizer, in_range
-from nn.shuffling import check_lengths
-from nn.tables import Floats, Table, read_table
+from nn.shelf import parts_of
+from nn.tables import Floats, Table, column_names
 
 Data = tuple[Table, Table]
 
@@ -49,18 +52,19 @@ class Problem:
             )
         self.clip = math.inf if clip is None else float(clip)
 
-        self.model = model
-        self.surroundings = Surroundings(model, loss)
-        self.rewind = self.surroundings.rewinder()
-        table = read_table(X, getattr(model, "columns_", None))
-        check_lengths(len(table.numbers), len(label_cells(y)))
-        self.outputs = first_outputs(model, table)
-        self.loss = loss or default_loss(self.outputs, y)
-        targets, self.classes = self._targets(y, getattr(model, "classes_", None))
+        self.model, self._own_loss = model, None if loss in OUR_LOSSES else loss
+        #: What the graph is made of, if all of it is our own code.
+        self.parts = parts_of(model) if self._own_loss is None else None
+        self.rewind: Callable[[], None] = self.surroundings.rewinder() if self.parts is None else lambda: None
+        table, labels = read_pair(X, y, getattr(model, "columns_", None))
+        result = first_result(model, table)
+        self.outputs = as_outputs(result)
+        self.loss = loss or default_loss(self.outputs, labels)
+        targets, self.classes = self._targets(y, labels, known_classes(model))
         self.data: Data = table, targets
         self.columns = table.columns or getattr(model, "columns_", None)
         self.validation = None if validation is None else self._validation(validation)
-        self.first_loss = self.eager_loss(self.data, 0)
+        self.first_loss = _one_value(call(self.loss, result, targets.row(0)))
 
         if optimizer is None and not hasattr(model, "parameters"):
             raise TypeError("This model has no parameters(). Make it an nn.Module, or pass an optimizer.")
@@ -71,14 +75,35 @@ class Problem:
                 "If you made the model again, make the optimiser again from model.parameters()."
             )
 
-    def _is_for_this_model(self, parameters: set[Value]) -> bool:
-        own = getattr(self.model, "parameters", list)()
-        return not parameters.isdisjoint(own) or not parameters.isdisjoint(topological_order(self.first_loss))
+    @cached_property
+    def surroundings(self) -> Surroundings:
+        """What the model and the loss can reach."""
+        return Surroundings(self.model, self._own_loss)
 
-    def _targets(self, y: Any, known: list[Any] | None) -> tuple[Table, list[Any] | None]:
-        targets, classes = encode(y, self.outputs, self.loss, known)
+    def look_again(self) -> None:
+        """Take up a model or a loss that has been changed."""
+        self.surroundings = Surroundings(self.model, self._own_loss)
+        self.rewind = self.surroundings.rewinder()
+        self.parts = parts_of(self.model) if self._own_loss is None else None
+        self.first_loss = self.eager_loss(self.data, 0)
+
+    def _is_for_this_model(self, parameters: set[Value]) -> bool:
+        found, seen = [self.first_loss], set()
+        for node in found:  # From the loss backwards, so the last layer's weights end the search.
+            if node in parameters:
+                return True
+            if node not in seen:
+                seen.add(node)
+                found += node.inputs
+        return hasattr(self.model, "parameters") and not parameters.isdisjoint(self.model.parameters())
+
+    def _targets(
+        self, y: Any, labels: NDArray[Any], known: list[Any] | None
+    ) -> tuple[Table, list[Any] | None]:
+        named = labels.ndim == 2 and column_names(y)
+        targets, classes = encode(y if named else labels, self.outputs, self.loss, known)
         counts = self.loss is cross_entropy or self.loss not in OUR_LOSSES
-        whole = counts and label_cells(y).dtype.kind != "f"
+        whole = counts and labels.dtype.kind != "f"
         form = "number" if targets.ndim == 1 else "array" if hasattr(y, "shape") else "list"
         return Table(np.ascontiguousarray(targets.reshape(len(targets), -1)), None, form, whole), classes
 
@@ -86,9 +111,9 @@ class Problem:
         if not isinstance(validation, tuple | list) or len(validation) != 2:
             raise TypeError(f"validation must be a pair (X, y), but got {validation!r:.60}.")
         try:
-            table = read_table(validation[0], self.columns)
-            check_lengths(len(table.numbers), len(label_cells(validation[1])))
-            data = table, self._targets(validation[1], self.classes)[0]
+            X, y = validation
+            table, labels = read_pair(X, y, self.columns)
+            data = table, self._targets(y, labels, self.classes)[0]
             for name, held, trained in zip("Xy", data, self.data):
                 if held.numbers.shape[1] != (width := trained.numbers.shape[1]):
                     raise ValueError(
@@ -103,20 +128,17 @@ class Problem:
         return self.loss(self.model(x), y)
 
     def eager_loss(self, data: Data, row: int) -> Value:
-        result = call(self.example_loss, data[0].row(row), data[1].row(row))
-        if not isinstance(result, Value) and not is_number(result):
-            raise TypeError(f"A loss must return one Value for one example, but returned {result!r:.60}.")
-        return result if isinstance(result, Value) else Value(result)
+        return _one_value(call(self.example_loss, data[0].row(row), data[1].row(row)))
 
     def memories(self) -> dict[str, Any]:
         """Return what the model should remember about the data."""
         cut = cut_between(self.data[1].numbers, self.loss)
-        if cut is None and self.classes == getattr(self.model, "classes_", None):
+        if cut is None and self.classes == known_classes(self.model):
             cut = getattr(self.model, "cut_", None)
         return {"classes_": self.classes, "columns_": self.columns, "cut_": cut}
 
     def is_weight(self) -> Floats:
-        """Return 1 for each of the optimiser's weights and 0 for each bias: a parameter that is only added."""
+        """Return 1 for each of the optimiser's weights, and 0 for a bias: one that is only ever added."""
         parameters = self.optimizer.parameters
         weighing: set[Value] = set()
         if any(p.place is None for p in parameters):
@@ -141,3 +163,9 @@ class Problem:
             numbers.append(layer)
             last = here
         return np.array(numbers)
+
+
+def _one_value(result: Any) -> Value:
+    if not isinstance(result, Value) and not is_number(result):
+        raise TypeError(f"A loss must return one Value for one example, but returned {result!r:.60}.")
+    return result if isinstance(result, Value) else Value(result)

@@ -23,6 +23,8 @@ class Schedule:
         self.rows = rows
         self.batch_size = rows if batch_size is None else min(operator.index(batch_size), rows)
         self.shuffles = bool(shuffle) and self.batch_size < rows  # One batch has the same mean in any order.
+        if not (seed is None or isinstance(seed, random.Random) or hasattr(seed, "__index__")):
+            raise TypeError(f"seed must be a whole number, a random.Random or None, but got {seed!r:.60}.")
         self._random = (
             seed if seed is None or isinstance(seed, random.Random) else random.Random(operator.index(seed))
         )
@@ -73,6 +75,7 @@ def batches(
     [([[0], [1]], [5, 6]), ([[2]], [7])]
     """
     check_lengths(len(X), len(y))
+    check_order(X, y)
     return Batches(X, y, Schedule(len(X), batch_size, shuffle, seed))
 
 
@@ -81,4 +84,15 @@ def check_lengths(rows: int, labels: int) -> None:
     if rows != labels or not rows:
         raise ValueError(
             f"X has {rows} rows and y has {labels}. They must have the same number, and at least 1."
+        )
+
+
+def check_order(X: Any, y: Any) -> None:
+    """Raise if pandas's indexes say that X and y hold the same rows in two different orders."""
+    if not (hasattr(X, "iloc") and hasattr(y, "iloc")) or X.index.equals(y.index):
+        return
+    if X.index.is_unique and y.index.is_unique and X.index.isin(y.index).all():
+        raise ValueError(
+            "X and y have the same index in different orders, so it is unclear which label goes with "
+            "which row. Pass y.loc[X.index] to pair them by index, or y.to_numpy() to pair them by position."
         )

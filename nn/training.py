@@ -7,20 +7,20 @@ import math
 import operator
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
 from autograd import nodes
-from autograd.compiler.surroundings import Surroundings
 from autograd.compiler.tracing import CompileError
 from nn.examples import Model, warn_eager
 from nn.history import History
 from nn.losses import Loss
-from nn.module import Module
-from nn.optim import Optimizer, in_range
+from nn.optim import SGD, Adam, Optimizer, in_range
 from nn.problem import Problem
 from nn.runs import CompiledRun, EagerRun, State
+from nn.shelf import Place, let_go_of_data
 from nn.shuffling import Schedule
 from nn.tables import Floats
 
@@ -84,9 +84,12 @@ def fit(
         model, X, y, loss, optimizer, batch_size, shuffle, seed,
         l1=l1, l2=l2, clip=clip, validation=validation, record_gradients=record_gradients,
     )  # fmt: skip
-    if not progress:
-        return trainer.train(epochs, stopping)
+    history = _train_with_a_bar(trainer, epochs, stopping) if progress else trainer.train(epochs, stopping)
+    trainer._shelve()
+    return history
 
+
+def _train_with_a_bar(trainer: Trainer, epochs: int, stopping: Stopping) -> History:
     from tqdm import tqdm
 
     # A notebook paints standard error red.
@@ -111,6 +114,13 @@ class Stopping:
         self.tolerance = None if tolerance is None else in_range("tolerance", tolerance, math.inf)
         self.callback = callback
         self.watches = any(given is not None for given in (patience, tolerance, callback))
+
+    def has_converged(self, losses: list[float]) -> bool:
+        """Say whether the latest losses all lie within the tolerance of each other."""
+        if self.tolerance is None or len(losses) < STEADY_EPOCHS:
+            return False
+        recent = losses[-STEADY_EPOCHS:]
+        return max(recent) - min(recent) <= self.tolerance
 
 
 class Trainer:
@@ -143,13 +153,47 @@ class Trainer:
         self._loss_limit: float | None = None
 
     def _compile(self) -> None:
-        arguments = self.problem, self._schedule, self._record_gradients
+        problem, schedule = self.problem, self._schedule
+        self._place = self._find_place()
+        kept: CompiledRun | None = None if self._place is None else self._place.take()
+        if kept is not None:
+            kept.problem, kept.schedule = problem, schedule
+            for field, table in zip("xy", problem.data):
+                kept.learner.program.attach(field, table.numbers)
+            self._run: EagerRun = kept
+            return
         try:
-            self._run: EagerRun = CompiledRun(*arguments)
+            self._run = CompiledRun(problem, schedule, self._record_gradients)
         except CompileError as cause:
-            self.problem.rewind()
+            problem.rewind()
             warn_eager(cause)
-            self._run, self.history.compiled = EagerRun(*arguments), False
+            self._run, self.history.compiled = EagerRun(problem, schedule, self._record_gradients), False
+
+    def _find_place(self) -> Place | None:
+        """Return where an earlier `fit` would have left a program for the same job."""
+        problem, schedule, optimizer = self.problem, self._schedule, self.optimizer
+        if problem.parts is None or type(optimizer) not in (SGD, Adam):
+            return None
+        shapes = [table.numbers.shape for table in problem.data]
+        options = (
+            schedule.batch_size,
+            schedule.shuffles,
+            bool(problem.l1 or problem.l2),
+            self._record_gradients,
+        )
+        return Place(
+            problem.model, (problem.loss, *shapes, *options), [*problem.parts, *optimizer.parameters]
+        )
+
+    def _shelve(self) -> None:
+        """Leave the program for the next `fit`. This Trainer cannot be used again."""
+        run = self._run
+        if self._place is not None and isinstance(run, CompiledRun):
+            del run.problem, self._run
+            let_go_of_data(run.learner.program)
+            if run._evaluator is not None:
+                let_go_of_data(run._evaluator.program)
+            self._place.put(run)
 
     def gradient(self) -> Floats:
         """Return the gradient of the mean training loss, by each of the optimiser's parameters."""
@@ -159,22 +203,21 @@ class Trainer:
     def losses(self) -> tuple[float, float | None]:
         """Return the mean training loss and the mean validation loss, at the weights as they are."""
         self._run.load()
-        held_out = self.problem.validation
-        return self._run.mean_loss(self.problem.data), None if held_out is None else self._run.mean_loss(
-            held_out
-        )
+        run, held_out = self._run, self.problem.validation
+        return run.mean_loss(self.problem.data), None if held_out is None else run.mean_loss(held_out)
 
     def train(self, epochs: int, stopping: Stopping | None = None, show: Callback | None = None) -> History:
         """Run more epochs, from the weights and the optimiser as they are now."""
-        history, model = self.history, self.problem.model
-        memories = self.problem.memories() if isinstance(model, Module) else {}
+        history, model, memories = self.history, self.problem.model, self.problem.memories()
         remembered = {name: getattr(model, name, None) for name in memories}
         self._start = start = _Checkpoint(self.optimizer)
         self._in_callback, begun = False, history.epochs
+        history.stopped = history.best_epoch = None
+        if not begun:
+            self._origin, self._loss_limit = start.state, None
         self._run.load(start.state)
         try:
-            for name, memory in memories.items():
-                setattr(model, name, memory)
+            _tell(model, memories)
             self._loop(begun + epochs, stopping or Stopping(), show)
         except KeyboardInterrupt:
             if not self._in_callback:
@@ -183,44 +226,43 @@ class Trainer:
         except Exception:
             if not self._in_callback:  # A slip in a callback should not cost the training so far.
                 start.restore()
-                for name, memory in remembered.items():
-                    setattr(model, name, memory)
+                _tell(model, remembered)
                 del history.loss[begun:], history.validation_loss[begun:], history._norms[begun:]
+                history.best_epoch = None
             raise
         return history
 
     def _loop(self, end: int, stopping: Stopping, show: Callback | None) -> None:
-        history, held_out = self.history, self.problem.validation
+        history, held_out, patience = self.history, self.problem.validation, stopping.patience
         watched = history.loss if held_out is None else history.validation_loss
         one_by_one = stopping.watches or held_out is not None
-        best: tuple[float, State] | None = None
+        # A whole-set epoch's loss is measured before its one step, so it belongs to the weights before it.
+        looks_back = patience is not None and held_out is None and len(self._schedule) == 1
+        lowest, best, best_epoch = math.inf, None, history.epochs
         self._unchanged = self.problem.surroundings.snapshot() if stopping.callback else None
         while history.epochs < end and not history.stopped:
-            if not self._advance(1 if one_by_one else end - history.epochs):
-                continue
+            before = self._run.save() if looks_back else None
+            while not self._advance(1 if one_by_one else end - history.epochs):
+                pass
             if held_out is not None:
                 history.validation_loss.append(self._run.mean_loss(held_out))
             if show is not None:
                 show(history)
-            if stopping.patience is not None:
-                if best is None or watched[-1] < best[0]:
-                    best, history.best_epoch = (watched[-1], self._run.save()), history.epochs
-                elif history.epochs - (history.best_epoch or 0) >= stopping.patience:
-                    history.stopped = f"no better loss in {stopping.patience} epochs"
-            recent = watched[-STEADY_EPOCHS:]
-            if (
-                stopping.tolerance is not None
-                and len(recent) == STEADY_EPOCHS
-                and max(recent) - min(recent) <= stopping.tolerance
-            ):
+            if patience is not None:
+                if watched[-1] < lowest:
+                    lowest, best = watched[-1], before or self._run.save()
+                    history.best_epoch = best_epoch = history.epochs
+                elif history.epochs - best_epoch >= patience:
+                    history.stopped = f"no better loss in {patience} epoch{'s' * (patience != 1)}"
+            if stopping.has_converged(watched):
                 history.stopped = "the loss converged"
             if stopping.callback is not None:
                 self._call_back(stopping.callback)
-        if best is not None:
-            self._run.go_back_to(best[1])
-        self._run.store()
+        if best is not None and best_epoch < history.epochs:
+            self._run.go_back_to(best)
         if not np.isfinite(self._run.save().weights).all():
             raise self._diverged(history.epochs, "A weight is no longer finite.")
+        self._run.store()
 
     def _advance(self, epochs: int) -> bool:
         """Train for a while, and say whether any epoch finished."""
@@ -238,7 +280,7 @@ class Trainer:
         if losses and max(losses) > DIVERGED:
             if self._loss_limit is None:  # Only now is the starting loss worth a pass over the data.
                 reached = self._run.save()
-                self._run.go_back_to(self._start.state)
+                self._run.go_back_to(self._origin)
                 self._loss_limit = DIVERGED * max(1, abs(self._run.mean_loss(self.problem.data)))
                 self._run.go_back_to(reached)
             for epoch, loss in enumerate(losses, self.history.epochs + 1):
@@ -248,28 +290,27 @@ class Trainer:
 
     def _diverged(self, epoch: int, what: str) -> DivergenceError:
         largest = max(float(abs(table.numbers).max()) for table in self.problem.data)
-        cause = (
-            f"The learning rate, {self.optimizer.lr:g}, is probably too large: try a tenth of it, or clip=1."
-        )
-        if self._run.save().steps == self._start.state.steps:
-            cause = "No step had been taken, so the cause is in the model, the loss or the data, and not the rate."
+        rate = self.optimizer.lr
+        cause = f"The learning rate, {rate:g}, is probably too large: try a tenth of it, or clip=1."
+        if np.array_equal(self._run.save().weights, self._start.state.weights, equal_nan=True):
+            cause = "No weight had moved, so look for the cause in the model, the loss or the data."
         if largest > 100:
             cause += f" The data holds numbers as large as {largest:.3g}; scale it to about 1."
         return DivergenceError(
-            f"Training diverged in epoch {epoch}. {what} {cause} The weights and the optimiser are as they were."
+            f"Training diverged in epoch {epoch}. {what} {cause} "
+            "The weights and the optimiser are as they were."
         )
 
     def _call_back(self, callback: Callback) -> None:
         """Show the callback the model as it is, and take up whatever it changes."""
         problem, optimizer = self.problem, self.optimizer
         self._run.store()
-        self._in_callback, time, memory = True, nodes.now(), optimizer.memory
+        self._in_callback, time, memory, steps = True, nodes.now(), optimizer.memory, optimizer.steps
         answer = callback(self.history)
-        touched = nodes.now() > time + 1 or optimizer.memory is not memory  # No Value was made or set.
+        # The clock ticks whenever a Value is made or set.
+        touched = nodes.now() > time + 1 or optimizer.memory is not memory or optimizer.steps != steps
         if self.history.compiled and self._unchanged and not self._unchanged():
-            problem.surroundings = Surroundings(problem.model, problem.loss)
-            problem.rewind = problem.surroundings.rewinder()
-            problem.first_loss = problem.eager_loss(problem.data, 0)
+            problem.look_again()
             self._compile()
             self._unchanged, touched = problem.surroundings.snapshot(), True
         if touched:
@@ -292,8 +333,15 @@ class _Checkpoint:
         )
 
     def restore(self) -> None:
-        vars(self._optimizer).update(self._attributes)
+        self._optimizer.__dict__ = {**self._attributes, "parameters": self._optimizer.parameters}
         nodes.write(self._optimizer.parameters, self.state.weights.tolist())
+
+
+def _tell(model: Model, memories: dict[str, Any]) -> None:
+    for name, memory in memories.items():
+        if memory is not None or hasattr(model, name):
+            with suppress(AttributeError):  # A bound method, say, takes no attributes.
+                setattr(model, name, memory)
 
 
 def _count(name: str, given: Any, least: int) -> int:
