@@ -1,0 +1,34 @@
+"""The playground: a network that learns before your eyes, in a notebook.
+
+settings, sources, features   what can be chosen
+experiment, script, trouble   one run, the Python that repeats it, and what went wrong with it
+maps, messages, still         what is shown of it
+live, page/                   the widget, in the kernel and in the browser
+"""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from autograd.extras import require
+
+if TYPE_CHECKING:
+    from nn.widget.live import Playground
+
+
+def playground(X: Any = None, y: Any = None, *, task: str | None = None, **settings: Any) -> Playground:
+    """Return a widget in which a network learns live, from a built-in data set or from your `X` and `y`.
+
+    `X` may also name a data set, such as "spirals". `task` is "classification" or "regression", where
+    y leaves it in doubt. The settings are where the controls start: `hidden`, `activation`, `features`,
+    `optimizer`, `lr`, `batch_size`, `l1`, `l2`, `noise`, `test`, `scale`, `speed`, `seed` and `data_seed`.
+
+    >>> demo = playground("xor", hidden=[4], lr=0.1)
+    >>> demo.train(100)
+    >>> demo.model, demo.accuracy
+    (MLP(2, [4, 1], activation='tanh', output='sigmoid'), (1.0, None))
+    """
+    require("anywidget", "nn.playground")
+    from nn.widget.live import Playground
+
+    return Playground(X, y, task, settings)

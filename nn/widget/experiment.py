@@ -1,0 +1,217 @@
+"""One run: its data, its network, and a log of what was done to it, from which the run can be repeated."""
+
+from __future__ import annotations
+
+import math
+import operator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from autograd import Value, nodes
+from nn import datasets
+from nn.labels import class_numbers
+from nn.layers import MLP
+from nn.losses import Loss, binary_cross_entropy, cross_entropy, squared_error
+from nn.optim import SGD, Adam, Optimizer
+from nn.tables import Floats
+from nn.training import DivergenceError, Trainer
+from nn.widget import features
+from nn.widget.settings import MOMENTUM, Settings
+from nn.widget.sources import Source
+
+#: The loss curve keeps at most this many points, however long the run.
+CURVE_POINTS = 400
+
+
+@dataclass
+class Fit:
+    """Some epochs with the same settings: one call of `nn.fit`."""
+
+    settings: Settings
+    epochs: int = 0
+
+
+@dataclass
+class Edit:
+    """New numbers for some of `model.parameters()`, by position."""
+
+    numbers: dict[int, float]
+
+
+@dataclass
+class NewOptimizer:
+    kind: str
+
+
+class Experiment:
+    """A network and its training.
+
+    With `scale`, the model's first layer standardises the inputs, and for regression its last layer
+    restores the target's units. Neither is trained. So the model always works on the data as it was given.
+    """
+
+    def __init__(self, source: Source, settings: Settings) -> None:
+        self.source, self.settings = source, settings
+        self.offered = features.offered(source)
+        self.features = features.chosen(self.offered, settings.features)
+        self.inputs = features.tabulate(self.features, source.rows)
+        #: Each row's place among the classes, or its height.
+        self.targets = class_numbers(source.labels, source.classes) if source.classes else source.labels * 1.0
+
+        count = len(self.inputs)
+        self.splits = settings.data != "xor" and 0 < round(count * settings.test) < count
+        self.train_rows, self.test_rows = np.arange(count), np.arange(0)
+        if self.splits:
+            parts = datasets.split(self.train_rows, self.train_rows, settings.test, settings.data_seed)
+            self.train_rows, self.test_rows = parts[:2]
+
+        self._build()
+        self.epoch = 0
+        self.log: list[Fit | Edit | NewOptimizer] = []
+        self.parameters = self.model.parameters()
+        self._numbers = nodes.read(self.parameters)
+        self._new_optimizer()
+        self._curve: list[tuple[int, float, float]] = []
+        self._gap = 1
+        self._measure()
+
+    def _build(self) -> None:
+        settings, classes, width = self.settings, self.source.classes, len(self.features)
+        outputs = len(classes) if classes and len(classes) > 2 else 1
+        output = "linear" if not classes else "sigmoid" if outputs == 1 else "softmax"
+        self.loss: Loss = (
+            squared_error if not classes else binary_cross_entropy if outputs == 1 else cross_entropy
+        )
+        self.sizes = [*settings.hidden, outputs]
+        self.activations = [settings.activation] * len(settings.hidden) + [output]
+        #: Which of the model's layers are trained.
+        self.trained = slice(settings.scale, settings.scale + len(self.sizes))
+        connections: list[Any] | None = None
+        if settings.scale:
+            self.sizes = [width, *self.sizes] + [1] * (not classes)
+            self.activations = ["linear", *self.activations] + ["linear"] * (not classes)
+            connections = [np.eye(width)] + [None] * (len(self.sizes) - 1)
+        self.model = model = MLP(
+            width, self.sizes, self.activations, connections=connections, seed=settings.seed
+        )
+        self.layers = model.layers[self.trained]
+        model.classes_ = classes
+        if columns := self.source.columns:
+            named = {feature.name: column for feature, column in zip(self.offered, columns)}
+            model.columns_ = [named.get(feature.name, feature.name) for feature in self.features]
+        if settings.scale:
+            self._standardise()
+
+    def _standardise(self) -> None:
+        first, last, X = self.model.layers[0], self.model.layers[-1], self.inputs[self.train_rows]
+        spread = np.where(np.ptp(X, axis=0) > 0, X.std(axis=0), 1)
+        first.weights, first.biases = np.diag(1 / spread), -X.mean(axis=0) / spread
+        if not self.source.classes:
+            y = self.targets[self.train_rows]
+            size = float(y.std()) if np.ptp(y) else 1.0
+            last.weights, last.biases = [[size]], [y.mean()]
+            self.loss = lambda output, target: squared_error(output, target) / size**2
+
+    def _new_optimizer(self) -> None:
+        kind, parameters = self.settings.optimizer, [p for layer in self.layers for p in layer.parameters()]
+        self.optimizer: Optimizer = (
+            Adam(parameters) if kind == "adam" else SGD(parameters, momentum=MOMENTUM * (kind == "momentum"))
+        )
+        if self.log and isinstance(self.log[-1], NewOptimizer):  # That one was never used.
+            self.log.pop()
+        self.log.append(NewOptimizer(kind))
+        self._new_trainer()
+
+    def _new_trainer(self) -> None:
+        """Begin what the script will write as another call of `fit`, which shuffles from the seed again."""
+        settings = self.settings
+        self.optimizer.lr = settings.lr
+        self._fit = Fit(settings)
+        self._trainer = Trainer(
+            self.model, *self.part(self.train_rows), self.loss, self.optimizer, settings.batch_size,
+            seed=settings.seed, l1=settings.l1, l2=settings.l2,
+            validation=self.part(self.test_rows) if self.splits else None,
+        )  # fmt: skip
+
+    def part(self, rows: Any) -> tuple[Floats, Any]:
+        """Return the model's inputs and the labels, for these row numbers."""
+        return self.inputs[rows], self.source.labels[rows]
+
+    def adjust(self, settings: Settings) -> None:
+        """Carry on from the weights as they are, with other settings for the training."""
+        before, self.settings = self.settings, settings
+        if settings.optimizer != before.optimizer:
+            self._new_optimizer()
+        elif settings._replace(speed=before.speed) != before:
+            self._new_trainer()
+
+    def take_up_edits(self) -> None:
+        """Log any weight that was set from outside, on the page or in another cell."""
+        parameters = self.model.parameters()
+        if len(parameters) != len(self.parameters):
+            raise ValueError("The model's layers were changed in another cell. Reset the playground.")
+        numbers = nodes.read(parameters)
+        edits = {i: new for i, (old, new) in enumerate(zip(self._numbers, numbers)) if new != old}
+        replaced = not all(map(operator.is_, parameters, self.parameters))
+        if not edits and not replaced:
+            return
+        if not all(map(math.isfinite, edits.values())):
+            raise ValueError("A weight was set to infinity or NaN in another cell. Reset the playground.")
+        last = self.log[-1]
+        if isinstance(last, Edit):
+            last.numbers |= edits
+        else:
+            self.log.append(Edit(edits))
+        self._numbers = numbers
+        if replaced:
+            self.parameters, self.layers = parameters, self.model.layers[self.trained]
+            self._new_optimizer()
+        else:
+            self._new_trainer()
+        self._measure()
+
+    def train(self, epochs: int) -> None:
+        """Run more epochs. If they diverge or are interrupted, the run stays at the curve's last point."""
+        while epochs:
+            now = min(epochs, self._gap)
+            before = self.optimizer.memory, self.optimizer.steps
+            try:
+                history = self._trainer.train(now)
+            except (DivergenceError, KeyboardInterrupt):
+                self.optimizer.memory, self.optimizer.steps = before
+                nodes.write(self.parameters, self._numbers)
+                self._new_trainer()
+                raise
+            del history.loss[:], history.validation_loss[:]  # It may play for hours.
+            if not self._fit.epochs:
+                self.log.append(self._fit)
+            self._fit.epochs += now
+            self.epoch, epochs = self.epoch + now, epochs - now
+            self._numbers = nodes.read(self.parameters)
+            self._measure()
+
+    def _measure(self) -> None:
+        self.losses = train, test = self._trainer.losses()
+        self._latest = self.epoch, train, math.nan if test is None else test
+        if not self._curve or self.epoch >= self._curve[-1][0] + self._gap:
+            self._curve.append(self._latest)
+        if len(self._curve) >= CURVE_POINTS:
+            self._curve, self._gap = self._curve[::2], 2 * self._gap
+
+    @property
+    def curve(self) -> Floats:
+        """Rows of epoch, training loss and test loss, from the start until now."""
+        return np.array([*self._curve, self._latest])
+
+    def gradient(self) -> Floats:
+        """Return the gradient of the mean training loss, by each trained parameter."""
+        return self._trainer.gradient()
+
+    def example_loss(self, row: int) -> Value:
+        """Return the graph of one row's loss."""
+        x = [Value(number, label=f.label) for f, number in zip(self.features, self.inputs[row].tolist())]
+        loss: Value = self.loss(self.model(x), self.targets[row].item())
+        loss.label = "loss"
+        return loss

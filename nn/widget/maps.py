@@ -1,0 +1,120 @@
+"""What each unit computes over a plane through the data, and how well the network does on the data."""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from autograd import Value
+from nn.inference import Predictor
+from nn.layers import Layer
+from nn.module import Module
+from nn.tables import Floats
+from nn.widget.experiment import Experiment
+from nn.widget.features import tabulate
+
+#: A map has this many points along each side.
+SIDE = 50
+#: No more examples than this are drawn. All are trained on.
+MAX_POINTS = 1000
+
+
+class Look(NamedTuple):
+    """The network at one moment. A map is a row of SIDE × SIDE numbers, from the top left."""
+
+    hidden: Floats  # each hidden unit's map of activations
+    outputs: Floats  # each output's map of logits, or of heights from −1 (the lowest target) to 1
+    wrong: NDArray[np.bool_]  # for each row of the data
+    accuracy: tuple[float | None, float | None]
+
+
+class _Probe(Module):
+    """Gives every unit's activation, and for the last layer z, in which a boundary is smooth."""
+
+    def __init__(self, layers: list[Layer]) -> None:
+        self.layers = layers
+
+    def __call__(self, x: Any) -> list[Value]:
+        seen: list[Value] = []
+        for layer in self.layers[:-1]:
+            x = layer(x)
+            x = x if isinstance(x, list) else [x]
+            seen += x
+        return seen + [neuron.weighted_sum(list(x)) for neuron in self.layers[-1].neurons]
+
+
+class Maps:
+    """A view of a run along two of its columns. With a single column, the second axis is the target."""
+
+    def __init__(self, run: Experiment, axes: tuple[int, ...]) -> None:
+        self.run, self.axes, self.parameters = run, axes, run.parameters
+        rows = run.source.rows
+        spots = rows[:, axes] if len(axes) == 2 else np.column_stack([rows, run.targets])
+        self.low, self.high = bounds(spots)
+        #: The rows that are drawn, and where: from 0 to 1, rightwards and upwards.
+        self.shown = np.sort(np.random.default_rng(0).permutation(len(rows))[:MAX_POINTS])
+        self.spots = (spots[self.shown] - self.low) / (self.high - self.low)
+        self.range = float(run.targets.min()), float(run.targets.max())
+
+        across, up = np.linspace(self.low, self.high, SIDE).T
+        grid = _fill_in(rows, axes, np.dstack(np.meshgrid(across, up[::-1])).reshape(-1, 2)[:, : len(axes)])
+        #: Each offered feature's map, about its mean if the network sees it so.
+        self.features = tabulate(run.offered, grid).T
+        if run.settings.scale:
+            self.features = self.features - tabulate(run.offered, rows).mean(axis=0)[:, None]
+        self._units = Predictor(_Probe(run.model.layers), tabulate(run.features, grid))
+        self._answers = Predictor(run.model, run.inputs) if run.source.classes else None
+
+    def look(self) -> Look:
+        run = self.run
+        maps = self._units().T
+        first = len(run.features) * run.settings.scale
+        hidden, outputs = maps[first : first + sum(run.settings.hidden)], maps[-run.sizes[-1] :]
+        if self._answers is None:
+            return Look(hidden, self.level(outputs), np.zeros(len(run.inputs), bool), (None, None))
+        answers = self._answers()
+        wrong = (answers.argmax(axis=1) if answers.shape[1] > 1 else answers[:, 0] > 0.5) != run.targets
+        train, test = (
+            float(1 - wrong[r].mean()) if len(r) else None for r in (run.train_rows, run.test_rows)
+        )
+        return Look(hidden, outputs, wrong, (train, test))
+
+    def level(self, heights: Floats) -> Floats:
+        """Put heights on the scale where the targets run from −1 to 1."""
+        low, high = self.range
+        return (2 * heights - low - high) / (high - low or 1)
+
+
+def bounds(spots: Floats) -> tuple[Floats, Floats]:
+    """Return the corners of a box a little larger than the points."""
+    low, high = spots.min(axis=0), spots.max(axis=0)
+    margin = np.where(high > low, (high - low) * (0.08 if len(spots) > 8 else 0.3), np.maximum(1, abs(low)))
+    return low - margin, high + margin
+
+
+def telling_axes(run: Experiment) -> tuple[int, ...]:
+    """Return the two columns that, each alone, explain most of the target."""
+    rows, classes = run.source.rows, run.source.classes
+    if rows.shape[1] <= 2:
+        return tuple(range(rows.shape[1]))
+    wanted = np.eye(len(classes))[run.targets] if classes else run.targets[:, None]
+    correlations = _standard(rows).T @ _standard(wanted)
+    return tuple(sorted(np.argsort(-(correlations**2).sum(axis=1), kind="stable")[:2].tolist()))
+
+
+def _standard(table: Floats) -> Floats:
+    return (table - table.mean(axis=0)) / np.where(np.ptp(table, axis=0) > 0, table.std(axis=0), 1)  # type: ignore[no-any-return]
+
+
+def _fill_in(rows: Floats, axes: tuple[int, ...], grid: Floats) -> Floats:
+    """Give each point of the grid the other columns too, by least squares.
+
+    This plane passes through the data. One with the other columns at their means would miss most of it.
+    """
+    mean = rows.mean(axis=0)
+    slopes = np.linalg.lstsq((rows - mean)[:, axes], rows - mean)[0]
+    whole: Floats = mean + (grid - mean[list(axes)]) @ slopes
+    whole[:, axes] = grid
+    return whole

@@ -1,0 +1,162 @@
+// The conversation with the kernel: one request at a time, and while it plays, one for each frame painted.
+
+const PATIENCE = 2000; // milliseconds without an answer, before saying so
+
+class View {
+  constructor(model, host) {
+    this.root = element("div", { className: "buthow-playground", innerHTML: MARKUP, hidden: true });
+    this.root.dataset.lmSuppressShortcuts = true; // Keys pressed here are not the notebook's.
+    this.parts = Object.fromEntries([...this.root.querySelectorAll("[data-is]")].map((part) => [part.dataset.is, part]));
+    Object.assign(this, { model, id: Math.random(), queue: [], waiting: false, playing: false });
+    Object.assign(this, { controls: new Controls(this), network: new Network(this), output: new Output(this) });
+    host.append(this.root);
+
+    const receive = (message, buffers) => this.receive(message, buffers), again = () => this.repaint(true);
+    const resized = new ResizeObserver(again), themed = new MutationObserver(again), scheme = matchMedia("(prefers-color-scheme: dark)");
+    model.on("msg:custom", receive);
+    resized.observe(this.parts.wiring);
+    for (const node of [document.body, document.documentElement]) {
+      themed.observe(node, { attributeFilter: ["data-jp-theme-light", "data-vscode-theme-kind", "theme"] });
+    }
+    scheme.addEventListener("change", again);
+    this.close = () => {
+      model.off("msg:custom", receive);
+      resized.disconnect();
+      themed.disconnect();
+      scheme.removeEventListener("change", again);
+      cancelAnimationFrame(this.painting);
+      clearTimeout(this.timer);
+    };
+    this.parts.close.onclick = () => {
+      this.parts.sheet.hidden = true;
+      this.parts.content.replaceChildren();
+    };
+    this.ask({ do: "open" });
+  }
+
+  // A request may be a function, called when its turn comes, so that quick clicks build on each other.
+  ask(request) {
+    this.queue.push(request);
+    this.sendNext();
+  }
+
+  change(changes) {
+    this.ask(() => ({ do: "set", changes: changes(this.scene.settings) }));
+  }
+
+  sendNext() {
+    if (this.waiting || !this.queue.length) return;
+    const request = this.queue.shift();
+    this.waiting = true;
+    this.timer = setTimeout(() => (this.parts.waiting.textContent = "Waiting for the kernel…"), PATIENCE);
+    this.model.send({ ...(typeof request === "function" ? request() : request), from: this.id });
+  }
+
+  receive(message, buffers) {
+    const mine = message.to === this.id;
+    if (message.frame) this.unpack(message, buffers);
+    Object.assign(this, { playing: message.playing, notice: message.notice });
+    if (mine) {
+      clearTimeout(this.timer);
+      this.waiting = false;
+      this.parts.waiting.textContent = "";
+      if (message.still) this.root.append(element("style", {}, `.${message.still} { display: none; }`));
+      if (message.code) this.showCode(message.code);
+      if (message.stepper) this.showStepper(message.stepper, message.row);
+      this.sendNext();
+    }
+    this.root.hidden = !this.scene;
+    this.repaint(Boolean(message.scene) || !message.frame);
+  }
+
+  unpack({ frame, scene }, buffers) {
+    const bytes = buffers.map((view) => view.buffer.slice(view.byteOffset, view.byteOffset + view.byteLength));
+    const [weights, gradients, outputs, curve] = bytes.slice(0, 4).map((buffer) => new Float32Array(buffer));
+    const [hidden, wrong, maps] = bytes.slice(4).map((buffer) => new Int8Array(buffer));
+    if (weights.length !== this.frame?.weights.length) {
+      this.parts.editor.hidden = true;
+      this.parts.editor.replaceChildren();
+    }
+    this.frame = { ...frame, weights, gradients, outputs, curve, hidden, wrong };
+    if (scene) this.scene = { ...scene, maps };
+  }
+
+  repaint(layOut = false) {
+    this.stale ||= layOut;
+    this.painting ||= requestAnimationFrame(() => {
+      this.painting = 0;
+      if (!this.scene) return;
+      // The kernel works on the next frame while this one is painted.
+      if (this.playing && !this.waiting) this.ask({ do: "tick" });
+      this.paint();
+    });
+  }
+
+  paint() {
+    const { parts, notice } = this;
+    if (this.stale) {
+      this.stale = false;
+      this.theme = readTheme(this.root, this.scene.colours);
+      for (const part of [this.controls, this.output, this.network]) part.layOut();
+    }
+    this.network.paint();
+    this.output.paint();
+    this.root.classList.toggle("playing", this.playing);
+    write(parts.verb, this.playing ? "Pause" : "Play");
+    write(parts.epoch, this.frame.epoch.toLocaleString("en"));
+    parts.notice.hidden = !notice;
+    if (notice) {
+      for (const name of ["title", "text", "remedy"]) write(parts[name], notice[name]);
+      parts.remedy.hidden = !notice.remedy;
+      parts.remedy.onclick = () => this.ask({ do: "reset", changes: notice.changes });
+    }
+  }
+
+  showCode(code) {
+    const listing = element("pre", {}, code), { copy } = this.parts;
+    this.showSheet(`This code repeats the run up to epoch ${this.frame.epoch.toLocaleString("en")}`, listing);
+    Object.assign(copy, { hidden: false, textContent: "Copy" });
+    copy.onclick = async () => {
+      getSelection().selectAllChildren(listing); // ready for Ctrl-C, where the page may not use the clipboard
+      await navigator.clipboard?.writeText(code).then(() => (copy.textContent = "Copied"), () => {});
+    };
+  }
+
+  showStepper(page, row) {
+    const frame = element("iframe", { title: "Stepper", sandbox: "allow-scripts", allow: "fullscreen", srcdoc: page });
+    const example = this.output.describe(this.scene.points.row.indexOf(row));
+    this.showSheet(`${example}, at epoch ${this.frame.epoch.toLocaleString("en")}`, frame);
+    this.parts.copy.hidden = true;
+  }
+
+  showSheet(heading, content) {
+    this.parts.heading.textContent = heading;
+    this.parts.content.replaceChildren(content);
+    this.parts.sheet.hidden = false;
+    this.parts.sheet.scrollIntoView({ block: "nearest" });
+  }
+
+  showTip(text, event) {
+    const { tip, editor } = this.parts;
+    tip.hidden = true;
+    if (!text || !editor.hidden) return;
+    tip.textContent = text;
+    this.float(tip, event);
+  }
+
+  // Show a box beside the pointer, or beside the button if a key pressed it, and inside the widget.
+  float(box, event) {
+    const bounds = this.root.getBoundingClientRect(), button = event.target.getBoundingClientRect();
+    const [x, y] = event.clientX ? [event.clientX, event.clientY] : [button.right, button.top];
+    box.hidden = false;
+    box.style.left = `${Math.max(0, Math.min(x - bounds.left + 14, bounds.width - box.offsetWidth - 6))}px`;
+    box.style.top = `${Math.max(0, Math.min(y - bounds.top + 16, bounds.height - box.offsetHeight - 6))}px`;
+  }
+}
+
+// Replacing a button's text in the middle of a click would lose the click.
+function write(node, text) {
+  if (node.textContent !== text) node.textContent = text;
+}
+
+export default { render: ({ model, el }) => new View(model, el).close };

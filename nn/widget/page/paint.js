@@ -1,0 +1,70 @@
+// Colours, markers and canvases. A user's text only ever goes in as text.
+
+function element(tag, properties = {}, ...children) {
+  const made = Object.assign(document.createElement(tag), properties);
+  made.append(...children);
+  return made;
+}
+
+function figure(number, digits = 3) {
+  const rounded = Number(number.toPrecision(digits)), size = Math.abs(rounded);
+  return (size && (size < 1e-3 || size >= 1e7) ? rounded.toExponential() : String(rounded)).replaceAll("-", "−");
+}
+
+const plural = (count, word) => `${count} ${word}${count === 1 ? "" : "s"}`;
+const css = ([r, g, b], alpha = 1) => `rgb(${r} ${g} ${b} / ${alpha})`;
+const mix = (from, to, share) => from.map((part, i) => part + (to[i] - part) * share);
+const fromHex = (hex) => [1, 3, 5].map((i) => parseInt(hex.slice(i, i + 2), 16));
+
+// Orange against blue, and green against purple, stay apart in the common kinds of colour blindness.
+function readTheme(root, colours) {
+  const style = getComputedStyle(root);
+  const [paper, ink] = [style.backgroundColor, style.color].map((text) => (text.match(/[\d.]+/g) ?? [128, 128, 128]).slice(0, 3).map(Number));
+  const dark = paper[0] < 128, classes = colours.map(fromHex);
+  if (dark) [classes[1], classes[4]] = [fromHex("#3d9be0"), fromHex("#b5e2fa")];
+  const [minus, plus] = classes;
+  const shade = (level) => mix(paper, level < 0 ? minus : plus, Math.min(1, Math.abs(level)));
+  const shades = new Uint8ClampedArray(256 * 4);
+  for (let i = 0; i < 256; i++) shades.set([...shade((i - 128) / 127), 255], 4 * i);
+  return {
+    paper, ink, shade,
+    shades: new Uint32Array(shades.buffer),
+    ofClass: (k) => classes[k % classes.length],
+    weights: [minus, plus],
+    gradients: (dark ? ["#5ad1a0", "#b08cff"] : ["#1b9e77", "#6d3fc7"]).map(fromHex),
+    tested: fromHex(dark ? "#ffa566" : "#c2410c"),
+  };
+}
+
+// Return a cleared canvas's context, in CSS pixels and as sharp as the screen.
+function surface(canvas, width, height) {
+  const [across, down] = [width, height].map((size) => Math.max(1, Math.round(size * devicePixelRatio)));
+  if (canvas.width !== across || canvas.height !== down) Object.assign(canvas, { width: across, height: down });
+  const pen = canvas.getContext("2d");
+  pen.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, 0, 0);
+  pen.clearRect(0, 0, width, height);
+  return pen;
+}
+
+// Paint a square canvas from one number for each pixel, from −127 to 127.
+function paintMap(canvas, side, levels, theme) {
+  if (canvas.width !== side) canvas.width = canvas.height = side;
+  const image = new ImageData(side, side), pixels = new Uint32Array(image.data.buffer);
+  for (let i = 0; i < pixels.length; i++) pixels[i] = theme.shades[levels[i] + 128];
+  canvas.getContext("2d").putImageData(image, 0, 0);
+}
+
+// Classes differ in shape as well as in colour: each is [corners, turn, size], after the circle.
+const SHAPES = [null, [4, 0.125, 1.25], [3, 0.75, 1.4], [4, 0, 1.3], [3, 0.25, 1.4], [5, 0.75, 1.2], [3, 0.5, 1.4]];
+
+function marker(pen, k, x, y, radius) {
+  const shape = SHAPES[k % SHAPES.length];
+  pen.beginPath();
+  if (!shape) return pen.arc(x, y, radius, 0, 2 * Math.PI);
+  const [corners, turn, size] = shape;
+  for (let i = 0; i < corners; i++) {
+    const angle = 2 * Math.PI * (turn + i / corners);
+    pen.lineTo(x + size * radius * Math.cos(angle), y + size * radius * Math.sin(angle));
+  }
+  pen.closePath();
+}

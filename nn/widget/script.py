@@ -1,0 +1,113 @@
+"""Writing a run as plain Python, which arrives at the same weights."""
+
+from __future__ import annotations
+
+import textwrap
+from collections.abc import Iterator
+
+from nn.widget.experiment import Edit, Experiment, Fit, NewOptimizer
+from nn.widget.settings import MOMENTUM
+from nn.widget.sources import OWN
+
+#: More edits than this are written as one list.
+_FEW = 12
+
+
+def script(run: Experiment) -> str:
+    """Return the code for everything since the last reset."""
+    parts = _data(run), _model(run), _training(run), _report(run)
+    body = "\n\n".join("\n".join(lines) for lines in parts)
+    return ("import numpy as np\n" if "np." in body else "") + f"import nn\n\n{body}\n"
+
+
+def _data(run: Experiment) -> Iterator[str]:
+    yield from run.source.code
+    name, columns = "rows", run.offered[: run.source.rows.shape[1]]
+    if run.features != columns:
+        name = "inputs"
+        if all(feature in columns for feature in run.features):
+            yield f"inputs = rows[:, {[columns.index(feature) for feature in run.features]}]"
+        else:
+            yield f"inputs = np.column_stack([{', '.join(feature.code for feature in run.features)}])"
+    if run.splits:
+        options = f"test={run.settings.test!r}, seed={run.settings.data_seed}"
+        yield f"X_train, X_test, y_train, y_test = nn.datasets.split({name}, labels, {options})"
+    else:
+        yield f"X_train, y_train = {name}, labels"
+
+
+def _model(run: Experiment) -> Iterator[str]:
+    settings, width = run.settings, len(run.features)
+    if settings.scale:
+        yield f"connections = [np.eye({width}){', None' * (len(run.sizes) - 1)}]"
+        options = f"{run.activations}, connections=connections"
+    else:
+        options = f"activation={settings.activation!r}, output={run.activations[-1]!r}"
+    yield f"model = nn.MLP({width}, {run.sizes}, {options}, seed={settings.seed})"
+    if run.source.classes and settings.data == OWN:
+        yield f"model.classes_ = {run.source.classes!r}"
+    if (columns := run.model.columns_) and all(type(name) in (str, int) for name in columns):
+        yield f"model.columns_ = {columns!r}"
+    if not settings.scale:
+        return
+    yield "# The first layer standardises the inputs, and is not trained."
+    yield "spread = np.where(np.ptp(X_train, axis=0) > 0, X_train.std(axis=0), 1)"
+    yield "model.layers[0].weights = np.diag(1 / spread)"
+    yield "model.layers[0].biases = -X_train.mean(axis=0) / spread"
+    if not run.source.classes:
+        yield "# Nor is the last, which restores the units of y."
+        yield "heights = np.array(y_train, dtype=float)"
+        yield "size = float(heights.std()) if np.ptp(heights) else 1.0"
+        yield "model.layers[-1].weights, model.layers[-1].biases = [[size]], [heights.mean()]"
+        yield "loss = lambda output, target: nn.squared_error(output, target) / size**2"
+    yield f"trained = [p for layer in model.layers[1:{run.trained.stop}] for p in layer.parameters()]"
+
+
+def _training(run: Experiment) -> Iterator[str]:
+    parameters = "trained" if run.settings.scale else "model.parameters()"
+    lr = None
+    for i, event in enumerate(run.log):
+        match event:
+            case NewOptimizer(kind):
+                lr = next((e.settings for e in run.log[i:] if isinstance(e, Fit)), run.settings).lr
+                more = f", momentum={MOMENTUM}" if kind == "momentum" else ""
+                yield f"optimizer = nn.{'Adam' if kind == 'adam' else 'SGD'}({parameters}, lr={lr!r}{more})"
+            case Edit(numbers):
+                yield from _edits(run, numbers)
+            case Fit(settings, epochs):
+                if settings.lr != lr:
+                    yield f"optimizer.lr = {(lr := settings.lr)!r}"
+                options = {"epochs": epochs, "batch_size": settings.batch_size, "seed": settings.seed}
+                penalties = {name: size for name in ("l1", "l2") if (size := getattr(settings, name))}
+                listed = ", ".join(f"{name}={given!r}" for name, given in (options | penalties).items())
+                loss = "loss=loss, " if settings.scale and not run.source.classes else ""
+                yield f"nn.fit(model, X_train, y_train, {loss}optimizer=optimizer, {listed})"
+
+
+def _edits(run: Experiment, numbers: dict[int, float]) -> Iterator[str]:
+    if len(numbers) > _FEW:
+        listed = ", ".join(f"{i}:{number!r}" for i, number in numbers.items())
+        yield from [
+            "edits = {",
+            *textwrap.wrap(listed, 100, initial_indent="    ", subsequent_indent="    "),
+            "}",
+        ]
+        yield "parameters = model.parameters()"
+        yield "for i, number in edits.items():\n    parameters[i].data = number"
+        return
+    names = [
+        f"model.layers[{k}].neurons[{j}].{name}"
+        for k, layer in enumerate(run.model.layers)
+        for j, neuron in enumerate(layer.neurons)
+        for name in [*(f"w[{i}]" for i in range(len(neuron.w))), "b"]
+    ]
+    for i, number in numbers.items():
+        yield f"{names[i]}.data = {number!r}"
+
+
+def _report(run: Experiment) -> Iterator[str]:
+    part = "test" if run.splits else "train"
+    if run.source.classes:
+        yield f"print('{part} accuracy', nn.accuracy(model, X_{part}, y_{part}))"
+    else:
+        yield f"print('mean {part} error', abs(nn.predict(model, X_{part}) - y_{part}).mean())"
