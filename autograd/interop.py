@@ -26,6 +26,11 @@ _NUMPY_NAMES: dict[str, Callable[..., Any]] = {
 _UFUNCS: dict[str, Callable[..., Any]] = {
     **{name: row for name, row in vars(ops).items() if isinstance(row, ops.Op)},
     **_NUMPY_NAMES,
+    # The operators are several times quicker than calling their rows.
+    "add": operator.add,
+    "subtract": operator.sub,
+    "multiply": operator.mul,
+    "divide": operator.truediv,
     # NumPy's sign is 0 at 0. Ours is the perceptron's, which is −1 there.
     "sign": lambda x: (ops.sign(x) - ops.sign(-x)) / 2,
     "isnan": lambda x: math.isnan(x.data),
@@ -58,6 +63,8 @@ def _array_ufunc(self: Value, ufunc: Any, method: str, *inputs: Any, out: Any = 
     if method != "__call__" or options:  # np.sum(v), np.add.outer(v, w), where=: NumPy's loop over objects
         boxed = (np.asarray(x) if isinstance(x, Value) else x for x in inputs)
         return getattr(ufunc, method)(*boxed, out=out, **options)
+    if out is None and type(inputs[0]) is np.float64 and inputs[-1] is self:  # x[i] * w, the usual case
+        return function(float(inputs[0]), self)
     operands = [x.item() if isinstance(x, np.generic | np.ndarray) and x.ndim == 0 else x for x in inputs]
     if out is None and not any(isinstance(x, np.ndarray | list | tuple) for x in operands):
         return function(*operands)

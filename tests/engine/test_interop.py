@@ -117,3 +117,11 @@ def test_a_training_loop_in_micrograds_style_finds_a_line():
         for p in unit.parameters():
             p.data -= 0.2 * p.grad
     assert (unit.w[0].data, unit.b.data) == pytest.approx((2, -1))
+
+
+def test_a_numpy_scalar_on_the_left_stays_on_the_left():
+    v, six = Value(2.0), np.float64(6)
+    results = [six + v, six - v, six * v, six / v, six**v, six / (v - 2)]
+    assert [result.data for result in results] == [8, 4, 12, 3, 36, np.inf]
+    results[3].backward()
+    assert v.grad == -1.5
