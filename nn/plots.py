@@ -162,7 +162,8 @@ def unit_responses(model: MLP, X: Any = None, *, layer: int = 1, ax: Axes | None
         across, up, grid = _grid(points, 60, spare=0)
         maps = predict(outputs, grid).reshape(len(up), len(across), -1)[::-1]
         _tile(ax, np.moveaxis(maps, 2, 0)[:count], "output")
-        ax.set_xlabel(f"x₁ → {across[0]:.3g} to {across[-1]:.3g},  x₂ ↑ {up[0]:.3g} to {up[-1]:.3g}")
+        spans = f"x₁ → {across[0]:.3g} to {across[-1]:.3g},  x₂ ↑ {up[0]:.3g} to {up[-1]:.3g}"
+        ax.set_xlabel(spans.replace("-", "−"))
     elif (side := round(inputs**0.5)) ** 2 == inputs and side > 3:
         _tile(ax, chosen.weights[:count].reshape(count, side, side), "weight")
     else:

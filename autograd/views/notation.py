@@ -95,6 +95,8 @@ class Latex(Text):
         return latex
 
     def name(self, name: str) -> str:
+        if numbered := re.fullmatch("([A-Za-zα-ω])([0-9]+)", name):  # x1 is how Python spells x₁.
+            return f"{numbered[1]}_{{{numbered[2]}}}"
         return self.words(name, italic=True) if _ONE_WORD.fullmatch(name) else super().name(name)
 
     def number(self, x: float | Decimal, digits: int = 6) -> str:

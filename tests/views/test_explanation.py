@@ -170,6 +170,13 @@ def as_read(latex):
     return "".join(text or COMMANDS.get(command, command[1:]) for text, command in pieces)
 
 
+def test_a_variable_called_x1_is_typeset_with_a_subscript():
+    x1 = Value(2.0)
+    y = x1 * x1
+    assert r"\dfrac{\partial y}{\partial x_{1}}" in explain(y, x1)._repr_latex_()
+    assert "∂y/∂x1" in str(explain(y, x1))
+
+
 @pytest.mark.parametrize("label", AWKWARD)
 def test_a_label_stays_text(label):
     x = Value(-1.0, label)
