@@ -1,0 +1,79 @@
+"""For each exercise, a right answer, and wrong ones with words that their hints must hold.
+
+An answer is what goes in place of each `...` in the exercise's cell.
+"""
+
+from typing import NamedTuple
+
+
+class Answers(NamedTuple):
+    right: list[str]
+    wrong: dict[str, list[str]]
+
+
+def descent(clear="model.zero_grad()", move="-="):
+    return [
+        f"\n    {clear}"
+        "\n    nn.squared_error(model(x), y).backward()"
+        f"\n    for w in model.parameters():\n        w.data {move} rate * w.grad"
+    ]
+
+
+def trained(inputs, layers, output, data, options):
+    return [
+        f'nn.MLP({inputs}, {layers}, activation="tanh", output="{output}", seed=0)'
+        f"\nnn.fit(model, {data}, {options}, seed=0, progress=False)"
+    ]
+
+
+def reader(hidden, epochs):
+    return trained(64, [hidden, 10], "softmax", "X_train, y_train", f"epochs={epochs}, batch_size=32")
+
+
+ANSWERS = {
+    "1.1": Answers(["-1", "-1", "1.5"], {"On (0, 1), z = 0, so the unit does not fire": ["-1", "-1", "1"]}),
+    "1.2": Answers(["2", "1", "1", "-2.5"], {"On (0, 1, 1), z = 0.5": ["1", "1", "1", "-1.5"]}),
+    "1.3": Answers(
+        ["1", "1", "-1", "-1", "-0.5", "1.5"],
+        {"On (0, 1) the hidden units give 0 and 1": ["1", "-1", "-1", "1", "-0.5", "-0.5"]},
+    ),
+    "2.1": Answers(
+        ["(a - y) * -2 * a12 * (1 - a12) * x2"],
+        {"the hidden sigmoid's slope": ["(a - y) * -2 * 0.5"], "Follow the one path": ["1"]},
+    ),
+    "2.2": Answers(
+        ["(a - y) * (1.5 * a11 * (1 - a11) * -1 + -2 * a12 * (1 - a12) * 0.75)"],
+        {"That is one path": ["(a - y) * 1.5 * a11 * (1 - a11) * -1"]},
+    ),
+    "2.3": Answers(
+        ['explain(nn.MLP(2, [3, 4, 5, 1], "tanh")([1, 1]), "w11(1)").path_count'],
+        {"the count for an input": ["3 * 4 * 5"]},
+    ),
+    "3.1": Answers(["1 - t * t"], {"A local derivative is wrong, in tanh": ["t * (1 - t)"]}),
+    "3.2": Answers(
+        ["1 / other.data", "-self.data / other.data**2"],
+        {"swapped": ["-self.data / other.data**2", "1 / other.data"]},
+    ),
+    "3.3": Answers(["a_slope * b + a * b_slope"], {"Slopes do not multiply": ["a_slope * b_slope"]}),
+    "4.1": Answers(
+        ["(w1 * delta1 + w2 * delta2) * (1 - h * h)"],
+        {"the sigmoid's slope": ["(w1 * delta1 + w2 * delta2) * h * (1 - h)"]},
+    ),
+    "4.2": Answers(descent(), {"clear it": descent(clear="pass"), "uphill": descent(move="+=")}),
+    "4.3": Answers(
+        trained(2, [16, 16, 1], "sigmoid", "X, y", "epochs=2000"),
+        {"Try two hidden layers": trained(2, [1], "sigmoid", "X, y", "epochs=100")},
+    ),
+    "5.1": Answers(["1", "-2", "1"], {"At x = 3 it is -1, not 0": ["1", "-2", "0"]}),
+    "5.2": Answers(["1", "-1", "1", "1", "-2.5"], {"On (1, 1, 1, 1)": ["1", "0", "1", "1", "-2.5"]}),
+    "5.3": Answers(reader(13, 60), {"1,060 parameters": reader(14, 1), "train for longer": reader(2, 1)}),
+    "6.1": Answers(["x - grad(f)(x) / grad(grad(f))(x)"], {"a zero of f": ["x - f(x) / grad(f)(x)"]}),
+    "6.2": Answers(["(1 + x * x) ** -1.5"], {"The derivative of squash is wrong": ["1 / sqrt(1 + x * x)"]}),
+    "6.3": Answers(
+        ['__import__("autograd").where(abs(r) <= 1, r * r / 2, abs(r) - 0.5)'],
+        {
+            "Choose with autograd's where": ["r * r / 2 if abs(r) <= 1 else abs(r) - 0.5"],
+            "At r = 3 it is 4.5": ["r * r / 2"],
+        },
+    ),
+}
