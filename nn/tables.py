@@ -81,6 +81,7 @@ def _match(X: Any, names: list[Any], columns: list[Any], name: str) -> tuple[Any
 
 def where_is(data: Any, name: str, row: int, column: int = 0) -> str:
     """Name a cell by its row's position, and by its index too if pandas shows another."""
+    row = int(row)
     label = plain(data.index[row]) if hasattr(data, "iloc") else row
     index = "" if type(label) is int and label == row else f" (index {label!r:.60})"
     names = column_names(data)
@@ -166,7 +167,7 @@ def to_floats(array: NDArray[Any], name: str, source: Any) -> Floats:
         problem = f"is the text {cell!r:.60}. Convert the column to numbers first."
     else:
         problem = f"is {cell!r:.60}, which is not a finite real number."
-    raise ValueError(f"{where_is(source, name, int(i), j)} {problem}")
+    raise ValueError(f"{where_is(source, name, i, j)} {problem}")
 
 
 def spells_a_number(cell: Any) -> bool:
