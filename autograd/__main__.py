@@ -1,0 +1,135 @@
+"""Differentiate a formula at a point, and show how."""
+
+from __future__ import annotations
+
+import argparse
+import io
+import re
+import sys
+import textwrap
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NoReturn
+
+from autograd import Stepper, Value, debug, draw, explain, ops, topological_order
+from autograd.parsing import FUNCTIONS, NAME, parse, plain
+
+_HEAD = re.compile(rf"\s*({NAME})\s*(?:\([\w\s,]*\)\s*)?=")  # the y = or f(x) = before a formula
+_EPILOG = f"""\
+example:
+  python -m autograd "sigmoid(w*x + b)" w=0.5 x=2 b=-1 --explain w
+
+A formula has numbers, variables, pi, e, + - * / ^, brackets and these functions:
+{textwrap.fill(" ".join(sorted(FUNCTIONS)), 80, initial_indent="  ", subsequent_indent="  ")}
+log and ln are both the natural logarithm. Angles are in radians."""
+
+
+class _Arguments(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        """Leave with one line, where argparse would print the usage too."""
+        self.exit(2, f"error: {message}\n")
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    parser = _Arguments(
+        prog="python -m autograd",
+        description=__doc__,
+        epilog=_EPILOG,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("formula", help="in quotes")
+    parser.add_argument("values", nargs="*", default=[], metavar="NAME=VALUE", help="such as x=2 or t=pi/4")
+    parser.add_argument("--svg", nargs="?", const="formula.svg", metavar="FILE", help="draw the graph")
+    parser.add_argument("--html", nargs="?", const="formula.html", metavar="FILE", help="save the stepper")
+    parser.add_argument("--step", action="store_true", help="step through the backward pass at a prompt")
+    parser.add_argument(
+        "--explain", action="append", default=[], metavar="NAME", help="write a gradient as the chain rule"
+    )
+    words = sys.argv[1:] if arguments is None else arguments
+    # A space in front keeps argparse from taking the formula -x^2 for an option.
+    options = parser.parse_intermixed_args(
+        [f" {word}" if re.match(r"-(?!h$|-$|-[a-z][-a-z]+(=|$))", word) else word for word in words or ["-h"]]
+    )
+    try:
+        _run(options)
+    except (ValueError, FloatingPointError, OSError, RuntimeError) as error:
+        parser.error(str(error))
+
+
+def _run(options: argparse.Namespace) -> None:
+    for path, suffix in (options.svg, "svg"), (options.html, "html"):
+        if path is not None and Path(path).suffix.lower() != f".{suffix}":
+            raise ValueError(f"--{suffix} takes a file's name that ends in .{suffix}, but got {path!r:.60}.")
+    if re.fullmatch(rf"({NAME})=[-+.\d]+", options.formula):
+        raise ValueError('The formula comes first, and then the values, as in "x^2" x=3.')
+    variables = _variables(options.values)
+    root = _graph(options.formula, variables)
+    explanations = [explain(root, variables.get(plain(name), name)) for name in options.explain]
+
+    print(f"{root.label} = {root.data + 0.0:.10g}")
+    failure = None
+    try:
+        root.backward()
+        used = set(topological_order(root))
+        for name, x in variables.items():
+            remark = "" if x in used else f"  ({root.label} is not computed from {name})"
+            print(f"∂{root.label}/∂{name} = {x.grad + 0.0:.10g}{remark}")
+    except FloatingPointError as error:
+        failure = error  # The views come first: they show where a NaN comes from.
+
+    for explanation in explanations:
+        print(f"\n{explanation}\n")
+        try:
+            print(repr(explanation.formula()))
+        except (ModuleNotFoundError, ValueError) as error:
+            print(error)
+    if options.svg:
+        print(f"The graph is in {draw(root).save(options.svg).resolve()}")
+    if options.html:
+        print(f"The stepper is in {Stepper(root).save(options.html).resolve()}")
+    if options.step:
+        print()
+        debug(root)
+    if failure:
+        raise failure
+
+
+def _variables(words: Sequence[str]) -> dict[str, Value]:
+    """Read x=2 y=3, with or without commas between them and spaces around the signs."""
+    variables: dict[str, Value] = {}
+    text = re.sub(r"[\s\0]*=[\s\0]*", "=", "\0".join(words))  # No word from a shell holds \0.
+    for pair in filter(None, (part.strip(" ,;") for part in re.split(r"\0|[\s,;](?=\w+=)", text))):
+        name, _, number = pair.partition("=")
+        if not number or not re.fullmatch(NAME, name):
+            raise ValueError(
+                f"Expected a value such as x=2, but got {pair!r:.60}. If it is part of the formula, "
+                "put the formula in quotes."
+            )
+        if (name := plain(name)) in variables:
+            raise ValueError(f"{name} is given twice.")
+        try:
+            variables[name] = Value(float(parse(number, {})), name)
+        except ValueError:
+            raise ValueError(
+                f"{name} must be a number such as 2, -0.5 or pi/4, but got {number!r:.60}."
+            ) from None
+    return variables
+
+
+def _graph(formula: str, variables: dict[str, Value]) -> Value:
+    """Return the formula's root, which is called f unless the formula begins with a name and =."""
+    head = _HEAD.match(formula)
+    root = parse(formula[head.end() if head else 0 :].strip(), variables)
+    if not isinstance(root, Value):
+        root = Value(root)
+    elif root.op is None:
+        root = ops.identity(root)
+    label = plain(head[1]) if head else "f"
+    root.label = "out" if label in variables else label
+    return root
+
+
+if __name__ == "__main__":
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # Some terminals have no ∂.
+    main()
