@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import inspect
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 from typing import Any, NamedTuple
 
 from autograd import ops
@@ -105,25 +105,34 @@ def mistake_alone(bench: Bench, form: Form, trial: Trial) -> Finding:
     return Finding.of(kind, trial, form.method if form.method.startswith("__r") else form.op)
 
 
-def mistakes_in_company(bench: Bench, form: Form) -> Iterator[Finding]:
-    """Try an op that is right by itself under another op, over one, and with an input used twice."""
+def mistakes_in_company(bench: Bench, form: Form, broken: Set[object]) -> Iterator[Finding]:
+    """Try an op that is right by itself under another op, over one, and with an input used twice.
+
+    `broken` holds the code of the methods that failed by themselves.
+    """
+
+    def fails(trial: Trial) -> bool:
+        # In a subclass, a - b can call b's __rsub__. A wrong number from there is not this op's doing.
+        wrong_number = bool(trial.actual) and not same(trial.actual[:1], trial.expected[:1])
+        return not trial.passed and not (wrong_number and trial.outcome.called & broken)
+
     for point in form.points[:2]:
         locals = bench.run(f"y = {form.expression}", point).expected[1:]
         trial = bench.run(f"y = ({form.expression}) * c", point)
-        if not trial.passed:
+        if fails(trial):
             forgot = any(same([x], [local]) for x, local in zip(trial.actual[1:], locals) if local)
             yield _in_company("upstream" if forgot else "gradient", trial, form)
-        if form in (ADD, MULTIPLY) and not (trial := bench.run(f"y = a {form.op} a", point)).passed:
+        if form in (ADD, MULTIPLY) and fails(trial := bench.run(f"y = a {form.op} a", point)):
             yield _in_company("overwrite" if trial.gave([trial.expected[1] / 2]) else "gradient", trial, form)
         for i, (leaf, local) in enumerate(zip("ab", locals), 1):
             trial = bench.run(f"y = ({form.expression}) + {leaf}", point)
-            if not trial.passed:
+            if fails(trial):
                 kept_one = trial.actual and any(same([trial.actual[i]], [one]) for one in (local, 1))
                 yield _in_company("overwrite" if kept_one else "gradient", trial, form)
             trial = bench.run(
                 f"{leaf} = c * d\ny = {form.expression}", (point[0], point[-1], point[i - 1], 1.0)
             )
-            if not trial.passed:
+            if fails(trial):
                 yield _in_company("inputs" if trial.actual[-2:] == [0, 0] else "gradient", trial, form)
 
 

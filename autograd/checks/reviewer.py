@@ -92,10 +92,14 @@ def _ops_and_graphs(bench: Bench, forms: list[Form]) -> list[Finding]:
             if not trial.passed:
                 failed[i] = mistake_alone(bench, form, trial)
 
+    methods = [method_of(bench.engine, form) for form in forms]
+    codes = [getattr(method, "__code__", None) for method in methods]
+    broken = {codes[i] for i in failed}
+
     in_graph = None
-    if not {0, 1} & failed.keys() and not (in_graph := _direction(bench)):
+    if not {0, 1} & failed.keys() and not (in_graph := _direction(bench) or _identity(bench)):
         for i in trials:
-            if i not in failed and (finding := next(mistakes_in_company(bench, forms[i]), None)):
+            if i not in failed and (finding := next(mistakes_in_company(bench, forms[i], broken), None)):
                 failed[i] = finding
             if bench.hung:
                 break
@@ -103,8 +107,6 @@ def _ops_and_graphs(bench: Bench, forms: list[Form]) -> list[Finding]:
             in_graph = _sharing(bench)
 
     # An op that is built from others fails when they do, or when the graph is walked wrongly.
-    methods = [method_of(bench.engine, form) for form in forms]
-    codes = [getattr(method, "__code__", None) for method in methods]
     uses = {i: (trials[i].outcome.called & set(codes)) - {codes[i]} for i in failed}
     lacks_reflected = any(finding.kind == "reflected" for finding in failed.values())
     causes: list[int] = []
@@ -134,12 +136,17 @@ def _direction(bench: Bench) -> Finding | None:
     return Finding.of("direction", trial) if trial.gave([0, 0]) or bench.hung else None
 
 
-def _sharing(bench: Bench) -> Finding | None:
-    """Find a mistake in the order of the nodes."""
+def _identity(bench: Bench) -> Finding | None:
+    """Look for this early: any later trial may hold two equal numbers, as relu(2) does."""
     twins = "y = a * b + c * d"
     trial = bench.run(twins, (2.0, 3.0, 2.0, 3.0))
-    if not trial.passed and not bench.hung and bench.run(twins).passed:
+    if bench.hung or (not trial.passed and bench.run(twins).passed):
         return Finding.of("identity", trial)
+    return None
+
+
+def _sharing(bench: Bench) -> Finding | None:
+    """Find a mistake in the order of the nodes."""
     for source in _shared_graphs():
         if bench.hung or not (trial := bench.run(source, (2.0, 3.0, 1.5))).passed:
             if not trial.actual or not same(trial.actual[:1], trial.expected[:1]):

@@ -220,3 +220,11 @@ def test_the_learners_text_stays_text():
 def test_an_instance_is_refused():
     with pytest.raises(TypeError, match="class itself"):
         review(Value(1.0))
+
+
+def test_a_subclass_is_blamed_for_its_own_method_only():
+    class Mine(Value):
+        def __rsub__(self, other):
+            return self - other
+
+    assert [(m.kind, m.ops) for m in review(Mine).mistakes] == [("sign", ("__rsub__",))]
