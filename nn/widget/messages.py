@@ -83,7 +83,7 @@ def _built_in_thumbnails() -> list[dict[str, Any]]:
 
 
 def _thumbnail(name: str, source: sources.Source, maps: Maps | None = None) -> dict[str, Any]:
-    some = slice(None, None, -(-len(source.rows) // _THUMBNAIL_POINTS) | 1)  # odd, since classes take turns
+    some = np.random.default_rng(0).permutation(len(source.rows))[:_THUMBNAIL_POINTS]
     labels = source.labels[some].tolist()
     targets = np.array([source.classes.index(label) for label in labels] if source.classes else labels, float)
     axes = list(maps.axes) if maps and maps.run.source is source else [0, 1]

@@ -31,8 +31,8 @@ class Settings(NamedTuple):
     activation: str = "tanh"
     seed: int = 0
     optimizer: str = "adam"
-    lr: float = 0.01
-    batch_size: int | None = 10
+    lr: float = 0.03
+    batch_size: int | None = 30
     l1: float = 0.0
     l2: float = 0.0
     speed: int = 1  # epochs a frame

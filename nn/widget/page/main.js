@@ -1,6 +1,7 @@
 // The conversation with the kernel: one request at a time, and while it plays, one for each frame painted.
 
 const PATIENCE = 2000; // milliseconds without an answer, before saying so
+const READABLE = 100; // milliseconds between changes of the numbers, while it plays
 
 class View {
   constructor(model, host) {
@@ -44,6 +45,10 @@ class View {
     this.ask(() => ({ do: "set", changes: changes(this.scene.settings) }));
   }
 
+  tick() {
+    if (this.playing && !this.waiting) this.ask({ do: "tick" });
+  }
+
   sendNext() {
     if (this.waiting || !this.queue.length) return;
     const request = this.queue.shift();
@@ -59,13 +64,15 @@ class View {
     if (mine) {
       clearTimeout(this.timer);
       this.waiting = false;
-      this.parts.waiting.textContent = "";
+      write(this.parts.waiting, "");
       if (message.still) this.root.append(element("style", {}, `.${message.still} { display: none; }`));
       if (message.code) this.showCode(message.code);
       if (message.stepper) this.showStepper(message.stepper, message.row);
       this.sendNext();
+      // The kernel works on the next frame while this one is painted, but gets no further ahead.
+      if (!this.painting) this.tick();
     }
-    this.root.hidden = !this.scene;
+    if (this.scene && this.root.hidden) this.root.hidden = false;
     this.repaint(Boolean(message.scene) || !message.frame);
   }
 
@@ -86,21 +93,27 @@ class View {
     this.painting ||= requestAnimationFrame(() => {
       this.painting = 0;
       if (!this.scene) return;
-      // The kernel works on the next frame while this one is painted.
-      if (this.playing && !this.waiting) this.ask({ do: "tick" });
+      this.tick();
       this.paint();
     });
   }
 
   paint() {
-    const { parts, notice } = this;
     if (this.stale) {
-      this.stale = false;
+      Object.assign(this, { stale: false, written: 0 });
       this.theme = readTheme(this.root, this.scene.colours);
       for (const part of [this.controls, this.output, this.network]) part.layOut();
     }
     this.network.paint();
     this.output.paint();
+    if (!this.playing || performance.now() > this.written + READABLE) this.write();
+  }
+
+  write() {
+    const { parts, notice } = this;
+    this.written = performance.now();
+    this.network.write();
+    this.output.write();
     this.root.classList.toggle("playing", this.playing);
     write(parts.verb, this.playing ? "Pause" : "Play");
     write(parts.epoch, this.frame.epoch.toLocaleString("en"));
@@ -152,11 +165,6 @@ class View {
     box.style.left = `${Math.max(0, Math.min(x - bounds.left + 14, bounds.width - box.offsetWidth - 6))}px`;
     box.style.top = `${Math.max(0, Math.min(y - bounds.top + 16, bounds.height - box.offsetHeight - 6))}px`;
   }
-}
-
-// Replacing a button's text in the middle of a click would lose the click.
-function write(node, text) {
-  if (node.textContent !== text) node.textContent = text;
 }
 
 export default { render: ({ model, el }) => new View(model, el).close };

@@ -35,14 +35,14 @@ class Network {
 
     let before = [], index = 0;
     counts.forEach((count, column) => {
-      const pitch = Math.min(52, (height - top) / count), size = Math.min(40, 0.55 * gap, Math.max(3, 0.84 * pitch));
-      const x = left + 21 + column * gap, first = top + (height - top - (count - 1) * pitch) / 2;
+      const pitch = Math.min(52, (height - top) / count), size = Math.min(40, 0.55 * gap, Math.max(4, 0.84 * pitch));
+      const x = Math.round(left + 21 + column * gap), first = top + (height - top - (count - 1) * pitch) / 2;
       units.append(this.heading(column, last, x, gap));
       const made = Array.from({ length: count }, (_, j) => {
-        const canvas = element("canvas"), y = first + j * pitch;
-        const button = element("button", { className: column === last ? "unit last" : "unit" }, canvas);
+        const y = first + j * pitch;
+        const button = element("button", { className: column === last ? "unit last" : "unit" });
         button.style.cssText = `left:${x - size / 2}px;top:${y - size / 2}px;width:${size}px;height:${size}px;--margin:${(column ? right : left) - 5}px`;
-        const unit = { x, y, size, canvas, button, column, j, on: true };
+        const unit = { x, y, size, button, column, j, on: true };
         const label = column === 0 ? scene.features[j].label : column === last ? outputs[j] : "";
         unit.name = label || (column === last ? "output" : `unit ${j + 1} of layer ${column}`);
         button.ariaLabel = unit.name;
@@ -66,16 +66,17 @@ class Network {
     this.hidden = this.units.filter((unit) => unit.column > 0 && unit.column < last);
     this.outputs = this.units.filter((unit) => unit.column === last);
     units.querySelectorAll("button")[focused]?.focus({ preventScroll: true });
+    this.image = new ImageData(scene.side, scene.side * this.units.length);
+    this.atlas = element("canvas", { width: this.image.width, height: this.image.height });
     this.hovered = null;
     this.parts.tip.hidden = true;
   }
 
   makeInput(unit) {
-    const { scene, theme } = this.view, { name, on } = scene.features[unit.j];
+    const { name, on } = this.view.scene.features[unit.j];
     unit.button.ariaPressed = unit.on = on;
     unit.button.onclick = () =>
       this.view.change(({ features }) => ({ features: features.includes(name) ? features.filter((other) => other !== name) : [...features, name] }));
-    paintMap(unit.canvas, scene.side, this.levels(unit), theme);
   }
 
   heading(column, last, x, gap) {
@@ -97,31 +98,51 @@ class Network {
     return heading;
   }
 
-  // An input's or a hidden unit's map. The outputs have none here: they are the large picture.
+  // An input's or a hidden unit's map. For an output, null.
   levels(unit) {
     const { scene, frame } = this.view, area = scene.side ** 2;
     const [maps, k] = unit.column ? [frame.hidden, this.hidden.indexOf(unit)] : [scene.maps, unit.j];
     return k < 0 ? null : maps.subarray(k * area, (k + 1) * area);
   }
 
-  paint() {
-    const { scene, frame, theme } = this.view, area = scene.side ** 2;
-    for (const unit of this.hidden) paintMap(unit.canvas, scene.side, this.levels(unit), theme);
-    this.outputs.forEach((unit, k) => {
-      const levels = new Int8Array(area), z = frame.outputs, count = this.outputs.length;
-      for (let i = 0; i < area; i++) {
-        let total = 0;
-        if (count > 1) for (let other = 0; other < count; other++) total += Math.exp(z[other * area + i] - z[k * area + i]);
-        levels[i] = 127 * (count > 1 ? 1 / total : scene.classes ? Math.tanh(z[i] / 2) : Math.max(-1, Math.min(1, z[i])));
-      }
-      paintMap(unit.canvas, scene.side, levels, theme);
-    });
+  // An output's map: a probability, or a height.
+  outputLevels(k) {
+    const { scene, frame } = this.view, area = scene.side ** 2, z = frame.outputs, count = this.outputs.length;
+    const levels = new Int8Array(area);
+    for (let i = 0; i < area; i++) {
+      let total = 0;
+      if (count > 1) for (let other = 0; other < count; other++) total += Math.exp(z[other * area + i] - z[k * area + i]);
+      levels[i] = 127 * (count > 1 ? 1 / total : scene.classes ? Math.tanh(z[i] / 2) : Math.max(-1, Math.min(1, z[i])));
+    }
+    return levels;
+  }
 
+  // All on one canvas: a canvas for each unit costs the browser a layer each.
+  paint() {
+    const pen = surface(this.parts.edges, this.width, this.height);
+    this.paintEdges(pen);
+    const { scene: { side }, theme } = this.view, area = side ** 2, { atlas } = this;
+    const pixels = new Uint32Array(this.image.data.buffer);
+    this.units.forEach((unit, n) => {
+      const known = this.levels(unit), levels = known ?? this.outputLevels(unit.j);
+      const shades = known || this.outputs.length === 1 ? theme.shades : theme.classShades[unit.j % theme.classShades.length];
+      for (let i = 0; i < area; i++) pixels[n * area + i] = shades[levels[i] + 128];
+    });
+    atlas.getContext("2d").putImageData(this.image, 0, 0);
+    this.units.forEach(({ x, y, size, on }, n) => {
+      pen.globalAlpha = on ? 1 : 0.25;
+      pen.drawImage(atlas, 0, n * side, side, side, x - size / 2 + 1, y - size / 2 + 1, size - 2, size - 2);
+    });
+    pen.globalAlpha = 1;
+  }
+
+  paintEdges(pen) {
+    const { frame, theme } = this.view;
     // Weights keep one scale, so that they can be seen to grow. Gradients are measured against the largest.
     const numbers = frame[this.showing], [minus, plus] = theme[this.showing];
     const largest = this.edges.reduce((most, edge) => Math.max(most, Math.abs(numbers[edge.index])), 0);
     const strength = (size) => (this.showing === "weights" ? Math.tanh(size / 2.5) : size / (largest || 1));
-    const pen = surface(this.parts.edges, this.width, this.height), thin = Math.min(1, (120 / this.edges.length) ** 0.5);
+    const thin = Math.min(1, (120 / this.edges.length) ** 0.5);
     for (const edge of this.edges) {
       const number = numbers[edge.index], share = strength(Math.abs(number)) || 0;
       const lit = [edge, edge.from, edge.to].includes(this.hovered);
@@ -133,8 +154,13 @@ class Network {
       pen.bezierCurveTo((x0 + x1) / 2, y0, (x0 + x1) / 2, y1, x1, y1);
       pen.stroke();
     }
+    this.largest = largest;
+  }
+
+  write() {
+    const [minus, plus] = this.view.theme[this.showing];
     const swatch = (colour) => element("i", { style: `background:${css(colour)}` });
-    this.parts["edge-key"].replaceChildren(swatch(minus), "negative", swatch(plus), `positive, up to ${figure(largest, 2)}`);
+    this.parts["edge-key"].replaceChildren(swatch(minus), "negative", swatch(plus), `positive, up to ${figure(this.largest, 2)}`);
     if (this.hovered) this.parts.tip.textContent = this.describe(this.hovered);
     for (const field of this.parts.editor.querySelectorAll("input:not(:focus)")) field.value = this.written(field.dataset.index);
   }

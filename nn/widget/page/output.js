@@ -1,6 +1,7 @@
 // The large picture, with the examples on it, and the loss curves.
 
 const FINE = 148; // The output is interpolated to this many pixels a side before it is coloured.
+const DEPTHS = Uint8Array.from({ length: 256 }, (_, lead) => 128 + 50 * Math.tanh(lead / 64)); // by 32nds of a logit
 
 class Output {
   constructor(view) {
@@ -47,6 +48,8 @@ class Output {
 
   writeAxes() {
     const { scene } = this.view, choice = scene.columns.length > 2;
+    // Enough to tell the ends apart, as with years.
+    const digits = (k) => 2 + Math.max(0, Math.round(Math.log10(Math.abs(scene.high[k]) / (scene.high[k] - scene.low[k]))));
     this.parts.axes.classList.toggle("brief", !choice && scene.columns.join("").length < 8);
     this.parts.axes.replaceChildren(...["→", "↑"].flatMap((arrow, k) => {
       let name = element("span", {}, scene.columns[scene.axes[k]] ?? scene.target);
@@ -59,8 +62,8 @@ class Output {
         };
       }
       const measured = k < scene.axes.length || !scene.classes;
-      return [arrow, name, element("small", {}, measured ? `${figure(scene.low[k], 2)} to ${figure(scene.high[k], 2)}` : "")].map(
-        (part) => (part === arrow ? element("b", {}, arrow) : part));
+      const range = measured ? `${figure(scene.low[k], digits(k))} to ${figure(scene.high[k], digits(k))}` : "";
+      return [element("b", {}, arrow), name, element("small", {}, range)];
     }));
   }
 
@@ -112,7 +115,7 @@ class Output {
 
   paint() {
     const { scene, frame, theme, network } = this.view, pen = surface(this.parts.field, this.size, this.size);
-    const unit = network.hovered?.canvas && network.levels(network.hovered);
+    const unit = network.hovered?.button && network.levels(network.hovered);
     const curve = scene.axes.length === 1 && !scene.classes;
     if (unit) paintMap(this.buffer, scene.side, unit.map((level) => 0.7 * level), theme);
     else if (scene.classes) this.paintClasses();
@@ -138,17 +141,16 @@ class Output {
 
   // The likeliest class gives the colour, and its lead over the next gives the depth.
   paintClasses() {
-    const { scene, theme } = this.view, sharp = this.parts.sharp.checked, { paper } = theme;
-    const logits = this.logits().map((map) => enlarge(map, scene.side)), image = new ImageData(FINE, FINE), { data } = image;
+    const { scene, theme } = this.view, sharp = this.parts.sharp.checked, tables = theme.classShades;
+    const logits = this.logits().map((map) => enlarge(map, scene.side)), image = new ImageData(FINE, FINE);
+    const pixels = new Uint32Array(image.data.buffer);
     for (let i = 0; i < FINE * FINE; i++) {
       let best = 0, first = -Infinity, second = -Infinity;
       for (let k = 0; k < logits.length; k++) {
         const z = logits[k][i];
         if (z > first) { second = first; first = z; best = k; } else if (z > second) second = z;
       }
-      const colour = theme.ofClass(best), depth = 0.42 * (sharp ? 1 : Math.tanh((first - second) / 2) || 0);
-      for (let c = 0; c < 3; c++) data[4 * i + c] = paper[c] + (colour[c] - paper[c]) * depth;
-      data[4 * i + 3] = 255;
+      pixels[i] = tables[best % tables.length][DEPTHS[sharp ? 255 : Math.min(255, 32 * (first - second)) | 0]];
     }
     if (this.buffer.width !== FINE) this.buffer.width = this.buffer.height = FINE;
     this.buffer.getContext("2d").putImageData(image, 0, 0);
@@ -157,10 +159,11 @@ class Output {
   // Marching squares: join the places on a cell's sides where the likeliest class changes.
   traceBoundary(pen) {
     const { side } = this.view.scene, logits = this.logits(), cell = this.size / (side - 1);
-    const best = logits[0].map((_, i) => logits.reduce((k, map, other) => (map[i] > logits[k][i] ? other : k), 0));
+    const best = new Uint8Array(side * side);
+    for (let k = 1; k < logits.length; k++) for (let i = 0; i < best.length; i++) if (logits[k][i] > logits[best[i]][i]) best[i] = k;
     pen.beginPath();
     for (let i = 0; i < side * (side - 1); i++) {
-      if (i % side === side - 1) continue;
+      if (i % side === side - 1 || (best[i] === best[i + 1] && best[i] === best[i + side] && best[i] === best[i + side + 1])) continue;
       const corners = [i, i + 1, i + side + 1, i + side], crossings = [];
       corners.forEach((a, n) => {
         const b = corners[(n + 1) % 4];
@@ -196,9 +199,14 @@ class Output {
       }
       pen.setLineDash(k ? [4, 3] : []);
       Object.assign(pen, { strokeStyle: css(colour), lineWidth: 1.5, lineJoin: "round" }).stroke();
-      const right = frame.accuracy[k];
-      this.parts[`loss-${k}`].textContent = frame.losses[k] ?? "no test data";
-      this.parts[`right-${k}`].textContent = right === null ? "" : `${Math.floor(100 * right + 1e-9)}% right`;
+    });
+  }
+
+  write() {
+    const { losses, accuracy } = this.view.frame;
+    accuracy.forEach((right, k) => {
+      write(this.parts[`loss-${k}`], losses[k] ?? "no test data");
+      write(this.parts[`right-${k}`], right === null ? "" : `${Math.floor(100 * right + 1e-9)}% right`);
     });
   }
 }

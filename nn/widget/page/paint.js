@@ -6,6 +6,11 @@ function element(tag, properties = {}, ...children) {
   return made;
 }
 
+// Replacing a button's text in the middle of a click would lose the click.
+function write(node, text) {
+  if (node.textContent !== text) node.textContent = text;
+}
+
 function figure(number, digits = 3) {
   const rounded = Number(number.toPrecision(digits)), size = Math.abs(rounded);
   return (size && (size < 1e-3 || size >= 1e7) ? rounded.toExponential() : String(rounded)).replaceAll("-", "−");
@@ -24,11 +29,15 @@ function readTheme(root, colours) {
   if (dark) [classes[1], classes[4]] = [fromHex("#3d9be0"), fromHex("#b5e2fa")];
   const [minus, plus] = classes;
   const shade = (level) => mix(paper, level < 0 ? minus : plus, Math.min(1, Math.abs(level)));
-  const shades = new Uint8ClampedArray(256 * 4);
-  for (let i = 0; i < 256; i++) shades.set([...shade((i - 128) / 127), 255], 4 * i);
+  // A pixel for each level from −128 to 127.
+  const table = (colourAt) => {
+    const bytes = Array.from({ length: 256 }, (_, i) => [...colourAt((i - 128) / 127), 255]);
+    return new Uint32Array(Uint8ClampedArray.from(bytes.flat()).buffer);
+  };
   return {
     paper, ink, shade,
-    shades: new Uint32Array(shades.buffer),
+    shades: table(shade),
+    classShades: classes.map((colour) => table((level) => mix(paper, colour, level))),
     ofClass: (k) => classes[k % classes.length],
     weights: [minus, plus],
     gradients: (dark ? ["#5ad1a0", "#b08cff"] : ["#1b9e77", "#6d3fc7"]).map(fromHex),
