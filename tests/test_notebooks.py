@@ -3,6 +3,7 @@
 import json
 import re
 import socket
+from itertools import pairwise
 
 import nbformat
 import pytest
@@ -38,7 +39,7 @@ def test_there_are_six_notebooks_and_every_exercise_has_answers():
 
 
 def test_each_notebook_links_to_the_next():
-    for path, following in zip(NOTEBOOKS, NOTEBOOKS[1:]):
+    for path, following in pairwise(NOTEBOOKS):
         assert f"]({following.name})" in read(path).cells[-1].source
 
 

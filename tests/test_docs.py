@@ -1,0 +1,98 @@
+"""The examples of the README and the manual run, and their links lead somewhere.
+
+A page's `python` blocks run in order in one module, those with `>>>` as doctests. Its `console` blocks must
+print what they show. Other blocks do not run. Docstrings run through pytest's `--doctest-modules`.
+"""
+
+import doctest
+import os
+import re
+import shlex
+import subprocess
+import sys
+import types
+
+import matplotlib.pyplot as plt
+import pytest
+
+from tests.course.runs import NOTEBOOKS, read
+from tests.manual.pages import PAGES, ROOT, anchors, blocks, links
+
+FLAGS = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
+
+
+def pages_with(language):
+    found = [page for page in PAGES if any(b.language == language for b in blocks(page.read_text("utf-8")))]
+    return pytest.mark.parametrize("page", found, ids=lambda page: page.name)
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch):
+    """Run a page's Python in an empty folder."""
+    module = types.ModuleType("page")
+    monkeypatch.setitem(sys.modules, "page", module)
+    monkeypatch.chdir(tmp_path)
+    plt.switch_backend("agg")
+
+    def run(page):
+        for language, text, line in blocks(page.read_text("utf-8")):
+            if language == "python" and text.startswith(">>>"):
+                test = doctest.DocTestParser().get_doctest(text, {}, page.name, str(page), line)
+                test.globs, report = vars(module), []
+                runner = doctest.DocTestRunner(verbose=False, optionflags=FLAGS)
+                assert not runner.run(test, out=report.append, clear_globs=False).failed, "".join(report)
+            elif language == "python":
+                exec(compile("\n" * line + text, page, "exec"), vars(module))
+
+    yield run
+    plt.close("all")
+
+
+@pages_with("python")
+def test_its_python_runs(page, run):
+    run(page)
+
+
+@pytest.mark.parametrize("second", [">>> x + 1\n3", "assert x == 2"])
+def test_a_wrong_example_fails(second, run, tmp_path):
+    (page := tmp_path / "page.md").write_text(f"```python\n>>> x = 1\n```\n\n```python\n{second}\n```\n")
+    with pytest.raises(AssertionError):
+        run(page)
+
+
+@pages_with("console")
+def test_its_commands_print_what_it_shows(page, tmp_path):
+    sessions = [block.text for block in blocks(page.read_text("utf-8")) if block.language == "console"]
+    for entry in re.split(r"^\$ ", "".join(sessions), flags=re.M)[1:]:
+        command, _, shown = entry.partition("\n")
+        program, *arguments = shlex.split(command)
+        assert program == "python"
+        printed = subprocess.run(
+            [sys.executable, *arguments],
+            cwd=tmp_path,
+            env=os.environ | {"PYTHONPATH": str(ROOT), "PYTHONUTF8": "1"},
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            encoding="utf-8",
+        ).stdout
+        assert doctest.OutputChecker().check_output(shown, printed, FLAGS), f"$ {command}\n{printed}"
+
+
+@pytest.mark.parametrize("path", [*PAGES, *NOTEBOOKS], ids=lambda path: path.name)
+def test_its_links_lead_somewhere(path):
+    if path.suffix == ".md":
+        text = path.read_text("utf-8")
+    else:
+        text = "\n\n".join(cell.source for cell in read(path).cells if cell.cell_type == "markdown")
+
+    def leads(link):
+        name, _, anchor = link.partition("#")
+        target = path.parent / name if name else path
+        return target.exists() and (not anchor or anchor in anchors(target.read_text("utf-8")))
+
+    assert [link for link in links(text) if not leads(link)] == []
+
+
+def test_the_readme_lists_every_page():
+    listed = links((ROOT / "README.md").read_text("utf-8").partition("## The manual")[2])
+    assert [page.name for page in ROOT.glob("docs/*.md") if f"docs/{page.name}" not in listed] == []

@@ -1,0 +1,80 @@
+"""What importing costs, and which way imports run."""
+
+import ast
+import graphlib
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import autograd
+import nn
+
+ROOT = Path(__file__).parents[1]
+MODULES = {
+    ".".join(path.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__"): path
+    for package in ("autograd", "nn")
+    for path in sorted((ROOT / package).rglob("*.py"))
+}
+UPPER = ("autograd.functional", "autograd.checks", "autograd.views", "autograd.compiler")
+
+
+def loaded_by(code):
+    """Return the packages outside the standard library that this code loads in a new process."""
+    script = f"import sys\nbefore = set(sys.modules)\n{code}\nprint(*set(sys.modules) - before)"
+    names = subprocess.check_output([sys.executable, "-c", script], cwd=ROOT, text=True).split()
+    return {name.partition(".")[0] for name in names} - sys.stdlib_module_names
+
+
+def imports(module):
+    """Return the modules of ours that it names in any import, be that in a function or only for types."""
+    found = set()
+    for node in ast.walk(ast.parse(MODULES[module].read_text("utf-8"))):
+        if isinstance(node, ast.Import):
+            found.update(alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            assert node.level == 0, f"{module} has a relative import"
+            names = (f"{node.module}.{alias.name}" for alias in node.names)
+            found.update(name if name in MODULES else node.module for name in names)
+    return found & MODULES.keys()
+
+
+IMPORTS = {module: imports(module) for module in MODULES}
+
+
+def test_importing_and_eager_training_load_only_the_standard_library():
+    step = "m = nn.MLP(2, [2, 1]); m([0, 1]).backward(); nn.SGD(m.parameters(), lr=0.1).step()"
+    assert loaded_by(f"import autograd, nn; {step}") == {"autograd", "nn"}
+
+
+def test_a_feature_loads_what_it_needs():
+    assert "numpy" in loaded_by("import nn; nn.datasets.moons()")
+
+
+def test_imports_have_no_cycle():
+    assert set(graphlib.TopologicalSorter(IMPORTS).static_order()) == set(MODULES)
+
+
+def test_autograd_never_imports_nn():
+    edges = [(module, other) for module in MODULES for other in IMPORTS[module]]
+    assert [(a, b) for a, b in edges if a.startswith("autograd") and b.startswith("nn")] == []
+
+
+def test_the_engine_imports_nothing_that_is_built_on_it():
+    entries = ("autograd", "autograd.__main__")
+    core = [m for m in MODULES if m.startswith("autograd") and not m.startswith(UPPER) and m not in entries]
+    assert {"autograd.ops", "autograd.engine"} <= set(core)
+    assert [(m, other) for m in core for other in IMPORTS[m] if other.startswith(UPPER)] == []
+
+
+@pytest.mark.parametrize("package", [autograd, nn], ids=lambda package: package.__name__)
+def test_every_public_name_loads_and_no_module_hides_one(package):
+    assert set(package.__all__) <= set(dir(package))
+    for name in package.__all__:
+        assert callable(getattr(package, name)) != (f"{package.__name__}.{name}" in MODULES), name
+
+
+def test_no_file_has_a_name_that_the_other_autograd_uses():
+    theirs = "builtins core differential_operators extend test_util tracer util wrap_util misc numpy scipy"
+    assert [name for name in theirs.split() if f"autograd.{name}" in MODULES] == []
