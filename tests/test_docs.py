@@ -7,6 +7,7 @@ print what they show. Other blocks do not run. Docstrings run through pytest's `
 import doctest
 import os
 import re
+import runpy
 import shlex
 import subprocess
 import sys
@@ -15,6 +16,8 @@ import types
 import matplotlib.pyplot as plt
 import pytest
 
+import autograd
+import nn
 from tests.course.runs import NOTEBOOKS, read
 from tests.manual.pages import PAGES, ROOT, anchors, blocks, links
 
@@ -96,3 +99,11 @@ def test_its_links_lead_somewhere(path):
 def test_the_readme_lists_every_page():
     listed = links((ROOT / "README.md").read_text("utf-8").partition("## The manual")[2])
     assert [page.name for page in ROOT.glob("docs/*.md") if f"docs/{page.name}" not in listed] == []
+
+
+def test_the_api_reference_is_current_and_whole():
+    saved = (ROOT / "docs/api.md").read_text("utf-8")
+    assert saved == runpy.run_path(ROOT / "docs/make_api.py")["page"](), "Run: python docs/make_api.py"
+    assert [
+        name for name in [*autograd.__all__, *nn.__all__] if not re.search(rf"[`.]{name}[`(]", saved)
+    ] == []

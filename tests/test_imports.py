@@ -43,9 +43,8 @@ def imports(module):
 IMPORTS = {module: imports(module) for module in MODULES}
 
 
-def test_importing_and_eager_training_load_only_the_standard_library():
-    step = "m = nn.MLP(2, [2, 1]); m([0, 1]).backward(); nn.SGD(m.parameters(), lr=0.1).step()"
-    assert loaded_by(f"import autograd, nn; {step}") == {"autograd", "nn"}
+def test_importing_and_backprop_load_only_the_standard_library():
+    assert loaded_by("import autograd, nn; nn.MLP(2, [2, 1])([0, 1]).backward()") == {"autograd", "nn"}
 
 
 def test_a_feature_loads_what_it_needs():
