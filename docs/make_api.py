@@ -25,8 +25,8 @@ Every public name, with its docstring. `python docs/make_api.py` writes this pag
 OPS = """\
 ### Ops
 
-Each returns a node if any argument is a Value, and otherwise a float. All but `where` are also methods of `Value`.
-[Values and ops](engine.md#the-ops) has their kinks and edge cases.
+Each returns a node if any argument is a Value, and otherwise a float. All but `where` are also methods
+of `Value`. [Values and ops](engine.md#the-ops) has their kinks and edge cases.
 """
 #: Classes that a user gets back and does not import. Each is shown after the function that returns it.
 RETURNED = {
@@ -96,7 +96,7 @@ def prose(thing):
     """Return a docstring as Markdown. Its examples run as doctests where they stand."""
     if not thing.__doc__:
         raise ValueError(f"{thing!r} is public, so it needs a docstring.")
-    paragraphs = inspect.cleandoc(thing.__doc__).split("\n\n")
+    paragraphs = [p.replace("<BLANKLINE>", "") for p in inspect.cleandoc(thing.__doc__).split("\n\n")]
     fences = ["pycon" if p.startswith(">>>") else "text" if p.startswith("  ") else "" for p in paragraphs]
     shown = (f"```{fence}\n{p}\n```\n" if fence else escape(p) + "\n" for fence, p in zip(fences, paragraphs))
     return "\n".join(shown)
@@ -112,6 +112,9 @@ def members(cls):
     lines = {}
     for base in cls.__mro__:
         if base.__module__.partition(".")[0] not in ("autograd", "nn"):
+            continue
+        if base is nn.Module and cls is not base:
+            lines["Module"] = "- Those of every [`Module`](#nnmodule).\n"
             continue
         for name, member in vars(base).items():
             is_method = inspect.isfunction(member)

@@ -31,9 +31,9 @@ def pages_with(language):
 
 @pytest.fixture
 def run(tmp_path, monkeypatch):
-    """Run a page's Python in an empty folder."""
-    module = types.ModuleType("page")
-    monkeypatch.setitem(sys.modules, "page", module)
+    """Run a page's Python as the main module, in an empty folder."""
+    module = types.ModuleType("__main__")
+    monkeypatch.setitem(sys.modules, "__main__", module)
     monkeypatch.chdir(tmp_path)
     plt.switch_backend("agg")
 

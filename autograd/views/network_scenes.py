@@ -28,7 +28,10 @@ def _at(x: float, y: float) -> str:
 def unit_scene(subject: Subject, columns: Sequence[Column]) -> Scene:
     """Return a circle for each unit, with the weights on the links."""
     if len(columns) > 2 * _MOST_BOXES:
-        raise ValueError(f"{len(columns)} columns of units are too many to draw. Use level='layers'.")
+        raise ValueError(
+            f"{len(columns)} columns of units are too many to draw; the limit is {2 * _MOST_BOXES}. "
+            "Use level='layers'."
+        )
     scene = Scene("units", _PINNED)
     most = min(WIDEST, math.isqrt(_MOST_LINKS // len(columns)))
     kept = [c.circles if len(c.circles) <= most else c.circles[: min(most, 10)] for c in columns]
