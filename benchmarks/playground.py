@@ -24,9 +24,10 @@ _FRAMES_A_SECOND = """async (seconds) => {
 
 _SECONDS_TO_LEARN = """async (learnt) => {
     const part = (name) => document.querySelector(`[data-is=${name}]`), start = performance.now();
-    const right = () => Math.min(parseInt(part("right-0").textContent), parseInt(part("right-1").textContent));
+    const right = () => Math.min(...[0, 1].map((k) => parseInt(part(`right-${k}`).textContent)));
     part("play").click();
-    while (right() < learnt && performance.now() - start < 60000) await new Promise((go) => setTimeout(go, 20));
+    while (right() < learnt && performance.now() - start < 60000)
+        await new Promise((go) => setTimeout(go, 20));
     part("play").click();
     return (performance.now() - start) / 1000;
 }"""

@@ -16,7 +16,7 @@ from nn.layers import MLP
 from nn.losses import Loss, binary_cross_entropy, cross_entropy, squared_error
 from nn.optim import SGD, Adam, Optimizer
 from nn.tables import Floats
-from nn.training import DivergenceError, Trainer
+from nn.training import DIVERGED, DivergenceError, Trainer
 from nn.widget import features
 from nn.widget.settings import MOMENTUM, Settings
 from nn.widget.sources import Source
@@ -75,7 +75,7 @@ class Experiment:
         self._new_optimizer()
         self._curve: list[tuple[int, float, float]] = []
         self._gap = 1
-        self._measure()
+        self._measure_afresh()
 
     def _build(self) -> None:
         settings, classes, width = self.settings, self.source.classes, len(self.features)
@@ -170,7 +170,7 @@ class Experiment:
             self._new_optimizer()
         else:
             self._new_trainer()
-        self._measure()
+        self._measure_afresh()
 
     def train(self, epochs: int) -> None:
         """Run more epochs. If they diverge or are interrupted, the run stays at the curve's last point."""
@@ -179,21 +179,30 @@ class Experiment:
             before = self.optimizer.memory, self.optimizer.steps
             try:
                 history = self._trainer.train(now)
-            except (DivergenceError, KeyboardInterrupt):
+                losses = self._trainer.losses()  # `fit` would notice only in the next epoch.
+                if not losses[0] <= self._loss_limit:
+                    raise DivergenceError(f"The loss reached {losses[0]:.3g}.")
+            except (FloatingPointError, KeyboardInterrupt):
                 self.optimizer.memory, self.optimizer.steps = before
                 nodes.write(self.parameters, self._numbers)
                 self._new_trainer()
                 raise
-            del history.loss[:], history.validation_loss[:]  # It may play for hours.
+            # It may play for hours. With none left, the trainer would forget where it started.
+            del history.loss[1:], history.validation_loss[1:]
             if not self._fit.epochs:
                 self.log.append(self._fit)
             self._fit.epochs += now
             self.epoch, epochs = self.epoch + now, epochs - now
             self._numbers = nodes.read(self.parameters)
-            self._measure()
+            self._record(losses)
 
-    def _measure(self) -> None:
-        self.losses = train, test = self._trainer.losses()
+    def _measure_afresh(self) -> None:
+        """Record the loss at weights that training did not make, and judge divergence against it."""
+        self._record(self._trainer.losses())
+        self._loss_limit = DIVERGED * max(1, self.losses[0])
+
+    def _record(self, losses: tuple[float, float | None]) -> None:
+        self.losses = train, test = losses
         self._latest = self.epoch, train, math.nan if test is None else test
         if not self._curve or self.epoch >= self._curve[-1][0] + self._gap:
             self._curve.append(self._latest)

@@ -171,7 +171,7 @@ class Playground(anywidget.AnyWidget):  # type: ignore[misc]
         try:
             self._run.train(epochs)
             self._notice = None
-        except DivergenceError:
+        except FloatingPointError:
             self._playing, self._notice = False, trouble.divergence(self._run)
         self._epoch_seconds = (time.perf_counter() - begun) / max(epochs, 1)
         return self._notice

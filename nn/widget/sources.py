@@ -81,7 +81,8 @@ def own(X: Any, y: Any, task: str | None) -> Source:
         )
     labels, reading = _labels(y)
     check_lengths(len(rows), len(labels))
-    classes = _classes(labels, task)
+    one_hot = np.ndim(y) == 2 and np.shape(y)[1] > 1
+    classes = _classes(labels, task or ("classification" if one_hot else None))
     if (largest := max(abs(rows).max(), 0 if classes else abs(labels).max())) > MAX_SIZE:
         raise ValueError(
             f"The playground takes numbers up to {MAX_SIZE:g}, but the data holds {largest:.3g}."

@@ -27,13 +27,15 @@ def divergence(run: Experiment) -> Notice:
         largest = figure(max(abs(run.inputs).max(), abs(run.targets).max()), 3)
         text = f"The data holds numbers as large as {largest}, so gradients are huge and steps overshoot."
         return Notice(title, f"{text} {kept}", "Standardise and start again", {"scale": True})
-    cause = "the larger gradient there made the next step longer still"
     if settings.optimizer != "adam" and settings.lr * settings.l2 > 1:
         factor = figure(1 - 2 * settings.lr * settings.l2)
-        cause = f"L2 alone multiplies each weight by 1 − 2 × rate × L2 = {factor}"
+        text = f"Each step multiplies every weight by 1 − 2 × rate × L2 = {factor}, so they flip and grow."
+        l2 = float(f"{min(0.001, 0.01 / settings.lr):.1g}")
+        return Notice(title, f"{text} {kept}", f"Start again with L2 at {l2:g}", {"l2": l2})
     text = (
         f"At a learning rate of {settings.lr:g}, a step jumped over the valley and landed higher on its "
-        f"far side, and {cause}. The loss, {figure(run.curve[0, 1], 3)} at the start, exploded. {kept}"
+        "far side, and the larger gradient there made the next step longer still. "
+        f"The loss, {figure(run.curve[0, 1], 3)} at the start, exploded. {kept}"
     )
     return Notice(title, text, *_slower(run))
 
