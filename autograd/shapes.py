@@ -17,6 +17,8 @@ def flatten(x: Any, name: str) -> tuple[list[Any], Shape]:
     >>> flatten([[1, 2], [3, 4]], "x")
     ([1, 2, 3, 4], (2, 2))
     """
+    if type(x) is list and x and type(x[0]) in (float, int, Value):  # the usual case, quickly
+        return x.copy(), (len(x),)
     if isinstance(x, Value) or is_number(x):
         return [x], ()
     if hasattr(x, "__array__"):
@@ -49,11 +51,13 @@ def unflatten(items: list[Any], shape: Shape, as_array: bool) -> Any:
 
 
 def holds_values(items: Iterable[Any]) -> bool:
-    """Say whether any item is a Value, or a list or array with one in it."""
+    """Say whether any item is a Value, or a list, dict or array with one in it."""
     for item in items:
-        if type(item) is float:
+        if type(item) is float or type(item) is int:
             continue
         if isinstance(item, Value) or (isinstance(item, list | tuple) and holds_values(item)):
+            return True
+        if isinstance(item, dict) and holds_values(item.values()):
             return True
         if getattr(item, "dtype", None) == "O" and holds_values(item.__array__().flat):
             return True

@@ -1,4 +1,4 @@
-"""Data as people hold, save and load it gives the result of clean arrays, or an error that names the cause."""
+"""Data as people hold, save and load it gives the result of clean arrays, or an error with the cause."""
 
 import io
 import subprocess
@@ -231,7 +231,7 @@ def test_bad_data_is_named_before_any_weight_changes(data, message):
 
 @pytest.mark.parametrize("loss", [None, nn.squared_error])
 def test_one_word_in_a_column_of_amounts_is_named(loss):
-    with pytest.raises(ValueError, match="y, row 2, column 0 is the text 'n.a.'"):
+    with pytest.raises(ValueError, match=r"y, row 2, column 0 is the text 'n\.a\.'"):
         fit(nn.MLP(1, [1]), [1, 2, 3, 4], pd.Series(["1.5", "2", "n.a.", "4"]), loss)
 
 
@@ -250,5 +250,5 @@ def test_iris_from_scikit_learn_is_learnt_by_name():
 
 
 def test_arrays_need_no_pandas():
-    code = "import nn, sys; nn.fit(nn.MLP(1, [2]), [1, 2], ['a', 'b'], progress=False); print('pandas' in sys.modules)"
+    code = "import nn, sys; nn.fit(nn.MLP(1, [2]), [1, 2], ['a', 'b']); print('pandas' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "False\n"
