@@ -1,0 +1,168 @@
+"""The engine, with nothing compiled: against micrograd, against a lean engine, and against itself."""
+
+import random
+import sys
+import tracemalloc
+from functools import partial
+from itertools import pairwise
+
+import micrograd.engine
+import micrograd.nn
+import numpy as np
+
+import nn
+from autograd import Value, engine, grad, jvp, topological_order
+from autograd.engine import UNREACHED
+from benchmarks import lean
+from benchmarks.timing import faster, mean_ratio, per_call, within
+
+ENGINES = {"ours": Value, "micrograd": micrograd.engine.Value, "lean": lean.Value}
+
+_draw = random.Random(0)
+ROWS = [([_draw.gauss(0, 1), _draw.gauss(0, 1)], _draw.choice([-1.0, 1.0])) for _ in range(100)]
+
+
+def point(size):
+    return np.random.default_rng(size).uniform(-1, 1, size).tolist()
+
+
+def rosenbrock(x):
+    return sum(100 * (b - a**2) ** 2 + (1 - a) ** 2 for a, b in pairwise(x))
+
+
+def rosenbrock_pass(kind, numbers):
+    x = [kind(number) for number in numbers]
+    root = rosenbrock(x)
+    root.backward()
+    return [root.data, *(leaf.grad for leaf in x)]
+
+
+def network_pass(model, parameters):
+    for parameter in parameters:
+        parameter.grad = 0.0
+    loss = sum((model(x) - y) ** 2 for x, y in ROWS) * (1 / len(ROWS))
+    loss.backward()
+    return [loss.data, *(parameter.grad for parameter in parameters)]
+
+
+def by_hand(kind):
+    """Return a 2-16-16-1 relu network written with `sum`, and its parameters."""
+    layers = [
+        [([kind(w.data) for w in unit.w], kind(unit.b.data)) for unit in layer.neurons]
+        for layer in nn.MLP(2, [16, 16, 1], seed=0).layers
+    ]
+
+    def model(x):
+        for k, layer in enumerate(layers):
+            x = [z.relu() for z in x] if k else x
+            x = [sum((w * xi for w, xi in zip(weights, x)), bias) for weights, bias in layer]
+        return x[0]
+
+    return model, [p for layer in layers for weights, bias in layer for p in (*weights, bias)]
+
+
+def side_by_side(passes):
+    """Return the seconds for each pass, with its garbage collected, after checking that all agree."""
+    for run in passes.values():
+        np.testing.assert_allclose(run(), passes["ours"](), rtol=1e-9, atol=1e-12)
+    return per_call(passes, 0.3, rounds=5)
+
+
+def against_peers():
+    jobs = {
+        f"Rosenbrock in {size:,} variables": {
+            name: partial(rosenbrock_pass, kind, point(size)) for name, kind in ENGINES.items()
+        }
+        for size in (10, 10_000)
+    }
+    jobs["2-16-16-1 by hand on 100 rows"] = {
+        name: partial(network_pass, *by_hand(kind)) for name, kind in ENGINES.items()
+    }
+    times = {what: side_by_side(passes) for what, passes in jobs.items()}
+    for peer, title, mean in ("micrograd", "micrograd", 8), ("lean", "the lean engine", 2):
+        for what, seconds in times.items():
+            yield faster(f"Forward and backward, {what}", seconds["ours"], peer, seconds[peer], 1)
+        ratios = [seconds[peer] / seconds["ours"] for seconds in times.values()]
+        yield mean_ratio(f"The three, geometric mean against {title}", ratios, mean)
+
+    models = {"ours": nn.MLP(2, [16, 16, 1], seed=0), "micrograd": micrograd.nn.MLP(2, [16, 16, 1])}
+    for mine, theirs in zip(*(model.parameters() for model in models.values()), strict=True):
+        theirs.data = mine.data
+    seconds = side_by_side({name: partial(network_pass, m, m.parameters()) for name, m in models.items()})
+    what = "Forward and backward, nn.MLP 2-16-16-1 on 100 rows"
+    yield faster(what, seconds["ours"], "micrograd", seconds["micrograd"], 50)
+
+
+def bytes_a_node(count):
+    """Every node has a number and a gradient of its own, and nothing else is kept."""
+    w = Value(1.0000001)
+    tracemalloc.start()
+    root = w
+    for _ in range(count):
+        root = root * w
+    root.backward()
+    size = tracemalloc.get_traced_memory()[0]
+    tracemalloc.stop()
+    return size / count
+
+
+def memory():
+    for count in 10_000, 1_000_000:
+        size = bytes_a_node(count)
+        yield (
+            f"A two-input node after backward, of {count:,}",
+            f"{size:.0f} bytes",
+            "≤ 220 bytes",
+            size <= 220,
+        )
+
+
+def derivatives():
+    for size in 2, 10, 1000, 30_000:
+        x, v = point(size), point(size + 1)[1:]
+        np.testing.assert_allclose(grad(rosenbrock)(x), rosenbrock_pass(lean.Value, x)[1:], atol=1e-9)
+        np.testing.assert_allclose(jvp(rosenbrock, x, v)[1], np.dot(grad(rosenbrock)(x), v))
+        runs = {
+            "plain": lambda x=x: rosenbrock([Value(number) for number in x]),
+            "grad": partial(grad(rosenbrock), x),
+            "jvp": partial(jvp, rosenbrock, x, v),
+        }
+        times = per_call(runs, rounds=5)
+        for name in "grad", "jvp":
+            what = f"{name} against one evaluation, Rosenbrock in {size:,} variables"
+            yield within(what, times[name], times["plain"], 3)
+
+
+def propagate_with_no_hook(order):
+    """`engine.propagate` as it would be with no `on_step`."""
+    for node in reversed(order):
+        upstream = node.grad
+        if upstream is not UNREACHED:
+            for input, local in node.edges():
+                if local != 0.0 or not node.op.selects:
+                    input.grad += upstream * local
+
+
+def hook():
+    order = topological_order(rosenbrock([Value(number) for number in point(1000)]))
+
+    def run(loop):
+        for node in order:
+            node.grad = UNREACHED
+        order[-1].grad = 1.0
+        loop(order)
+        return order[0].grad
+
+    loops = {"ours": partial(run, engine.propagate), "bare": partial(run, propagate_with_no_hook)}
+    assert loops["ours"]() == loops["bare"]()
+    times = per_call(loops, 0.02, rounds=51)
+    what = "The backward loop with no on_step, against one with no hook (5% is noise)"
+    yield within(what, times["ours"], times["bare"], 1.05)
+
+
+def rows():
+    sys.setrecursionlimit(1_000_000)  # Both peers sort by recursion.
+    yield from against_peers()
+    yield from memory()
+    yield from derivatives()
+    yield from hook()
