@@ -24,8 +24,17 @@ class Algebra:
     """The arithmetic of one formula. It remembers each factor as it was first written, and when."""
 
     def __init__(self) -> None:
-        #: Each factor's place in the order that the chain rule met them.
+        #: Each factor's place in the order that they were first written, be that inside a sum.
         self.rank: dict[Expr, int] = {}
+        #: The same for the factors of local derivatives alone, which is the order of the chain rule.
+        self.chain: dict[Expr, int] = {}
+
+    def extend(self, upstream: Expr, local: Expr) -> Expr:
+        """Return upstream × local, and note where the local derivative's factors come in the chain."""
+        local = self.tidy(local)
+        for base in self._factors(local):
+            self.chain.setdefault(base, len(self.chain))
+        return self.multiply(upstream, local)
 
     def multiply(self, *parts: Expr) -> Expr:
         """Return the product, in which 1−a and a−1 are one factor, and so can cancel."""

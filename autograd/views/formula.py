@@ -115,10 +115,14 @@ class Formula:
     def _product(self, expr: Expr, style: Text, signed: bool = True) -> str:
         scale, rest = expr.as_coeff_Mul()
         scale = scale if signed else abs(scale)
-        rank = self._derivation.algebra.rank
         factors = [x for x in sympy.Mul.make_args(rest) if x != 1]
-        places = {x: rank.get(x, rank.get(x.as_base_exp()[0], -1)) for x in factors}
-        factors.sort(key=self._age if -1 in places.values() else places.__getitem__)
+        for order in self._derivation.algebra.chain, self._derivation.algebra.rank:
+            places = {x: order.get(x, order.get(x.as_base_exp()[0], -1)) for x in factors}
+            if -1 not in places.values():
+                factors.sort(key=places.__getitem__)
+                break
+        else:
+            factors.sort(key=self._age)
         powers = [x.as_base_exp() for x in factors]
         above = [(base, exponent) for base, exponent in powers if not _negative(exponent)]
         below = [(base, -exponent) for base, exponent in powers if _negative(exponent)]

@@ -25,7 +25,8 @@ def render(source: str, format: str) -> bytes:
     """Return DOT as svg, png or pdf: from the system's `dot` if there is one, or else from pygraphviz's."""
     dot = shutil.which("dot")
     command = [dot, f"-T{format}"] if dot else [sys.executable, "-P", "-c", _BUNDLED, format]
-    environment = {**os.environ, "PYTHONPATH": os.pathsep.join(filter(os.path.isabs, sys.path))}
+    # The child finds packages where we do, such as in a folder that a notebook put on the path.
+    environment = {**os.environ, "PYTHONPATH": os.pathsep.join(map(os.path.abspath, filter(None, sys.path)))}
     try:
         done = subprocess.run(
             command, input=source.encode(), capture_output=True, timeout=TIME_LIMIT, env=environment

@@ -63,7 +63,7 @@ class Derivation:
         for node, group in groupby(routes, key=lambda step: step.node):
             upstream, steps = self._sum(arrived.pop(node)), list(group)
             for step, local in zip(steps, self._locals(node, steps)):
-                contribution = self.algebra.multiply(upstream, self.algebra.tidy(local))
+                contribution = self.algebra.extend(upstream, local)
                 arrived.setdefault(step.input, []).append(self.checked(contribution))
         self.expression = self._sum(arrived.get(routes.end, []))
 

@@ -204,3 +204,10 @@ def test_too_large_a_formula_is_refused_and_the_number_given(f):
     with pytest.raises(ValueError, match="too large to help") as refusal:
         answer.formula()
     assert repr(answer.total) in str(refusal.value)
+
+
+def test_factors_keep_the_chains_order_when_an_earlier_sum_holds_them():
+    w, x, y = Value(0.5), Value(2.0), Value(3.0)
+    a = (w * x).sigmoid()
+    assert str(explain((a - y) ** 2, w).formula()) == "2·(a−y)·a(1−a)·x"
+    assert str(explain((w * x - y) ** 2, w).formula()) == "2·(w·x − y)·x"
