@@ -21,7 +21,7 @@ class Notice(NamedTuple):
 def divergence(run: Experiment) -> Notice:
     """Explain the epoch that just failed. The run is as it was before that epoch."""
     settings = run.settings
-    title = f"Training diverged after epoch {run.epoch:,}."
+    title = f"Training diverged {f'after epoch {run.epoch:,}' if run.epoch else 'in the first epoch'}."
     kept = "The weights shown are the last ones before that."
     if not settings.scale and run.source.needs_scaling:
         largest = figure(max(abs(run.inputs).max(), abs(run.targets).max()), 3)

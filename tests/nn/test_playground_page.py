@@ -92,7 +92,7 @@ def opened(tmp_path_factory):
     with (
         browser.chromium() as chromium,
         browser.jupyterlab(tmp_path_factory.mktemp("lab")) as lab,
-        browser.tab(chromium, viewport={"width": 1400, "height": 1900}) as tab,
+        browser.tab(chromium, viewport={"width": 1400, "height": 1900}, color_scheme="null") as tab,
     ):
         lab.open(tab.page, "playground.ipynb", ["", ""])
         yield Notebook(lab, tab.page), tab
@@ -272,6 +272,9 @@ def test_it_follows_the_theme(book):
     book.expect(book.page.locator(".buthow-playground")).to_have_css("background-color", "rgb(20, 24, 31)")
     book.expect(book.page.locator("#jupyterlab-splash")).to_have_count(0)
     assert book.colour("field", [0, 0, 1, 1]) == pytest.approx([20, 24, 31], abs=2)
+    book.click_point(NEAR, NEAR)
+    stepper = book["content"].locator("iframe").content_frame
+    book.expect(stepper.locator("body")).to_have_css("background-color", "rgb(20, 24, 31)")
     book.lab.command(book.page, "apputils:change-theme", theme="JupyterLab Light")
     book.expect(book.page.locator(".buthow-playground")).to_have_css("background-color", "rgb(255, 255, 255)")
 

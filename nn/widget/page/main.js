@@ -2,6 +2,7 @@
 
 const PATIENCE = 2000; // milliseconds without an answer, before saying so
 const READABLE = 100; // milliseconds between changes of the numbers, while it plays
+const LINGER = 3000; // milliseconds that a warning outlasts its cause while it plays, so that it does not flicker
 
 class View {
   constructor(model, host) {
@@ -15,7 +16,11 @@ class View {
     const receive = (message, buffers) => this.receive(message, buffers), again = () => this.repaint(true);
     const resized = new ResizeObserver(again), themed = new MutationObserver(again), scheme = matchMedia("(prefers-color-scheme: dark)");
     model.on("msg:custom", receive);
-    resized.observe(this.parts.wiring);
+    this.watchSize = () => {
+      resized.disconnect();
+      resized.observe(this.parts.wiring);
+    };
+    this.watchSize();
     for (const node of [document.body, document.documentElement]) {
       themed.observe(node, { attributeFilter: ["data-jp-theme-light", "data-vscode-theme-kind", "theme"] });
     }
@@ -60,7 +65,10 @@ class View {
   receive(message, buffers) {
     const mine = message.to === this.id;
     if (message.frame) this.unpack(message, buffers);
-    Object.assign(this, { playing: message.playing, notice: message.notice });
+    this.playing = message.playing;
+    if (message.notice || message.scene || !this.playing || performance.now() > this.noticed + LINGER) {
+      Object.assign(this, { notice: message.notice, noticed: performance.now() });
+    }
     if (mine) {
       clearTimeout(this.timer);
       this.waiting = false;
@@ -99,8 +107,14 @@ class View {
   }
 
   paint() {
+    if (this.stale && !this.parts.wiring.clientWidth) {
+      // To change its theme, JupyterLab hides the page too briefly for an observer to notice its return.
+      if (!this.unseen) this.watchSize();
+      this.unseen = true;
+      return;
+    }
     if (this.stale) {
-      Object.assign(this, { stale: false, written: 0 });
+      Object.assign(this, { stale: false, unseen: false, written: 0 });
       this.theme = readTheme(this.root, this.scene.colours);
       for (const part of [this.controls, this.output, this.network]) part.layOut();
     }
@@ -158,11 +172,13 @@ class View {
   }
 
   // Show a box beside the pointer, or beside the button if a key pressed it, and inside the widget.
-  float(box, event) {
+  // It goes to the left if it would pass `right`.
+  float(box, event, right = Infinity) {
     const bounds = this.root.getBoundingClientRect(), button = event.target.getBoundingClientRect();
     const [x, y] = event.clientX ? [event.clientX, event.clientY] : [button.right, button.top];
     box.hidden = false;
-    box.style.left = `${Math.max(0, Math.min(x - bounds.left + 14, bounds.width - box.offsetWidth - 6))}px`;
+    const left = x + 14 + box.offsetWidth > right ? x - 24 - box.offsetWidth : x + 14;
+    box.style.left = `${Math.max(0, Math.min(left - bounds.left, bounds.width - box.offsetWidth - 6))}px`;
     box.style.top = `${Math.max(0, Math.min(y - bounds.top + 16, bounds.height - box.offsetHeight - 6))}px`;
   }
 }

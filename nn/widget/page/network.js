@@ -35,7 +35,7 @@ class Network {
 
     let before = [], index = 0;
     counts.forEach((count, column) => {
-      const pitch = Math.min(52, (height - top) / count), size = Math.min(40, 0.55 * gap, Math.max(4, 0.84 * pitch));
+      const pitch = Math.min(52, (height - top) / count), size = Math.min(40, 0.45 * gap, Math.max(4, 0.84 * pitch));
       const x = Math.round(left + 21 + column * gap), first = top + (height - top - (count - 1) * pitch) / 2;
       units.append(this.heading(column, last, x, gap));
       const made = Array.from({ length: count }, (_, j) => {
@@ -208,7 +208,7 @@ class Network {
       return element("label", {}, name, field);
     }));
     tip.hidden = true;
-    this.view.float(editor, event);
+    this.view.float(editor, event, this.parts.wiring.getBoundingClientRect().right); // clear of the picture that it changes
     editor.querySelector("input").select();
   }
 }

@@ -36,6 +36,8 @@ class Output {
       pen.fill();
       pen.stroke();
     }
+    this.parts.sharp.parentNode.hidden = scene.axes.length === 1 && !scene.classes;
+    this.parts["show-test"].parentNode.hidden = !scene.counts[1];
     this.writeAxes();
     this.writeLegend();
     const total = scene.counts[0] + scene.counts[1];
@@ -117,6 +119,8 @@ class Output {
     const { scene, frame, theme, network } = this.view, pen = surface(this.parts.field, this.size, this.size);
     const unit = network.hovered?.button && network.levels(network.hovered);
     const curve = scene.axes.length === 1 && !scene.classes;
+    if (this.parts.caption.hidden !== !unit) this.parts.caption.hidden = !unit;
+    if (unit) write(this.parts.caption, network.hovered.name);
     if (unit) paintMap(this.buffer, scene.side, unit.map((level) => 0.7 * level), theme);
     else if (scene.classes) this.paintClasses();
     else {
