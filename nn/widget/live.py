@@ -55,6 +55,7 @@ class Playground(anywidget.AnyWidget):  # type: ignore[misc]
         # JupyterLab may deliver the page's requests on another of the kernel's threads than a cell's.
         self._lock = threading.RLock()
         self._playing, self._epoch_seconds = False, FRAME_BUDGET
+        self._notice: trouble.Notice | None = None
         self._watched = False  # No frame is made until a page has asked for one.
         self._start(*self._settle(Settings(), changes))
         super().__init__()
@@ -163,8 +164,7 @@ class Playground(anywidget.AnyWidget):  # type: ignore[misc]
     def _start(self, source: sources.Source, settings: Settings, axes: tuple[int, ...] | None = None) -> None:
         run = Experiment(source, settings)
         self._run, self._maps = run, Maps(run, axes or telling_axes(run))
-        self._notice: trouble.Notice | None = None
-        self._new_scene = True
+        self._notice, self._new_scene = None, True
 
     def _train(self, epochs: int) -> trouble.Notice | None:
         begun = time.perf_counter()
