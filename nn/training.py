@@ -158,8 +158,7 @@ class Trainer:
         kept: CompiledRun | None = None if self._place is None else self._place.take()
         if kept is not None:
             kept.problem, kept.schedule = problem, schedule
-            for field, table in zip("xy", problem.data):
-                kept.learner.program.attach(field, table.numbers)
+            kept.learner.use(*(table.numbers for table in problem.data))
             self._run: EagerRun = kept
             return
         try:
@@ -190,7 +189,7 @@ class Trainer:
         run = self._run
         if self._place is not None and isinstance(run, CompiledRun):
             del run.problem, self._run
-            let_go_of_data(run.learner.program)
+            run.learner.use(np.empty(0), np.empty(0))
             if run._evaluator is not None:
                 let_go_of_data(run._evaluator.program)
             self._place.put(run)

@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
-import os
 import threading
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from autograd import nodes
 from autograd.compiler import machine
 from autograd.compiler.graph import Ids, capture
+from autograd.compiler.helper import Helper, cores
 from autograd.compiler.lanes import LaneProgram
+from autograd.compiler.placement import whole_vectors
 from autograd.compiler.program import Floats, aligned_zeros
 from autograd.compiler.tracing import CompileError, Trace
 from autograd.engine import Value
@@ -21,6 +23,9 @@ from autograd.engine import Value
 SLICE = 100_000_000
 #: A thread pays for itself on a job of this many cycles.
 WORTH_A_THREAD = 2_000_000
+#: From this many weights on, both sides of a split batch take part in the step.
+STEPPED_BY_TWO = 2048
+CYCLES_A_SECOND = 3e9
 
 _NO_TARGETS = np.empty((0, 0))
 
@@ -34,7 +39,8 @@ def _point_at(program: LaneProgram, x: Floats, y: Floats) -> None:
     program.attach("y", y)
     task = program.task
     task.x_width, task.y_width, task.rows, task.batch = x.shape[1], y.shape[1], len(x), len(x)
-    task.done, task.epoch, task.epochs, task.budget = 0, 0, 1, max(1, SLICE // program.cost)
+    task.done, task.epoch, task.epochs, task.budget = 0, 0, 1, 10
+    task.stint = 2 * program.lanes * max(1, SLICE // (20 * program.lanes * program.cost))
 
 
 def _finish(program: LaneProgram, cancelled: threading.Event | None = None) -> None:
@@ -55,7 +61,7 @@ class Evaluator:
         program = self.program
         program.memory[program.leaf_places] = nodes.read(self.leaves) if leaves is None else leaves
         out = np.empty((len(x), program.task.result_count))
-        shares = max(1, min(_cores(), len(x) // program.lanes * program.cost // WORTH_A_THREAD, len(x)))
+        shares = max(1, min(cores(), len(x) * program.cost // WORTH_A_THREAD, len(x)))
         programs = [program, *(program.twin() for _ in range(shares - 1))]
         for i, each in enumerate(programs):
             share = slice(i * len(x) // shares, (i + 1) * len(x) // shares)
@@ -77,10 +83,6 @@ class Evaluator:
         return out
 
 
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
 class Rule(NamedTuple):
     """How a gradient becomes a step. See autograd/descent.py."""
 
@@ -94,11 +96,24 @@ class Rule(NamedTuple):
     clip: float = np.inf
 
 
+def _pays_to_split(program: LaneProgram, batch: int) -> bool:
+    """Say whether half a batch's work outweighs passing a gradient and the weights between two cores."""
+    import os
+
+    if "SPLIT" in os.environ:
+        return os.environ["SPLIT"] == "1" and batch > 8
+    return batch > machine.VECTOR and batch * program.cost > 12_000 + 12 * program.task.trained
+
+
 class Learner:
-    """Descends on the mean of a trace's one output. It works on its own copy of the weights."""
+    """Descends on the mean of a trace's one output. It works on its own copy of the weights.
+
+    Where it pays, each batch is split between two programs. That depends on the job and never on the
+    machine's cores, so the same seed always gives the same weights.
+    """
 
     def __init__(self, trace: Trace, parameters: Sequence[Value], x: Floats, y: Floats, batch: int) -> None:
-        graph = capture(trace, parameters)
+        graph = capture(trace, parameters, fuse=True)
         if any(leaf.op is not None for leaf in graph.leaves):
             raise CompileError("The code uses a Value that was computed from others before it was called.")
         node_of = dict(zip(graph.leaves, graph.leaf_ids.tolist()))
@@ -112,13 +127,43 @@ class Learner:
         self.task = task = program.task
         task.job, task.batch, task.epochs = machine.TRAIN, batch, 0
         self._memory = [program.attach(name, aligned_zeros(task.trained)) for name in ("first", "second")]
-        self._gradient = program.memory[task.gradient : task.gradient + task.trained]
         self._order = program.attach("order", np.arange(len(x)))
+        self._step_cost = batch * program.cost + 3 * task.trained + 500
+        task.budget = max(1, SLICE // min(self._step_cost, task.stint * program.cost + 3 * task.trained))
+        self._sides, self._helper = [program], None
+        if _pays_to_split(program, batch):
+            self._add_partner()
+
+    def _add_partner(self) -> None:
+        partner, task = self.program.twin(), self.task
+        self._sides.append(partner)
+        other = partner.task
+        task.partner, other.partner = partner.address, self.program.address
+        other.job, other.side, other.budget = machine.SERVE, 1, task.budget // 8 + 1
+        if task.trained >= STEPPED_BY_TWO:
+            task.high = other.low = whole_vectors(task.trained // 2)
+        self._helper = Helper(partner, self.program)
+
+    def _attach(self, field: str, array: NDArray[Any]) -> NDArray[Any]:
+        for side in self._sides:
+            array = side.attach(field, array)
+        return array
+
+    def _set(self, **fields: float) -> None:
+        for side in self._sides:
+            for field, number in fields.items():
+                setattr(side.task, field, number)
+
+    def use(self, x: Floats, y: Floats) -> None:
+        """Take other data of the same shape. Empty arrays let go of the last."""
+        self._attach("x", x)
+        self._attach("y", y)
 
     def load(self, weights: Floats, memory: Floats, steps: int) -> None:
         """Take the parameters' numbers and the optimiser's state, and read the other leaves again."""
-        self.program.memory[self.places] = weights
-        self.program.memory[self._fixed_places] = nodes.read(self._fixed)
+        fixed = nodes.read(self._fixed)
+        for side in self._sides:
+            side.memory[self.places], side.memory[self._fixed_places] = weights, fixed
         self._memory[0][self.places], self._memory[1][self.places] = memory
         self.task.steps = steps
 
@@ -129,40 +174,41 @@ class Learner:
         return np.array([self._memory[0][self.places], self._memory[1][self.places]])
 
     def follow(self, rule: Rule) -> None:
-        task = self.task
-        task.rule = machine.ADAM if rule.adam else machine.SGD
-        task.rate, task.beta1, task.beta2, task.eps, task.l1, task.l2, task.clip = rule[1:]
+        self._set(rule=machine.ADAM if rule.adam else machine.SGD, **dict(zip(Rule._fields[1:], rule[1:])))
 
     def penalise(self, is_weight: Floats) -> None:
         """Say which parameters L1 and L2 apply to, with 1 or 0."""
-        self.program.attach("is_weight", aligned_zeros(self.task.trained))[self.places] = is_weight
+        self._attach("is_weight", aligned_zeros(self.task.trained))[self.places] = is_weight
 
     def record_norms(self, groups: Ids) -> None:
         """From now on, add up each group's squared gradient on the first batch of each epoch."""
-        self.program.attach("group", np.zeros(self.task.trained, np.int32))[self.places] = groups
-        self.task.groups = int(groups.max()) + 1
+        self._attach("group", np.zeros(self.task.trained, np.int32))[self.places] = groups
+        self._set(groups=int(groups.max()) + 1)
 
     def plan(self, seeds: bytes, shuffles: bool) -> None:
         """Begin one epoch for each eight bytes of seed. Their results will be in `losses` and `norms`."""
         task, epochs = self.task, len(seeds) // 8
         self.program.attach("seeds", np.frombuffer(seeds, np.int64))
         self.losses = self.program.attach("losses", np.zeros(epochs))
-        self.norms = self.program.attach("norms", np.zeros((epochs, task.groups)))
-        task.epoch, task.epochs, task.done, task.shuffles = 0, epochs, 0, shuffles
-        self._gradient[:] = 0
+        self.norms = self._attach("norms", np.zeros((epochs, task.groups)))
+        task.epoch, task.epochs, task.done = 0, epochs, 0
+        self._set(shuffles=shuffles)
 
     def advance(self) -> list[int] | None:
         """Train for a moment. If a batch's loss or gradient is not finite, stop before its step and return its rows."""
+        task = self.task
+        if self._helper:
+            steps = (task.epochs - task.epoch) * task.rows / task.batch
+            self._helper.expect(steps * self._step_cost / CYCLES_A_SECOND)
         if self.program.run() == machine.FINE:
             return None
-        start = (self.task.done - 1) // self.task.batch * self.task.batch
-        rows = range(start, self.task.done)
-        return self._order[start : rows.stop].tolist() if self.task.shuffles else list(rows)
+        start = (task.done - 1) // task.batch * task.batch
+        rows = range(start, task.done)
+        return self._order[start : rows.stop].tolist() if task.shuffles else list(rows)
 
     def resume(self, loss_share: float) -> None:
         """Go on after such a batch, whose step the caller has taken and loaded."""
         task = self.task
-        self._gradient[:] = 0
         self.losses[task.epoch] += loss_share
         if task.done == task.rows:
             task.epoch, task.done = task.epoch + 1, 0
@@ -170,10 +216,9 @@ class Learner:
     def gradient(self) -> Floats:
         """Return the gradient of the mean loss over all the rows, without taking a step."""
         program = self.program.twin()
-        program.attach("losses", np.zeros(1))
         task = program.task
-        task.job, task.batch, task.shuffles = machine.GRADIENT, task.rows, False
+        task.job, task.batch, task.shuffles, task.partner = machine.GRADIENT, task.rows, False, 0
         task.epoch, task.epochs, task.done = 0, 1, 0
-        program.memory[task.gradient : task.gradient + task.trained] = 0
+        task.budget = max(1, SLICE // (task.stint * program.cost))
         _finish(program)
-        return program.memory[task.gradient + self.places]
+        return program.memory[task.gradient + self.places] + 0.0

@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from autograd import ops
-from autograd.compiler.machine import KERNEL_OPS, LINEAR
+from autograd.compiler.machine import FUSED, FUSED_CHAIN, GATE, KERNEL_OPS, LINEAR
 from autograd.compiler.tracing import CompileError, Trace
 from autograd.engine import Value, topological_order
 from autograd.floats import evaluate
@@ -48,7 +48,7 @@ class Graph(NamedTuple):
     operands: Ids  # of all the nodes, one node after another
     level: Ids  # more than that of any operand
     active: Mask  # depends on something that we differentiate by
-    edges: Ids  # rows of (node, input, local derivative, selects), for the active nodes that are not linear
+    edges: Ids  # rows of (node, input, local derivative, its instruction or 0), for active nonlinear nodes
     constants: dict[int, float]
     inputs: Ids
     leaves: list[Value]  # the other Values that it starts from, such as parameters
@@ -182,22 +182,28 @@ class _Nodes(dict[Any, int]):
         self.number(self.collect(results, since), differentiate=False)
         return [self[result] for result in results]
 
-    def edges(self) -> list[tuple[int, int, int, bool]]:
+    def edges(self, fuse: bool) -> list[tuple[int, int, int, int]]:
         """Return the edges of the active nodes that are not linear."""
         found: list[tuple[int, int, bool]] = []
+        fused: list[tuple[int, int, int, int]] = []
 
         def look_up() -> list[Any]:
             locals = []
             for node, number in self.pending:
                 inputs = [self[x] for x in node.operands]
+                if fuse and node.op in FUSED:
+                    argument = number if FUSED[node.op] else inputs[0]
+                    fused.append((number, inputs[0], argument, FUSED_CHAIN[node.op]))
+                    continue
                 wanted = [i for i, input in enumerate(inputs) if input in self.active]
                 locals.extend(_by_the_table(node, wanted))
                 found.extend((number, inputs[i], node.op.selects) for i in wanted)  # type: ignore[union-attr]
             return locals
 
-        return [
-            (node, input, local, selects and local not in self.constants)
-            for local, (node, input, selects) in zip(self.helpers(look_up), found)
+        locals = self.helpers(look_up)
+        return fused + [
+            (node, input, local, GATE if selects and local not in self.constants else 0)
+            for local, (node, input, selects) in zip(locals, found)
             if not (selects and local in (ZERO, NOTHING))
         ]
 
@@ -215,15 +221,18 @@ def _by_the_table(node: Any, wanted: list[int] | None) -> Any:
         ) from error
 
 
-def capture(trace: Trace, variables: Collection[Value] = ()) -> Graph:
-    """Return the trace's graph, with the local derivatives that a gradient by `variables` needs."""
+def capture(trace: Trace, variables: Collection[Value] = (), fuse: bool = False) -> Graph:
+    """Return the trace's graph, with the local derivatives that a gradient by `variables` needs.
+
+    With `fuse`, the cheap ones are left to the backward instructions. That saves memory and makes more runs.
+    """
     nodes = _Nodes()
     nodes.given(trace.inputs, PER_EXAMPLE)
     traced = nodes.collect(trace.outputs, trace.since)
     nodes.active.update(filter(None, map(nodes.get, variables)))
     with trace.watching():
         nodes.number(traced, differentiate=bool(variables))
-        edges = nodes.edges()
+        edges = nodes.edges(fuse)
 
     def ids(numbers: Any) -> Ids:
         return np.fromiter(numbers, np.int64)

@@ -21,45 +21,77 @@ LINEAR = (ops.add, ops.subtract, ops.multiply, ops.negative, ops.identity, ops.t
 #: Ops with a kernel of their own, built from the row's `forward`. The instruction is the place in this list.
 KERNEL_OPS = [op for op in ops.TABLE.values() if op not in LINEAR and not isinstance(op, ops.VariadicOp)]
 
+MULADD = len(KERNEL_OPS)  # out = a·b + c
+CHAIN = MULADD + 1  # the same for a gradient a and a local derivative b, unless nothing reached a
+GATE = MULADD + 2  # the same, unless nothing reached a or b is 0
+
+
+def _sole_argument(op: ops.Op) -> int | None:
+    """Return 0 or 1 if the op's one partial is plain arithmetic on only its input, or only its result."""
+    partial, *others = op.partials
+    if not others and partial is not ops.zero and not partial.__code__.co_names:
+        for place, arguments in enumerate([(0.5, None), (None, 0.5)]):
+            try:
+                float(partial(*arguments))
+            except TypeError:
+                continue
+            return place
+    return None
+
+
+#: Ops whose local derivative is cheaper to work out again than to store, and the argument that it needs.
+FUSED = {op: place for op in KERNEL_OPS if (place := _sole_argument(op)) is not None}
+#: For each, a CHAIN or GATE whose b is that argument.
+FUSED_CHAIN = {op: instruction for instruction, op in enumerate(FUSED, GATE + 1)}
+
+# Every instruction before these is elementwise. For those on matrices, `out` points into `matrices`.
 (
-    MULADD,  # out = a·b + c
-    CHAIN,  # the same for a gradient a and a local derivative b, unless nothing reached a
-    GATE,  # the same, unless nothing reached a or b is 0
     SUM,  # scalar: out = c + Σ a·b over the whole run
     OUTPUT,  # scalar: out = a + c, noting a NaN
     SPREAD,  # scalar: fill the row `out` with the number a
     GATHER,  # lanes: the number `out` += Σ a·b over the lanes
-    PRODUCT,  # lanes: a matrix of numbers times rows; `out` points into `matrices`
-    OUTER,  # lanes: the gradient of such a matrix
-) = range(len(KERNEL_OPS), len(KERNEL_OPS) + 9)
+    PRODUCT,  # a matrix times its inputs
+    OUTER,  # the gradient of such a matrix
+    BACK,  # scalar: the gradient of its inputs. On lanes that is one more PRODUCT.
+) = range(GATE + 1 + len(FUSED), GATE + 8 + len(FUSED))
 
-RUN, EVALUATE, GRADIENT, TRAIN = range(4)
+RUN, EVALUATE, GRADIENT, TRAIN, SERVE = range(5)
 SGD, ADAM = range(2)
-FINE, NOT_FINITE = range(2)
+FINE, NOT_FINITE, UNEMPLOYED = range(3)
 
-_WHOLE = """
-    job memory code table matrices forward backward closing end
-    lanes inputs results result_count seed scratch offsets gradient uniform trained
-    x x_width y y_width rows done out
-    budget batch order seeds shuffles epoch epochs losses
-    rule steps first second is_weight group groups norms
+SECTIONS = "forward", "backward", "deferred", "closing", "end"
+
+_FIELDS = """
+    signal done epoch steps batch_loss: squares: scale: fresh
+    job memory code table matrices forward backward deferred closing end
+    lanes pitch inputs results result_count seed varying scratch offsets
+    gradient uniform trained exclusive direct
+    x x_width y y_width rows out
+    budget stint batch order seeds shuffles epochs losses
+    rule first second is_weight group groups norms rate: beta1: beta2: eps: l1: l2: clip:
+    partner side low high
 """
-_REAL = "rate beta1 beta2 eps l1 l2 clip batch_loss"
 
 
 class Task(ctypes.Structure):
     """Everything that a kernel needs. Arrays go in as addresses, so their owner must keep them alive.
 
-    - `forward`, `backward`, `closing`, `end`: where each section of `code` starts. The opening section
-      starts at 0. It and the closing one are scalar; the two between them work on lanes.
-    - `inputs`, `seed`, `scratch`: places in memory. `results` lists the outputs' rows.
+    A colon in the list above marks a float. The first line is what changes with every step.
+
+    - `forward` … `end`: where each section of `code` starts. The opening section starts at 0. It and
+      the closing one are scalar. Those between work on `lanes` examples, in rows `pitch` apart.
+    - `inputs`, `seed`, `varying`, `scratch`: places in memory. `results` lists the outputs' rows.
     - `uniform` numbers are the same for all examples. They come first in memory, the `trained` ones
-      first of all, and their gradients are `gradient` places further on.
-    - `x`, `y`, `rows`: the data. `done` rows of this `epoch` have been seen; a call does at most
-      `budget` more blocks, so that Python can hear Ctrl-C.
-    - `rule`, `steps`, `first`, `second` and the reals: the optimiser and its memory.
+      first of all, and their gradients are `gradient` places further on. The first `exclusive` are
+      weights with one use, so a `fresh` batch sets their gradients with no clearing. With one lane that
+      is the deferred section's work, and a `direct` step takes it straight into the weights.
+    - `x`, `y`, `rows`: the data. `done` rows of this `epoch` have been seen. A call does at most
+      `budget` more stints of `stint` rows, so that Python can hear Ctrl-C.
+    - `rule` and its line: the optimiser and its memory.
+    - `partner`: the task that takes the other `side` of each stint. Each steps the weights from its
+      `low` to its `high`. kernels/sharing.py explains `signal`.
     """
 
-    _fields_ = [(name, ctypes.c_int64) for name in _WHOLE.split()] + [
-        (name, ctypes.c_double) for name in _REAL.split()
+    _fields_ = [
+        (name.rstrip(":"), ctypes.c_double if ":" in name else ctypes.c_int64) for name in _FIELDS.split()
     ]

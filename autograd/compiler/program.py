@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from autograd.compiler import native
 from autograd.compiler.graph import Graph, Ids
-from autograd.compiler.machine import VECTOR, Task
+from autograd.compiler.machine import SECTIONS, VECTOR, Task
 from autograd.compiler.steps import OUT, runs
 
 Floats = NDArray[np.float64]
@@ -29,25 +29,29 @@ def aligned_zeros(size: int) -> Floats:
 
 
 class Program:
-    """Up to four sections of steps, whose node numbers have been replaced by addresses."""
+    """One or five sections of steps, whose node numbers have been replaced by addresses."""
 
     def __init__(self, sections: Sequence[Ids], size: int) -> None:
         if size > MAX_MEMORY:
             raise ValueError(
                 f"This graph needs room for {size:,} numbers; the compiler's limit is {MAX_MEMORY:,}."
             )
-        self.task = Task()
+        self._new_task(Task())
         self._held: dict[str, NDArray[Any]] = {}
         starts = np.cumsum([0, *map(len, sections)])
         code = [runs(section, start) for section, start in zip(sections, starts)]
-        for name, end in zip(
-            ("forward", "backward", "closing", "end")[-len(code) :], np.cumsum([*map(len, code)])
-        ):
+        for name, end in zip(SECTIONS[-len(code) :], np.cumsum([*map(len, code)])):
             setattr(self.task, name, end)
         self.memory = self.attach("memory", aligned_zeros(size))
         self.code = self.attach("code", np.concatenate(code).astype(np.int32))
         self.table = self.attach("table", np.concatenate(sections)[:, OUT:].astype(np.int32, order="C"))
-        self._kernels, self._address = native.kernels(), ctypes.addressof(self.task)
+        self._kernels = native.kernels()
+
+    def _new_task(self, like: Task) -> None:
+        """Copy a task to cache lines of its own, so that a thread that watches it disturbs nothing else."""
+        self.task = Task.from_buffer(aligned_zeros(ctypes.sizeof(Task) // 8 + VECTOR).data)
+        self.address = ctypes.addressof(self.task)
+        ctypes.memmove(self.address, ctypes.byref(like), ctypes.sizeof(Task))
 
     def attach(self, field: str, array: NDArray[Any]) -> NDArray[Any]:
         """Point a field of the task at an array, and keep the array alive."""
@@ -58,11 +62,11 @@ class Program:
     def twin(self) -> Self:
         """Return the same program with memory of its own, for another thread."""
         twin = copy.copy(self)
-        twin.task, twin._held = Task.from_buffer_copy(self.task), dict(self._held)
-        twin._address = ctypes.addressof(twin.task)
+        twin._new_task(self.task)
+        twin._held = dict(self._held)
         twin.memory = twin.attach("memory", aligned_zeros(len(self.memory)))
         twin.memory[:] = self.memory
-        twin.attach("offsets", self._held["offsets"].copy())
+        twin.attach("offsets", aligned_zeros(len(self._held["offsets"])))
         return twin
 
     def set_constants(self, graph: Graph, address: Ids) -> None:
@@ -70,4 +74,4 @@ class Program:
 
     def run(self) -> int:
         """Do the task, and return the kernels' status."""
-        return self._kernels(self._address)
+        return self._kernels(self.address)

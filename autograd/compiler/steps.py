@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from autograd.compiler.graph import NOTHING, ONE, Graph, Ids, Mask
-from autograd.compiler.machine import CHAIN, GATE, KERNEL_OPS, MULADD, SUM
+from autograd.compiler.machine import CHAIN, KERNEL_OPS, MULADD, SUM
 from autograd.compiler.sums import Terms, follow
 
 #: A step is a row of (level, instruction, out, a, b, c).
@@ -57,7 +57,7 @@ def forward(
 
 
 def all_edges(graph: Graph, terms: Terms) -> Ids:
-    """Return every (node, input, local, selects) along which a gradient may pass."""
+    """Return every (node, input, local, instruction or 0) along which a gradient may pass."""
     node, a, b = terms.only(graph.active[terms.node])
     both = np.stack([node, a, b, 0 * node, node, b, a, 0 * node], axis=1).reshape(-1, 4)
     return np.concatenate([both[graph.active[both[:, 1]]], graph.edges])
@@ -70,23 +70,23 @@ def backward(graph: Graph, edges: Ids, started: Mask, sources: Mask) -> tuple[Id
     clearing. `sources` get their gradients from somewhere else.
     """
     size = len(graph.kind)
-    node, input, local, selects = edges.T
+    node, input, local, special = edges.T
     writers = np.bincount(input, minlength=size)
     home = size + np.arange(size)
     unreached = (writers == 0) & ~started & ~sources
     home[unreached] = NOTHING
     # The plain instruction is enough unless some node may go unreached.
-    plain = CHAIN if selects.any() or unreached[node].any() else MULADD
+    plain = CHAIN if special.any() or unreached[node].any() else MULADD
 
     # An input whose only edge has a local derivative of 1 shares its user's gradient.
-    shares = (local == ONE) & (writers[input] == 1) & ~started[input]
+    shares = (local == ONE) & (special == 0) & (writers[input] == 1) & ~started[input]
     parent = np.arange(size)
     parent[input[shares]] = node[shares]
     home = home[follow(parent)]
 
-    node, input, local, selects = edges[~shares].T
+    node, input, local, special = edges[~shares].T
     rows = steps(
-        -graph.level[node], np.where(selects, GATE, plain), home[input], home[node], local, home[input]
+        -graph.level[node], np.where(special, special, plain), home[input], home[node], local, home[input]
     )
     order = np.lexsort((rows[:, INSTRUCTION], rows[:, LEVEL]))
     rows, input = rows[order], input[order]

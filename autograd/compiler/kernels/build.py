@@ -5,12 +5,11 @@ from __future__ import annotations
 import sys
 
 import numba
-import numpy as np
 from llvmlite import binding
 
-from autograd.compiler import machine, native
+from autograd.compiler import native
 from autograd.compiler.kernels import jobs
-
+from autograd.compiler.kernels.sharing import TASK
 
 # Numba's functions take two more pointers, for the result and for an exception. Ours never raise.
 _ENTRY = """
@@ -27,9 +26,8 @@ define i64 @{entry}(ptr %task) {{
 
 def optimised_module() -> binding.ModuleRef:
     """Return the kernels as LLVM's intermediate code."""
-    task = numba.from_dtype(np.dtype(machine.Task))
     options = {"error_model": "numpy", "_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
-    compiled = numba.njit((task,), **options)(jobs.main).overloads[task,]
+    compiled = numba.njit((TASK,), **options)(jobs.main).overloads[TASK,]
     module = binding.parse_assembly(compiled.library.get_llvm_str())
     module.link_in(
         binding.parse_assembly(_ENTRY.format(inner=compiled.fndesc.mangled_name, entry=native.ENTRY))
@@ -38,7 +36,7 @@ def optimised_module() -> binding.ModuleRef:
         if symbol.name != native.ENTRY and not symbol.is_declaration:
             symbol.linkage = "internal"
     tuning = binding.create_pipeline_tuning_options(speed_level=3)
-    tuning.slp_vectorization = tuning.loop_vectorization = True
+    tuning.loop_vectorization = True
     tuning.loop_unrolling = False
     builder = binding.create_pass_builder(native.target_machine(), tuning)
     builder.getModulePassManager().run(module, builder)

@@ -26,10 +26,12 @@ def muladd(a: float, b: float, c: float) -> float:
     return a * b + c
 
 
+@exact
 def chain(upstream: float, local: float, before: float) -> float:
     return before + (-0.0 if bits(upstream) == UNREACHED_BITS else upstream * local + 0.0)
 
 
+@exact
 def gate(upstream: float, local: float, before: float) -> float:
     return before + (-0.0 if (bits(upstream) == UNREACHED_BITS) | (local == 0) else upstream * local + 0.0)
 
@@ -56,9 +58,16 @@ def _forward(op: ops.Op) -> Callable[..., float]:
     return (lambda a: builtin(a)) if len(op.partials) == 1 else (lambda a, b: builtin(a, b))
 
 
+def _fused(op: ops.Op) -> Callable[..., float]:
+    """Return CHAIN or GATE with the op's partial inside. The partial reads only one of its two arguments."""
+    partial, apply = exact(_rebound(op.partials[0])), gate if op.selects else chain
+    return lambda upstream, argument, before: apply(upstream, partial(argument, argument), before)
+
+
 FUNCTIONS: dict[int, Callable[..., float]] = {
     **{code: _forward(op) for code, op in enumerate(machine.KERNEL_OPS)},
     machine.MULADD: muladd,
     machine.CHAIN: chain,
     machine.GATE: gate,
+    **{code: _fused(op) for op, code in machine.FUSED_CHAIN.items()},
 }

@@ -1,0 +1,72 @@
+"""Matrix instructions for one example. With no batch to fill them, vectors run along the matrix's rows.
+
+A matrix is described by (height, depth, stride, the weights' address), then five lists of addresses:
+inputs and their gradients, outputs and their gradients, and biases.
+"""
+
+from __future__ import annotations
+
+from typing import Any
+
+from numba import types
+
+from autograd.compiler.kernels.vectors import inner_products
+from autograd.compiler.kernels.writer import FLOATS, INT, INTS, Writer, floats, ints, kernel, written
+from autograd.compiler.machine import BACK, PRODUCT, VECTOR
+
+
+@written(types.void, FLOATS, FLOATS, FLOATS, INTS, INTS, types.int64, types.int64)
+def _product(
+    w: Writer, memory: Any, weights: Any, x: Any, outputs: Any, biases: Any, height: Any, stride: Any
+) -> None:
+    done = w.variable(INT(0))
+    for count in 4, 1:
+        with w.loop(height, count, done) as j:
+            rows = [w.at(weights, w.b.mul(w.b.add(j, INT(i)), stride)) for i in range(count)]
+            for i, sum in enumerate(inner_products(w, [(row, x) for row in rows], stride)):
+                bias = w.b.load(w.at(memory, w.index(biases, j, i)))
+                w.b.store(w.b.fadd(bias, sum), w.at(memory, w.index(outputs, j, i)))
+
+
+@written(types.void, FLOATS, FLOATS, types.float64, FLOATS, types.int64)
+def _add_multiple(w: Writer, out: Any, before: Any, factor: Any, row: Any, width: Any) -> None:
+    """out = before + factor·row"""
+    spread = w.spread(factor)
+    with w.loop(width, VECTOR) as i:
+        w.store(w.muladd(spread, w.load(w.at(row, i)), w.load(w.at(before, i))), w.at(out, i))
+
+
+@kernel
+def on_one_example(task: Any, instruction: int, at: int, adds: bool) -> None:
+    """Run PRODUCT, BACK or OUTER. Before the scratch space is a row of zeros."""
+    memory, header = floats(task.memory, 0), ints(task.matrices, at)
+    height, depth, stride, weights = header[0], header[1], header[2], header[3]
+    inputs, outputs = ints(task.matrices, at + 4), at + 4 + 2 * depth
+    upstream = ints(task.matrices, outputs + height)
+    zeros, row = floats(task.memory, task.scratch - stride), floats(task.memory, task.scratch)
+    if instruction == BACK:
+        for j in range(height):
+            source = floats(task.memory, weights + j * stride)
+            _add_multiple(row, row if j else zeros, memory[upstream[j]], source, stride)
+        for k in range(depth):
+            gradient = inputs[depth + k]
+            memory[gradient] = memory[gradient] + row[k] if adds else row[k]
+        return
+
+    _add_multiple(floats(task.memory, task.scratch + stride - VECTOR), zeros, 0.0, zeros, VECTOR)
+    for k in range(depth):
+        row[k] = memory[inputs[k]]
+    if instruction == PRODUCT:
+        biases = ints(task.matrices, outputs + 2 * height)
+        _product(
+            memory, floats(task.memory, weights), row, ints(task.matrices, outputs), biases, height, stride
+        )
+        return
+
+    is_exclusive = weights < task.exclusive
+    steps = is_exclusive and task.direct
+    target, factor = (weights, -task.rate) if steps else (weights + task.gradient, 1.0)
+    replaces = is_exclusive and task.fresh and not steps
+    for j in range(height):
+        out = floats(task.memory, target + j * stride)
+        _add_multiple(out, zeros if replaces else out, factor * memory[upstream[j]], row, stride)
