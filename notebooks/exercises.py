@@ -98,7 +98,8 @@ def _xor(weights: Sequence[Sequence[float]], biases: Sequence[float]) -> Hint:
         first, second = (np.dot(weights, [p, q]) + biases > 0).tolist()
         if (first and second) != (p != q):
             return (
-                f"On {p, q} the hidden units give {first:d} and {second:d}, and their AND should be {p ^ q}.\n"
+                f"On {p, q} the hidden units give {first:d} and {second:d}, "
+                f"and their AND should be {p ^ q}.\n"
                 'XOR means "at least one, and not both".'
             )
     return None

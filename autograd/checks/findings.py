@@ -65,8 +65,8 @@ CAUSES = {
     ),
     "swapped": (
         "The operands' derivatives are swapped",
-        "Each operand got the other's derivative. In a product, the derivative by a is b, and the "
-        "derivative by b is a.",
+        "Each operand got the other's derivative. In the product a * b, for example, the derivative "
+        "by a is b, and the derivative by b is a.",
     ),
     "sign": (
         "The sign is wrong",

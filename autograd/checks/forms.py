@@ -101,7 +101,7 @@ def mistake_alone(bench: Bench, form: Form, trial: Trial) -> Finding:
             "reversed" if form.method == "__rtruediv__" and same([trial.actual[0] * value], [1]) else "value"
         )
     else:
-        kind = "swapped" if form.op == "*" and trial.gave(grads[::-1]) else "local"
+        kind = "swapped" if len(grads) == 2 and trial.gave(grads[::-1]) else "local"
     return Finding.of(kind, trial, form.method if form.method.startswith("__r") else form.op)
 
 

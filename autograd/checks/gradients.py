@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import textwrap
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -58,7 +59,8 @@ class GradientReport:
         names: dict[str, list[str]] = {}
         for check in shown:
             names.setdefault(check.reason, []).append(check.name)
-        return "\n".join(lines + [f"{', '.join(names[reason])}: {reason}" for reason in names if reason])
+        reasons = (f"{', '.join(names[reason])}: {reason}" for reason in names if reason)
+        return "\n".join(lines + [textwrap.fill(reason, 96, subsequent_indent="  ") for reason in reasons])
 
 
 def gradcheck(f: Callable[..., Any], x: Any, /, *args: Any, **kwargs: Any) -> GradientReport:

@@ -151,7 +151,7 @@ def test_the_input_the_op_and_its_partial_are_named():
     report = gradcheck(lambda x: times(x[0].exp(), x[1] + 1).tanh() + x[2], [0.0, -0.5, 1.0])
     assert not report
     assert verdicts(report) == ["ok", "wrong", "ok"]
-    assert str(report).endswith(
+    assert " ".join(str(report).split()).endswith(
         "x[1]: The derivative of times is wrong. "
         "At times(1, 0.5) the partial by input 2 gives 0.5, and the op's own slope is 1."
     )
