@@ -1,9 +1,15 @@
 """The playground's frames a second in a real JupyterLab, its time to learn a spiral, and a frame's cost."""
 
+import json
+import shutil
 import statistics
+import subprocess
 import tempfile
+import time
+from contextlib import contextmanager
+from pathlib import Path
 
-import pytest
+import websocket  # It comes with JupyterLab.
 
 import nn
 from benchmarks.timing import per_call, show, under
@@ -11,59 +17,110 @@ from tests import browser
 
 LEARNT = 95  # per cent right, on the training data and on the test data
 
-# A frame counts if the network was painted after new weights arrived: at speed 1, one for each epoch at most.
-_FRAMES_A_SECOND = """async (seconds) => {
+_HELPERS = """
     const part = (name) => document.querySelector(`[data-is=${name}]`);
-    const epoch = () => Number(part("epoch").textContent.replaceAll(",", ""));
+    const epoch = () => parseInt(part("epoch")?.textContent.replaceAll(",", ""));
+    const sleep = (milliseconds) => new Promise((done) => setTimeout(done, milliseconds));
+    const until = async (met) => { while (!met()) await sleep(20); };
+"""
+
+# A frame counts if the network was painted after new weights arrived: at speed 1, one for each epoch at most.
+_FRAMES_A_SECOND = """
     const pen = part("edges").getContext("2d"), first = epoch(), start = performance.now();
     let paints = 0;
     pen.clearRect = (...box) => (paints++, CanvasRenderingContext2D.prototype.clearRect.apply(pen, box));
-    await new Promise((done) => setTimeout(done, 1000 * seconds));
+    await sleep(2000);
     return Math.min(paints, epoch() - first) / (performance.now() - start) * 1000;
-}"""
+"""
 
-_SECONDS_TO_LEARN = """async (learnt) => {
-    const part = (name) => document.querySelector(`[data-is=${name}]`), start = performance.now();
+_SECONDS_TO_LEARN = """
+    document.querySelector("%s").click();
+    await until(() => epoch() === 0);
     const right = () => Math.min(...[0, 1].map((k) => parseInt(part(`right-${k}`).textContent)));
+    const start = performance.now();
     part("play").click();
-    while (right() < learnt && performance.now() - start < 60000)
-        await new Promise((go) => setTimeout(go, 20));
+    await until(() => right() >= %d || performance.now() - start > 60000);
     part("play").click();
     return (performance.now() - start) / 1000;
-}"""
+"""
 
 
 def rows():
     """Yield (what, measured, target, met) for each target."""
-    try:
-        yield from _browser_rows()
-    except pytest.skip.Exception:
-        yield "Frames a second, and the spiral", "not measured: no browser", "≥ 30; < 10 s", False
+    if program := next(
+        filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None
+    ):
+        yield from _browser_rows(program)
+    else:
+        yield "Frames a second, and the spiral", "not measured: no Chromium on PATH", "≥ 30; < 10 s", False
     yield from _kernel_rows()
 
 
-def _browser_rows():
+class _Page:
+    """Enough of Playwright's page to open a notebook.
+
+    Playwright copies every WebSocket message out of the browser, which costs more than painting the frame.
+    """
+
+    def __init__(self, address):
+        self._socket = websocket.create_connection(address, timeout=120, suppress_origin=True)
+        target = self._call("Target.createTarget", url="about:blank")
+        self._session = self._call("Target.attachToTarget", **target, flatten=True)
+
+    def _call(self, method, session=(), **params):
+        self._socket.send(json.dumps({"id": 1, "method": method, "params": params, **dict(session)}))
+        while "id" not in (reply := json.loads(self._socket.recv())):
+            pass
+        if "error" in reply or "exceptionDetails" in reply["result"]:
+            raise RuntimeError(reply)
+        return reply["result"]
+
+    def goto(self, url):
+        self._call("Page.navigate", self._session, url=url)
+
+    def run(self, body):
+        script = f"(async () => {{ {_HELPERS} {body} }})()"
+        reply = self._call("Runtime.evaluate", self._session, expression=script, awaitPromise=True)
+        return reply["result"].get("value")
+
+    def wait_for_function(self, condition, timeout):
+        deadline = time.monotonic() + timeout / 1000
+        while not self.run(f"return Boolean({condition})"):
+            if time.monotonic() > deadline:
+                raise TimeoutError(condition)
+            time.sleep(0.2)
+
+
+@contextmanager
+def _chromium(program, profile):
+    options = ["--headless", "--no-sandbox", "--window-size=1280,1100", "--remote-debugging-port=0"]
+    options += [f"--user-data-dir={profile}", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
+    with subprocess.Popen([program, *browser.FLAGS, *options], stderr=subprocess.DEVNULL) as process:
+        try:
+            note = profile / "DevToolsActivePort"
+            while process.poll() is None and not (note.exists() and note.read_text()):
+                time.sleep(0.1)
+            yield _Page("ws://127.0.0.1:" + "".join(note.read_text().split()))
+        finally:
+            process.terminate()
+
+
+def _browser_rows(program):
     with (
-        tempfile.TemporaryDirectory() as folder,
-        browser.chromium() as chromium,
+        tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder,
         browser.jupyterlab(folder) as lab,
-        browser.tab(chromium, viewport={"width": 1280, "height": 1000}) as tab,
+        _chromium(program, Path(folder, ".chromium")) as page,
     ):
-        page = tab.page
         lab.open(page, "playground.ipynb", ["import nn\nnn.playground()"])
-        lab.command(page, "notebook:run-all-cells")
-        page.click("[data-is=play]", timeout=120_000)
-        page.wait_for_timeout(2000)
-        rate = statistics.median(page.evaluate(_FRAMES_A_SECOND, 2) for _ in range(5))
+        page.run("await jupyterapp.commands.execute('notebook:run-all-cells')")
+        page.run("await until(() => epoch() === 0); part('play').click(); await sleep(2000)")
+        rate = statistics.median(page.run(_FRAMES_A_SECOND) for _ in range(5))
         yield "Frames a second, default network, JupyterLab with no GPU", f"{rate:.0f}", "≥ 30", rate >= 30
 
-        page.click("[data-is=play]")
-        times = []
-        for button in ["[aria-label=spirals]", *["[data-is=dice]"] * 4]:
-            page.click(button)
-            page.wait_for_function("document.querySelector('[data-is=epoch]').textContent === '0'")
-            times.append(page.evaluate(_SECONDS_TO_LEARN, LEARNT))
-        yield under(f"Spiral, from Play to {LEARNT}% right: slowest of 5 starting weights", max(times), 10)
+        page.run("part('play').click()")
+        buttons = ["[aria-label=spirals]", *["[data-is=dice]"] * 4]
+        slowest = max(page.run(_SECONDS_TO_LEARN % (button, LEARNT)) for button in buttons)
+        yield under(f"Spiral, from Play to {LEARNT}% right: slowest of 5 starting weights", slowest, 10)
 
 
 def _kernel_rows():
