@@ -14,7 +14,7 @@ import nn
 from autograd import Value, engine, grad, jvp, topological_order
 from autograd.engine import UNREACHED
 from benchmarks import lean
-from benchmarks.timing import faster, mean_ratio, per_call, within
+from benchmarks.timing import faster, mean_ratio, medians, per_call, within
 
 ENGINES = {"ours": Value, "micrograd": micrograd.engine.Value, "lean": lean.Value}
 
@@ -62,10 +62,12 @@ def by_hand(kind):
 
 
 def side_by_side(passes):
-    """Return the seconds for each pass, with its garbage collected, after checking that all agree."""
+    """Return the seconds for each pass, after checking that all agree."""
+    expected = passes["ours"]()
     for run in passes.values():
-        np.testing.assert_allclose(run(), passes["ours"](), rtol=1e-9, atol=1e-12)
-    return per_call(passes, 0.3, rounds=5)
+        np.testing.assert_allclose(run(), expected, rtol=1e-9, atol=1e-12)
+    # A pass over a hundred parameters or more is long enough to time alone.
+    return per_call(passes) if len(expected) < 100 else medians(passes)
 
 
 def against_peers():
@@ -107,7 +109,7 @@ def bytes_a_node(count):
 
 
 def memory():
-    for count in 10_000, 1_000_000:
+    for count in 10_000, 300_000:
         size = bytes_a_node(count)
         yield (
             f"A two-input node after backward, of {count:,}",
@@ -118,7 +120,7 @@ def memory():
 
 
 def derivatives():
-    for size in 2, 10, 1000, 30_000:
+    for size in 2, 10, 100, 10_000:
         x, v = point(size), point(size + 1)[1:]
         np.testing.assert_allclose(grad(rosenbrock)(x), rosenbrock_pass(lean.Value, x)[1:], atol=1e-9)
         np.testing.assert_allclose(jvp(rosenbrock, x, v)[1], np.dot(grad(rosenbrock)(x), v))

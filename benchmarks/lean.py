@@ -1,6 +1,7 @@
 """The fastest plain design of a scalar engine in common use, as a peer.
 
-It has `__slots__`, saves the local derivatives in a tuple as each node is made, and sorts depth first with a set.
+It has `__slots__`, saves the local derivatives in a tuple as each node is made, and sorts depth first
+with a set.
 """
 
 

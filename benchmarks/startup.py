@@ -20,7 +20,8 @@ import sys, time
 before, start = set(sys.modules), time.perf_counter()
 import autograd, nn
 print(time.perf_counter() - start)
-assert {name.partition(".")[0] for name in sys.modules.keys() - before} <= {"autograd", "nn", *sys.stdlib_module_names}
+loaded = {name.partition(".")[0] for name in sys.modules.keys() - before}
+assert loaded <= {"autograd", "nn", *sys.stdlib_module_names}, loaded
 """
 FIRST_FIT = "import nn; nn.fit(nn.MLP(2, [4, 1]), *nn.datasets.xor(), progress=False)"
 
@@ -49,7 +50,7 @@ def first_build():
 
 
 def whole_script():
-    """Each script runs for the fewest epochs, of those tried, that get it to 96%. JAX keeps a cache on disk too."""
+    """Each runs for the fewest epochs, of those tried, that get it to 96%. JAX has its disk cache too."""
     with tempfile.TemporaryDirectory() as folder:
         data = Path(folder, "digits.npz")
         np.savez(data, **dict(zip(["X", "y", "held_X", "held_y"], digits())))

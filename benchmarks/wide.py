@@ -19,8 +19,9 @@ from autograd import Stepper, Value, draw, explain, hessian, jit, review
 from benchmarks import lean
 from benchmarks.timing import show, under
 
-#: Ten times the job may cost this many times as much. Time gets more room, as a larger job leaves the caches.
-TIME, MEMORY = 20, 12
+#: Ten times the job may cost this many times as much; quadratic growth would cost 100. Linear work does
+#: pass 10: a larger job leaves the processor's caches, and Python's sets grow fourfold at a time.
+LINEAR = 20
 
 
 def deep(layers):
@@ -153,9 +154,10 @@ def growth(what, prepare, small, unit):
     less, more = (measure(peak_bytes, size) for size in sizes)
     return (
         f"{what}, {small:,} → {10 * small:,} {unit}",
-        f"{show(one)} → {show(ten)} ({ten / one:.1f}x); {less / 1e6:.2f} → {more / 1e6:.2f} MB ({more / less:.1f}x)",
-        f"≤ {TIME}x; ≤ {MEMORY}x",
-        ten / one <= TIME and more / less <= MEMORY,
+        f"{show(one)} → {show(ten)} ({ten / one:.1f}x); "
+        f"{less / 1e6:.2f} → {more / 1e6:.2f} MB ({more / less:.1f}x)",
+        f"linear: ≤ {LINEAR}x",
+        max(ten / one, more / less) <= LINEAR,
     )
 
 

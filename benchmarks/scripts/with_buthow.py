@@ -1,4 +1,4 @@
-"""Learn digits from the .npz that is named, for a number of epochs, and print the share of held-out rows right."""
+"""Learn digits, given a .npz and a number of epochs, and print the share of held-out rows that are right."""
 
 import sys
 

@@ -1,4 +1,4 @@
-"""The same job as with_buthow.py, in JAX. One scan runs every step, and NumPy does the rest, to save compiling."""
+"""The same job as with_buthow.py, in JAX. One scan trains, and NumPy does the rest, to save compiling."""
 
 import sys
 
