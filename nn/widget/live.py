@@ -1,4 +1,4 @@
-"""The widget. The page asks for each frame and the kernel answers, so no thread is needed."""
+"""The widget. The page asks for a few frames at a time and the kernel answers, so no thread is needed."""
 
 from __future__ import annotations
 
@@ -27,6 +27,8 @@ from nn.widget.still import still
 
 #: A frame trains for about this many seconds at most, whatever the speed, but for at least one epoch.
 FRAME_BUDGET = 0.015
+#: The least seconds between frames.
+FRAME_GAP = 0.02
 MAX_WEIGHT = 1e6
 
 _SCRIPTS = ["paint.js", "network.js", "output.js", "controls.js", "main.js"]
@@ -204,14 +206,26 @@ class Playground(anywidget.AnyWidget):  # type: ignore[misc]
     def _answer(self, _: object, request: dict[str, Any], buffers: object) -> None:
         """Do what the page asks. It waits for the answer, so there is always one."""
         reply = {"to": request.get("from")}
-        with self._lock:
-            self._watched = True
-            try:
+        self._watched = True
+        try:
+            self._stream(request.get("seconds", 0))
+            with self._lock:
                 self._send_frame(reply | self._do(request))
-            except Exception as error:
-                self._playing = False
-                notice = trouble.Notice("That could not be done.", str(error))
-                self.send(reply | {"playing": False, "notice": notice._asdict()})
+        except (Exception, KeyboardInterrupt) as error:
+            self._playing = False
+            notice = trouble.Notice("That could not be done.", str(error))._asdict()
+            self.send(reply | {"playing": False, "notice": notice if isinstance(error, Exception) else None})
+
+    def _stream(self, seconds: float) -> None:
+        """Play for a moment before answering.
+
+        JupyterLab redraws its toolbar, status bar and icon for each request, which costs more than a frame.
+        """
+        end = time.perf_counter() + seconds
+        while self._playing and (begun := time.perf_counter()) + max(FRAME_GAP, self._epoch_seconds) < end:
+            with self._lock:
+                self._send_frame(self._do({"do": "tick"}))
+            time.sleep(max(0, begun + FRAME_GAP - time.perf_counter()))
 
     def _do(self, request: dict[str, Any]) -> dict[str, Any]:
         match request:

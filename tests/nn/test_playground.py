@@ -415,6 +415,34 @@ def test_it_trains_only_while_playing_and_only_when_asked_for_a_frame():
     assert page.ask("tick")["frame"]["epoch"] == 3
 
 
+def test_one_request_brings_several_frames_and_one_answer():
+    demo = nn.playground("xor")
+    page, sent = Page(demo), []
+
+    def receive(message, buffers):
+        sent.append((message["frame"]["epoch"], message.get("to")))
+        page.receive(message, buffers)
+        if len(sent) == 3:
+            demo.pause()
+
+    demo.play()
+    demo.send = receive
+    page.ask("tick", seconds=60)
+    assert sent == [(1, None), (2, None), (3, None), (3, None), (3, 7)]  # The fourth is from `pause`.
+
+
+def test_interrupting_the_kernel_pauses_it(monkeypatch):
+    def interrupt(seconds):
+        raise KeyboardInterrupt
+
+    demo = nn.playground("xor")
+    page = Page(demo)
+    demo.play()
+    monkeypatch.setattr("time.sleep", interrupt)
+    assert page.ask("tick", seconds=60) == {"to": 7, "playing": False, "notice": None}
+    assert page.ask("step")["frame"]["epoch"] == 2
+
+
 def test_an_edit_counts_only_the_weights_that_are_drawn():
     demo = nn.playground("moons", scale=True, hidden=[2])
     Page(demo).ask("edit", index=4, number=-3)

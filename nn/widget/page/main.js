@@ -1,6 +1,7 @@
-// The conversation with the kernel: one request at a time, and while it plays, one for each frame painted.
+// The conversation with the kernel: one request at a time, and while it plays, one for each few frames.
 
 const PATIENCE = 2000; // milliseconds without an answer, before saying so
+const BURST = 0.15; // seconds of frames for one request, and so the longest that a click or a cell waits
 const READABLE = 100; // milliseconds between changes of the numbers, while it plays
 const LINGER = 3000; // milliseconds that a warning outlasts its cause while it plays, so that it does not flicker
 
@@ -51,7 +52,7 @@ class View {
   }
 
   tick() {
-    if (this.playing && !this.waiting) this.ask({ do: "tick" });
+    if (this.playing && !this.waiting) this.ask({ do: "tick", seconds: BURST });
   }
 
   sendNext() {
@@ -77,7 +78,7 @@ class View {
       if (message.code) this.showCode(message.code);
       if (message.stepper) this.showStepper(message.stepper, message.row);
       this.sendNext();
-      // The kernel works on the next frame while this one is painted, but gets no further ahead.
+      // The kernel works on the next frames while this one is painted, but gets no further ahead.
       if (!this.painting) this.tick();
     }
     if (this.scene && this.root.hidden) this.root.hidden = false;
