@@ -10,6 +10,8 @@ from autograd.floats import is_number
 
 Shape = tuple[int, ...]
 
+_FLAT = float, int, Value
+
 
 def flatten(x: Any, name: str) -> tuple[list[Any], Shape]:
     """Return x's numbers or Values, and its shape.
@@ -17,7 +19,7 @@ def flatten(x: Any, name: str) -> tuple[list[Any], Shape]:
     >>> flatten([[1, 2], [3, 4]], "x")
     ([1, 2, 3, 4], (2, 2))
     """
-    if type(x) is list and x and type(x[0]) in (float, int, Value):  # the usual case, quickly
+    if type(x) is list and x and type(x[0]) in _FLAT:  # the usual case, quickly
         return x.copy(), (len(x),)
     if isinstance(x, Value) or is_number(x):
         return [x], ()

@@ -30,9 +30,9 @@ def rosenbrock(x):
     return sum(100 * (b - a**2) ** 2 + (1 - a) ** 2 for a, b in pairwise(x))
 
 
-def rosenbrock_pass(kind, numbers):
+def function_pass(f, kind, numbers):
     x = [kind(number) for number in numbers]
-    root = rosenbrock(x)
+    root = f(x)
     root.backward()
     return [root.data, *(leaf.grad for leaf in x)]
 
@@ -70,22 +70,46 @@ def side_by_side(passes):
     return per_call(passes) if len(expected) < 100 else medians(passes)
 
 
+def unrolled(order, on_step):
+    """The backward loop, written out over a node's slots. It is what the textbook's shape costs us."""
+    for node in reversed(order):
+        upstream = node.grad
+        if upstream is not UNREACHED:
+            left, right = node._dleft, node._dright
+            if left is not None and (left != 0.0 or not node.op.selects):
+                node._left.grad += upstream * left
+            if right is not None and (right != 0.0 or not node.op.selects):
+                node._right.grad += upstream * right
+
+
+def with_unrolled_loop(run):
+    textbook, engine.propagate = engine.propagate, unrolled
+    try:
+        return run()
+    finally:
+        engine.propagate = textbook
+
+
 def against_peers():
     jobs = {
         f"Rosenbrock in {size:,} variables": {
-            name: partial(rosenbrock_pass, kind, point(size)) for name, kind in ENGINES.items()
+            name: partial(function_pass, rosenbrock, kind, point(size)) for name, kind in ENGINES.items()
         }
         for size in (10, 10_000)
     }
     jobs["2-16-16-1 by hand on 100 rows"] = {
         name: partial(network_pass, *by_hand(kind)) for name, kind in ENGINES.items()
     }
+    for passes in jobs.values():
+        passes["unrolled"] = partial(with_unrolled_loop, passes["ours"])
     times = {what: side_by_side(passes) for what, passes in jobs.items()}
     for peer, title, mean in ("micrograd", "micrograd", 8), ("lean", "the lean engine", 2):
         for what, seconds in times.items():
             yield faster(f"Forward and backward, {what}", seconds["ours"], peer, seconds[peer], 1)
         ratios = [seconds[peer] / seconds["ours"] for seconds in times.values()]
         yield mean_ratio(f"The three, geometric mean against {title}", ratios, mean)
+    ratios = [seconds["lean"] / seconds["unrolled"] for seconds in times.values()]
+    yield mean_ratio("The same, if the backward loop gave up the textbook's shape", ratios, 2)
 
     models = {"ours": nn.MLP(2, [16, 16, 1], seed=0), "micrograd": micrograd.nn.MLP(2, [16, 16, 1])}
     for mine, theirs in zip(*(model.parameters() for model in models.values()), strict=True):
@@ -120,19 +144,20 @@ def memory():
 
 
 def derivatives():
-    for size in 2, 10, 100, 10_000:
+    jobs = [(f"Rosenbrock in {size:,} variables", rosenbrock, size) for size in (2, 10, 100, 10_000)]
+    for what, f, size in [("a function of one op", lambda x: x[0] * x[1], 2), *jobs]:
         x, v = point(size), point(size + 1)[1:]
-        np.testing.assert_allclose(grad(rosenbrock)(x), rosenbrock_pass(lean.Value, x)[1:], atol=1e-9)
-        np.testing.assert_allclose(jvp(rosenbrock, x, v)[1], np.dot(grad(rosenbrock)(x), v))
+        expected = function_pass(f, lean.Value, x)[1:]
+        np.testing.assert_allclose(grad(f)(x), expected, atol=1e-9)
+        np.testing.assert_allclose(jvp(f, x, v)[1], np.dot(expected, v))
         runs = {
-            "plain": lambda x=x: rosenbrock([Value(number) for number in x]),
-            "grad": partial(grad(rosenbrock), x),
-            "jvp": partial(jvp, rosenbrock, x, v),
+            "plain": lambda f=f, x=x: f([Value(number) for number in x]),
+            "grad": partial(grad(f), x),
+            "jvp": partial(jvp, f, x, v),
         }
-        times = per_call(runs, rounds=5)
+        times = per_call(runs, 0.03, rounds=5)
         for name in "grad", "jvp":
-            what = f"{name} against one evaluation, Rosenbrock in {size:,} variables"
-            yield within(what, times[name], times["plain"], 3)
+            yield within(f"{name} against one evaluation, {what}", times[name], times["plain"], 3)
 
 
 def propagate_with_no_hook(order):

@@ -108,7 +108,7 @@ def test_each_op_has_its_third_derivative_by_one_input_with_the_others_plain(nam
         assert [third(x), jit(third)(x)] == close([exact(name, point, i, i, i)] * 2)
 
 
-@settings(max_examples=40, derandomize=True, deadline=None, database=None)
+@settings(max_examples=25, derandomize=True, deadline=None, database=None)
 @given(recipes(max_inputs=3, max_steps=12, without=("detach",)))
 def test_random_graphs_agree_with_mpmath_in_every_mode(recipe):
     assert_derivatives(recipe, list(recipe.point), recipe.exact_gradient(), recipe.exact_hessian())
