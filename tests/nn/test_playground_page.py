@@ -121,9 +121,9 @@ def test_play_pause_step_and_reset(book):
     epoch = book.epoch()
     book.page.wait_for_timeout(300)
     assert book.value("demo.epoch") == book.epoch() == epoch
-    assert float(book["loss-0"].inner_text()) < float(start) / 2
     shown = [float(book[f"loss-{k}"].inner_text().replace("−", "-")) for k in range(2)]
     assert shown == pytest.approx(book.value("demo.losses"), rel=0.01)
+    assert shown[0] < float(start) / 2
 
     book["step"].click()
     book.expect("epoch").to_have_text(f"{epoch + 1:,}")
@@ -217,7 +217,9 @@ def test_a_click_on_a_point_opens_its_stepper(book):
     stepper = book["content"].locator("iframe").content_frame
     stepper.locator("#last").click()
     loss = stepper.locator("#order .row").first.locator("span").all_text_contents()
-    assert float(loss[2]) == pytest.approx(-math.log(book.value("demo.model([1, 0]).data")), rel=1e-3)
+    assert float(loss[2].replace("−", "-")) == pytest.approx(
+        -math.log(book.value("demo.model([1, 0]).data")), rel=1e-3
+    )
     book.button("Close").click()
     assert book["content"].locator("iframe").count() == 0
 
