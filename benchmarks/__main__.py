@@ -6,7 +6,17 @@ import subprocess
 import sys
 from importlib import import_module
 
-SECTIONS = ["training", "options", "functions", "eager", "startup", "wide", "views", "explanations", "playground"]
+SECTIONS = [
+    "training",
+    "options",
+    "functions",
+    "eager",
+    "startup",
+    "wide",
+    "views",
+    "explanations",
+    "playground",
+]
 
 
 def main():
@@ -19,7 +29,9 @@ def main():
         # A process each, so that one section's imports and garbage do not slow the next.
         # Settings that hold OpenBLAS to an older processor would hobble the peers.
         environment = {name: text for name, text in os.environ.items() if not name.startswith("OPENBLAS_")}
-        runs = [subprocess.run([sys.executable, "-m", "benchmarks", name], env=environment) for name in sections]
+        runs = [
+            subprocess.run([sys.executable, "-m", "benchmarks", name], env=environment) for name in sections
+        ]
         sys.exit(max(run.returncode != 0 for run in runs))
 
     module = import_module(f"benchmarks.{sections[0]}")

@@ -91,8 +91,18 @@ def problems():
     lattice = np.stack(np.meshgrid(range(2), range(3), range(5)), axis=-1).ravel() * 1.1
     return [
         ("Rosenbrock in 1,000 variables", rosenbrock, rosenbrock_in_jax, draw.uniform(-1, 1, 1000)),
-        ("1,000 steps of Lotka-Volterra", lotka_volterra, lotka_volterra_in_jax, np.array([1.1, 0.9, 0.8, 1.2, 1, 1.5])),
-        ("Lennard-Jones, 30 particles", lennard_jones, lennard_jones_in_jax, lattice + draw.normal(0, 0.05, 90)),
+        (
+            "1,000 steps of Lotka-Volterra",
+            lotka_volterra,
+            lotka_volterra_in_jax,
+            np.array([1.1, 0.9, 0.8, 1.2, 1, 1.5]),
+        ),
+        (
+            "Lennard-Jones, 30 particles",
+            lennard_jones,
+            lennard_jones_in_jax,
+            lattice + draw.normal(0, 0.05, 90),
+        ),
         ("a random graph of 10,000 ops", random_graph, None, draw.uniform(-1, 1, 50)),
     ]
 

@@ -12,7 +12,11 @@ class Job:
     def __init__(self, sizes, activation, batch, loss, optimizer, batches=1):
         self.sizes, self.activation, self.batch, self.loss = sizes, activation, batch, loss
         self.adam, self.rate = optimizer == "Adam", 0.001
-        shape = "-".join(map(str, sizes)) if len(sizes) < 7 else f"{sizes[0]}-{len(sizes) - 2}×{sizes[1]}-{sizes[-1]}"
+        shape = (
+            "-".join(map(str, sizes))
+            if len(sizes) < 7
+            else f"{sizes[0]}-{len(sizes) - 2}×{sizes[1]}-{sizes[-1]}"
+        )
         self.name = f"{shape} {activation}, batch {batch}, {optimizer}"
         random = np.random.default_rng(0)
         self.X = random.normal(size=(batch * batches, sizes[0]))
@@ -32,7 +36,17 @@ class Job:
 
     def fit(self, model, epochs):
         optimizer = (nn.Adam if self.adam else nn.SGD)(model.parameters(), lr=self.rate)
-        history = nn.fit(model, self.X, self.y, getattr(nn, self.loss), optimizer, epochs, self.batch, False, progress=False)
+        history = nn.fit(
+            model,
+            self.X,
+            self.y,
+            getattr(nn, self.loss),
+            optimizer,
+            epochs,
+            self.batch,
+            False,
+            progress=False,
+        )
         assert history.compiled
         return model
 

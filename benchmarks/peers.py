@@ -76,7 +76,9 @@ def jax_trainer(job, unroll=1):
             return ([w - job.rate * g for w, g in zip(weights, grads)], means, squares), loss
 
         zeros = [jnp.zeros_like(w) for w in weights] if job.adam else []
-        (weights, _, _), losses = jax.lax.scan(step, (weights, zeros, zeros), jnp.arange(epochs * count), unroll=unroll)
+        (weights, _, _), losses = jax.lax.scan(
+            step, (weights, zeros, zeros), jnp.arange(epochs * count), unroll=unroll
+        )
         return weights, losses
 
     compiled = jax.jit(run, static_argnums=3)

@@ -18,7 +18,7 @@ def medians(contenders, rounds=5):
 
 
 def per_call(contenders, seconds=0.05, rounds=7):
-    """Return each contender's median seconds for one call, warmed up and repeated for about `seconds` a turn."""
+    """Return each contender's median seconds a call, warmed up and repeated for about `seconds` a turn."""
 
     def repeated(run, count):
         def loop():

@@ -1,4 +1,4 @@
-"""`fit` and `predict` against PyTorch and JAX. Our times are for the whole call, tracing included."""
+"""`fit` and `predict` against PyTorch and JAX. Our times are for the whole call."""
 
 from functools import partial
 
@@ -11,63 +11,72 @@ from benchmarks import peers
 from benchmarks.jobs import ByHand, Job, other_shapes, shared, small_networks, weights_of
 from benchmarks.timing import faster, mean_ratio, medians, per_call, within
 
-TURN = 0.3  # seconds that each contender trains for in one turn
+
+def epochs_for(train, seconds):
+    """Return how many epochs take about this long."""
+    epochs = 1
+    train(epochs)
+    while (taken := medians({0: partial(train, epochs)}, 1)[0]) < 0.7 * seconds:
+        epochs = int(epochs * min(200, seconds / taken)) + 1
+    return epochs
 
 
-def step_times(job, models=None, with_peers=True):
+def step_times(job, models=None, peer_names=("JAX", "PyTorch"), turn=0.2):
     """Return the seconds a step for each contender, after checking that the peers reach our weights."""
-    models = models or {"ours": job.model()}
-    trainers = {name: partial(job.fit, model) for name, model in models.items()}
-    if with_peers:
-        others = {("PyTorch", threads): peers.torch_trainer(job, threads) for threads in (1, 2)}
-        others |= {("JAX", unroll): peers.jax_trainer(job, unroll) for unroll in (1, 4)}
-        ours = weights_of(job.fit(job.model(), 3))
-        for train in others.values():
-            for mine, theirs in zip(ours, train(3), strict=True):
-                np.testing.assert_allclose(mine, theirs, rtol=1e-7, atol=1e-9)
-        trainers |= others
-
-    epochs = dict.fromkeys(trainers, 1)
-    for name, train in trainers.items():
-        while True:
-            train(epochs[name])  # JAX compiles for each number of epochs.
-            seconds = medians({name: partial(train, epochs[name])}, 1)[name]
-            if seconds > TURN * 0.6:
-                break
-            epochs[name] = int(epochs[name] * min(200, TURN / seconds)) + 1
-    totals = medians({name: partial(train, epochs[name]) for name, train in trainers.items()})
+    trainers = {
+        (name, 0): partial(job.fit, model) for name, model in (models or {"ours": job.model()}).items()
+    }
+    # JAX compiles for each number of epochs, so it takes ours. PyTorch would need minutes for as many.
+    count = epochs_for(trainers["ours", 0], turn)
+    others = {("PyTorch", threads): peers.torch_trainer(job, threads) for threads in (1, 2)}
+    others |= {("JAX", unroll): peers.jax_trainer(job, unroll) for unroll in (1, 4)}
+    others = {name: train for name, train in others.items() if name[0] in peer_names}
+    ours = weights_of(job.fit(job.model(), 3))
+    for train in others.values():
+        for mine, theirs in zip(ours, train(3), strict=True):
+            np.testing.assert_allclose(mine, theirs, rtol=1e-7, atol=1e-9)
+    trainers |= others
+    epochs = {
+        name: epochs_for(train, turn / 2) if "PyTorch" in name else count for name, train in trainers.items()
+    }
+    runs = {name: partial(train, epochs[name]) for name, train in trainers.items()}
+    medians(runs, 1)
     best = {}
-    for name, total in totals.items():
-        who = name[0] if isinstance(name, tuple) else name
-        best[who] = min(best.get(who, np.inf), total / epochs[name] / job.steps)
+    for name, total in medians(runs).items():
+        best[name[0]] = min(best.get(name[0], np.inf), total / epochs[name] / job.steps)
     return best
 
 
 def against_peers(jobs, title):
-    times = [(job.name, step_times(job)) for job in jobs]
-    for peer, least, mean in ("JAX", 1.2, 2), ("PyTorch", 5, 20):
-        for name, step in times:
-            yield faster(f"fit per step, {name}", step["ours"], peer, step[peer], least)
-        yield mean_ratio(f"{title}, geometric mean against {peer}", [s[peer] / s["ours"] for _, s in times], mean)
+    targets, ratios = {"JAX": (1.2, 2), "PyTorch": (5, 20)}, {"JAX": [], "PyTorch": []}
+    for job in jobs:
+        step = step_times(job)
+        for peer, (least, _) in targets.items():
+            ratios[peer].append(step[peer] / step["ours"])
+            yield faster(f"fit per step, {job.name}", step["ours"], peer, step[peer], least)
+    for peer, (_, mean) in targets.items():
+        yield mean_ratio(f"{title}, geometric mean against {peer}", ratios[peer], mean)
 
 
 def large_network():
     for optimizer in "SGD", "Adam":
         job = Job([784, 128, 10], "relu", 64, "cross_entropy", optimizer, 16)
-        step = step_times(job)
+        step = step_times(job, turn=1.0)
         peer = min("JAX", "PyTorch", key=step.get)
         yield faster(f"fit per step, {job.name}", step["ours"], peer, step[peer], 1.2)
 
 
 def by_hand():
     for job in small_networks()[1:4]:
-        step = step_times(job, {"ours": job.model(), "sum": ByHand(job), "loop": ByHand(job, loop=True)})
+        step = step_times(
+            job, {"ours": job.model(), "sum": ByHand(job), "loop": ByHand(job, loop=True)}, ["PyTorch"]
+        )
         yield faster(f"By hand with sum, {job.name}", step["sum"], "PyTorch", step["PyTorch"], 5)
         for way in "sum", "loop":
             yield within(f"By hand with {way}, against our MLP, {job.name}", step[way], step["ours"], 1.5)
     job = Job([2, 16, 16, 16, 1], "tanh", 100, "binary_cross_entropy", "Adam")
     models = {"ours": job.model(), "shared": shared(job, False), "shared and transposed": shared(job, True)}
-    step = step_times(job, models, with_peers=False)
+    step = step_times(job, models, peer_names=())
     for way in list(models)[1:]:
         yield within(f"By hand, weights {way}, against our MLP, {job.name}", step[way], step["ours"], 1.5)
 
@@ -98,7 +107,9 @@ def prediction():
 
 def first_fit():
     for job in small_networks()[2:4]:
-        times = medians({"ours": lambda j=job: j.fit(j.model(), 1), "JAX": lambda j=job: peers.jax_trainer(j)(1)})
+        times = medians(
+            {"ours": lambda j=job: j.fit(j.model(), 1), "JAX": lambda j=job: peers.jax_trainer(j)(1)}
+        )
         yield faster(f"First fit of a new model, {job.name}", times["ours"], "JAX", times["JAX"], 2)
 
 

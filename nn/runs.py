@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -57,8 +57,8 @@ class EagerRun:
         norms = [] if self.layers is None else [np.sqrt(steps[0][1]).tolist()]
         return [sum(share for share, _ in steps)], norms
 
-    def step(self, rows: list[int]) -> tuple[float, Floats | None]:
-        """Descend on one batch. Return its share of the epoch's mean loss, and each layer's squared gradient."""
+    def step(self, rows: list[int]) -> tuple[float, Any]:
+        """Descend on one batch. Return its share of the epoch's loss, and each layer's squared gradient."""
         problem, parameters = self.problem, self.problem.optimizer.parameters
         earlier = [p.grad for p in parameters]
         try:
@@ -160,9 +160,8 @@ class CompiledRun(EagerRun):
             self.go_back_to(super().save())
             learner.resume(share)
         finished = slice(first, task.epoch)
-        return learner.losses[finished].tolist(), np.sqrt(
-            learner.norms[finished]
-        ).tolist() if task.groups else []
+        norms = np.sqrt(learner.norms[finished]).tolist() if task.groups else []
+        return learner.losses[finished].tolist(), norms
 
     def gradient(self) -> Floats:
         gradient = self.learner.gradient()

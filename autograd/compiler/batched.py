@@ -130,7 +130,8 @@ class Learner:
         self._order = program.attach("order", np.arange(len(x)))
         self._step_cost = batch * program.cost + 3 * task.trained + 500
         task.budget = max(1, SLICE // min(self._step_cost, task.stint * program.cost + 3 * task.trained))
-        self._sides, self._helper = [program], None
+        self._sides = [program]
+        self._helper: Helper | None = None
         if _pays_to_split(program, batch):
             self._add_partner()
 
@@ -195,7 +196,7 @@ class Learner:
         self._set(shuffles=shuffles)
 
     def advance(self) -> list[int] | None:
-        """Train for a moment. If a batch's loss or gradient is not finite, stop before its step and return its rows."""
+        """Train for a moment. At a batch that is not finite, stop before its step and return its rows."""
         task = self.task
         if self._helper:
             steps = (task.epochs - task.epoch) * task.rows / task.batch
@@ -221,4 +222,5 @@ class Learner:
         task.epoch, task.epochs, task.done = 0, 1, 0
         task.budget = max(1, SLICE // (task.stint * program.cost))
         _finish(program)
-        return program.memory[task.gradient + self.places] + 0.0
+        gradient: Floats = program.memory[task.gradient + self.places]
+        return gradient + 0.0  # An unreached one is −0.

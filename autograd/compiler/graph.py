@@ -152,7 +152,7 @@ class _Nodes(dict[Any, int]):
                     self.pending.append((node, number))
 
     def expanded(self, node: Value, operands: tuple[int, ...]) -> int:
-        """Write out an op that has no kernel, or a slow one, in ops that do. It keeps its own derivatives."""
+        """Write out an op that has no kernel, or a slow one, in ops that do. It keeps its derivatives."""
         key = node.op, operands
         if key not in self.known:
             if node.op is ops.power:
@@ -224,7 +224,7 @@ def _by_the_table(node: Any, wanted: list[int] | None) -> Any:
 def capture(trace: Trace, variables: Collection[Value] = (), fuse: bool = False) -> Graph:
     """Return the trace's graph, with the local derivatives that a gradient by `variables` needs.
 
-    With `fuse`, the cheap ones are left to the backward instructions. That saves memory and makes more runs.
+    With `fuse`, the cheap ones are left to the backward instructions. That saves memory, at more runs.
     """
     nodes = _Nodes()
     nodes.given(trace.inputs, PER_EXAMPLE)

@@ -34,7 +34,8 @@ class LaneProgram(Program):
         self._single = single = learns and batch == 1
         self.matrices, terms = find_matrices(graph, form_sums(graph))
         outer = [
-            single or (graph.active[m.weights].any() and outer_pays(m, min(batch, 64))) for m in self.matrices
+            single or (bool(graph.active[m.weights].any()) and outer_pays(m, min(batch, 64)))
+            for m in self.matrices
         ]
         numbers = Numbers(graph, self.matrices, outer, np.asarray(trained, np.int64))
         number = np.concatenate([numbers.address, numbers.address + numbers.size])
@@ -109,7 +110,7 @@ class LaneProgram(Program):
         return mask
 
     def _backward(self, terms: Terms, learns: bool) -> tuple[Ids, Ids, Ids, list[bool]]:
-        """Return the steps on lanes and on numbers, each gradient's home, and which matrices add to theirs."""
+        """Return the steps on lanes and on numbers, each gradient's home, and which matrices add."""
         graph, varies, size = self.graph, self._varies, len(self.graph.kind)
         if not learns:
             return steps(0, 0, []), steps(0, 0, []), np.arange(size), []
@@ -125,7 +126,7 @@ class LaneProgram(Program):
         return np.concatenate([clearing, back]), closing, home, accumulates
 
     def _assign_rows(self, elementwise: Ids, home: Ids, learns: bool) -> tuple[Mask, Ids, int, int]:
-        """Return what has a row, the row's number, how many there are, and how many come first as constants."""
+        """Return what has a row, its number, how many there are, and how many come first as constants."""
         graph, size = self.graph, len(self.graph.kind)
         shared = np.flatnonzero(~self._varies)
         read = [part for m in self.matrices for part in (m.inputs, home[m.outputs])[: 1 + learns]]

@@ -23,7 +23,8 @@ class Listing:
     def __repr__(self) -> str:
         code = self._program.code.tolist()
         lines = [
-            f"{self.traced:,} traced ops became {self.steps:,} steps in {self.runs:,} runs (∂v is v's gradient):"
+            f"{self.traced:,} traced ops became {self.steps:,} steps in {self.runs:,} runs "
+            "(∂v is v's gradient):"
         ]
         for instruction, first, count in code[: len(code) if self.steps <= _STEPS_SHOWN else _RUNS_SHOWN]:
             shown = count if self.steps <= _STEPS_SHOWN else min(count, 3)

@@ -100,7 +100,7 @@ def work_in_place(steps: Ids, kept: Mask, written_elsewhere: Mask) -> Ids:
 
 
 def block_size(batch: int, rows: int, numbers: int) -> int:
-    """Choose the lanes in a block: few enough for the rows to stay in cache, and enough to repay the weights."""
+    """Choose a block's lanes: few enough for the rows to stay in cache, enough to repay the weights."""
     import os
 
     most = 128
@@ -111,5 +111,5 @@ def block_size(batch: int, rows: int, numbers: int) -> int:
 
 
 def pitch_for(lanes: int) -> int:
-    """Return the distance between rows. At a large power of two, their lanes would fight for one cache set."""
+    """Return the distance between rows. At a large power of two, they would fight for one cache set."""
     return lanes + VECTOR if lanes % 64 == 0 else lanes

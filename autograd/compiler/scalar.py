@@ -12,7 +12,7 @@ from autograd.compiler.sums import form_sums
 
 
 class ScalarProgram(Program):
-    """Fill `inputs`, run, and read `results`: the outputs, then the gradient by the first `variables` inputs."""
+    """Fill `inputs`, run, and read `results`: the outputs, then the gradient by the first `variables`."""
 
     def __init__(self, graph: Graph, variables: int) -> None:
         size = len(graph.kind)

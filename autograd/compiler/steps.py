@@ -17,7 +17,7 @@ from autograd.compiler.sums import Terms, follow
 LEVEL, INSTRUCTION, OUT, A, B, C = range(6)
 
 #: From this many terms on, a scalar sum is kept in a register.
-LONG_SUM = 12
+LONG_SUM = 8
 
 
 def steps(
@@ -33,7 +33,7 @@ def steps(
 def forward(
     graph: Graph, terms: Terms, wanted: Mask, started: Mask | None = None, scalar: bool = True
 ) -> Ids:
-    """Return the steps that compute the wanted nodes. Those that are `started` already hold part of their sum."""
+    """Return the steps that compute the wanted nodes. Those `started` hold part of their sum already."""
     nodes = np.flatnonzero(wanted & (graph.kind < len(KERNEL_OPS)))
     first, last = (np.cumsum(graph.arity) - graph.arity)[nodes], graph.arity[nodes] - 1
     operands = (graph.operands[first + np.minimum(i, last)] for i in range(3))

@@ -15,7 +15,8 @@ import numpy as np
 from autograd.engine import Value
 
 _ATOMS = frozenset({int, float, bool, str, bytes, range, type(None)})
-_LIBRARIES = {*sys.stdlib_module_names, "numpy", "scipy", "pandas", "matplotlib", "sklearn", "IPython"}
+_SCIENCE = "numpy", "scipy", "pandas", "matplotlib", "sklearn", "IPython", "mpmath", "sympy"
+_LIBRARIES = {*sys.stdlib_module_names, *_SCIENCE}
 _OURS = {"autograd", "nn"}
 
 Look = Callable[[], Any]  # Fetches again what one object holds in one place.
@@ -47,7 +48,7 @@ class Surroundings:
     def _held_by(self, holder: Any) -> Iterator[tuple[Any, Look]]:
         if isinstance(holder, list | tuple) or (isinstance(holder, np.ndarray) and holder.dtype == object):
             items = holder if isinstance(holder, list | tuple) else holder.flat
-            look = partial(tuple, holder) if items is holder else lambda: tuple(holder.flat)
+            look: Look = partial(_flat if isinstance(holder, np.ndarray) else tuple, holder)
             kinds = set(map(type, items)) - _ATOMS
             if Value in kinds:  # Lists of Values are long, so they are noted as a whole.
                 self._value_holders.append((look(), (holder, look)))
@@ -137,6 +138,10 @@ class Surroundings:
                 seen.add(id(holder))
                 places.extend(self._holders.get(id(holder), ()))
         return lambda: all(_same(look(), held) for look, held in looks.items())
+
+
+def _flat(array: Any) -> tuple[Any, ...]:
+    return tuple(array.flat)
 
 
 def _same(a: Any, b: Any) -> bool:

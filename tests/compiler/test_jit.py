@@ -3,6 +3,7 @@
 import math
 import random
 from concurrent.futures import ThreadPoolExecutor
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -15,7 +16,7 @@ from tests.graphs import close
 
 
 def rosenbrock(x):
-    return total([100 * (b - a**2) ** 2 + (1 - a) ** 2 for a, b in zip(x[:-1], x[1:])])
+    return total([100 * (b - a**2) ** 2 + (1 - a) ** 2 for a, b in pairwise(x)])
 
 
 def test_a_branch_is_refused_with_its_line_and_a_pointer_to_where():

@@ -24,7 +24,11 @@ def trained(sizes, optimizer, **options):
         progress=False,
         **options,
     )
-    return [p.data for p in model.parameters()], history.loss, np.ravel(history.gradient_norms if options else []).tolist()
+    return (
+        [p.data for p in model.parameters()],
+        history.loss,
+        np.ravel(history.gradient_norms if options else []).tolist(),
+    )
 
 
 JOBS = [

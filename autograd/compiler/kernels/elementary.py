@@ -10,9 +10,9 @@ import math
 from typing import Any
 
 from numba import types
-from numba.extending import intrinsic, register_jitable
+from numba.extending import intrinsic
 
-inlined: Any = register_jitable(forceinline=True, error_model="numpy", fastmath={"contract"}, _nrt=False)
+from autograd.compiler.kernels.writer import F, kernel
 
 # ln 2 in two parts. The first has only 32 bits, so its product with an exponent is exact.
 LN2_HIGH = math.floor(math.log(2) * 2**32) / 2**32
@@ -21,6 +21,10 @@ ROUNDER = 1.5 * 2**52  # Adding this rounds to a whole number, which then sits i
 TAYLOR = tuple(1 / math.factorial(n) for n in range(14))
 ATANH = tuple(2 / (2 * n + 1) for n in range(12))
 ROOT_HALF_BITS = 0x3FE6A09E667F3BCD
+
+
+def inlined(function: F) -> F:
+    return kernel(function, forceinline=True, fastmath={"contract"})
 
 
 def _reinterpreter(source: Any, target: Any) -> Any:
@@ -60,7 +64,7 @@ def exp(x: float) -> float:
     x = -746.0 if x < -746.0 else x
     k, p = _reduce(x)
     half = k >> 1  # 2ᵏ itself may be out of range when the result is not.
-    return (1 + p) * _two_to(half) * _two_to(k - half)  # type: ignore[no-any-return]
+    return (1 + p) * _two_to(half) * _two_to(k - half)
 
 
 @inlined
@@ -77,8 +81,8 @@ def log(x: float) -> float:
     tiny = x < 2.0**-1022
     raw = bits(x * (2.0**54 if tiny else 1.0))
     k = (raw - ROOT_HALF_BITS) >> 52
-    f = from_bits(raw - (k << 52)) - 1  # x = 2ᵏ(1 + f), with 1 + f between √½ and √2
-    power = from_bits(bits(ROUNDER) + k) - (ROUNDER + 54 if tiny else ROUNDER)
+    f: float = from_bits(raw - (k << 52)) - 1  # x = 2ᵏ(1 + f), with 1 + f between √½ and √2
+    power: float = from_bits(bits(ROUNDER) + k) - (ROUNDER + 54 if tiny else ROUNDER)
     s = f / (2 + f)  # log(1 + f) = 2 atanh(s) = f − s·(f − rest)
     c, z = ATANH, s * s
     z2 = z * z

@@ -7,10 +7,9 @@ from typing import Any
 
 from autograd import descent
 from autograd.compiler.kernels.interpreter import forward_block, run_lanes, run_numbers, whole_vectors
-from autograd.compiler.kernels.rows import exact
 from autograd.compiler.kernels.sharing import task_at
 from autograd.compiler.kernels.vectors import inner
-from autograd.compiler.kernels.writer import floats, ints, kernel
+from autograd.compiler.kernels.writer import exact, floats, ints, kernel
 from autograd.compiler.machine import ADAM, TRAIN
 
 LEARN, MEASURE, STEP = 1, 2, 3

@@ -7,15 +7,11 @@ from collections.abc import Callable
 from types import FunctionType, ModuleType
 from typing import Any
 
-from numba.extending import register_jitable
-
 from autograd import ops
 from autograd.compiler import machine
 from autograd.compiler.kernels import elementary
 from autograd.compiler.kernels.elementary import bits
-
-# No multiply and add are fused here, so that arithmetic rounds exactly as it does eagerly.
-exact: Any = register_jitable(forceinline=True, error_model="numpy", _nrt=False)
+from autograd.compiler.kernels.writer import exact
 
 # The engine marks a gradient that nothing reached with a special zero, and so do we: −0.0. It is the
 # one number that changes no sum. Adding 0.0 to a real contribution makes sure that it is not −0.0.
@@ -70,4 +66,9 @@ FUNCTIONS: dict[int, Callable[..., float]] = {
     machine.CHAIN: chain,
     machine.GATE: gate,
     **{code: _fused(op) for op, code in machine.FUSED_CHAIN.items()},
+}
+
+#: The instructions that are mostly elementary.py's long formulas.
+LONG = {
+    machine.KERNEL_OPS.index(op) for op in (ops.exp, ops.log, ops.tanh, ops.sigmoid, ops.softplus, ops.silu)
 }

@@ -36,6 +36,24 @@ def _add_multiple(w: Writer, out: Any, before: Any, factor: Any, row: Any, width
         w.store(w.muladd(spread, w.load(w.at(row, i)), w.load(w.at(before, i))), w.at(out, i))
 
 
+@written(types.void, FLOATS, FLOATS, FLOATS, types.float64, INTS, types.int64, types.int64)
+def _add_outer(
+    w: Writer, memory: Any, out: Any, x: Any, factor: Any, upstream: Any, height: Any, stride: Any
+) -> None:
+    """Add factor·upstream[j]·x to each row j."""
+    done = w.variable(INT(0))
+    for count in 4, 1:
+        with w.loop(height, count, done) as j:
+            rows = [w.at(out, w.b.mul(w.b.add(j, INT(i)), stride)) for i in range(count)]
+            numbers = [w.b.load(w.at(memory, w.index(upstream, j, i))) for i in range(count)]
+            factors = [w.spread(w.b.fmul(factor, number)) for number in numbers]
+            with w.loop(stride, VECTOR) as k:
+                vector = w.load(w.at(x, k))
+                sums = [w.muladd(f, vector, w.load(w.at(row, k))) for f, row in zip(factors, rows)]
+                for sum, row in zip(sums, rows):
+                    w.store(sum, w.at(row, k))
+
+
 @kernel
 def on_one_example(task: Any, instruction: int, at: int, adds: bool) -> None:
     """Run PRODUCT, BACK or OUTER. Before the scratch space is a row of zeros."""
@@ -66,7 +84,8 @@ def on_one_example(task: Any, instruction: int, at: int, adds: bool) -> None:
     is_exclusive = weights < task.exclusive
     steps = is_exclusive and task.direct
     target, factor = (weights, -task.rate) if steps else (weights + task.gradient, 1.0)
-    replaces = is_exclusive and task.fresh and not steps
-    for j in range(height):
-        out = floats(task.memory, target + j * stride)
-        _add_multiple(out, zeros if replaces else out, factor * memory[upstream[j]], row, stride)
+    if is_exclusive and task.fresh and not steps:
+        for j in range(height):
+            _add_multiple(floats(task.memory, target + j * stride), zeros, memory[upstream[j]], row, stride)
+    else:
+        _add_outer(memory, floats(task.memory, target), row, factor, upstream, height, stride)

@@ -7,15 +7,17 @@ from typing import Any
 
 from numba import types
 
-from autograd.compiler.kernels.rows import FUNCTIONS
+from autograd.compiler.kernels.rows import FUNCTIONS, LONG
 from autograd.compiler.kernels.writer import FLOATS, INT, INTS, LONGS, ZEROS, Writer, written
 from autograd.compiler.machine import VECTOR
+
+AT_ONCE = 4
 
 
 def _each_row(
     w: Writer, instruction: Any, memory: Any, rows: Any, count: Any, body: Callable[..., None]
 ) -> None:
-    """Write a switch on the instruction. Each case loops over the rows: `body(function, out, operands)`."""
+    """Write a switch on the instruction. Each case loops over the rows: `body(code, call, out, operands)`."""
     done = w.b.append_basic_block()
     switch = w.b.switch(instruction, done)
     for code, function in FUNCTIONS.items():
@@ -26,7 +28,7 @@ def _each_row(
         with w.loop(w.b.mul(count, INT(4)), 4) as row:
             used = range(function.__code__.co_argcount + 1)
             out, *operands = (w.at(memory, w.index(rows, row, column)) for column in used)
-            body(call, out, operands)
+            body(code, call, out, operands)
         w.b.branch(done)
     w.b.position_at_end(done)
 
@@ -35,7 +37,7 @@ def _each_row(
 def on_numbers(w: Writer, instruction: Any, memory: Any, rows: Any, count: Any) -> None:
     """Run an elementwise instruction on single numbers."""
 
-    def body(call: Any, out: Any, operands: list[Any]) -> None:
+    def body(code: int, call: Any, out: Any, operands: list[Any]) -> None:
         w.b.store(call(*map(w.b.load, operands)), out)
 
     _each_row(w, instruction, memory, rows, count, body)
@@ -44,7 +46,11 @@ def on_numbers(w: Writer, instruction: Any, memory: Any, rows: Any, count: Any) 
 @written(types.void, types.int64, FLOATS, INTS, types.int64, types.int64)
 def on_lanes(w: Writer, instruction: Any, memory: Any, rows: Any, count: Any, width: Any) -> None:
     """Run an elementwise instruction on rows of lanes."""
-    _each_row(w, instruction, memory, rows, count, lambda *row: w.each_lane(width, *row))
+
+    def body(code: int, call: Any, out: Any, operands: list[Any]) -> None:
+        w.each_lane(width, call, out, operands, AT_ONCE if code in LONG else 1)
+
+    _each_row(w, instruction, memory, rows, count, body)
 
 
 def _swapped(w: Writer, a: Any, b: Any, size: int) -> tuple[Any, Any]:

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, TypeVar
 
 from llvmlite import ir
 from numba import types
@@ -17,8 +17,7 @@ from numba.extending import intrinsic, register_jitable
 
 from autograd.compiler.machine import VECTOR
 
-#: Marks a plain function for Numba to compile.
-kernel: Any = register_jitable(error_model="numpy", _nrt=False)
+F = TypeVar("F", bound=Callable[..., Any])
 
 INT, _LANE = ir.IntType(64), ir.IntType(32)
 _VECTOR = ir.VectorType(ir.DoubleType(), VECTOR)
@@ -26,6 +25,17 @@ ZEROS = _VECTOR(0.0)
 FLOATS, INTS, LONGS = (types.CPointer(kind) for kind in (types.float64, types.int32, types.int64))
 
 _compiled: dict[Any, Any] = {}
+
+
+def kernel(function: F, **options: Any) -> F:
+    """Mark a plain function for Numba to compile when a kernel calls it."""
+    register_jitable(error_model="numpy", _nrt=False, **options)(function)
+    return function
+
+
+def exact(function: F) -> F:
+    """Mark one to be inlined. No multiply and add are fused, so it rounds exactly as it does eagerly."""
+    return kernel(function, forceinline=True)
 
 
 class _Note(ir.MDValue):  # type: ignore[misc]
@@ -82,7 +92,7 @@ class Writer:
 
     @contextmanager
     def loop(self, stop: Any, step: int = 1, counter: Any = None) -> Iterator[Any]:
-        """Count up for as long as a whole step fits below `stop`. A `counter` carries on from its last loop."""
+        """Count up while a whole step fits below `stop`. A `counter` carries on from its last loop."""
         b, counter = self.b, counter or self.variable(INT(0))
         test, body, after = (b.append_basic_block() for _ in range(3))
         b.branch(test)
@@ -96,21 +106,31 @@ class Writer:
         self._latch = b.branch(test)
         b.position_at_end(after)
 
-    def each_lane(self, width: Any, call: Callable[..., Any], out: Any, operands: list[Any]) -> None:
-        """Write out = call(*operands) over whole vectors, and tell LLVM that the lanes are independent."""
-        b, module = self.b, self.b.module
-        group, hints = _Note(module), _Note(module)
-        with self.loop(b.and_(width, INT(-VECTOR))) as lane:
-            numbers = [b.load(self.at(operand, lane)) for operand in operands]
-            for access in *numbers, b.store(call(*numbers), self.at(out, lane)):
-                access.set_metadata("llvm.access.group", group)
-        settings = {
-            "parallel_accesses": group,
-            "vectorize.width": _LANE(VECTOR),
-            "interleave.count": _LANE(1),
-        }
-        hints.operands = (hints, *(module.add_metadata([f"llvm.loop.{k}", v]) for k, v in settings.items()))
-        self._latch.set_metadata("llvm.loop", hints)
+    def each_lane(
+        self, width: Any, call: Callable[..., Any], out: Any, operands: list[Any], at_once: int
+    ) -> None:
+        """Write out = call(*operands) over whole vectors, and tell LLVM that the lanes are independent.
+
+        A long formula leaves the processor waiting for each result, unless it has several vectors `at_once`.
+        """
+        b, module, counter = self.b, self.b.module, self.variable(INT(0))
+        for vectors in sorted({at_once, 1}, reverse=True):
+            group, hints = _Note(module), _Note(module)
+            with self.loop(b.and_(width, INT(-vectors * VECTOR)), 1, counter) as lane:
+                numbers = [b.load(self.at(operand, lane)) for operand in operands]
+                for access in *numbers, b.store(call(*numbers), self.at(out, lane)):
+                    access.set_metadata("llvm.access.group", group)
+            b.store(b.and_(width, INT(-vectors * VECTOR)), counter)
+            settings = {
+                "parallel_accesses": group,
+                "vectorize.width": _LANE(VECTOR),
+                "interleave.count": _LANE(vectors),
+            }
+            hints.operands = (
+                hints,
+                *(module.add_metadata([f"llvm.loop.{k}", v]) for k, v in settings.items()),
+            )
+            self._latch.set_metadata("llvm.loop", hints)
 
     def function(self, function: Callable[..., float]) -> Callable[..., Any]:
         """Compile a function of floats, and return what writes a call to it."""
