@@ -1,5 +1,6 @@
 """The engine, with nothing compiled: against micrograd, against a lean engine, and against itself."""
 
+import gc
 import random
 import sys
 import tracemalloc
@@ -11,7 +12,7 @@ import micrograd.nn
 import numpy as np
 
 import nn
-from autograd import Value, engine, grad, jvp, topological_order
+from autograd import Value, engine, grad, jvp
 from autograd.engine import UNREACHED
 from benchmarks import lean
 from benchmarks.timing import faster, mean_ratio, medians, per_call, within
@@ -66,8 +67,14 @@ def side_by_side(passes):
     expected = passes["ours"]()
     for run in passes.values():
         np.testing.assert_allclose(run(), expected, rtol=1e-9, atol=1e-12)
-    # A pass over a hundred parameters or more is long enough to time alone.
-    return per_call(passes) if len(expected) < 100 else medians(passes)
+    if len(expected) < 100:  # too short to time alone
+        return per_call(passes)
+    # Each pays for freeing its own graph. The peers' graphs hold cycles, so that takes the collector.
+    gc.collect()
+    gc.freeze()
+    seconds = medians({name: lambda run=run: (run(), gc.collect()) for name, run in passes.items()})
+    gc.unfreeze()
+    return seconds
 
 
 def unrolled(order, on_step):
@@ -82,8 +89,8 @@ def unrolled(order, on_step):
                 node._right.grad += upstream * right
 
 
-def with_unrolled_loop(run):
-    textbook, engine.propagate = engine.propagate, unrolled
+def with_loop(loop, run):
+    textbook, engine.propagate = engine.propagate, loop
     try:
         return run()
     finally:
@@ -101,7 +108,7 @@ def against_peers():
         name: partial(network_pass, *by_hand(kind)) for name, kind in ENGINES.items()
     }
     for passes in jobs.values():
-        passes["unrolled"] = partial(with_unrolled_loop, passes["ours"])
+        passes["unrolled"] = partial(with_loop, unrolled, passes["ours"])
     times = {what: side_by_side(passes) for what, passes in jobs.items()}
     for peer, title, mean in ("micrograd", "micrograd", 8), ("lean", "the lean engine", 2):
         for what, seconds in times.items():
@@ -160,7 +167,7 @@ def derivatives():
             yield within(f"{name} against one evaluation, {what}", times[name], times["plain"], 3)
 
 
-def propagate_with_no_hook(order):
+def propagate_with_no_hook(order, on_step):
     """`engine.propagate` as it would be with no `on_step`."""
     for node in reversed(order):
         upstream = node.grad
@@ -171,19 +178,18 @@ def propagate_with_no_hook(order):
 
 
 def hook():
-    order = topological_order(rosenbrock([Value(number) for number in point(1000)]))
+    x = [Value(number) for number in point(1000)]
+    root = rosenbrock(x)
 
-    def run(loop):
-        for node in order:
-            node.grad = UNREACHED
-        order[-1].grad = 1.0
-        loop(order)
-        return order[0].grad
+    def run():
+        x[0].grad = 0.0
+        root.backward()
+        return x[0].grad
 
-    loops = {"ours": partial(run, engine.propagate), "bare": partial(run, propagate_with_no_hook)}
-    assert loops["ours"]() == loops["bare"]()
-    times = per_call(loops, 0.02, rounds=51)
-    what = "The backward loop with no on_step, against one with no hook (5% is noise)"
+    passes = {"ours": run, "bare": partial(with_loop, propagate_with_no_hook, run)}
+    assert passes["ours"]() == passes["bare"]()
+    times = medians(passes, 101)
+    what = "backward() with no on_step, against a loop with no hook (5% is allowed for noise)"
     yield within(what, times["ours"], times["bare"], 1.05)
 
 
