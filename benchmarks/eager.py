@@ -69,7 +69,7 @@ def side_by_side(passes):
         np.testing.assert_allclose(run(), expected, rtol=1e-9, atol=1e-12)
     if len(expected) < 100:  # too short to time alone
         return per_call(passes)
-    # Each pays for freeing its own graph. The peers' graphs hold cycles, so that takes the collector.
+    # Each pays for freeing its own graph. micrograd's holds cycles, so that takes the collector.
     gc.collect()
     gc.freeze()
     seconds = medians({name: lambda run=run: (run(), gc.collect()) for name, run in passes.items()})

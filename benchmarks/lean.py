@@ -5,6 +5,15 @@ with a set.
 """
 
 
+def visit(node, seen, order):
+    """It is no closure, because one that calls itself would keep the whole graph for the collector."""
+    seen.add(node)
+    for input in node.inputs:
+        if input not in seen:
+            visit(input, seen, order)
+    order.append(node)
+
+
 class Value:
     __slots__ = ("data", "grad", "inputs", "partials")
 
@@ -38,16 +47,8 @@ class Value:
         return Value(max(0.0, self.data), (self,), (float(self.data > 0),))
 
     def backward(self):
-        order, seen = [], set()
-
-        def visit(node):
-            if node not in seen:
-                seen.add(node)
-                for input in node.inputs:
-                    visit(input)
-                order.append(node)
-
-        visit(self)
+        order = []
+        visit(self, set(), order)
         self.grad = 1.0
         for node in reversed(order):
             for input, local in zip(node.inputs, node.partials):
