@@ -96,15 +96,6 @@ class Rule(NamedTuple):
     clip: float = np.inf
 
 
-def _pays_to_split(program: LaneProgram, batch: int) -> bool:
-    """Say whether half a batch's work outweighs passing a gradient and the weights between two cores."""
-    import os
-
-    if "SPLIT" in os.environ:
-        return os.environ["SPLIT"] == "1" and batch > 8
-    return batch > machine.VECTOR and batch * program.cost > 12_000 + 12 * program.task.trained
-
-
 class Learner:
     """Descends on the mean of a trace's one output. It works on its own copy of the weights.
 
@@ -132,7 +123,7 @@ class Learner:
         task.budget = max(1, SLICE // min(self._step_cost, task.stint * program.cost + 3 * task.trained))
         self._sides = [program]
         self._helper: Helper | None = None
-        if _pays_to_split(program, batch):
+        if program.splits:
             self._add_partner()
 
     def _add_partner(self) -> None:

@@ -36,6 +36,8 @@ ZERO, NOTHING, ONE, MINUS_ONE = range(4)
 PER_EXAMPLE = 1 << 30
 
 _MULTIPLY, _POWER, _COPY = KIND[ops.multiply], KIND[ops.power], KIND[ops.detach]
+_UNEQUAL = KIND[ops.unequal]
+_COMPARISONS = {KIND[op] for op in (ops.less, ops.at_most, ops.equal, ops.unequal)}
 _FIRST_LINEAR = len(KERNEL_OPS)
 _FLAT = {KIND[op] for op in KERNEL_OPS if all(partial is ops.zero for partial in op.partials)}
 
@@ -124,6 +126,9 @@ class _Nodes(dict[Any, int]):
                     kind, operands = _MULTIPLY, (a, a)
                 elif kind == _MULTIPLY and ONE in operands:
                     self[node] = a + b - ONE
+                    continue
+                elif kind == _UNEQUAL and b == ZERO and self.kinds[a] in _COMPARISONS:
+                    self[node] = a
                     continue
             else:
                 operands = tuple(map(lookup, node.operands))
@@ -216,8 +221,8 @@ def _by_the_table(node: Any, wanted: list[int] | None) -> Any:
         return node.op.locals(node.operands, node, wanted)
     except (TypeError, AttributeError) as error:
         raise CompileError(
-            f"The op {node.op.name} cannot be compiled. Write its rules with arithmetic, where and autograd's "
-            f"functions, not with if, math or SciPy. ({error})"
+            f"The op {node.op.name} cannot be compiled. Write its rules with arithmetic, where and "
+            f"autograd's functions, not with if, math or SciPy. ({error})"
         ) from error
 
 

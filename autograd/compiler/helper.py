@@ -11,6 +11,8 @@ from autograd.compiler.program import Program
 
 #: A thread is started once this many seconds of work are in sight, and leaves after as long with none.
 WORTH_A_THREAD = 0.001
+#: The seconds over which it checks that it has a core to itself.
+WINDOW = 0.02
 
 
 def cores() -> int:
@@ -41,14 +43,16 @@ class Helper:
 
     def _serve(self) -> None:
         employed = began = perf_counter()
-        ran = thread_time()
+        ran, crowded = thread_time(), 0
         while perf_counter() - employed < WORTH_A_THREAD:
-            if self._program.run() != UNEMPLOYED:
-                employed = perf_counter()
-            elapsed = perf_counter() - began
-            if elapsed > 0.02:
+            if self._program.run() == UNEMPLOYED:
+                continue
+            employed = perf_counter()
+            if employed - began > WINDOW:
                 # On a busy machine the other side would wait for this thread's turns on a core.
-                if thread_time() - ran < 0.7 * elapsed:
-                    self._rests_until = perf_counter() + 10 * elapsed
+                # One bad window may only be a wait for Python's lock.
+                crowded = crowded + 1 if thread_time() - ran < 0.7 * (employed - began) else 0
+                if crowded == 2:
+                    self._rests_until = employed + 25 * WINDOW
                     return
-                began, ran = perf_counter(), thread_time()
+                began, ran = employed, thread_time()

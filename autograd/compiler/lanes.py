@@ -11,11 +11,12 @@ from typing import Any
 
 import numpy as np
 
+from autograd.compiler.costs import block_size, cycles, outer_pays, pays_to_split, pitch_for
 from autograd.compiler.graph import NOTHING, ONE, PER_EXAMPLE, ZERO, Graph, Ids, Mask
 from autograd.compiler.machine import MULADD, SPREAD, VECTOR
 from autograd.compiler.matrices import find_matrices
-from autograd.compiler.placement import Numbers, block_size, pitch_for, whole_vectors, work_in_place
-from autograd.compiler.products import Products, SingleProducts, outer_pays
+from autograd.compiler.placement import Numbers, whole_vectors, work_in_place
+from autograd.compiler.products import Products, SingleProducts
 from autograd.compiler.program import Program
 from autograd.compiler.steps import LEVEL, OUT, all_edges, backward, forward, steps
 from autograd.compiler.sums import Terms, form_sums
@@ -47,7 +48,11 @@ class LaneProgram(Program):
 
         # Turn those into addresses.
         has_row, slot, rows, constant_rows = self._assign_rows(np.concatenate([ahead, back]), home, learns)
-        self.lanes = 1 if single else block_size(batch, rows, numbers.size)
+        #: Roughly how many cycles one example takes.
+        self.cost = cycles(len(ahead) + len(back), self.matrices, learns)
+        #: Whether two threads should take half of each batch.
+        self.splits = learns and pays_to_split(batch, self.cost, numbers.trained_size)
+        self.lanes = 1 if single else block_size(-(-batch // (1 + self.splits)), rows, numbers.size)
         pitch, widest = (
             pitch_for(self.lanes),
             max((s for s, o in zip(numbers.strides, outer) if o), default=0),
@@ -97,10 +102,6 @@ class LaneProgram(Program):
             number[constants], None
         ]
         self.leaf_places, self.trained_places = number[graph.leaf_ids], numbers.trained
-        #: Roughly how many cycles one example takes.
-        self.cost = (
-            len(self.table) // 2 + sum(m.weights.size for m in self.matrices) * (1 + 2 * learns) // 8 + 2
-        )
 
     def _mask(self, groups: Iterable[Any]) -> Mask:
         """Mark these nodes and gradients."""
@@ -138,13 +139,16 @@ class LaneProgram(Program):
         kept = self._mask([*ends, *read, shared, home[shared]])
         owner = work_in_place(elementwise, kept, self._mask(written))
 
+        # Constants, inputs, and then level by level, so that one example's layer lies in whole vectors.
+        last = 2 * PER_EXAMPLE
+        rank = np.append(np.where(self._varies | (graph.level == 0), graph.level, last), np.full(size, last))
         owners = np.flatnonzero(has_row & (owner == np.arange(2 * size)))
-        is_constant = np.append(graph.level == 0, np.zeros(size, bool))[owners]
-        constant_rows = whole_vectors(int(is_constant.sum())) if self._single else int(is_constant.sum())
+        owners = owners[np.argsort(rank[owners], kind="stable")]
+        constants = int((rank[owners] == 0).sum())
+        gap = whole_vectors(constants) - constants if self._single else 0
         slot = np.zeros(2 * size, np.int64)
-        slot[owners[is_constant]] = np.arange(is_constant.sum())
-        slot[owners[~is_constant]] = constant_rows + np.arange((~is_constant).sum())
-        return has_row, slot[owner], constant_rows + int((~is_constant).sum()), constant_rows
+        slot[owners] = np.arange(len(owners)) + gap * (rank[owners] > 0)
+        return has_row, slot[owner], len(owners) + gap, constants + gap
 
 
 def _copying(numbers: Numbers, number: Ids, active: Mask) -> tuple[list[Ids], list[Ids]]:

@@ -97,19 +97,3 @@ def work_in_place(steps: Ids, kept: Mask, written_elsewhere: Mask) -> Ids:
     owner = np.arange(len(kept))
     owner[out[reuses]] = a[reuses]
     return follow(owner)
-
-
-def block_size(batch: int, rows: int, numbers: int) -> int:
-    """Choose a block's lanes: few enough for the rows to stay in cache, enough to repay the weights."""
-    import os
-
-    most = 128
-    while most > VECTOR and rows * most > max(32_768, 2 * numbers) and not (most <= 32 and rows < 8192):
-        most //= 2
-    most = int(os.environ.get("LANES", most))
-    return min(most, whole_vectors(batch))
-
-
-def pitch_for(lanes: int) -> int:
-    """Return the distance between rows. At a large power of two, they would fight for one cache set."""
-    return lanes + VECTOR if lanes % 64 == 0 else lanes

@@ -7,18 +7,10 @@ from typing import Any
 import numpy as np
 
 from autograd.compiler.graph import NOTHING, ONE, ZERO, Ids, Mask
-from autograd.compiler.machine import BACK, GATHER, MULADD, OUTER, PRODUCT, VECTOR
+from autograd.compiler.machine import BACK, GATHER, MULADD, OUTER, PRODUCT
 from autograd.compiler.matrices import Matrix
-from autograd.compiler.placement import Numbers, whole_vectors
+from autograd.compiler.placement import Numbers
 from autograd.compiler.steps import OUT, steps
-
-
-def outer_pays(matrix: Matrix, examples: int) -> bool:
-    """Compare the cycles that a weight gradient takes by one matrix product, and one weight at a time."""
-    height, depth = matrix.weights.shape
-    vectors, columns = whole_vectors(examples) // VECTOR, whole_vectors(depth)
-    outer = height * columns // VECTOR * (examples + 4) + 5 * columns * vectors + 60
-    return bool(outer < height * depth * (2 * vectors + 4))
 
 
 class Products:
@@ -99,9 +91,10 @@ class SingleProducts(Products):
     def _step(self, level: int, instruction: int, i: int, matrix: Matrix, adds: bool = False) -> Ids:
         row, home, block = self.row, self.home, self.numbers.blocks[i]
         unwanted = self.scratch + self.numbers.strides[i]  # just past the row that the kernel works in
+        inputs, stride = row[matrix.inputs], self.numbers.strides[i]
         at = self._describe(
-            [*block.shape, self.numbers.strides[i], block[0, 0]],
-            row[matrix.inputs],
+            [*block.shape, stride, block[0, 0], np.array_equal(inputs, inputs[0] + np.arange(stride))],
+            inputs,
             np.where(self.active[matrix.inputs], row[home[matrix.inputs]], unwanted),
             row[matrix.outputs],
             row[home[matrix.outputs]],

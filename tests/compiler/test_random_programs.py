@@ -8,7 +8,7 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from autograd import Value, dot, grad, hessian, jit, total, value_and_grad, where
-from autograd.compiler import batched
+from autograd.compiler import batched, lanes
 from autograd.compiler.batched import Evaluator
 from autograd.compiler.tracing import Trace
 from tests.compiler.learners import descend, descend_eagerly, learner_for, mean_gradient
@@ -109,7 +109,7 @@ def test_descent_on_a_tangle_of_matrices_matches_the_engine(seed, width, batch, 
     loss, weights = tangle(seed, width)
     X = np.random.default_rng(seed).normal(size=(batch + 2, width))
     with (
-        mock.patch.object(batched, "_pays_to_split", lambda *_: split is not None and batch > 1),
+        mock.patch.object(lanes, "pays_to_split", lambda *_: split is not None and batch > 1),
         mock.patch.object(batched, "STEPPED_BY_TWO", split),
     ):
         learner = learner_for(loss, weights, X, batch)

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import nn
-from autograd.compiler import batched, helper
+from autograd.compiler import batched, helper, lanes
 
 
 def trained(sizes, optimizer, **options):
@@ -52,7 +52,7 @@ def test_one_core_and_two_give_the_same_bits(sizes, optimizer, options, monkeypa
 @pytest.mark.parametrize(("sizes", "optimizer", "options"), JOBS)
 def test_splitting_a_batch_changes_only_rounding(sizes, optimizer, options, monkeypatch):
     split = trained(sizes, optimizer, **options)
-    monkeypatch.setattr(batched, "_pays_to_split", lambda *_: False)
+    monkeypatch.setattr(lanes, "pays_to_split", lambda *_: False)
     whole = trained(sizes, optimizer, **options)
     assert split != whole
     for ours, theirs in zip(split, whole):
@@ -62,7 +62,7 @@ def test_splitting_a_batch_changes_only_rounding(sizes, optimizer, options, monk
 def test_a_batch_of_many_stints_has_the_same_mean(monkeypatch):
     whole = trained([2, 16, 16, 1], nn.SGD)
     monkeypatch.setattr(batched, "SLICE", 1)
-    monkeypatch.setattr("autograd.compiler.lanes.block_size", lambda *_: 8)
+    monkeypatch.setattr(lanes, "block_size", lambda *_: 8)
     for ours, theirs in zip(trained([2, 16, 16, 1], nn.SGD), whole):
         assert ours == pytest.approx(theirs, rel=1e-9)
 

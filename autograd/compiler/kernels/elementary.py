@@ -11,6 +11,7 @@ from typing import Any
 
 from numba import types
 from numba.extending import intrinsic
+from numpy.polynomial import Chebyshev, Polynomial
 
 from autograd.compiler.kernels.writer import F, kernel
 
@@ -18,13 +19,22 @@ from autograd.compiler.kernels.writer import F, kernel
 LN2_HIGH = math.floor(math.log(2) * 2**32) / 2**32
 LN2_LOW = 1.9082149292705877e-10
 ROUNDER = 1.5 * 2**52  # Adding this rounds to a whole number, which then sits in the lowest bits.
-TAYLOR = tuple(1 / math.factorial(n) for n in range(14))
 ATANH = tuple(2 / (2 * n + 1) for n in range(12))
 ROOT_HALF_BITS = 0x3FE6A09E667F3BCD
 
 
 def inlined(function: F) -> F:
     return kernel(function, forceinline=True, fastmath={"contract"})
+
+
+def _exp_series() -> tuple[float, ...]:
+    """Return ten terms for (eʳ − 1 − r)/r². Two more of Taylor's are folded in, by Chebyshev's method."""
+    taylor = [1 / math.factorial(n) for n in range(2, 14)]
+    last = Polynomial([0] * 10 + taylor[10:]).convert([-math.log(2) / 2, math.log(2) / 2], Chebyshev)
+    return tuple((last.cutdeg(9).convert(kind=Polynomial) + Polynomial(taylor[:10])).coef.tolist())
+
+
+SERIES = _exp_series()
 
 
 def _reinterpreter(source: Any, target: Any) -> Any:
@@ -44,13 +54,11 @@ def _reduce(x: float) -> tuple[int, float]:
     shifted = x * (1 / math.log(2.0)) + ROUNDER
     k = shifted - ROUNDER
     r = x - k * LN2_HIGH - k * LN2_LOW
-    c, r2 = TAYLOR, r * r
-    r4 = r2 * r2
-    # Taylor's series, in pieces that do not wait for each other.
-    low = c[2] + c[3] * r + r2 * (c[4] + c[5] * r)
-    middle = c[6] + c[7] * r + r2 * (c[8] + c[9] * r)
-    high = c[10] + c[11] * r + r2 * (c[12] + c[13] * r)
-    return bits(shifted) - bits(ROUNDER), r + r2 * (low + r4 * (middle + r4 * high))
+    c, r2 = SERIES, r * r
+    # The series in two halves, which do not wait for each other.
+    even = c[0] + r2 * (c[2] + r2 * (c[4] + r2 * (c[6] + r2 * c[8])))
+    odd = c[1] + r2 * (c[3] + r2 * (c[5] + r2 * (c[7] + r2 * c[9])))
+    return bits(shifted) - bits(ROUNDER), r + r2 * (even + r * odd)
 
 
 @inlined
@@ -64,7 +72,8 @@ def exp(x: float) -> float:
     x = -746.0 if x < -746.0 else x
     k, p = _reduce(x)
     half = k >> 1  # 2ᵏ itself may be out of range when the result is not.
-    return (1 + p) * _two_to(half) * _two_to(k - half)
+    scale = _two_to(half)
+    return (scale * p + scale) * _two_to(k - half)
 
 
 @inlined

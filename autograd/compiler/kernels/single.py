@@ -1,7 +1,7 @@
 """Matrix instructions for one example. With no batch to fill them, vectors run along the matrix's rows.
 
-A matrix is described by (height, depth, stride, the weights' address), then five lists of addresses:
-inputs and their gradients, outputs and their gradients, and biases.
+A matrix is described by (height, depth, stride, the weights' address, whether its inputs already lie
+as whole vectors), then five lists of addresses: inputs and their gradients, outputs and their gradients, and biases.
 """
 
 from __future__ import annotations
@@ -59,7 +59,7 @@ def on_one_example(task: Any, instruction: int, at: int, adds: bool) -> None:
     """Run PRODUCT, BACK or OUTER. Before the scratch space is a row of zeros."""
     memory, header = floats(task.memory, 0), ints(task.matrices, at)
     height, depth, stride, weights = header[0], header[1], header[2], header[3]
-    inputs, outputs = ints(task.matrices, at + 4), at + 4 + 2 * depth
+    inputs, outputs = ints(task.matrices, at + 5), at + 5 + 2 * depth
     upstream = ints(task.matrices, outputs + height)
     zeros, row = floats(task.memory, task.scratch - stride), floats(task.memory, task.scratch)
     if instruction == BACK:
@@ -71,9 +71,12 @@ def on_one_example(task: Any, instruction: int, at: int, adds: bool) -> None:
             memory[gradient] = memory[gradient] + row[k] if adds else row[k]
         return
 
-    _add_multiple(floats(task.memory, task.scratch + stride - VECTOR), zeros, 0.0, zeros, VECTOR)
-    for k in range(depth):
-        row[k] = memory[inputs[k]]
+    if header[4]:
+        row = floats(task.memory, inputs[0])
+    else:
+        _add_multiple(floats(task.memory, task.scratch + stride - VECTOR), zeros, 0.0, zeros, VECTOR)
+        for k in range(depth):
+            row[k] = memory[inputs[k]]
     if instruction == PRODUCT:
         biases = ints(task.matrices, outputs + 2 * height)
         _product(
