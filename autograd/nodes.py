@@ -27,7 +27,7 @@ def read(values: Iterable[Value]) -> list[float]:
     return [value._data for value in values]
 
 
-def write(values: Sequence[Value], numbers: Sequence[float]) -> None:
+def write(values: Sequence[Value], numbers: Sequence[Any]) -> None:
     """Set each leaf's number, to a Python float. Ctrl-C does not leave them half set."""
     time = now()
     try:

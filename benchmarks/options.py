@@ -11,7 +11,7 @@ import nn
 from benchmarks.jobs import weights_of
 from benchmarks.timing import medians, show, under, within
 
-EPOCHS, BATCH, RATE = 30, 32, 0.01
+RATE = 0.01
 
 OPTIONS = {
     "clipping": {"clip": 0.5},
@@ -29,19 +29,27 @@ def digits():
     return X[kept] / 16, y[kept], X[held] / 16, y[held]
 
 
-def fit_digits(models, X, y, **options):
+def fit_digits(models, X, y, epochs, batch, **options):
     """Each call takes a new model, so it pays for tracing too."""
     model = models.pop()
     optimizer = nn.Adam(model.parameters(), RATE)
-    history = nn.fit(model, X, y, None, optimizer, EPOCHS, BATCH, seed=0, progress=False, **options)
-    assert history.compiled and history.epochs == EPOCHS
+    history = nn.fit(model, X, y, None, optimizer, epochs, batch, seed=0, progress=False, **options)
+    assert history.compiled and history.epochs == epochs
     return model
 
 
-def learning(rounds=25):
+def learning(epochs, batch, rounds=25):
     X, y, *held_out = digits()
     runs = {
-        name: partial(fit_digits, [nn.MLP(64, [32, 10], seed=0) for _ in range(rounds + 1)], X, y, **options)
+        name: partial(
+            fit_digits,
+            [nn.MLP(64, [32, 10], seed=0) for _ in range(rounds + 1)],
+            X,
+            y,
+            epochs,
+            batch,
+            **options,
+        )
         for name, options in {"plain": {}, **OPTIONS}.items()
     }
     trained = {name: run() for name, run in runs.items()}
@@ -52,7 +60,7 @@ def learning(rounds=25):
     times = medians(runs, rounds)
     right = nn.accuracy(trained["plain"], *held_out)
     yield (
-        f"Digits, 64-32-10, a quarter held out: fit for {EPOCHS} epochs",
+        f"Digits, 64-32-10, a quarter held out: {epochs} epochs of {f'batches of {batch}' if batch else 'the whole set'}",
         f"{right:.1%} in {show(times['plain'])}",
         "≥ 96% in < 1 s",
         right >= 0.96 and times["plain"] < 1,
@@ -80,5 +88,6 @@ def large_model():
 
 
 def rows():
-    yield from learning()
+    yield from learning(30, 32)
+    yield from learning(100, None)
     yield from large_model()

@@ -46,7 +46,7 @@ class EagerRun:
     def go_back_to(self, state: State) -> None:
         optimizer = self.problem.optimizer
         optimizer.memory, optimizer.steps = state.memory, state.steps
-        nodes.write(optimizer.parameters, state.weights.tolist())
+        nodes.write(optimizer.parameters, state.weights.data)
 
     def store(self) -> None:
         """Put the weights into the model and the state into the optimiser."""

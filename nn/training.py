@@ -93,7 +93,8 @@ def _train_with_a_bar(trainer: Trainer, epochs: int, stopping: Stopping) -> Hist
     from tqdm import tqdm
 
     # A notebook paints standard error red.
-    with tqdm(total=epochs, unit=" epochs", file=sys.stdout if "ipykernel" in sys.modules else None) as bar:
+    in_notebook = type(sys.stdout).__module__.startswith("ipykernel")
+    with tqdm(total=epochs, unit=" epochs", file=sys.stdout if in_notebook else None) as bar:
 
         def show(history: History) -> None:
             bar.set_postfix_str(f"loss {history.loss[-1]:.4g}", refresh=False)

@@ -5,7 +5,9 @@ def test_something(recipe):
     assert grad(recipe)(recipe.point) == close(recipe.exact_gradient())
 """
 
+import operator
 from dataclasses import dataclass
+from functools import reduce
 
 import pytest
 from hypothesis import strategies as st
@@ -45,7 +47,7 @@ class Recipe:
     def _result(self, nodes):
         used = {x for _, operands in self.steps for x in operands if type(x) is int}
         first, *rest = (node for i, node in enumerate(nodes) if i not in used)
-        return sum(rest, first)
+        return reduce(operator.add, rest, first)
 
     def _exact_nodes(self, xs, held=None):
         nodes = list(map(mp.mpf, xs))

@@ -141,3 +141,8 @@ def test_threads_share_one_function():
 def test_the_listing_shows_repeated_work_merged():
     listing = jit(lambda x: exp(x[0] * x[1]) + exp(x[0] * x[1])).program([1, 2])
     assert (listing.traced, str(listing).count("exp(")) == (5, 1)
+
+
+def test_a_long_sum_rounds_as_a_chain_of_additions_on_any_python():
+    point = [1e17, 1.0, -1e17]
+    assert total(map(Value, point)).data == jit(total)(point) == (1e17 + 1.0) - 1e17

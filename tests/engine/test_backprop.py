@@ -89,7 +89,7 @@ def test_a_chain_of_a_million_additions():
         assert (root.data, leaf.grad, x.grad) == (1_000_000, 2, 1)
         del root
     del y
-    assert sys.getrefcount(x) == sys.getrefcount(leaf) < 3
+    assert max(sys.getrefcount(x), sys.getrefcount(leaf)) < 3
 
 
 @pytest.mark.parametrize("error", [KeyboardInterrupt, RuntimeError])

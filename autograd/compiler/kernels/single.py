@@ -1,7 +1,8 @@
 """Matrix instructions for one example. With no batch to fill them, vectors run along the matrix's rows.
 
 A matrix is described by (height, depth, stride, the weights' address, whether its inputs already lie
-as whole vectors), then five lists of addresses: inputs and their gradients, outputs and their gradients, and biases.
+as whole vectors), then five lists of addresses: inputs and their gradients, outputs and their
+gradients, and biases.
 """
 
 from __future__ import annotations
