@@ -9,7 +9,7 @@ import torch
 import nn
 from benchmarks import peers
 from benchmarks.jobs import ByHand, Job, other_shapes, shared, small_networks, weights_of
-from benchmarks.timing import faster, mean_ratio, medians, per_call, within
+from benchmarks.timing import faster, mean_ratio, medians, per_call, show, within
 
 
 def epochs_for(train, seconds):
@@ -48,13 +48,19 @@ def step_times(job, models=None, peer_names=("JAX", "PyTorch"), turn=0.2):
 
 
 def against_peers(jobs, title):
-    targets, ratios = {"JAX": (1.2, 2), "PyTorch": (5, 20)}, {"JAX": [], "PyTorch": []}
+    ratios = {"JAX": [], "PyTorch": []}
     for job in jobs:
         step = step_times(job)
-        for peer, (least, _) in targets.items():
-            ratios[peer].append(step[peer] / step["ours"])
-            yield faster(f"fit per step, {job.name}", step["ours"], peer, step[peer], least)
-    for peer, (_, mean) in targets.items():
+        for peer, found in ratios.items():
+            found.append(step[peer] / step["ours"])
+        yield (
+            f"fit per step, {job.name}",
+            f"{show(step['ours'])}: "
+            + ", ".join(f"{found[-1]:.1f}x {peer}" for peer, found in ratios.items()),
+            "≥ 1.2x, ≥ 5x",
+            ratios["JAX"][-1] >= 1.2 and ratios["PyTorch"][-1] >= 5,
+        )
+    for peer, mean in ("JAX", 2), ("PyTorch", 20):
         yield mean_ratio(f"{title}, geometric mean against {peer}", ratios[peer], mean)
 
 

@@ -34,7 +34,6 @@ def run(tmp_path, monkeypatch):
     """Run a page's Python as the main module, in an empty folder."""
     module = types.ModuleType("__main__")
     monkeypatch.setitem(sys.modules, "__main__", module)
-    monkeypatch.delitem(sys.modules, "ipykernel", raising=False)  # as in a script, whatever ran before
     monkeypatch.chdir(tmp_path)
     plt.switch_backend("agg")
 

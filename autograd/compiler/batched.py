@@ -131,7 +131,7 @@ class Learner:
         self._sides.append(partner)
         other = partner.task
         task.partner, other.partner = partner.address, self.program.address
-        other.job, other.side, other.budget = machine.SERVE, 1, task.budget // 8 + 1
+        other.job, other.side, other.budget = machine.SERVE, 1, task.budget // 2 + 1
         if task.trained >= STEPPED_BY_TWO:
             task.high = other.low = whole_vectors(task.trained // 2)
         self._helper = Helper(partner, self.program)
@@ -140,11 +140,6 @@ class Learner:
         for side in self._sides:
             array = side.attach(field, array)
         return array
-
-    def _set(self, **fields: float) -> None:
-        for side in self._sides:
-            for field, number in fields.items():
-                setattr(side.task, field, number)
 
     def use(self, x: Floats, y: Floats) -> None:
         """Take other data of the same shape. Empty arrays let go of the last."""
@@ -166,7 +161,10 @@ class Learner:
         return np.array([self._memory[0][self.places], self._memory[1][self.places]])
 
     def follow(self, rule: Rule) -> None:
-        self._set(rule=machine.ADAM if rule.adam else machine.SGD, **dict(zip(Rule._fields[1:], rule[1:])))
+        for side in self._sides:
+            task = side.task
+            task.rule = machine.ADAM if rule.adam else machine.SGD
+            task.rate, task.beta1, task.beta2, task.eps, task.l1, task.l2, task.clip = rule[1:]
 
     def penalise(self, is_weight: Floats) -> None:
         """Say which parameters L1 and L2 apply to, with 1 or 0."""
@@ -175,16 +173,19 @@ class Learner:
     def record_norms(self, groups: Ids) -> None:
         """From now on, add up each group's squared gradient on the first batch of each epoch."""
         self._attach("group", np.zeros(self.task.trained, np.int32))[self.places] = groups
-        self._set(groups=int(groups.max()) + 1)
+        for side in self._sides:
+            side.task.groups = int(groups.max()) + 1
 
     def plan(self, seeds: bytes, shuffles: bool) -> None:
         """Begin one epoch for each eight bytes of seed. Their results will be in `losses` and `norms`."""
         task, epochs = self.task, len(seeds) // 8
         self.program.attach("seeds", np.frombuffer(seeds, np.int64))
         self.losses = self.program.attach("losses", np.zeros(epochs))
-        self.norms = self._attach("norms", np.zeros((epochs, task.groups)))
+        if task.groups:
+            self.norms = self._attach("norms", np.zeros((epochs, task.groups)))
         task.epoch, task.epochs, task.done = 0, epochs, 0
-        self._set(shuffles=shuffles)
+        for side in self._sides:
+            side.task.shuffles = shuffles
 
     def advance(self) -> list[int] | None:
         """Train for a moment. At a batch that is not finite, stop before its step and return its rows."""
