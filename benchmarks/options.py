@@ -58,9 +58,10 @@ def learning(epochs, batch, rounds=25):
         watches = name in ("a callback", "recorded gradient sizes")
         assert np.allclose(trained[name].layers[0].weights, plain) == watches, name
     times = medians(runs, rounds)
+    batching = f"batches of {batch}" if batch else "the whole set"
     right = nn.accuracy(trained["plain"], *held_out)
     yield (
-        f"Digits, 64-32-10, a quarter held out: {epochs} epochs of {f'batches of {batch}' if batch else 'the whole set'}",
+        f"Digits, 64-32-10, a quarter held out: {epochs} epochs of {batching}",
         f"{right:.1%} in {show(times['plain'])}",
         "≥ 96% in < 1 s",
         right >= 0.96 and times["plain"] < 1,
