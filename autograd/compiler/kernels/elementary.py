@@ -9,6 +9,7 @@ from __future__ import annotations
 import math
 from typing import Any
 
+import numpy as np
 from numba import types
 from numba.extending import intrinsic
 from numpy.polynomial import Chebyshev, Polynomial
@@ -31,7 +32,8 @@ def _exp_series() -> tuple[float, ...]:
     """Return ten terms for (eʳ − 1 − r)/r². Two more of Taylor's are folded in, by Chebyshev's method."""
     taylor = [1 / math.factorial(n) for n in range(2, 14)]
     last = Polynomial([0] * 10 + taylor[10:]).convert([-math.log(2) / 2, math.log(2) / 2], Chebyshev)
-    return tuple((last.cutdeg(9).convert(kind=Polynomial) + Polynomial(taylor[:10])).coef.tolist())
+    folded = last.cutdeg(9).convert(kind=Polynomial) + Polynomial(taylor[:10])
+    return tuple(np.asarray(folded.coef, float).tolist())
 
 
 SERIES = _exp_series()
