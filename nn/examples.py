@@ -8,10 +8,11 @@ import warnings
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from autograd import Value
+from autograd import Value, topological_order, total
 from autograd.compiler.surroundings import Surroundings
 from autograd.compiler.tracing import CompileError, Trace, trace
 from autograd.floats import number
+from autograd.nodes import now
 from autograd.protocols import differentiating
 from autograd.shapes import flatten
 from nn.tables import Table
@@ -71,17 +72,30 @@ def trace_example(
         rows = [table.shape_row([next(cells) for _ in range(table.numbers.shape[1])]) for table in tables]
         return flatten(function(*rows), "The result")[0]
 
+    samples = [cell for table in tables for cell in table.numbers[0].tolist()]
+    since, contents = now(), surroundings.contents()
     try:
-        traced = trace(run, [cell for table in tables for cell in table.numbers[0].tolist()], surroundings)
-    except CompileError:
-        raise
-    except Exception as error:  # It ran on plain numbers a moment ago, so the stand-ins are the cause.
+        traced = trace(run, samples, surroundings)
+        if surroundings.hold_values_made(since):  # That is fine, unless the next call uses them.
+            if _uses_nodes_of(traced, Trace(run, samples)):
+                raise CompileError("The code keeps a number from one example for the next.")
+            surroundings.forget_values_made(since, contents)
+        if len(traced.outputs) != len(expected) or not all(map(_agree, traced.outputs, expected)):
+            raise CompileError("The code gave two different answers for one example, so it may be random.")
+    except Exception as error:
+        surroundings.forget_values_made(since, surroundings.at_first)
+        if isinstance(error, CompileError):
+            raise
+        # It ran on plain numbers a moment ago, so the stand-ins are the cause.
         raise CompileError(
             f"The code needs its inputs as plain numbers ({type(error).__name__}: {error})"
         ) from error
-    if len(traced.outputs) != len(expected) or not all(map(_agree, traced.outputs, expected)):
-        raise CompileError("The code gave two different answers for one example, so it may be random.")
     return traced
+
+
+def _uses_nodes_of(earlier: Trace, later: Trace) -> bool:
+    order = topological_order(total([Value(0.0), *later.outputs]), later.since)
+    return any(earlier.since < node._time < later.since for node in order)
 
 
 def _agree(traced: Any, eager: Value) -> bool:

@@ -87,6 +87,18 @@ class Problem:
         self.parts = parts_of(self.model) if self._own_loss is None else None
         self.first_loss = self.eager_loss(self.data, 0)
 
+    def reads_steps(self) -> bool:
+        """Say whether the loss depends on the optimiser's count of steps, as a warm-up would."""
+        if self.parts is not None or not self.surroundings.reaches(self.optimizer):
+            return False
+        steps = self.optimizer.steps
+        try:
+            self.optimizer.steps += 1_000_003
+            later = self.eager_loss(self.data, 0)
+        finally:
+            self.optimizer.steps = steps
+        return repr(later.data) != repr(self.eager_loss(self.data, 0).data)
+
     def _is_for_this_model(self, parameters: set[Value]) -> bool:
         found, seen = [self.first_loss], set()
         for node in found:  # From the loss backwards, so the last layer's weights end the search.

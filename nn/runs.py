@@ -10,7 +10,7 @@ import numpy as np
 from autograd import descent, nodes
 from autograd.compiler.batched import Evaluator, Learner, Rule
 from autograd.compiler.tracing import CompileError
-from nn.examples import trace_example
+from nn.examples import trace_example, warn_eager
 from nn.optim import SGD, Adam
 from nn.problem import Data, Problem
 from nn.shuffling import Schedule
@@ -18,6 +18,11 @@ from nn.tables import Floats
 
 #: The finished epochs' mean losses, and their gradient sizes by layer if those are recorded.
 Progress = tuple[list[float], list[list[float]]]
+
+_HIDDEN_NAN = (
+    "Some batches hold a NaN or a huge number that compiled layers cannot pass over. If `where` hides one, "
+    "keep it out of the layer: log(where(x > 0, x, 1))."
+)
 
 
 class State(NamedTuple):
@@ -109,6 +114,10 @@ class CompiledRun(EagerRun):
         optimizer, kind = problem.optimizer, type(problem.optimizer)
         if not any(kind.step is ours.step and kind._update is ours._update for ours in (SGD, Adam)):
             raise CompileError(f"The optimiser {kind.__name__} has a step of its own.")
+        if problem.reads_steps():
+            raise CompileError(
+                "The code reads the optimiser's count of steps. Use a callback for a schedule."
+            )
         self.trace = trace_example(
             problem.example_loss, problem.data, problem.surroundings, [problem.first_loss]
         )
@@ -159,6 +168,7 @@ class CompiledRun(EagerRun):
                 learner.norms[task.epoch] = squares
             self.go_back_to(super().save())
             learner.resume(share)
+            warn_eager(CompileError(_HIDDEN_NAN))
         finished = slice(first, task.epoch)
         norms = np.sqrt(learner.norms[finished]).tolist() if task.groups else []
         return learner.losses[finished].tolist(), norms

@@ -14,11 +14,12 @@ import numpy as np
 
 from autograd import nodes
 from autograd.compiler.tracing import CompileError
+from autograd.diagnosis import nan_in_value
 from nn.examples import Model, warn_eager
 from nn.history import History
 from nn.losses import Loss
 from nn.optim import SGD, Adam, Optimizer, in_range
-from nn.problem import Problem
+from nn.problem import Data, Problem
 from nn.runs import CompiledRun, EagerRun, State
 from nn.shelf import Place, let_go_of_data
 from nn.shuffling import Schedule
@@ -225,7 +226,7 @@ class Trainer:
             raise
         except Exception:
             if not self._in_callback:  # A slip in a callback should not cost the training so far.
-                start.restore()
+                self._start.restore()
                 _tell(model, remembered)
                 del history.loss[begun:], history.validation_loss[begun:], history._norms[begun:]
                 history.best_epoch = None
@@ -245,7 +246,7 @@ class Trainer:
             while not self._advance(1 if one_by_one else end - history.epochs):
                 pass
             if held_out is not None:
-                history.validation_loss.append(self._run.mean_loss(held_out))
+                history.validation_loss.append(self._validate(held_out))
             if show is not None:
                 show(history)
             if patience is not None:
@@ -260,9 +261,35 @@ class Trainer:
                 self._call_back(stopping.callback)
         if best is not None and best_epoch < history.epochs:
             self._run.go_back_to(best)
-        if not np.isfinite(self._run.save().weights).all():
-            raise self._diverged(history.epochs, "A weight is no longer finite.")
+        self._check_last_step()
         self._run.store()
+
+    def _validate(self, held_out: Data) -> float:
+        loss = self._run.mean_loss(held_out)
+        for row in range(len(held_out[0].numbers) if math.isnan(loss) else 0):
+            if math.isnan((node := self.problem.eager_loss(held_out, row)).data):
+                what = f"{nan_in_value(node)} This was on row {row} of the validation data."
+                raise self._diverged(self.history.epochs, what)
+        return loss
+
+    def _check_last_step(self) -> None:
+        """No epoch's loss shows what the last step did. If the weights have leapt, look at the loss again."""
+        largest = abs(self._run.save().weights).max()
+        if not math.isfinite(largest):
+            raise self._diverged(self.history.epochs, "A weight is no longer finite.")
+        if largest > 30 * max(1, abs(self._start.state.weights).max()):
+            loss = self._run.mean_loss(self.problem.data)
+            if not loss <= DIVERGED and not loss <= self._limit():
+                raise self._diverged(self.history.epochs, f"The loss reached {loss:.3g}.")
+
+    def _limit(self) -> float:
+        """Return the loss that means divergence. It takes a pass over the data, so ask only when needed."""
+        if self._loss_limit is None:
+            reached = self._run.save()
+            self._run.go_back_to(self._origin)
+            self._loss_limit = DIVERGED * max(1, abs(self._run.mean_loss(self.problem.data)))
+            self._run.go_back_to(reached)
+        return self._loss_limit
 
     def _advance(self, epochs: int) -> bool:
         """Train for a while, and say whether any epoch finished."""
@@ -278,13 +305,8 @@ class Trainer:
 
     def _record(self, losses: list[float]) -> None:
         if losses and max(losses) > DIVERGED:
-            if self._loss_limit is None:  # Only now is the starting loss worth a pass over the data.
-                reached = self._run.save()
-                self._run.go_back_to(self._origin)
-                self._loss_limit = DIVERGED * max(1, abs(self._run.mean_loss(self.problem.data)))
-                self._run.go_back_to(reached)
             for epoch, loss in enumerate(losses, self.history.epochs + 1):
-                if loss > self._loss_limit:
+                if loss > self._limit():
                     raise self._diverged(epoch, f"The loss reached {loss:.3g}.")
         self.history.loss += losses
 
@@ -305,14 +327,19 @@ class Trainer:
         """Show the callback the model as it is, and take up whatever it changes."""
         problem, optimizer = self.problem, self.optimizer
         self._run.store()
-        self._in_callback, time, memory, steps = True, nodes.now(), optimizer.memory, optimizer.steps
+        self._in_callback, time, parameters = True, nodes.now(), optimizer.parameters.copy()
+        remembered = optimizer.steps, optimizer.memory.tobytes()
         answer = callback(self.history)
         # The clock ticks whenever a Value is made or set.
-        touched = nodes.now() > time + 1 or optimizer.memory is not memory or optimizer.steps != steps
-        if self.history.compiled and self._unchanged and not self._unchanged():
+        touched = nodes.now() > time + 1 or remembered != (optimizer.steps, optimizer.memory.tobytes())
+        regrouped = optimizer.parameters != parameters
+        if regrouped or (self.history.compiled and self._unchanged and not self._unchanged()):
             problem.look_again()
             self._compile()
             self._unchanged, touched = problem.surroundings.snapshot(), True
+        if regrouped:  # Earlier weights no longer line up with these, so there is no going back past here.
+            self._start = _Checkpoint(optimizer)
+            self._origin = self._start.state
         if touched:
             self._run.load()
         self._in_callback = False

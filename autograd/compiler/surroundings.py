@@ -5,9 +5,10 @@ from __future__ import annotations
 import operator
 import random
 import sys
-from collections.abc import Callable, Collection, Iterator
+from collections import deque
+from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import partial
-from types import BuiltinMethodType, CodeType, FunctionType, MethodType, ModuleType, SimpleNamespace
+from types import BuiltinMethodType, CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
 import numpy as np
@@ -17,9 +18,11 @@ from autograd.engine import Value
 _ATOMS = frozenset({int, float, bool, str, bytes, range, type(None)})
 _SCIENCE = "numpy", "scipy", "pandas", "matplotlib", "sklearn", "IPython", "mpmath", "sympy"
 _LIBRARIES = {*sys.stdlib_module_names, *_SCIENCE}
+_CHANGING = list, dict, set, deque
 _OURS = {"autograd", "nn"}
 
 Look = Callable[[], Any]  # Fetches again what one object holds in one place.
+Contents = list[tuple[Any, Any]]
 
 
 class Surroundings:
@@ -36,7 +39,7 @@ class Surroundings:
             if _is_generator(holder):
                 self._generators.append(holder)
             for held, look in self._held_by(holder):
-                if isinstance(holder, FunctionType | type):
+                if isinstance(holder, FunctionType | type) or _has_slots(holder):
                     self._looks.append(look)
                 if type(held) not in _ATOMS:
                     self._holders.setdefault(id(held), []).append((holder, look))
@@ -44,9 +47,48 @@ class Surroundings:
                         seen.add(id(held))
                         found.append(held)
         self._found = found  # Keeps the ids in use.
+        self.at_first = self.contents()
+
+    def reaches(self, thing: object) -> bool:
+        return id(thing) in self._holders
+
+    def contents(self) -> Contents:
+        """Return each list and dict, with a copy of it. An object's attributes are a dict."""
+        return [(x, x.copy()) for x in self._found if isinstance(x, list | dict)]
+
+    def hold_values_made(self, since: float) -> bool:
+        """Say whether code has stored any Value here since then."""
+        held = [x.values() if isinstance(x, dict) else x for x in self._found if isinstance(x, _CHANGING)]
+        return any(self._any_new(items, since) for items in [*held, [look() for look in self._looks]])
+
+    def forget_values_made(self, since: float, contents: Contents) -> None:
+        """Put back from `contents` each attribute, entry or list that holds such a Value."""
+        for holder, before in contents:
+            if isinstance(holder, dict):
+                for key in [key for key, held in holder.items() if self._any_new([held], since)]:
+                    if key in before:
+                        holder[key] = before[key]
+                    else:
+                        del holder[key]
+            elif self._any_new(holder, since):
+                holder[:] = before
+
+    def _any_new(self, items: Iterable[Any], since: float) -> bool:
+        for item in items:
+            if isinstance(item, Value):
+                if item._time > since:
+                    return True
+            elif type(item) in _ATOMS or self.reaches(item):  # A container found at first has its own turn.
+                continue
+            elif isinstance(item, list | tuple | deque) or _is_object_array(item):
+                if self._any_new(getattr(item, "flat", item), since):
+                    return True
+            elif isinstance(item, dict) and self._any_new(item.values(), since):
+                return True
+        return False
 
     def _held_by(self, holder: Any) -> Iterator[tuple[Any, Look]]:
-        if isinstance(holder, list | tuple) or (isinstance(holder, np.ndarray) and holder.dtype == object):
+        if isinstance(holder, list | tuple) or _is_object_array(holder):
             items = holder if isinstance(holder, list | tuple) else holder.flat
             look: Look = partial(_flat if isinstance(holder, np.ndarray) else tuple, holder)
             kinds = set(map(type, items)) - _ATOMS
@@ -67,7 +109,7 @@ class Surroundings:
                     yield from _entries(vars(kind), list(vars(kind)))
         elif isinstance(holder, staticmethod | classmethod | property):
             yield getattr(holder, "fget", None) or getattr(holder, "__func__", None), tuple
-        elif isinstance(holder, SimpleNamespace) or not (
+        elif type(holder).__name__.endswith("Namespace") or not (
             isinstance(holder, Value) or _package(type(holder)) in _LIBRARIES
         ):
             yield getattr(holder, "__dict__", None), tuple
@@ -107,9 +149,9 @@ class Surroundings:
 
     def snapshot(self) -> Callable[[], bool]:
         """Return a test of whether everything is still as it is now, but for the numbers inside Values."""
-        live = [x for x in self._found if isinstance(x, list | dict)]
+        live = [x for x in self._found if isinstance(x, _CHANGING)]
         copies = [x.copy() for x in live]
-        arrays = [(x, x.tobytes()) for x in self._found if isinstance(x, np.ndarray)]
+        arrays = [(x, np.asarray(x).tobytes()) for x in self._found if _is_array(x)]
         held = [look() for look in self._looks]
 
         def unchanged() -> bool:
@@ -117,7 +159,7 @@ class Surroundings:
                 return (
                     live == copies
                     and all(map(operator.is_, map(operator.call, self._looks), held))
-                    and all(array.tobytes() == before for array, before in arrays)
+                    and all(np.asarray(array).tobytes() == before for array, before in arrays)
                 )
             except ValueError:  # An array was replaced, and == on arrays has no one answer.
                 return False
@@ -138,6 +180,20 @@ class Surroundings:
                 seen.add(id(holder))
                 places.extend(self._holders.get(id(holder), ()))
         return lambda: all(_same(look(), held) for look, held in looks.items())
+
+
+def _has_slots(thing: Any) -> bool:
+    return hasattr(type(thing), "__slots__") and not isinstance(thing, tuple | Value)
+
+
+def _is_array(thing: Any) -> bool:
+    """Say whether it is NumPy's array, or pandas's Series of numbers."""
+    is_series = type(thing).__name__ == "Series" and _package(type(thing)) == "pandas"
+    return isinstance(thing, np.ndarray) or (is_series and thing.dtype.kind in "biuf")
+
+
+def _is_object_array(thing: Any) -> bool:
+    return isinstance(thing, np.ndarray) and thing.dtype == object
 
 
 def _flat(array: Any) -> tuple[Any, ...]:
@@ -182,6 +238,7 @@ def _held_by_function(function: FunctionType) -> Iterator[tuple[Any, Look]]:
         yield _contents(cell), partial(_contents, cell)
     if _package(function) in _LIBRARIES | _OURS:
         return
+    yield function.__dict__, tuple
     yield function.__defaults__, tuple
     yield function.__kwdefaults__, tuple
     names = _names(function.__code__)

@@ -4,7 +4,8 @@ import random
 from unittest import mock
 
 import numpy as np
-from hypothesis import example, given, settings
+import pytest
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from autograd import Value, dot, grad, hessian, jit, total, value_and_grad, where
@@ -47,7 +48,7 @@ def test_any_mix_of_shared_and_per_example_nodes_matches_the_engine(recipe, vary
 
 
 def tangle(seed, width):
-    """Return a loss and its weights: layers that reuse, transpose, freeze, skip and fan out at random."""
+    """Return a loss and its weights: layers that reuse, transpose, freeze, skip and repeat at random."""
     chance, weights, matrices, layers, sizes = random.Random(seed), [], [], [], [width]
 
     def weight(trained=True):
@@ -74,15 +75,16 @@ def tangle(seed, width):
             chance.choice(["dot", "sum", "residual"]),
             chance.choice(["tanh", "relu", "sin", "sigmoid", None]),
         )
-        layers.append((source, matrix, biases, *form))
+        repeats = chance.random() < 0.2
+        layers.append((source, repeats, matrix, biases, *form))
         sizes.append(len(matrix))
     scale, penalised = weight(), chance.choice([[], weights[:3]])
     ends = [k for k in range(1, len(sizes)) if k == len(sizes) - 1 or chance.random() < 0.4]
 
     def loss(x):
         signals = [x]
-        for source, matrix, biases, form, activation in layers:
-            x = signals[source]
+        for source, repeats, matrix, biases, form, activation in layers:
+            x = [signals[source][k // 2 if repeats else k] for k in range(len(signals[source]))]
             zs = [
                 dot(ws, x, b) if form == "dot" else sum(w * v for w, v in zip(ws, x)) + b
                 for ws, b in zip(matrix, biases)
@@ -97,7 +99,6 @@ def tangle(seed, width):
 
 
 @settings(quick, max_examples=150)
-@example(seed=180, width=1, batch=1, momentum=0.0, split=None)  # a column, and the same weights as a row
 @given(
     seed=st.integers(0, 10**6),
     width=st.sampled_from([1, 3, 8, 13]),
@@ -118,3 +119,18 @@ def test_descent_on_a_tangle_of_matrices_matches_the_engine(seed, width, batch, 
     assert descend(learner, 2, 0.02, momentum) == close(
         descend_eagerly(loss, weights, X, batch, 2, 0.02, momentum)
     )
+
+
+@pytest.mark.parametrize("batch", [1, 3])
+def test_a_column_used_again_as_a_row_and_an_input_used_twice(batch):
+    weights = [Value(0.1 * k - 0.3) for k in range(14)]
+    X = np.linspace(-1, 1, 3)[:, None]
+
+    def loss(x):
+        hidden = [dot([w], x, 0.5).tanh() for w in weights[:8]]
+        twice = [hidden[0], hidden[0], hidden[1]]
+        return dot(weights[:8], hidden).sin() + dot(weights[8:11], twice) * dot(weights[11:], twice)
+
+    found = mean_gradient(loss, weights, X, batch)
+    (sum(map(loss, X.tolist())) / len(X)).backward()
+    assert found.tolist() == close([w.grad for w in weights])

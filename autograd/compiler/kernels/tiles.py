@@ -44,11 +44,16 @@ def multiply(w: Writer, memory: Any, described: Any, depth: Any, width: Any, add
         cells = [
             (sum, w.at(out, v)) for out, row_sums in zip(outs, sums) for sum, v in zip(row_sums, vectors)
         ]
-        with b.if_then(adds):
-            for sum, out in cells:
-                b.store(b.fadd(b.load(sum), w.load(out)), sum)
-        for sum, out in cells:
-            w.store(b.load(sum), out)
+        with b.if_else(adds) as (adding, replacing):
+            with adding:
+                for (
+                    sum,
+                    out,
+                ) in cells:  # One at a time, since an input used twice has two rows with one `out`.
+                    w.store(b.fadd(b.load(sum), w.load(out)), out)
+            with replacing:
+                for sum, out in cells:
+                    w.store(b.load(sum), out)
 
     lanes_done = w.variable(INT(0))
     for vectors, heights in SHAPES.items():
