@@ -48,6 +48,12 @@ CAUSES = {
         "Nodes with equal numbers are taken for one node",
         "The visited set must tell nodes apart by identity. Remove __eq__ and __hash__, or store id(node).",
     ),
+    "state": (
+        "One backward pass leaves something behind for the next",
+        "The first graph is right, and a new one on the same zeroed leaves is wrong, so training would be "
+        "too. A default argument such as topo=[] or seen=set() is made once and shared by every call, as "
+        "is a global or a class attribute. Make those anew inside backward().",
+    ),
     "inputs": (
         "An input is not recorded",
         "The gradient reached the op's input and went no further. The result must list every input, or "

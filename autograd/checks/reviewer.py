@@ -47,6 +47,7 @@ def review(engine: type) -> Review:
     mistakes = _interface(bench, forms) or _root(bench)
     if not mistakes or bench.sets_root:
         mistakes += _ops_and_graphs(bench, forms)
+        mistakes += _state(bench)
     advice = () if mistakes else tuple(_advice(bench, forms))
     return Review(engine.__name__, tuple(dict.fromkeys(form.op for form in forms)), tuple(mistakes), advice)
 
@@ -154,6 +155,18 @@ def _sharing(bench: Bench) -> Finding | None:
             # Every contribution is positive, so too much means that one came twice.
             return Finding.of("twice" if sum(trial.actual) > sum(trial.expected) else "order", trial)
     return None
+
+
+def _state(bench: Bench) -> list[Finding]:
+    """Find what one backward pass leaves behind for the next, which trials on new leaves cannot show."""
+    if bench.hung:
+        return []
+    # One round has to work first: the class may have another mistake, or a `grad` that cannot be set.
+    trial = bench.run("y = a * b", rounds=1)
+    if trial.passed:
+        trial = bench.run("y = a * b", rounds=2)
+        return [] if trial.passed else [Finding.of("state", trial)]
+    return [Finding.of("hangs", trial)] if bench.hung else []
 
 
 def _shared_graphs() -> Iterator[str]:

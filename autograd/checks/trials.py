@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from math import isclose
+from textwrap import indent
 from typing import Any
 
 from autograd.checks.containment import Outcome, contained
@@ -78,28 +79,39 @@ class Bench:
             return self._read(x, "data")
         return 0.0 if x is None and word == "grad" else float(x.item() if hasattr(x, "item") else x)
 
-    def run(self, source: str, point: Sequence[float] = POINT, passes: int = 1) -> Trial:
-        """Run `source`, whose leaves are among a, b, c and d, and then backward from y."""
+    def run(self, source: str, point: Sequence[float] = POINT, passes: int = 1, rounds: int = 0) -> Trial:
+        """Run `source`, whose leaves are among a, b, c and d, and then backward from y.
+
+        With `rounds`, do so that many times on the same leaves, zeroing them first as a training loop does.
+        """
         numbers = dict(zip("abcd", (*point, *POINT[len(point) :])))
         leaves = {name: x for name, x in numbers.items() if _is_leaf(source, name)}
         data, grad, backward = self.spelling.values()
 
         def theirs() -> list[float]:
-            y, nodes = _build(source, leaves, self.engine)
-            if not hasattr(y, backward):
-                raise TypeError(f"y is of type {type(y).__name__}, but an op must return a new node")
-            for _ in range(passes):
-                if self.sets_root:
-                    setattr(y, grad, 1.0)
-                getattr(y, backward)()
-            return [self._read(y, "data"), *(self._read(node, "grad") for node in (*nodes, y))]
+            nodes = {name: self.engine(x) for name, x in leaves.items()}
+            for _ in range(rounds or 1):
+                for node in nodes.values() if rounds else ():
+                    setattr(node, grad, 0.0)
+                y = _build(source, nodes)
+                if not hasattr(y, backward):
+                    raise TypeError(f"y is of type {type(y).__name__}, but an op must return a new node")
+                for _ in range(passes):
+                    if self.sets_root:
+                        setattr(y, grad, 1.0)
+                    getattr(y, backward)()
+            return [self._read(y, "data"), *(self._read(node, "grad") for node in (*nodes.values(), y))]
 
+        shown = source + f"\ny.{grad} = 1.0" * self.sets_root + f"\ny.{backward}()" * passes
+        if rounds:
+            zeroing = "".join(f"{name}.{grad} = " for name in leaves) + "0.0"
+            shown = f"for _ in range({rounds}):\n" + indent(f"{zeroing}\n{shown}", "    ")
         outcome = contained(theirs)
         self.hung |= outcome.hung
         *actual, root_grad = outcome.result or [0.0]
         return Trial(
             f"{', '.join(leaves)} = {', '.join(f'{self.engine.__name__}({x!r})' for x in leaves.values())}",
-            source + f"\ny.{grad} = 1.0" * self.sets_root + f"\ny.{backward}()" * passes,
+            shown,
             [f"y.{data}", *(f"{name}.{grad}" for name in leaves)],
             self._expected(source, leaves, numbers["a"], passes),
             actual,
@@ -118,18 +130,18 @@ class Bench:
                 slope = (near[0] - 8 * near[1] + 8 * near[3] - near[4]) / (12 * h)
                 names["own"] = defop(method, lambda _: near[2], lambda *_: slope)
                 source = source.replace(match[0], "own(a)")
-        y, nodes = _build(source, leaves, Value, **names)
+        nodes = {name: Value(x) for name, x in leaves.items()}
+        y = _build(source, nodes | names)
         for _ in range(passes):
             y.backward()
-        return [y.data, *(node.grad for node in nodes)]
+        return [y.data, *(node.grad for node in nodes.values())]
 
 
 def _is_leaf(source: str, name: str) -> bool:
     return re.search(rf"\b{name}\b", source) is not None and f"{name} = " not in source
 
 
-def _build(source: str, leaves: dict[str, float], make: Callable[[float], Any], **names: Any) -> Any:
-    nodes = {name: make(x) for name, x in leaves.items()}
-    scope = nodes | names
+def _build(source: str, names: Mapping[str, Any]) -> Any:
+    scope = dict(names)
     exec(source, scope)  # The programs are our own, and the report shows them as they ran.
-    return scope["y"], list(nodes.values())
+    return scope["y"]

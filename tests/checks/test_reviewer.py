@@ -228,3 +228,35 @@ def test_a_subclass_is_blamed_for_its_own_method_only():
             return self - other
 
     assert [(m.kind, m.ops) for m in review(Mine).mistakes] == [("sign", ("__rsub__",))]
+
+
+@pytest.mark.parametrize("keeps_seen", [True, False])
+def test_an_order_kept_between_backward_calls_is_named(keeps_seen):
+    def backward(self, topo=[], seen=set()):  # noqa: B006
+        seen = seen if keeps_seen else set()
+
+        def visit(node):
+            if node not in seen:
+                seen.add(node)
+                for parent in node.parents:
+                    visit(parent)
+                topo.append(node)
+
+        visit(self)
+        self.grad = 1
+        for node in reversed(topo):
+            node.push()
+
+    engine = patched(closures, backward=backward)
+    (finding,) = review(engine).mistakes
+    assert finding.kind == "state" and "topo=[]" in finding.cause
+    assert (finding.expected, finding.actual) == ("a.grad = 3, b.grad = 2", "a.grad = 6, b.grad = 4")
+    for cls, grad in (engine, 6), (Value, 3):
+        scope = {"Scalar": cls}
+        exec(finding.code, scope)
+        assert scope["a"].grad == grad
+
+
+@pytest.mark.parametrize("wrap", [property, lambda method: method])
+def test_a_gradient_that_cannot_be_zeroed_by_assignment_is_no_mistake(wrap):
+    assert review(patched(edge_lists, grad=wrap(lambda x: x.gradient)))
