@@ -1,5 +1,6 @@
 """`python -m nn`."""
 
+import os
 import re
 import subprocess
 import sys
@@ -77,3 +78,9 @@ def test_a_bad_option_is_named(arguments, cause, run, tmp_path):
 def test_help_lists_the_options():
     printed = subprocess.check_output([sys.executable, "-m", "nn", "--help"], text=True)
     assert printed.startswith("usage: python -m nn [-h] [--seed SEED] [--out OUT]")
+
+
+def test_it_runs_on_a_terminal_with_few_characters(tmp_path):
+    environment = os.environ | {"PYTHONIOENCODING": "cp1252"}
+    printed = subprocess.check_output([sys.executable, "-m", "nn"], env=environment, cwd=tmp_path)
+    assert len(table(printed.decode("cp1252").replace("\r", ""))) == 4
