@@ -45,7 +45,11 @@ def main(arguments: Sequence[str] | None = None) -> None:
     parser.add_argument(
         "--explain", action="append", default=[], metavar="NAME", help="write a gradient as the chain rule"
     )
-    words = sys.argv[1:] if arguments is None else arguments
+    words = list(sys.argv[1:] if arguments is None else arguments)
+    for i, word in enumerate(words[:-1]):  # In `--svg x=3`, x=3 is a value and not the file.
+        is_value = re.match(rf"\s*{NAME}\s*=", " ".join(words[i + 1 : i + 3]))
+        if word in ("--svg", "--html") and is_value and not words[i + 1].lower().endswith(f".{word[2:]}"):
+            words[i] = f"{word}=formula.{word[2:]}"
     # A space in front keeps argparse from taking the formula -x^2 for an option.
     options = parser.parse_intermixed_args(
         [f" {word}" if re.match(r"-(?!h$|-$|-[a-z][-a-z]+(=|$))", word) else word for word in words or ["-h"]]

@@ -52,6 +52,20 @@ def test_the_graph_and_the_stepper_are_saved(run, tmp_path):
     assert str(tmp_path / "neuron.svg") in out and str(tmp_path / "formula.html") in out
 
 
+@pytest.mark.parametrize(
+    ("line", "file"),
+    [
+        ("x^2 --svg x=3", "formula.svg"),
+        ("x^2 --html x = 3", "formula.html"),
+        ("x^2 --svg x=3.svg x=3", "x=3.svg"),
+    ],
+)
+def test_a_value_after_an_option_is_not_its_file(run, tmp_path, line, file):
+    status, out, _ = run(line)
+    assert status == 0 and "∂f/∂x = 6" in out
+    assert [path.name for path in tmp_path.iterdir()] == [file]
+
+
 def test_a_gradient_is_explained(run):
     _, out, _ = run(f"{NEURON} --explain w")
     assert "∂f/∂v2 · ∂v2/∂v1 · ∂v1/∂w" in out
@@ -82,7 +96,7 @@ def test_a_nan_is_an_error_but_can_still_be_looked_at(run, tmp_path):
         ("x x=1 x=2", "given twice"),
         ("x x=0,5", "x must be a number"),
         ("x x=1 --explain y", "No node is called 'y'"),
-        ("x --svg x=1", "ends in .svg"),
+        ("x x=1 --svg x.png", "ends in .svg"),
         ("x x=1 --html missing/page.html", "page.html"),
         ("x x=1 --draw", "--draw"),
         ("x" * 100_000, "at most 1,000 characters"),
