@@ -78,6 +78,18 @@ class Protocols:
             "Use its own methods, as in v.exp() for math.exp(v), or take v.data if you only want the number."
         )
 
+    def __int__(self) -> NoReturn:
+        self._expose("rounds a Value, or uses it as a plain number")
+        raise TypeError(
+            "A Value is not rounded or turned into an int, because that would cut it out of its graph. "
+            "Take v.data if you only want the number, as in round(v.data, 2) or int(v.data)."
+        )
+
+    def __round__(self, ndigits: int | None = None) -> NoReturn:
+        self.__int__()
+
+    __trunc__ = __int__
+
     def _expose(self, action: str) -> None:
         """Note that the number is about to leave the graph, which compiled code could not repeat."""
         if (tracer := watcher.get()) is not None:

@@ -8,7 +8,7 @@ from fractions import Fraction
 import numpy as np
 import pytest
 
-from autograd import Value, dot, logsumexp, tanh, total
+from autograd import Value, dot, jit, logsumexp, tanh, total
 
 NUMBERS = [3, True, Fraction(3, 2), Decimal("1.5"), np.float32(1.5), np.float64(1.5), np.int8(3), np.True_]
 ARITHMETIC = [operator.add, operator.sub, operator.mul, operator.truediv, operator.pow]
@@ -42,6 +42,25 @@ def test_sum_and_augmented_assignment_extend_the_graph():
 def test_the_graph_is_never_cut_silently(leave):
     with pytest.raises(TypeError, match=r"v\.exp\(\).*v\.data"):
         leave(Value(1.0))
+
+
+@pytest.mark.parametrize("leave", [int, round, lambda v: round(v, 1), math.trunc, math.floor])
+def test_rounding_points_to_the_number_and_compiled_code_refuses_it(leave):
+    with pytest.raises(TypeError, match=r"v\.data"):
+        leave(Value(2.3))
+    with pytest.raises(TypeError, match=r"cannot repeat|v\.data"):
+        jit(lambda x: x * leave(x))(2.3)
+
+
+def test_a_trace_is_refused_even_if_it_catches_the_error_from_int():
+    def f(x):
+        try:
+            return x * int(x)
+        except TypeError:
+            return x
+
+    with pytest.raises(TypeError, match=r"plain number.*cannot repeat"):
+        jit(f)(2.3)
 
 
 @pytest.mark.parametrize("data", ["3", None, 1j, np.complex128(1), [1, 2], np.ones(1), Value(1)], ids=repr)
