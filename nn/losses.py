@@ -12,6 +12,7 @@ from typing import Any
 
 from autograd import Value, defop, log, logsumexp, ops, sigmoid, softplus, total, where
 from autograd.floats import is_number, number
+from autograd.logits import logit_behind
 from autograd.protocols import watcher
 
 Loss = Callable[[Any, Any], Value]
@@ -96,9 +97,15 @@ def cross_entropy(output: Any, target: Any) -> Value:
         shares = [_checked(y, y >= 0, advice) for y in shares]
         whole = total(shares)
         whole = _checked(whole, abs(whole - 1) < 1e-4, advice)
-        right = total(where(y != 0, y * z, 0.0) for y, z in zip(shares, logits)) / whole
-    # Subtracting first keeps the answer exact when the logits are huge.
-    loss: Value = logsumexp(z - right for z in logits)
+        if not isinstance(whole, Value) and shares.count(0) == count - 1:  # one-hot
+            right = logits[shares.index(whole)]
+        else:
+            right = total(where(y != 0, y * z, 0.0) for y, z in zip(shares, logits)) / whole
+    loss: Value
+    if watcher.get() is None and all(abs(z.data) <= 100 for z in logits):
+        loss = logsumexp(logits) - right  # as in a textbook, for the pictures
+    else:  # Subtracting first keeps the answer exact when the logits are huge.
+        loss = logsumexp(z - right for z in logits)
     return loss
 
 
@@ -115,12 +122,13 @@ def hinge(output: Any, target: Any) -> Value:
 
 def logits_behind(outputs: list[Value]) -> list[Value] | None:
     """If the outputs are a softmax, each exp(z) over a sum, return each z."""
-    if any(p.op is not ops.divide or [x.op for x in p.inputs[:-1]] != [ops.exp] for p in outputs):
+    logits = [z for p in outputs if p.op is ops.divide and (z := logit_behind(p)) is not None]
+    if len(logits) != len(outputs):
         return None
     # A sigmoid written out, eᶻ / (1 + eᶻ), has the same form but only one term to its sum.
     if any(_count_exps(whole) != len(outputs) for whole in {p.inputs[1] for p in outputs}):
         return None
-    return [p.inputs[0].inputs[0] for p in outputs]
+    return logits
 
 
 def _count_exps(whole: Value) -> int:

@@ -115,3 +115,20 @@ def test_hinge_pushes_until_the_margin_is_one(score, y, expected, slope):
 def test_a_loss_says_what_it_takes(loss, output, target, message):
     with pytest.raises(ValueError, match=message):
         loss(output, target)
+
+
+@pytest.mark.parametrize("target", [1, [0, 1]])
+def test_cross_entropy_of_a_softmax_is_two_nodes_on_the_real_logits(target):
+    logits = values([1, 2])
+    loss = nn.cross_entropy(nn.softmax(logits), target)
+    whole, right = loss.inputs
+    assert (whole.op.name, whole.inputs, right) == ("logsumexp", tuple(logits), logits[1])
+
+
+@pytest.mark.parametrize("offset", [-101, -99, 0, 97, 99, 1e6])
+def test_cross_entropy_is_right_on_both_sides_of_its_switch_to_differences(offset):
+    logits = values([offset, offset + 2])
+    loss = nn.cross_entropy(nn.softmax(logits), 1)
+    loss.backward()
+    p = 1 / (1 + math.exp(2))
+    assert (loss.data, *(z.grad for z in logits)) == pytest.approx((-math.log1p(-p), p, -p), rel=1e-12)
