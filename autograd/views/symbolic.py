@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from fractions import Fraction
 from functools import cached_property, partial
-from itertools import groupby
+from itertools import chain, groupby
 from typing import Any, NoReturn
 
 from autograd import ops
@@ -16,6 +16,7 @@ from autograd.ops import Op
 from autograd.views.algebra import Algebra, Expr, size, sympy
 from autograd.views.naming import source_of, subscript
 from autograd.views.paths import Routes
+from autograd.views.units import find_units, is_activation
 
 #: The most symbols and numbers that a formula may be written with.
 MAX_SIZE = 200
@@ -82,12 +83,28 @@ class Derivation:
     def _locals(self, node: Value, steps: Sequence[Step]) -> list[Expr]:
         """Return each step's local derivative. A rule writes out only the operands that it uses."""
         assert node.op is not None
+        if node.op is ops.logsumexp and node is self._softmax:
+            return [self._probability(node, step) for step in steps]
         self._write_logistic(node)
         inputs = {step.input for step in steps}
         wanted = [i for i, x in enumerate(node.operands) if isinstance(x, Value) and x in inputs]
         out = Term(self, partial(self._write, node))
         rule = partial(node.op.locals, self._operands(node), out, wanted)
         return self._run(node.op, rule, [step.local for step in steps])
+
+    @cached_property
+    def _softmax(self) -> Value | None:
+        """The logsumexp of the graph's one cross-entropy on named logits. Its slopes are the softmax, p."""
+        found = [node for node in self._names if _is_cross_entropy(node)]
+        if len(found) != 1 or not all(map(self._is_named, (logits := found[0].inputs[0].inputs))):
+            return None
+        wanted = {f"p{subscript(k + 1)}" for k in range(len(set(logits)))}
+        clear = len(wanted) == len(logits) and wanted.isdisjoint(self._names.values())
+        return found[0].inputs[0] if clear else None
+
+    def _probability(self, node: Value, step: Step) -> Expr:
+        """Return pₖ for the kth logit, counting from 1 as the units do."""
+        return self._symbol(f"p{subscript(node.inputs.index(step.input) + 1)}", step.local, node._time)
 
     def _write_logistic(self, node: Value) -> None:
         """If a = 1/(1 + exp(…)) was spelt out, write its parts in terms of a, so that a(1−a) appears."""
@@ -141,14 +158,28 @@ class Derivation:
     def _examples(self) -> dict[tuple[Value, int], str]:
         found: dict[tuple[Value, int], str] = {}
         numbers: dict[str, set[float]] = {}
-        for node in self._names:
-            for position, name in _example_in(node):
-                if isinstance(x := node.operands[position], float):
-                    found[node, position] = name
-                    numbers.setdefault(name, set()).add(x)
+        inputs = ((node, *place) for node in self._names for place in _inputs_of(node))
+        for node, position, name in chain(inputs, self._targets()):
+            if isinstance(x := node.operands[position], float):
+                found[node, position] = name
+                numbers.setdefault(name, set()).add(x)
         # In a batch, x₁ has several values.
         clear = {name for name, xs in numbers.items() if len(xs) == 1}.difference(self._names.values())
         return {place: name for place, name in found.items() if name in clear}
+
+    def _targets(self) -> Iterator[tuple[Value, int, str]]:
+        """Yield where a binary cross-entropy or a ½(a − y)² takes y, which is yⱼ for one of several units."""
+        units = find_units(list(self._names))
+        wide = {unit.layer for unit in units if unit.number > 1}
+        index = {x: subscript(u.number) * (u.layer in wide) for u in units for x in (u.z, u.a)}
+        for node in self._names:
+            if node.op is not None and node.op.name in ("bce", "bce_of_logit"):
+                yield node, 1, "y" + index.get(node.inputs[0], "")
+            elif (error := _error_in(node)) is not None:
+                (a,) = error.inputs
+                # In any other sum, the 3 of ½(x − 3)² is just a number.
+                if a in index or (is_activation(a) and self._is_named(a)):
+                    yield error, 1, "y" + index.get(a, "")
 
     def _symbol(self, name: str, x: float, age: float) -> Expr:
         symbol = sympy.Symbol(name)
@@ -279,10 +310,25 @@ def _is_shift(xs: Sequence[Expr], values: Mapping[Expr, float]) -> bool:
     return widest and x.is_Function and x.name == "detach" and abs(calculate(x, values)) < 100
 
 
-def _example_in(node: Value) -> list[tuple[int, str]]:
-    """Return the positions at which a first-layer unit takes its inputs, or a cross-entropy its target."""
-    if node.op is not None and node.op.name in ("bce", "bce_of_logit"):
-        return [(1, "y")]
+def _is_cross_entropy(node: Value) -> bool:
+    """Recognise logsumexp(z) − z[y]."""
+    if node.op is not ops.subtract or len(node.inputs) != 2:
+        return False
+    whole, right = node.inputs
+    return whole.op is ops.logsumexp and right in whole.inputs and len(whole.inputs) == len(whole.operands)
+
+
+def _error_in(node: Value) -> Value | None:
+    """If the node is ½(a − y)² for a plain number y, return a − y."""
+    for op, position, constant in (ops.multiply, 0, 0.5), (ops.power, 1, 2.0):
+        if node.op is not op or isinstance(x := node.operands[position], Value) or x != constant:
+            return None
+        (node,) = node.inputs
+    return node if node.op is ops.subtract and isinstance(node.operands[1], float) else None
+
+
+def _inputs_of(node: Value) -> list[tuple[int, str]]:
+    """Return the positions at which a first-layer unit takes its inputs."""
     if node.op is not ops.dot:
         return []
     n = len(node.operands) // 2

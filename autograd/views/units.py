@@ -72,7 +72,7 @@ def _arrange(order: Sequence[Value], found: Mapping[Value, Unit]) -> list[Unit]:
             and all(owner.get(x) is unit if x in depth else x not in sources for x in node.inputs)
         ):
             owner[node] = unit
-            first = unit.a is unit.z is node.operands[0] and _is_activation(node)
+            first = unit.a is unit.z is node.operands[0] and is_activation(node)
             if first or (unit.a is not unit.z and {*fed} == {unit.a, unit.z}):  # as in z × sigmoid(z)
                 unit.a = node
     _renumber(units)
@@ -137,8 +137,10 @@ def _written_unit(z: Value, seen: set[Value]) -> Unit | None:
     return Unit(1, 1, z, z, weights, inputs, biases[0]) if weights and len(biases) == 1 else None
 
 
-def _is_activation(node: Value) -> bool:
-    assert node.op is not None
+def is_activation(node: Value) -> bool:
+    """Say whether the node's op is an activation, or could be one of the user's own."""
+    if node.op is None:
+        return False
     return node.op in _ACTIVATIONS or (len(node.operands) == 1 and node.op.name not in ops.TABLE)
 
 

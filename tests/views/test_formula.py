@@ -74,6 +74,36 @@ def test_rows_10_and_11_for_a_model(target, wrap):
         assert str(formula([2, 1], "x1")) == "(a−y)·(w₁₁⁽²⁾·a₁₁(1−a₁₁)·w₁₁⁽¹⁾ + w₂₁⁽²⁾·a₁₂(1−a₁₂)·w₁₂⁽¹⁾)"
 
 
+@pytest.mark.parametrize("target", [0, 1, 0.25])
+def test_squared_errors_plain_target_is_y(target):
+    model = nn.MLP(2, [2, 1], activation="sigmoid", output="sigmoid", seed=0)
+    answer = explain(nn.squared_error(model([1, 0.5]), target), "w11(2)")
+    assert str(answer.formula()) == "(a−y)·a(1−a)·a₁₁"
+    assert answer.formula().evaluate() == pytest.approx(answer.total)
+
+    w, x = Value(0.5), Value(2.0)
+    a = (w * x).sigmoid()
+    assert str(explain(nn.squared_error(a, target), w).formula()) == "(a−y)·a(1−a)·x"
+    assert str(explain(0.5 * (x - 3) ** 2, x).formula()) == "x−3"
+
+
+def test_each_of_several_outputs_has_its_own_target():
+    loss = nn.squared_error(nn.MLP(2, [2], seed=0)([Value(1), Value(2)]), [0, 1])
+    assert str(explain(loss, "x1").formula()) == "(z₁₁−y₁)·w₁₁ + (z₁₂−y₂)·w₁₂"
+
+
+def test_cross_entropy_comes_out_in_terms_of_the_softmax():
+    model = nn.MLP(2, [2], output="softmax", seed=0)
+    loss = nn.cross_entropy(model([1, 2]), 1)
+    for wrt, text in ("z11", "p₁"), ("z12", "p₂−1"), ("w12", "(p₂−1)·x₁"):
+        answer = explain(loss, wrt)
+        assert str(answer.formula()) == text
+        for expand in False, True:
+            assert answer.formula(expand=expand).evaluate() == pytest.approx(answer.total)
+    batch = explain(loss + nn.cross_entropy(model([3, -1]), 0), "w12")
+    assert batch.formula().evaluate() == pytest.approx(batch.total)
+
+
 def test_row_10_factor_by_factor():
     y, z = Value(1.0), Value(0.3)
     a = z.sigmoid()
