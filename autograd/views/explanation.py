@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from autograd.engine import Step, Value, topological_order
 from autograd.views import captions
-from autograd.views.naming import find_node, name_nodes
+from autograd.views.naming import bypassed, find_node, name_nodes
 from autograd.views.notation import LATEX, TEXT, Text
 from autograd.views.paths import Routes
 from autograd.views.reasons import reasons
@@ -138,7 +138,9 @@ class Explanation:
         self.rest = self._rest()
         #: Why the gradient is zero, tiny, infinite or NaN, in sentences. Usually empty.
         self.reasons = list(reasons(routes, self.total, self.paths[0]._edges if self.paths else [], names))
-        if not routes.count:
+        if not routes.count and (why := bypassed(wrt, names[wrt], steps.names)):
+            self.reasons = [f"Zero only because no path passes through {names[wrt]}: {why}"]
+        elif not routes.count:
             self.reasons.append(_likely_slip(root, wrt, names))
 
     def formula(self, *, expand: bool = False) -> Formula:
@@ -199,18 +201,23 @@ class Explanation:
     def _legend(self) -> str:
         """Say what the nodes with made-up names are."""
         steps = [step for path in self.paths for step in path._shown() if step]
-        shown = {step.input for step in steps}
+        words = set(re.findall(r"\bv\d+\b", " ".join(self.reasons)))
+        cited = [x for x, name in self._routes.steps.names.items() if name in words] if words else []
+        shown = {*(step.input for step in steps), *cited}
 
         def define(node: Value) -> str:
+            if node.op is None:
+                return f"{self._names[node]}\xa0=\xa0{captions.figure(node._data)}"
             names = {
-                x: self._names[x] if x in shown or self._is_named(x) else f"{x:.4g}" for x in node.inputs
+                x: self._names[x] if x in shown or self._is_named(x) else captions.figure(x._data)
+                for x in node.inputs
             }
             return f"{self._names[node]} = {captions.formula(node, names)}".replace(" ", "\xa0")
 
-        entries = [
-            define(node) for node in dict.fromkeys(step.node for step in steps) if not self._is_named(node)
-        ]
-        return f"where {',  '.join(entries[:16])}{', …' * (len(entries) > 16)}" if entries else ""
+        on_paths = [node for node in dict.fromkeys(step.node for step in steps) if not self._is_named(node)]
+        listed = dict.fromkeys([*on_paths[:16], *(node for node in cited[::-1] if not self._is_named(node))])
+        more = ", …" * any(node not in listed for node in on_paths)
+        return f"where {',  '.join(map(define, listed))}{more}" if listed else ""
 
 
 def _made_up(name: str) -> bool:

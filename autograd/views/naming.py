@@ -17,15 +17,20 @@ import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache
 
+from autograd import ops
 from autograd.engine import Value
+from autograd.logits import logit_behind, logits_in
 from autograd.views.units import Unit, find_units
 from autograd.views.variables import caller_variables
 
 _LOW = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
 _HIGH = str.maketrans("0123456789()", "⁰¹²³⁴⁵⁶⁷⁸⁹⁽⁾")
 
-# What `for p in model.parameters()` leaves behind says less than the lectures' name does.
-_ANY_PARAMETER = re.compile(r"(p|param|parameter)s?(\[\d+\])?")
+# These could be any parameter, so they say less than the lectures' name does: a place in a list, or
+# what a loop such as `for w in model.parameters()` leaves behind.
+_ANY_PARAMETER = re.compile(
+    r".*\[\d+\]|(\w|par|param|parameter|weight|wt|bias|theta|val|value|var|node|leaf|item|each)_?[ijk]{0,2}"
+)
 
 
 def name_nodes(order: Sequence[Value], units: Sequence[Unit] | None = None) -> Mapping[Value, str]:
@@ -48,8 +53,10 @@ def name_nodes(order: Sequence[Value], units: Sequence[Unit] | None = None) -> M
                 names[node], uses[name] = name, 1
 
     give((node, str(node.label)) for node in order if node.label)
-    give(_variable_names())
+    variables = list(_variable_names())
+    give((node, name) for node, name in variables if not (node.place and _ANY_PARAMETER.fullmatch(name)))
     give(_lecture_names(find_units(order) if units is None else units, order[-1]))
+    give(variables)  # A parameter that is used outside its unit has no name in the lectures.
     if "out" not in uses and order[-1].op is not None:
         give([(order[-1], "out")])
     spare = (name for n in itertools.count(1) if (name := f"v{n}") not in uses)
@@ -60,9 +67,7 @@ def _variable_names() -> Iterator[tuple[Value, str]]:
     variables = caller_variables()
     # A result is `loss` rather than `losses[9]`. A leaf keeps its first name: `w[2]`, not a loop's `wi`.
     yield from ((node, name) for name, node in variables.items() if node.op and name.isidentifier())
-    for name, node in variables.items():
-        if not (node.place and _ANY_PARAMETER.fullmatch(name)):
-            yield node, name
+    yield from ((node, name) for name, node in variables.items())
 
 
 def _lecture_names(units: Sequence[Unit], root: Value) -> Iterator[tuple[Value, str]]:
@@ -136,7 +141,8 @@ def find_node(wanted: Value | str, names: Mapping[Value, str]) -> Value:
     """Return the node that `wanted` is or names. Otherwise raise ValueError, listing the near names."""
     if isinstance(wanted, Value):
         if wanted not in names:
-            raise ValueError(f"{wanted!r} is not in this graph: the root was not computed from it.")
+            why = bypassed(wanted, "it", names) or "the root was not computed from it."
+            raise ValueError(f"{wanted!r} is not in this graph: {why}")
         return wanted
     if not isinstance(wanted, str):
         raise TypeError(f"Expected a Value or a node's name, but got {wanted!r:.60}.")
@@ -152,11 +158,36 @@ def find_node(wanted: Value | str, names: Mapping[Value, str]) -> Value:
     # A node also answers to the names that it would have had.
     order = list(names)
     others = [(node, name) for name, node in caller_variables().items()]
-    others += _lecture_names(find_units(order), order[-1])
-    for node, name in others:
-        if node in names and first in typed(name) and spelling(name) == key:
+    units = find_units(order)
+    others += _lecture_names(units, order[-1])
+    found = [node for node, name in others if first in typed(name) and spelling(name) == key]
+    for node in found:
+        if node in names:
             return node
+    if found and (why := bypassed(found[0], "it", names)):
+        raise ValueError(f"{wanted!r:.60} is not in this graph: {why}")
+    for unit in units:
+        for k, (w, x) in enumerate(zip(unit.weights, unit.inputs) if unit.layer == 1 else ()):
+            if not isinstance(x, Value) and key == f"x{source_of(w, k)}":
+                raise ValueError(
+                    f"x{subscript(source_of(w, k))} is a plain number, so it has no node and no gradient. "
+                    "Pass the inputs as Values, as in model([Value(v) for v in x])."
+                )
     raise unknown_name(wanted, names.values())
+
+
+def bypassed(node: Value, name: str, names: Mapping[Value, str]) -> str:
+    """If a loss went past this probability to the logit behind it, say so, and what to ask for instead."""
+    z = logit_behind(node)
+    if z is None or logits_in(names).get(z) != ("sigmoid" if node.op is ops.sigmoid else "softmax"):
+        return ""
+    # Another output of the same softmax is simply unused.
+    if node.op is not ops.sigmoid and not any(x.op is ops.logsumexp for x in names):
+        return ""
+    return (
+        f"to stay exact, the loss uses {names[z]}, the logit behind {name}. Ask for {typed(names[z])!r} "
+        "instead, or write the loss out with log() of the probability."
+    )
 
 
 def unknown_name(wanted: str, known: Iterable[str]) -> ValueError:

@@ -7,7 +7,7 @@ from decimal import Decimal
 import pytest
 
 import nn
-from autograd import Value, explain, total, where
+from autograd import Value, draw, explain, total, where
 from tests.views.derivations import doubled, random_graph
 
 
@@ -146,6 +146,44 @@ def test_it_points_out_the_usual_slips():
     w.data = 5
     assert explain(loss, w).total == 4
     assert "w was changed after loss was computed" in explain(loss, w).reasons[0]
+
+
+def test_a_loss_that_goes_back_to_a_sigmoids_logit_says_so():
+    z = Value(-12.0)
+    a = z.sigmoid()
+    E = nn.binary_cross_entropy(a, 1)
+    (reason,) = explain(E, a).reasons
+    assert "uses z, the logit behind a. Ask for 'z' instead" in reason
+    with pytest.raises(ValueError, match="uses z, the logit behind it"):
+        explain(E, "a")
+    assert "not computed from a" in explain(z * 2, a).reasons[0]
+
+
+@pytest.mark.parametrize("size", [1, 1000])
+def test_a_loss_that_goes_back_to_a_softmaxs_logits_says_so(size):
+    p = nn.MLP(2, [2], output="softmax", seed=0)([size, 2 * size])
+    L = nn.cross_entropy(p, 0)
+    (reason,) = explain(L, p[1]).reasons
+    assert "uses z₁₂, the logit behind p[1]. Ask for 'z12' instead" in reason
+    assert explain(L, "z12").total == pytest.approx(p[1].data)
+    assert "logit" not in " ".join(explain(p[0] * 2, p[1]).reasons)
+
+
+def test_the_legend_defines_the_nodes_that_a_reason_cites():
+    w, x, u, t = Value(0.5), Value(2.0), Value(-1.0), Value(3.0)
+    text = str(explain((w * x) * (u * t).relu(), w))
+    assert "by v3 = 0, a dead relu" in text
+    assert text.endswith("where out = v1 × v3,  v1 = w × x,  v3 = relu(−3)")
+
+
+def test_a_networks_plain_input_is_not_a_node_and_the_error_says_what_to_do():
+    model = nn.MLP(2, [2, 1])
+    E = nn.squared_error(model([1, 2]), 1)
+    for ask in explain, lambda E, x: draw(E, highlight=x), lambda _, x: draw(model, highlight=x):
+        with pytest.raises(ValueError, match=r"^x₂ .* Pass the inputs as Values"):
+            ask(E, "x2")
+        with pytest.raises(ValueError, match="No node is called 'x3'"):
+            ask(E, "x3")
 
 
 def test_bad_arguments_are_named():

@@ -39,6 +39,17 @@ def test_a_loops_leftover_variable_renames_nothing():
     assert named_in(code)[:2] == ["w₁₁", "b₁"]
 
 
+@pytest.mark.parametrize("name", ["w", "b", "wi", "w_ij", "weight", "theta"])
+def test_a_parameter_keeps_the_lectures_name_against_one_that_could_be_any_parameters(name):
+    code = f"m = nn.Neuron(1)\nall_of_them = m.parameters()\nfor {name} in m.parameters(): pass\n"
+    assert named_in(code + "loss = m([1])")[:2] == ["w₁₁", "b₁"]
+    assert named_in(code + "loss = m.b * 2")[0] != "v1"
+
+
+def test_a_parameter_takes_a_name_that_is_meant_for_it():
+    assert named_in("m = nn.Neuron(1); slope, b0 = m.parameters(); loss = m([1])")[:2] == ["slope", "b0"]
+
+
 def test_a_result_keeps_its_own_name_when_a_list_also_holds_it():
     assert named_in("losses = []; loss = Value(1) * 2; losses.append(loss)")[-1] == "loss"
 
