@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from autograd.engine import Value
 from autograd.views.captions import counted, figure, formula, printable
 from autograd.views.folding import Batch
-from autograd.views.scene import Scene, box, cell, table, text
+from autograd.views.scene import COLOURS, Scene, box, cell, table, text
 from autograd.views.units import Unit
 
 
@@ -22,6 +22,7 @@ class Subject:
     units: Sequence[Unit] = ()
     batch: Batch | None = None
     changed: Collection[Value] = ()  # leaves edited since they were used
+    strays: Sequence[Value] = ()  # nodes whose `.grad` is not the root's gradient
 
     @property
     def shown(self) -> Sequence[Value]:
@@ -47,9 +48,25 @@ class Subject:
 
     def legend(self) -> list[tuple[str, str]]:
         """Return the key to the colours of numbers."""
-        root = self.order[-1] if self.order else None
-        of = f" of {printable(self.names[root], 32)}" if root is not None and root.grad == 1 else ""
-        return [("● value", "value"), *[(f"● gradient{of}", "grad")] * self.grads]
+        of = f" of {printable(self.names[self.order[-1]], 32)}" if self.order else ""
+        words = ".grad, as it stands" if self.strays else f"gradient{of}"
+        return [("● value", "value"), *[(f"● {words}", "grad")] * self.grads]
+
+    def warnings(self) -> list[str]:
+        """Return the sentences that say whose `.grad` is not the root's gradient, and why."""
+        if not self.strays:
+            return []
+        some = [printable(self.names[node], 16) for node in self.strays[:3]]
+        some += [f"{len(self.strays) - 3:,} more"] * (len(self.strays) > 3)
+        whose = " and ".join(filter(None, [", ".join(some[:-1]), some[-1]]))
+        if any(node.op for node in self.strays):
+            why = "It comes from another root's backward pass, an unfinished pass, or an assignment."
+        elif any(node.grad for node in self.strays):
+            why = "A leaf's .grad adds up every backward pass since it was last zeroed or set."
+        else:
+            why = "It has been zeroed since the backward pass."
+        root = printable(self.names[self.order[-1]], 16)
+        return [f"The .grad at {whose} is not the gradient of {root}.", why]
 
 
 def add_card(
@@ -84,7 +101,9 @@ def add_pill(
     width = round(size * (digits * 0.56 + 2.7))
     row = cell(text(f" {printable(name, 32)}", size=size, bold=True), align="left", width=round(size * 3.5))
     row += cell(text(figure(node._data, digits), "value", size), align="left", width=width)
-    if subject.grads:
+    if subject.grads:  # A rule keeps the two numbers apart, however long the first is.
+        row += cell("", width=3, cellpadding=0)
+        row += cell("", width=3, cellpadding=0, border=1, sides="L", color=COLOURS["line"])
         row += cell(text(figure(node.grad, digits), "grad", size), align="left", width=width + 4)
     if changed:
         row += cell(text("changed ", size=size - 2))

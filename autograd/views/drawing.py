@@ -4,19 +4,20 @@ from __future__ import annotations
 
 import base64
 import html
+import math
 import operator
 import os
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 
-from autograd.engine import UNREACHED, Value, topological_order
+from autograd.engine import UNREACHED, Value, propagate, topological_order
 from autograd.network import Network
-from autograd.nodes import changed_since
+from autograd.nodes import borrowed_grads, changed_since
 from autograd.views import layout
 from autograd.views.cards import Subject
 from autograd.views.folding import fold_batch
-from autograd.views.naming import find_node, name_nodes
+from autograd.views.naming import find_node, name_nodes, spelling
 from autograd.views.network_scenes import WIDEST, layer_scene, unit_scene
 from autograd.views.op_scene import fits, is_tangled, op_scene
 from autograd.views.scene import Scene
@@ -52,13 +53,25 @@ def draw(
         subject._expose("calls draw()")
         order = topological_order(subject)
         grads = subject.grad is not UNREACHED
-        return Picture(graph_scene(order, None, grads, level, highlight, example, max_nodes, direction))
+        strays = _strays(order) if grads else []
+        return Picture(
+            graph_scene(order, None, grads, level, highlight, example, max_nodes, direction, strays)
+        )
     if isinstance(subject, Network) and not isinstance(subject, type):
         return Picture(_model_scene(subject, level, highlight))
     advice = "For several Values, draw one of them or their total."
     if hasattr(subject, "parameters"):
         advice = "For a model of your own, draw what it computes, as in draw(model(x))."
     raise TypeError(f"draw takes a Value, or a Neuron, Layer or MLP, but got {subject!r:.60}. {advice}")
+
+
+def _strays(order: Sequence[Value]) -> list[Value]:
+    """Return the nodes whose `.grad` is not what one backward pass from zero would leave there."""
+    with borrowed_grads(order):
+        order[-1].grad = 1.0
+        propagate(order)
+        own = [node.grad for node in order]
+    return [node for node, grad in zip(order, own) if grad == grad and not math.isclose(node.grad, grad)]
 
 
 class Picture:
@@ -117,6 +130,7 @@ def graph_scene(
     example: int | None = None,
     max_nodes: int | None = None,
     direction: str | None = None,
+    strays: Sequence[Value] = (),
 ) -> Scene:
     """Return the scene for a graph, given its topological order."""
     check_options(level, max_nodes, direction)
@@ -128,7 +142,7 @@ def graph_scene(
         lit = {start}
         lit.update(node for node in order if not lit.isdisjoint(node.inputs))
 
-    subject = Subject(order, names, grads, units)
+    subject = Subject(order, names, grads, units, strays=strays)
     if example is not None or not fits(subject, max_nodes or (0 if units else _READABLE)):
         shared = [unit.bias for unit in units] or [node for node in order if node.op is None]
         subject.batch = fold_batch(order, shared, example, start)
@@ -148,6 +162,7 @@ def graph_scene(
         raise ValueError(f"level={level!r} needs a network, and this graph has no units. Use level='ops'.")
     if start is not None:
         scene.highlight(start, names[start], lit)
+    scene.notes += subject.warnings()
     return scene
 
 
@@ -174,6 +189,12 @@ def _model_scene(model: Network, level: str | None, highlight: Value | str | Non
     grads = any(p.grad for unit in units for p in (*unit.weights, unit.bias) if p is not None)
     scene = _network_scene(Subject((), names, grads), columns, level)
     if highlight is not None:
+        for circle in columns[0].circles:
+            if isinstance(highlight, str) and spelling(highlight) == spelling(circle.name):
+                raise ValueError(
+                    f"{circle.name} has no node until the model runs. Pass the inputs as Values, and draw "
+                    "what it computes, as in draw(model([Value(v) for v in x]))."
+                )
         start = find_node(highlight, names)
         scene.highlight(start, names[start], ())
     return scene
@@ -184,4 +205,7 @@ def _readable_level(columns: Sequence[Column]) -> str:
 
 
 def _network_scene(subject: Subject, columns: Sequence[Column], level: str | None) -> Scene:
-    return (unit_scene if (level or _readable_level(columns)) == "units" else layer_scene)(subject, columns)
+    scene = (unit_scene if (level or _readable_level(columns)) == "units" else layer_scene)(subject, columns)
+    for column in [column for column in columns if column.logits][-3:]:
+        scene.notes.append(f"Layer {column.layer} shows its logits: each z, before the activation.")
+    return scene

@@ -43,7 +43,7 @@ def unit_scene(subject: Subject, columns: Sequence[Column]) -> Scene:
         gap = max(diameter + 44, 25 * (max(fans, default=0) + 1), 4.6 * diameter / max(map(len, kept)))
     slots = [len(circles) + (circles is not c.circles) for circles, c in zip(kept, columns)]
     top = -(max(slots) - 1) / 2 * gap - diameter / 2 - 26
-    reach = 172 if subject.grads else 116  # from a circle's centre to a weight's
+    reach = 178 if subject.grads else 116  # from a circle's centre to a weight's
 
     where: dict[Circle, tuple[str, float, float]] = {}
     x = 0.0

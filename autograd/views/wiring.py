@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 
 from autograd.engine import Value
+from autograd.logits import logits_in
 from autograd.network import LayerPlan
 from autograd.views.cards import Subject
 from autograd.views.naming import parameter_name, source_of, subscript
@@ -34,6 +35,7 @@ class Column:
     circles: list[Circle] = field(default_factory=list)
     layer: int = 0  # 0 for inputs
     activation: str = ""
+    logits: bool = False  # whether the circles stop at z, short of the activation
 
 
 def wire_model(plans: Sequence[LayerPlan]) -> list[Column]:
@@ -75,11 +77,13 @@ def wire_graph(subject: Subject) -> list[Column]:
         if unit.z in shown:
             layers.setdefault(unit.layer, []).append(unit)
     columns: list[Column] = []
+    logits = logits_in(subject.shown)
     circles: dict[object, Circle] = {}  # by Value; a plain number goes by its place and itself
     for layer, units in sorted(layers.items()):
         inputs = Column("input" if not columns else f"into layer {layer}")
-        kinds = set(map(_activation, units))
-        column = Column(f"layer {layer}", [], layer, kinds.pop() if len(kinds) == 1 else "mixed")
+        short = {unit: logits[unit.z] for unit in units if unit.a is unit.z and unit.z in logits}
+        kinds = {short.get(unit) or _activation(unit) for unit in units}
+        column = Column(f"layer {layer}", [], layer, kinds.pop() if len(kinds) == 1 else "mixed", bool(short))
         for unit in sorted(units, key=lambda unit: unit.number):
             sources = []
             for k, (w, x) in enumerate(zip(unit.weights, unit.inputs)):

@@ -90,6 +90,50 @@ def test_no_gradient_is_shown_before_a_backward_pass():
     assert not [words for words in texts(draw(w * 3)) if "grad" in words]
 
 
+def test_a_grad_that_is_not_the_roots_own_gradient_is_pointed_out():
+    w, x = Value(2.0), Value(3.0)
+    h = w * x
+    a = h * 2
+    a.backward()
+    assert draw(a).notes == [] and "● gradient of a" in texts(draw(a))
+    a.backward()
+    whose, why = draw(a).notes
+    assert whose == "The .grad at w and x is not the gradient of a." and "adds up" in why
+    w.grad = x.grad = 0.0
+    assert "zeroed since" in draw(a).notes[1]
+    (h * 5).backward()
+    picture = draw(a)
+    assert "at w, x and h is not" in picture.notes[0] and "another root's" in picture.notes[1]
+    assert set(picture.notes) <= set(texts(picture)) and "● gradient of a" not in texts(picture)
+    assert (w.grad, h.grad, a.grad) == (15, 5, 1)
+
+
+def test_a_rule_parts_a_weights_value_from_its_gradient():
+    out = nn.Neuron(1, "linear", weights=[-0.00838])([0])
+    out.backward()
+    (pill,) = [g for g in marks(draw(out, "units"), "node") if lines_of(g) == ["w₁₁", "−0.00838", "0"]]
+    _, value, grad = (float(text.get("x")) for text in pill.iter(SVG + "text"))
+    rule = float(pill.find(SVG + "polyline").get("points").split(",")[0])
+    assert value + 50 < rule < grad  # In 12 point Helvetica the number is 50 wide.
+
+
+@pytest.mark.parametrize(
+    ("output", "size", "loss"),
+    [
+        ("softmax", 2, lambda p: nn.cross_entropy(p, 1)),
+        ("softmax", 2, lambda p: -p[1].log()),
+        ("sigmoid", 1, lambda a: nn.binary_cross_entropy(a, 1)),
+    ],
+)
+@pytest.mark.parametrize("bias", [20, 2000])
+def test_a_layer_whose_logits_are_drawn_is_titled_by_its_activation(output, size, loss, bias):
+    model = nn.MLP(2, [size], output=output, seed=0)
+    model.layers[0].biases = [bias] * size
+    picture = draw(loss(model([1, 2])), "units")
+    assert f"layer 1 · {output}" in texts(picture)
+    assert "shows its logits" in picture.notes[-1]
+
+
 @pytest.mark.parametrize("level", ["ops", "units"])
 def test_an_edited_leaf_is_marked(level):
     model = worked_network()
