@@ -101,11 +101,9 @@ def cross_entropy(output: Any, target: Any) -> Value:
             right = logits[shares.index(whole)]
         else:
             right = total(where(y != 0, y * z, 0.0) for y, z in zip(shares, logits)) / whole
-    loss: Value
-    if watcher.get() is None and all(abs(z.data) <= 100 for z in logits):
-        loss = logsumexp(logits) - right  # as in a textbook, for the pictures
-    else:  # Subtracting first keeps the answer exact when the logits are huge.
-        loss = logsumexp(z - right for z in logits)
+    # The first form is the textbook's, for the pictures. The second stays exact when the logits are huge.
+    ordinary = watcher.get() is None and all(abs(z.data) <= 100 for z in logits)
+    loss: Value = logsumexp(logits) - right if ordinary else logsumexp(z - right for z in logits)
     return loss
 
 
