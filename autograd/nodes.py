@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from autograd.engine import UNREACHED, Value, _clock
@@ -40,15 +39,31 @@ def write(values: Sequence[Value], numbers: Sequence[Any]) -> None:
         raise
 
 
-@contextmanager
-def borrowed_grads(nodes: Sequence[Value]) -> Iterator[None]:
-    """Clear these nodes' gradients for a pass of our own, and put them back afterwards."""
-    with _borrowing:
-        saved = [node.grad for node in nodes]
+class borrowed_grads:
+    """Clears these nodes' gradients for a pass of our own, and puts them back afterwards.
+
+    It is a class because a generator would take longer than the gradient of a small function.
+    """
+
+    __slots__ = ("_nodes", "_saved")
+
+    def __init__(self, nodes: Sequence[Value]) -> None:
+        self._nodes = nodes
+        self._saved: list[float] = []
+
+    def __enter__(self) -> None:
+        _borrowing.acquire()
         try:
-            for node in nodes:
+            for node in self._nodes:
+                self._saved.append(node.grad)
                 node.grad = UNREACHED
-            yield
-        finally:
-            for node, grad in zip(nodes, saved):
+        except BaseException:
+            self.__exit__()
+            raise
+
+    def __exit__(self, *_: object) -> None:
+        try:
+            for node, grad in zip(self._nodes, self._saved):
                 node.grad = grad
+        finally:
+            _borrowing.release()

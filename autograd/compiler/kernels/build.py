@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import sys
 
 import numba
@@ -45,4 +46,5 @@ def optimised_module() -> binding.ModuleRef:
 
 def main() -> None:
     """Write the machine code to standard output."""
+    gc.disable()  # This process ends in seconds, and Numba makes millions of objects.
     sys.stdout.buffer.write(native.target_machine().emit_object(optimised_module()))

@@ -29,7 +29,7 @@ _compiled: dict[Any, Any] = {}
 
 def kernel(function: F, **options: Any) -> F:
     """Mark a plain function for Numba to compile when a kernel calls it."""
-    register_jitable(error_model="numpy", _nrt=False, **options)(function)
+    register_jitable(error_model="numpy", _nrt=False, no_cfunc_wrapper=True, **options)(function)
     return function
 
 
