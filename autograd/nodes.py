@@ -54,8 +54,8 @@ class borrowed_grads:
     def __enter__(self) -> None:
         _borrowing.acquire()
         try:
+            self._saved = [node.grad for node in self._nodes]
             for node in self._nodes:
-                self._saved.append(node.grad)
                 node.grad = UNREACHED
         except BaseException:
             self.__exit__()
