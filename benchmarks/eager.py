@@ -5,7 +5,6 @@ import random
 import sys
 import tracemalloc
 from functools import partial
-from itertools import pairwise
 
 import micrograd.engine
 import micrograd.nn
@@ -15,6 +14,7 @@ import nn
 from autograd import Value, engine, grad, jvp
 from autograd.engine import UNREACHED
 from benchmarks import lean
+from benchmarks.jobs import rosenbrock
 from benchmarks.timing import faster, mean_ratio, medians, per_call, within
 
 ENGINES = {"ours": Value, "micrograd": micrograd.engine.Value, "lean": lean.Value}
@@ -25,10 +25,6 @@ ROWS = [([_draw.gauss(0, 1), _draw.gauss(0, 1)], _draw.choice([-1.0, 1.0])) for 
 
 def point(size):
     return np.random.default_rng(size).uniform(-1, 1, size).tolist()
-
-
-def rosenbrock(x):
-    return sum(100 * (b - a**2) ** 2 + (1 - a) ** 2 for a, b in pairwise(x))
 
 
 def function_pass(f, kind, numbers):

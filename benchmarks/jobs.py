@@ -1,9 +1,15 @@
-"""The training jobs that are timed, and the same networks written by hand."""
+"""What is timed: a function, the training jobs, and the same networks written by hand."""
+
+from itertools import pairwise
 
 import numpy as np
 
 import nn
 from autograd import Value
+
+
+def rosenbrock(x):
+    return sum(100 * (b - a**2) ** 2 + (1 - a) ** 2 for a, b in pairwise(x))
 
 
 class Job:

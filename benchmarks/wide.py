@@ -4,7 +4,6 @@ Each job takes a size, makes its input, and returns the call to time.
 """
 
 import gc
-import itertools
 import statistics
 import tempfile
 import time
@@ -17,6 +16,7 @@ import numpy as np
 import nn
 from autograd import Stepper, Value, draw, explain, hessian, jit, review
 from benchmarks import lean
+from benchmarks.jobs import rosenbrock
 from benchmarks.timing import show, under
 
 #: Ten times the job may cost this many times as much; quadratic growth would cost 100. Linear work does
@@ -44,10 +44,6 @@ def data(model, rows=64):
 def one_loss(model):
     X, y = data(model)
     return nn.squared_error(model(X[0]), y[0])
-
-
-def rosenbrock(x):
-    return sum(100 * (b - a**2) ** 2 + (1 - a) ** 2 for a, b in itertools.pairwise(x))
 
 
 def building(make, size):

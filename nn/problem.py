@@ -97,7 +97,7 @@ class Problem:
             later = self.eager_loss(self.data, 0)
         finally:
             self.optimizer.steps = steps
-        return repr(later.data) != repr(self.eager_loss(self.data, 0).data)
+        return repr(later.data) != repr(self.first_loss.data)
 
     def _is_for_this_model(self, parameters: set[Value]) -> bool:
         found, seen = [self.first_loss], set()

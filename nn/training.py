@@ -266,7 +266,9 @@ class Trainer:
 
     def _validate(self, held_out: Data) -> float:
         loss = self._run.mean_loss(held_out)
-        for row in range(len(held_out[0].numbers) if math.isnan(loss) else 0):
+        if not math.isnan(loss):
+            return loss
+        for row in range(len(held_out[0].numbers)):
             if math.isnan((node := self.problem.eager_loss(held_out, row)).data):
                 what = f"{nan_in_value(node)} This was on row {row} of the validation data."
                 raise self._diverged(self.history.epochs, what)

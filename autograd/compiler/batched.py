@@ -14,7 +14,6 @@ from autograd.compiler import machine
 from autograd.compiler.graph import Ids, capture
 from autograd.compiler.helper import Helper, cores
 from autograd.compiler.lanes import LaneProgram
-from autograd.compiler.placement import whole_vectors
 from autograd.compiler.program import Floats, aligned_zeros
 from autograd.compiler.tracing import CompileError, Trace
 from autograd.engine import Value
@@ -22,7 +21,7 @@ from autograd.engine import Value
 #: A call into the kernels lasts about this many cycles, so that Ctrl-C is heard between calls.
 SLICE = 100_000_000
 #: A thread pays for itself on a job of this many cycles.
-WORTH_A_THREAD = 2_000_000
+CYCLES_WORTH_A_THREAD = 2_000_000
 #: From this many weights on, both sides of a split batch take part in the step.
 STEPPED_BY_TWO = 2048
 CYCLES_A_SECOND = 3e9
@@ -61,7 +60,7 @@ class Evaluator:
         program = self.program
         program.memory[program.leaf_places] = nodes.read(self.leaves) if leaves is None else leaves
         out = np.empty((len(x), program.task.result_count))
-        shares = max(1, min(cores(), len(x) * program.cost // WORTH_A_THREAD, len(x)))
+        shares = max(1, min(cores(), len(x) * program.cost // CYCLES_WORTH_A_THREAD, len(x)))
         programs = [program, *(program.twin() for _ in range(shares - 1))]
         for i, each in enumerate(programs):
             share = slice(i * len(x) // shares, (i + 1) * len(x) // shares)
@@ -133,7 +132,7 @@ class Learner:
         task.partner, other.partner = partner.address, self.program.address
         other.job, other.side, other.budget = machine.SERVE, 1, task.budget // 2 + 1
         if task.trained >= STEPPED_BY_TWO:
-            task.high = other.low = whole_vectors(task.trained // 2)
+            task.high = other.low = machine.whole_vectors(task.trained // 2)
         self._helper = Helper(partner, self.program)
 
     def _attach(self, field: str, array: NDArray[Any]) -> NDArray[Any]:

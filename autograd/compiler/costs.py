@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from autograd.compiler.machine import VECTOR
+from autograd.compiler.machine import VECTOR, whole_vectors
 from autograd.compiler.matrices import Matrix
-from autograd.compiler.placement import whole_vectors
 
 
 def cycles(steps: int, matrices: list[Matrix], learns: bool) -> int:

@@ -13,9 +13,9 @@ import numpy as np
 
 from autograd.compiler.costs import block_size, cycles, outer_pays, pays_to_split, pitch_for
 from autograd.compiler.graph import NOTHING, ONE, PER_EXAMPLE, ZERO, Graph, Ids, Mask
-from autograd.compiler.machine import MULADD, SPREAD, VECTOR
+from autograd.compiler.machine import MULADD, SPREAD, VECTOR, whole_vectors
 from autograd.compiler.matrices import find_matrices
-from autograd.compiler.placement import Numbers, whole_vectors, work_in_place
+from autograd.compiler.placement import Numbers, work_in_place
 from autograd.compiler.products import Products, SingleProducts
 from autograd.compiler.program import Program
 from autograd.compiler.steps import LEVEL, OUT, all_edges, backward, forward, steps
@@ -53,10 +53,8 @@ class LaneProgram(Program):
         #: Whether two threads should take half of each batch.
         self.splits = learns and pays_to_split(batch, self.cost, numbers.trained_size)
         self.lanes = 1 if single else block_size(-(-batch // (1 + self.splits)), rows, numbers.size)
-        pitch, widest = (
-            pitch_for(self.lanes),
-            max((s for s, o in zip(numbers.strides, outer) if o), default=0),
-        )
+        pitch = pitch_for(self.lanes)
+        widest = max((stride for stride, padded in zip(numbers.strides, outer) if padded), default=0)
         row = 2 * numbers.size + slot * pitch
         scratch = 2 * numbers.size + whole_vectors(rows * pitch) + widest * single
         for section, address in (opening, number), (ahead, row), (back, row), (closing, number):
@@ -90,12 +88,8 @@ class LaneProgram(Program):
         task.lanes, task.pitch, task.result_count = self.lanes, pitch, len(graph.outputs)
         task.inputs, task.seed = row[graph.inputs[0]], row[size + graph.outputs[0]]
         task.varying, task.scratch = 2 * numbers.size + constant_rows * pitch, scratch
-        task.gradient = task.uniform = numbers.size
-        task.trained, task.high, task.exclusive = (
-            numbers.trained_size,
-            numbers.trained_size,
-            numbers.exclusive,
-        )
+        task.gradient, task.exclusive = numbers.size, numbers.exclusive
+        task.trained = task.high = numbers.trained_size
         self.set_constants(graph, number)
         constants = np.flatnonzero(has_row[:size] & (graph.level == 0))
         self.memory[np.add.outer(row[constants], np.arange(self.lanes))] = self.memory[

@@ -15,6 +15,11 @@ from autograd import ops
 #: How many numbers one vector holds. Rows of lanes are a whole number of vectors.
 VECTOR = 8
 
+
+def whole_vectors(count: int) -> int:
+    return (count + VECTOR - 1) & -VECTOR
+
+
 #: Ops that only add and multiply. They all become MULADD.
 LINEAR = (ops.add, ops.subtract, ops.multiply, ops.negative, ops.identity, ops.total, ops.dot)
 
@@ -65,7 +70,7 @@ _FIELDS = """
     signal done epoch steps batch_loss: squares: scale: fresh
     job memory code table matrices forward backward deferred closing end
     lanes pitch inputs results result_count seed varying scratch offsets
-    gradient uniform trained exclusive direct
+    gradient trained exclusive direct
     x x_width y y_width rows out
     budget stint batch order seeds shuffles epochs losses
     rule first second is_weight group groups norms rate: beta1: beta2: eps: l1: l2: clip:
@@ -81,8 +86,8 @@ class Task(ctypes.Structure):
     - `forward` … `end`: where each section of `code` starts. The opening section starts at 0. It and
       the closing one are scalar. Those between work on `lanes` examples, in rows `pitch` apart.
     - `inputs`, `seed`, `varying`, `scratch`: places in memory. `results` lists the outputs' rows.
-    - `uniform` numbers are the same for all examples. They come first in memory, the `trained` ones
-      first of all, and their gradients are `gradient` places further on. The first `exclusive` are
+    - The numbers that all examples share fill memory up to `gradient`, the `trained` ones
+      first of all, and their gradients follow in the same order. The first `exclusive` are
       weights with one use, so a `fresh` batch sets their gradients with no clearing. With one lane that
       is the deferred section's work, and a `direct` step takes it straight into the weights.
     - `x`, `y`, `rows`: the data. `done` rows of this `epoch` have been seen. A call does at most

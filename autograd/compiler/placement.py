@@ -5,14 +5,10 @@ from __future__ import annotations
 import numpy as np
 
 from autograd.compiler.graph import PER_EXAMPLE, Graph, Ids, Mask
-from autograd.compiler.machine import VECTOR
+from autograd.compiler.machine import whole_vectors
 from autograd.compiler.matrices import Matrix
 from autograd.compiler.steps import OUT, A, B, C
 from autograd.compiler.sums import follow
-
-
-def whole_vectors(count: int) -> int:
-    return -(-count // VECTOR) * VECTOR
 
 
 def _key(matrix: Matrix, stride: int) -> tuple[int, int, bytes]:

@@ -15,6 +15,7 @@ import anywidget
 from autograd import Stepper, Value
 from autograd.extras import require
 from autograd.floats import is_number
+from autograd.views.page.builder import palette
 from nn.layers import MLP
 from nn.tables import Floats, read_table
 from nn.training import DivergenceError
@@ -42,7 +43,7 @@ class Playground(anywidget.AnyWidget):  # type: ignore[misc]
     """What `nn.playground` returns. Whatever the page can do, a cell can do too."""
 
     _esm = "\n".join([f"const MARKUP = {json.dumps(_asset('page.html'))};", *map(_asset, _SCRIPTS)])
-    _css = _asset("page.css")
+    _css = palette() + _asset("page.css")
 
     def __init__(self, X: Any, y: Any, task: str | None, changes: Mapping[str, Any]) -> None:
         self._own: sources.Source | None = None

@@ -8,12 +8,19 @@ from autograd.compiler.kernels.single import on_one_example
 from autograd.compiler.kernels.tiles import multiply
 from autograd.compiler.kernels.vectors import gather, on_lanes, on_numbers, transpose_square
 from autograd.compiler.kernels.writer import floats, ints, kernel, longs
-from autograd.compiler.machine import FINE, GATHER, NOT_FINITE, OUTER, OUTPUT, SPREAD, SUM, VECTOR
+from autograd.compiler.machine import (
+    FINE,
+    GATHER,
+    NOT_FINITE,
+    OUTER,
+    OUTPUT,
+    SPREAD,
+    SUM,
+    VECTOR,
+    whole_vectors,
+)
 
-
-@kernel
-def whole_vectors(count: int) -> int:
-    return (count + VECTOR - 1) & -VECTOR
+kernel(whole_vectors)
 
 
 @kernel

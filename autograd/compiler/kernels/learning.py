@@ -6,11 +6,11 @@ import math
 from typing import Any
 
 from autograd import descent
-from autograd.compiler.kernels.interpreter import forward_block, run_lanes, run_numbers, whole_vectors
+from autograd.compiler.kernels.interpreter import forward_block, run_lanes, run_numbers
 from autograd.compiler.kernels.sharing import task_at
 from autograd.compiler.kernels.vectors import inner
 from autograd.compiler.kernels.writer import exact, floats, ints, kernel
-from autograd.compiler.machine import ADAM, TRAIN
+from autograd.compiler.machine import ADAM, TRAIN, whole_vectors
 
 LEARN, MEASURE, STEP = 1, 2, 3
 
@@ -49,7 +49,7 @@ def learn(task: Any) -> None:
         task.batch_loss = 0.0
         kept = task.exclusive if first < last else 0
         gradient = floats(task.memory, task.gradient + kept)
-        for i in range(task.uniform - kept):
+        for i in range(task.gradient - kept):
             gradient[i] = -0.0  # unreached
 
     seed, loss = floats(task.memory, task.seed), floats(task.memory, ints(task.results, 0)[0])

@@ -7,6 +7,7 @@ gradients, and biases.
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from typing import Any
 
 from numba import types
@@ -16,17 +17,22 @@ from autograd.compiler.kernels.writer import FLOATS, INT, INTS, Writer, floats, 
 from autograd.compiler.machine import BACK, PRODUCT, VECTOR
 
 
+def _row_groups(w: Writer, matrix: Any, height: Any, stride: Any) -> Iterator[tuple[Any, list[Any]]]:
+    """Open a loop over the rows four at a time, then one over the rest. Yield j, and the rows from j on."""
+    done = w.variable(INT(0))
+    for count in 4, 1:
+        with w.loop(height, count, done) as j:
+            yield j, [w.at(matrix, w.b.mul(w.b.add(j, INT(i)), stride)) for i in range(count)]
+
+
 @written(types.void, FLOATS, FLOATS, FLOATS, INTS, INTS, types.int64, types.int64)
 def _product(
     w: Writer, memory: Any, weights: Any, x: Any, outputs: Any, biases: Any, height: Any, stride: Any
 ) -> None:
-    done = w.variable(INT(0))
-    for count in 4, 1:
-        with w.loop(height, count, done) as j:
-            rows = [w.at(weights, w.b.mul(w.b.add(j, INT(i)), stride)) for i in range(count)]
-            for i, sum in enumerate(inner_products(w, [(row, x) for row in rows], stride)):
-                bias = w.b.load(w.at(memory, w.index(biases, j, i)))
-                w.b.store(w.b.fadd(bias, sum), w.at(memory, w.index(outputs, j, i)))
+    for j, rows in _row_groups(w, weights, height, stride):
+        for i, sum in enumerate(inner_products(w, [(row, x) for row in rows], stride)):
+            bias = w.b.load(w.at(memory, w.index(biases, j, i)))
+            w.b.store(w.b.fadd(bias, sum), w.at(memory, w.index(outputs, j, i)))
 
 
 @written(types.void, FLOATS, FLOATS, types.float64, FLOATS, types.int64)
@@ -42,17 +48,14 @@ def _add_outer(
     w: Writer, memory: Any, out: Any, x: Any, factor: Any, upstream: Any, height: Any, stride: Any
 ) -> None:
     """Add factor·upstream[j]·x to each row j."""
-    done = w.variable(INT(0))
-    for count in 4, 1:
-        with w.loop(height, count, done) as j:
-            rows = [w.at(out, w.b.mul(w.b.add(j, INT(i)), stride)) for i in range(count)]
-            numbers = [w.b.load(w.at(memory, w.index(upstream, j, i))) for i in range(count)]
-            factors = [w.spread(w.b.fmul(factor, number)) for number in numbers]
-            with w.loop(stride, VECTOR) as k:
-                vector = w.load(w.at(x, k))
-                sums = [w.muladd(f, vector, w.load(w.at(row, k))) for f, row in zip(factors, rows)]
-                for sum, row in zip(sums, rows):
-                    w.store(sum, w.at(row, k))
+    for j, rows in _row_groups(w, out, height, stride):
+        numbers = [w.b.load(w.at(memory, w.index(upstream, j, i))) for i in range(len(rows))]
+        factors = [w.spread(w.b.fmul(factor, number)) for number in numbers]
+        with w.loop(stride, VECTOR) as k:
+            vector = w.load(w.at(x, k))
+            sums = [w.muladd(f, vector, w.load(w.at(row, k))) for f, row in zip(factors, rows)]
+            for sum, row in zip(sums, rows):
+                w.store(sum, w.at(row, k))
 
 
 @kernel

@@ -36,7 +36,7 @@ def build_page(
         notes=html.escape(" ".join(scene.notes)),
         picture=layout.tidy(layout.render(scene.source(caption=False), "svg"), tips, _THEMED),
         recording=json.dumps(recording, ensure_ascii=False, separators=(",", ":")).replace("<", "\\u003c"),
-        style=_asset("page.css"),
+        style=palette() + _asset("page.css"),
         script=_asset("camera.js") + _asset("page.js"),
     )
 
@@ -47,6 +47,11 @@ def embed(page: str, stand_in: str) -> str:
         f'<iframe title="Stepper" sandbox="allow-scripts" allow="fullscreen" srcdoc="{html.escape(page)}">'
     )
     return f'<div class="buthow-stepper"><style>{_asset("frame.css")}</style>{frame}</iframe>{stand_in}</div>'
+
+
+def palette() -> str:
+    """Return the CSS that gives an element of class `buthow-palette` our colours."""
+    return _asset("palette.css")
 
 
 def _asset(name: str) -> str:

@@ -7,7 +7,7 @@ const LINGER = 3000; // milliseconds that a warning outlasts its cause while it 
 
 class View {
   constructor(model, host) {
-    this.root = element("div", { className: "buthow-playground", innerHTML: MARKUP, hidden: true });
+    this.root = element("div", { className: "buthow-playground buthow-palette", innerHTML: MARKUP, hidden: true });
     this.root.dataset.lmSuppressShortcuts = true; // Keys pressed here are not the notebook's.
     this.parts = Object.fromEntries([...this.root.querySelectorAll("[data-is]")].map((part) => [part.dataset.is, part]));
     Object.assign(this, { model, id: Math.random(), queue: [], waiting: false, playing: false });
