@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import NoReturn
 
 from autograd import Stepper, Value, debug, draw, explain, ops, topological_order
-from autograd.parsing import FUNCTIONS, NAME, parse, plain
+from autograd.views.text.parsing import FUNCTIONS, NAME, parse, plain
 
 _HEAD = re.compile(rf"\s*({NAME})\s*(?:\([\w\s,]*\)\s*)?=")  # the y = or f(x) = before a formula
 _EPILOG = f"""\

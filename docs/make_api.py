@@ -7,14 +7,14 @@ from pathlib import Path
 
 import autograd
 import nn
-from autograd.checks.gradients import GradientReport
-from autograd.checks.reviewer import Review
+from autograd.checks.gradcheck.gradients import GradientReport
+from autograd.checks.review.reviewer import Review
 from autograd.compiler.function import Compiled
 from autograd.ops import Op
-from autograd.views.drawing import Picture
-from autograd.views.explanation import Explanation
-from autograd.views.formula import Formula
-from nn.inspection import Signals
+from autograd.views.draw.drawing import Picture
+from autograd.views.explain.explanation import Explanation
+from autograd.views.explain.formula import Formula
+from nn.lessons.signals import Signals
 from nn.widget.live import Playground
 
 INTRO = """\

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from autograd.lazy import lazy_names
+from autograd.support.lazy import lazy_names
 from nn.activations import softmax
 from nn.layers import MLP, Layer, Neuron
 from nn.losses import binary_cross_entropy, cross_entropy, hinge, squared_error
@@ -11,29 +11,29 @@ from nn.optim import SGD, Adam
 
 if TYPE_CHECKING:
     from nn import datasets, plots
-    from nn.constructions import approximate, from_truth_table, gate, indicator
+    from nn.data.shuffling import batches
     from nn.history import History
-    from nn.inference import accuracy, classify, predict
-    from nn.inspection import example_gradients, signals
-    from nn.perceptron import perceptron_rule
-    from nn.shuffling import batches
+    from nn.lessons.constructions import approximate, from_truth_table, gate, indicator
+    from nn.lessons.perceptron import perceptron_rule
+    from nn.lessons.signals import example_gradients, signals
     from nn.storage import load, save
-    from nn.training import fit
+    from nn.train.fitting import fit
+    from nn.train.inference import accuracy, classify, predict
     from nn.widget import playground
 else:
     __getattr__, __dir__ = lazy_names(
         __name__,
         {
-            "constructions": "approximate from_truth_table gate indicator",
+            "lessons.constructions": "approximate from_truth_table gate indicator",
             "datasets": "datasets",
             "history": "History",
-            "inference": "accuracy classify predict",
-            "inspection": "example_gradients signals",
-            "perceptron": "perceptron_rule",
+            "train.inference": "accuracy classify predict",
+            "lessons.signals": "example_gradients signals",
+            "lessons.perceptron": "perceptron_rule",
             "plots": "plots",
-            "shuffling": "batches",
+            "data.shuffling": "batches",
             "storage": "load save",
-            "training": "fit",
+            "train.fitting": "fit",
             "widget": "playground",
         },
     )

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from nn.tables import Floats
+    from nn.data.tables import Floats
 
 
 class History:

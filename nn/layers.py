@@ -10,12 +10,13 @@ from functools import lru_cache
 from itertools import repeat
 from typing import TYPE_CHECKING, Any
 
-from autograd import Value, nodes
+from autograd import Value
 from autograd.engine import apply
-from autograd.floats import is_number
-from autograd.network import LayerPlan, UnitPlan
 from autograd.ops import dot
-from autograd.protocols import watcher
+from autograd.support import bulk
+from autograd.support.base import watcher
+from autograd.support.floats import is_number
+from autograd.support.model_plans import LayerPlan, UnitPlan
 from nn.activations import NAMED, Activation, name_of, resolve, softmax, starting_variance
 from nn.module import Module
 from nn.sums import weighted_sums
@@ -202,7 +203,7 @@ class Layer(Module):
         matrix = _array(weights, present.shape, "weights")
         for j, i in zip(*((matrix != 0) & ~present).nonzero()):
             raise ValueError(f"Unit {j} is not connected to input {i}, so weights[{j}][{i}] must be 0.")
-        nodes.write([w for neuron in self.neurons for w in neuron.w], matrix[present].tolist())
+        bulk.write([w for neuron in self.neurons for w in neuron.w], matrix[present].tolist())
 
     @property
     def biases(self) -> NDArray[Any]:
@@ -213,7 +214,7 @@ class Layer(Module):
 
     @biases.setter
     def biases(self, biases: ArrayLike) -> None:
-        nodes.write([n.b for n in self.neurons], _array(biases, (len(self.neurons),), "biases").tolist())
+        bulk.write([n.b for n in self.neurons], _array(biases, (len(self.neurons),), "biases").tolist())
 
     @property
     def connections(self) -> NDArray[Any]:
@@ -325,7 +326,7 @@ def _read(values: Sequence[Value]) -> list[float]:
     if (tracer := watcher.get()) is not None:
         tracer.refuse("reads a layer's .weights or .biases")
     try:
-        return nodes.read(values)
+        return bulk.read(values)
     except AttributeError:
         raise TypeError(
             "One of these weights is not a Value. To set a single weight, use w[i].data = …."

@@ -11,9 +11,9 @@ from math import nan
 from typing import Any
 
 from autograd import Value, defop, log, logsumexp, ops, sigmoid, softplus, total, where
-from autograd.floats import is_number, number
 from autograd.logits import logit_behind
-from autograd.protocols import watcher
+from autograd.support.base import watcher
+from autograd.support.floats import is_number, number
 
 Loss = Callable[[Any, Any], Value]
 

@@ -6,8 +6,9 @@ import math
 from collections.abc import Iterable
 from typing import Any
 
-from autograd import Value, descent, nodes
-from autograd.floats import is_number
+from autograd import Value
+from autograd.support import bulk, update_rules
+from autograd.support.floats import is_number
 
 
 class Optimizer:
@@ -49,7 +50,7 @@ class Optimizer:
         """Move each parameter once. If any would stop being finite, raise and move none."""
         import numpy as np
 
-        weights = np.fromiter(nodes.read(self.parameters), float)
+        weights = np.fromiter(bulk.read(self.parameters), float)
         grads = np.fromiter([p.grad for p in self.parameters], float)
         with np.errstate(all="ignore"):
             after = np.array(self._update(weights, grads, self.memory[0], self.memory[1]))
@@ -60,7 +61,7 @@ class Optimizer:
                 f"its gradient is {grads[i]:g}. No parameter was changed. Try a smaller lr."
             )
         self.memory, self.steps = after[1:], self.steps + 1
-        nodes.write(self.parameters, after[0].tolist())
+        bulk.write(self.parameters, after[0].tolist())
 
     def _update(self, w: Any, g: Any, first: Any, second: Any) -> tuple[Any, Any, Any]:
         raise NotImplementedError(f"{type(self).__name__} must define step().")
@@ -85,7 +86,7 @@ class SGD(Optimizer):
 
     def _update(self, w: Any, g: Any, first: Any, second: Any) -> tuple[Any, Any, Any]:
         # Without momentum there is nothing to remember.
-        w, velocity, _ = descent.sgd(w, g, first, second, self.lr, self.momentum)
+        w, velocity, _ = update_rules.sgd(w, g, first, second, self.lr, self.momentum)
         return w, velocity if self.momentum else first, second
 
     def __repr__(self) -> str:
@@ -115,8 +116,8 @@ class Adam(Optimizer):
         self.eps = in_range("eps", eps, math.inf)
 
     def _update(self, w: Any, g: Any, first: Any, second: Any) -> tuple[Any, Any, Any]:
-        rate, eps = descent.unbias(self.lr, *self.betas, self.eps, self.steps + 1)
-        return descent.adam(w, g, first, second, rate, *self.betas, eps)
+        rate, eps = update_rules.unbias(self.lr, *self.betas, self.eps, self.steps + 1)
+        return update_rules.adam(w, g, first, second, rate, *self.betas, eps)
 
 
 def in_range(name: str, x: Any, below: float) -> float:

@@ -11,13 +11,13 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from autograd.extras import require
+from autograd.support.extras import require
 from nn.activations import name_of
-from nn.inference import classify, predict
-from nn.labels import is_one_hot, label_cells
+from nn.data.labels import is_one_hot, label_cells
+from nn.data.shuffling import check_lengths
+from nn.data.tables import Floats, column_names, read_table
 from nn.layers import MLP, Layer, layers_of
-from nn.shuffling import check_lengths
-from nn.tables import Floats, column_names, read_table
+from nn.train.inference import classify, predict
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

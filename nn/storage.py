@@ -19,11 +19,12 @@ import numpy as np
 from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save as to_bytes
 
-from autograd import Value, nodes
+from autograd import Value
+from autograd.support import bulk
 from nn.activations import name_of
+from nn.data.tables import Floats, plain
 from nn.layers import MAX_PARAMETERS, MLP, Layer, Neuron, layers_of
 from nn.module import Module
-from nn.tables import Floats, plain
 
 FORMAT = 1
 
@@ -39,7 +40,7 @@ def save(model: Module, path: str | os.PathLike[str]) -> None:
         raise TypeError(f"save takes a model and then a path, but its first argument is {model!r:.60}.")
     layers = layers_of(model)
     others = _others(model, layers)
-    tensors = {"others": np.array(nodes.read(others))} if others else {}
+    tensors = {"others": np.array(bulk.read(others))} if others else {}
     for k, layer in enumerate(layers):
         tensors[f"{2 * k}.weight"], tensors[f"{2 * k}.bias"] = layer.weights, layer.biases
     if not tensors:
@@ -243,5 +244,5 @@ def _fill(model: Module, others: list[Value], header: dict[str, Any], tensors: d
         numbers += tensors[f"{2 * k}.weight"][layer.connections].tolist() + tensors[f"{2 * k}.bias"].tolist()
     classes, columns = _labels(header["classes"], "classes_"), _labels(header["columns"], "columns_")
     cut = None if header["cut"] is None else float(header["cut"])
-    nodes.write(parameters, numbers)
+    bulk.write(parameters, numbers)
     model.classes_, model.columns_, model.cut_ = classes, columns, cut

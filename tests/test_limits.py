@@ -10,7 +10,8 @@ import pytest
 import nn
 from autograd import Stepper, Value, draw, explain, jit, total
 from autograd.__main__ import main
-from autograd.compiler import program, tracing
+from autograd.compiler import tracing
+from autograd.compiler.runtime import program
 from tests.manual.pages import ROOT
 
 REFUSED = (ROOT / "docs/limits.md").read_text("utf-8").partition("## Refused")[2].partition("##")[0]

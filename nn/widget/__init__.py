@@ -10,7 +10,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from autograd.extras import require
+from autograd.support.extras import require
 
 if TYPE_CHECKING:
     from nn.widget.live import Playground

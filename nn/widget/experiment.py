@@ -9,14 +9,15 @@ from typing import Any
 
 import numpy as np
 
-from autograd import Value, nodes
+from autograd import Value
+from autograd.support import bulk
 from nn import datasets
-from nn.labels import class_numbers
+from nn.data.labels import class_numbers
+from nn.data.tables import Floats
 from nn.layers import MLP
 from nn.losses import Loss, binary_cross_entropy, cross_entropy, squared_error
 from nn.optim import SGD, Adam, Optimizer
-from nn.tables import Floats
-from nn.training import DIVERGED, DivergenceError, Trainer
+from nn.train.fitting import DIVERGED, DivergenceError, Trainer
 from nn.widget import features
 from nn.widget.settings import MOMENTUM, Settings
 from nn.widget.sources import Source
@@ -71,7 +72,7 @@ class Experiment:
         self.epoch = 0
         self.log: list[Fit | Edit | NewOptimizer] = []
         self.parameters = self.model.parameters()
-        self._numbers = nodes.read(self.parameters)
+        self._numbers = bulk.read(self.parameters)
         self._new_optimizer()
         self._curve: list[tuple[int, float, float]] = []
         self._gap = 1
@@ -152,7 +153,7 @@ class Experiment:
         parameters = self.model.parameters()
         if len(parameters) != len(self.parameters):
             raise ValueError("The model's layers were changed in another cell. Reset the playground.")
-        numbers = nodes.read(parameters)
+        numbers = bulk.read(parameters)
         edits = {i: new for i, (old, new) in enumerate(zip(self._numbers, numbers)) if new != old}
         replaced = not all(map(operator.is_, parameters, self.parameters))
         if not edits and not replaced:
@@ -184,7 +185,7 @@ class Experiment:
                     raise DivergenceError(f"The loss reached {losses[0]:.3g}.")
             except (FloatingPointError, KeyboardInterrupt):
                 self.optimizer.memory, self.optimizer.steps = before
-                nodes.write(self.parameters, self._numbers)
+                bulk.write(self.parameters, self._numbers)
                 self._new_trainer()
                 raise
             # It may play for hours. With none left, the trainer would forget where it started.
@@ -193,7 +194,7 @@ class Experiment:
                 self.log.append(self._fit)
             self._fit.epochs += now
             self.epoch, epochs = self.epoch + now, epochs - now
-            self._numbers = nodes.read(self.parameters)
+            self._numbers = bulk.read(self.parameters)
             self._record(losses)
 
     def _measure_afresh(self) -> None:

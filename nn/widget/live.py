@@ -13,12 +13,12 @@ from typing import Any
 import anywidget
 
 from autograd import Stepper, Value
-from autograd.extras import require
-from autograd.floats import is_number
-from autograd.views.page.builder import palette
+from autograd.support.extras import require
+from autograd.support.floats import is_number
+from autograd.views.step.page.builder import palette
+from nn.data.tables import Floats, read_table
 from nn.layers import MLP
-from nn.tables import Floats, read_table
-from nn.training import DivergenceError
+from nn.train.fitting import DivergenceError
 from nn.widget import features, messages, sources, trouble
 from nn.widget.experiment import Experiment
 from nn.widget.maps import Maps, telling_axes

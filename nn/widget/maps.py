@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from autograd import Value
-from nn.inference import Predictor
+from nn.data.tables import Floats
 from nn.layers import Layer
 from nn.module import Module
-from nn.tables import Floats
+from nn.train.inference import Predictor
 from nn.widget.experiment import Experiment
 from nn.widget.features import tabulate
 

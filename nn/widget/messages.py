@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from autograd import nodes
-from autograd.views.captions import figure, printable
+from autograd.support import bulk
+from autograd.views.text.captions import figure, printable
+from nn.data.tables import Floats
 from nn.plots import COLOURS
-from nn.tables import Floats
 from nn.widget import settings, sources
 from nn.widget.maps import SIDE, Look, Maps, bounds
 
@@ -61,7 +61,7 @@ def frame(maps: Maps, look: Look) -> tuple[dict[str, Any], list[bytes]]:
     }
     # An activation under 1 is drawn pale, as it is; a larger one is scaled to fit.
     hidden = shades(look.hidden, least=1)
-    weights = np.array(nodes.read(run.optimizer.parameters))
+    weights = np.array(bulk.read(run.optimizer.parameters))
     floats = [_floats(numbers) for numbers in (weights, run.gradient(), look.outputs, run.curve)]
     return readouts, [*floats, hidden, look.wrong[maps.shown].tobytes()]
 

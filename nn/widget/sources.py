@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nn import datasets
-from nn.labels import is_one_hot, label_cells
+from nn.data.labels import is_one_hot, label_cells
+from nn.data.shuffling import check_lengths
+from nn.data.tables import Floats, column_names, read_table
 from nn.plots import MAX_CLASSES
-from nn.shuffling import check_lengths
-from nn.tables import Floats, column_names, read_table
 from nn.widget.settings import one_of
 
 MAX_ROWS = 100_000

@@ -9,10 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from autograd.extras import require
-from autograd.views.captions import printable
+from autograd.support.extras import require
+from autograd.views.text.captions import printable
+from nn.data.tables import Floats
 from nn.plots import COLOURS, MARKERS
-from nn.tables import Floats
 from nn.widget.maps import SIDE, Look, Maps
 
 _MINUS, _PLUS = COLOURS[:2]

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from autograd.compiler.batched import Learner, Rule
+from autograd.compiler.learner import Learner, Rule
 from autograd.compiler.tracing import Trace
 
 

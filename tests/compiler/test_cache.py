@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 import autograd
-from autograd.compiler import native
+from autograd.compiler.runtime import native
 
 SCRIPT = "from autograd import jit; import sys; print(jit(lambda x: x.relu())(-1), 'numba' in sys.modules)"
 

@@ -6,7 +6,9 @@ import numpy as np
 import pytest
 
 import nn
-from autograd.compiler import batched, helper, lanes
+from autograd.compiler import learner
+from autograd.compiler.layout import lanes
+from autograd.compiler.runtime import second_thread
 
 
 def trained(sizes, optimizer, **options):
@@ -39,12 +41,12 @@ JOBS = [
 
 @pytest.mark.parametrize(("sizes", "optimizer", "options"), JOBS)
 def test_one_core_and_two_give_the_same_bits(sizes, optimizer, options, monkeypatch):
-    served, serve = [], helper.Helper._serve
-    monkeypatch.setattr(helper.Helper, "_serve", lambda self: (served.append(self), serve(self)))
-    monkeypatch.setattr(helper, "cores", lambda: 1)
+    served, serve = [], second_thread.Helper._serve
+    monkeypatch.setattr(second_thread.Helper, "_serve", lambda self: (served.append(self), serve(self)))
+    monkeypatch.setattr(second_thread, "cores", lambda: 1)
     alone = trained(sizes, optimizer, **options)
     assert not served
-    monkeypatch.setattr(helper, "cores", lambda: 2)
+    monkeypatch.setattr(second_thread, "cores", lambda: 2)
     assert trained(sizes, optimizer, **options) == alone
     assert served
 
@@ -61,7 +63,7 @@ def test_splitting_a_batch_changes_only_rounding(sizes, optimizer, options, monk
 
 def test_a_batch_of_many_stints_has_the_same_mean(monkeypatch):
     whole = trained([2, 16, 16, 1], nn.SGD)
-    monkeypatch.setattr(batched, "SLICE", 1)
+    monkeypatch.setattr(learner, "SLICE", 1)
     monkeypatch.setattr(lanes, "block_size", lambda *_: 8)
     for ours, theirs in zip(trained([2, 16, 16, 1], nn.SGD), whole):
         assert ours == pytest.approx(theirs, rel=1e-9)
@@ -77,4 +79,4 @@ def test_the_helper_leaves_when_training_ends():
 
 def test_a_workers_thread_limit_is_kept(monkeypatch):
     monkeypatch.setenv("OMP_NUM_THREADS", "1")
-    assert helper.cores() == 1
+    assert second_thread.cores() == 1

@@ -1,0 +1,70 @@
+"""Checking a graph one edge at a time, to find the op behind a wrong gradient."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from math import isfinite
+from typing import NamedTuple
+
+from autograd import ops
+from autograd.checks.gradcheck.differences import ROUNDING, Slopes, measure
+from autograd.engine import Value
+from autograd.support.floats import evaluate
+
+
+class Suspect(NamedTuple):
+    """An edge whose local derivative is wrong, or sits on a kink or a jump."""
+
+    op: ops.Op
+    numbers: list[float]
+    position: int
+    local: float
+    slopes: Slopes
+    reaches: int  # bit i is set if the edge lies on a path from input i
+
+    @property
+    def wrong(self) -> bool:
+        return not self.slopes.allow(self.local)
+
+    def __str__(self) -> str:
+        shown = [f"{x:.7g}" for x in self.numbers]
+        at = ", ".join(shown) if len(shown) < 7 else f"…, {shown[self.position]}, …"
+        which = f" by input {self.position + 1}" if len(shown) > 1 else ""
+        return (
+            f"At {self.op.name}({at}) the partial{which} gives {self.local:.7g}, "
+            f"and the op's own slope is {self.slopes}."
+        )
+
+
+def suspects(
+    order: Sequence[Value], inputs: Sequence[Value], grads: Mapping[Value, float]
+) -> Iterator[Suspect]:
+    """Yield the suspect edges among those that carry gradient to `inputs`, the earliest first."""
+    reach = {leaf: 1 << i for i, leaf in enumerate(inputs)}
+    for node in order:
+        if node.op is None:
+            continue
+        numbers = [x.data if isinstance(x, Value) else x for x in node.operands]
+        positions = [i for i, x in enumerate(node.operands) if isinstance(x, Value)]
+        reach[node] = 0
+        for position, (input, local) in zip(positions, node.edges()):
+            reaches, matters = reach.get(input, 0), local != 0 or node.op is ops.detach
+            testable = isfinite(input.data) and isfinite(node.data) and node.op is not ops.detach
+            if reaches and grads[node] != 0 and testable:
+                slopes = _slopes(node.op, numbers, position, node.data, local)
+                if slopes.shape != "smooth" or not slopes.allow(local):
+                    matters = True
+                    yield Suspect(node.op, numbers, position, local, slopes, reaches)
+            if matters:
+                reach[node] |= reaches
+
+
+def _slopes(op: ops.Op, numbers: list[float], position: int, out: float, local: float) -> Slopes:
+    def moved(to: float) -> float:
+        return float(evaluate(op.forward, *numbers[:position], to, *numbers[position + 1 :]))
+
+    x = numbers[position]
+    sizes = [out, x * local]
+    if isinstance(op, ops.VariadicOp):  # A long sum rounds at the size of its terms.
+        sizes += [x * local for x, local in zip(numbers, op.locals(numbers, out, range(len(numbers))))]
+    return measure(moved, x, out, ROUNDING * sum(abs(size) for size in sizes if isfinite(size)), local)

@@ -1,0 +1,1 @@
+"""`review`: what is wrong with an engine that you wrote."""

@@ -1,0 +1,1 @@
+"""From scheduled steps to a program, with an address for every number."""

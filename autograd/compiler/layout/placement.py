@@ -1,0 +1,95 @@
+"""Deciding where things live in a LaneProgram's memory: the shared numbers, and the rows of lanes."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from autograd.compiler.passes.graph import PER_EXAMPLE, Graph, Ids, Mask
+from autograd.compiler.passes.matrices import Matrix
+from autograd.compiler.passes.steps import OUT, A, B, C
+from autograd.compiler.passes.sums import follow
+from autograd.compiler.runtime.machine import whole_vectors
+
+
+def _key(matrix: Matrix, stride: int) -> tuple[int, int, bytes]:
+    return len(matrix.weights), stride, matrix.weights.tobytes()
+
+
+class Numbers:
+    """Where each shared number lives: the trained ones first, and each matrix in one piece.
+
+    The rows of a `padded` matrix are whole vectors. Trained, padded matrices whose weights have no
+    other use come first of all, and fill the first `exclusive` places.
+    """
+
+    def __init__(self, graph: Graph, matrices: list[Matrix], padded: list[bool], trained: Ids) -> None:
+        self.address = np.full(len(graph.kind), -1)
+        self.size = 0
+        self.copies: list[tuple[Ids, Ids]] = []  # (addresses, nodes) of the weights that live elsewhere
+        self._blocks: dict[tuple[int, int, bytes], Ids] = {}
+        self.strides = [
+            whole_vectors(len(m.inputs)) if p else len(m.inputs) for m, p in zip(matrices, padded)
+        ]
+        is_trained = np.zeros(len(graph.kind), bool)
+        is_trained[trained[trained >= 0]] = True
+        sized = list(zip(matrices, self.strides))
+
+        # A product w·x that several sums share is one operand, but is in each of their matrices.
+        uses = np.bincount(np.concatenate([graph.operands, graph.outputs]), minlength=len(graph.kind))
+        cells = np.bincount(
+            np.concatenate([[0], *(m.weights.ravel() for m in matrices)]), minlength=len(uses)
+        )
+        used_once = is_trained & (uses == 1) & (cells == 1)
+        for (matrix, stride), is_padded in zip(sized, padded):
+            if is_padded and used_once[matrix.weights].all():
+                self.address[matrix.weights] = self._block(matrix, stride)
+        self.exclusive = self.size
+
+        for matrix, stride in sized:
+            if self._are_new(matrix.weights) and is_trained[matrix.weights].all():
+                self.address[matrix.weights] = self._block(matrix, stride)
+        self.trained = np.where(trained >= 0, self.address[trained], -1)
+        self.trained[self.trained < 0] = self._take(int((self.trained < 0).sum()))
+        self.address[trained[trained >= 0]] = self.trained[trained >= 0]
+        self.trained_size = self.size
+
+        for matrix, stride in sized:
+            if _key(matrix, stride) not in self._blocks:
+                if self._are_new(matrix.weights):
+                    self.address[matrix.weights] = self._block(matrix, stride)
+                else:
+                    self.copies.append((self._block(matrix, stride).ravel(), matrix.weights.ravel()))
+        rest = np.flatnonzero((graph.level < PER_EXAMPLE) & (self.address < 0))
+        self.address[rest] = self._take(len(rest))
+        #: The address of each weight of each matrix.
+        self.blocks = [self._blocks[_key(matrix, stride)] for matrix, stride in sized]
+
+    def _are_new(self, weights: Ids) -> bool:
+        return bool(
+            (self.address[weights] < 0).all() and np.bincount(weights.ravel() - weights.min()).max() == 1
+        )
+
+    def _take(self, count: int) -> Ids:
+        start, self.size = self.size, self.size + whole_vectors(count)
+        return np.arange(start, start + count)
+
+    def _block(self, matrix: Matrix, stride: int) -> Ids:
+        height, depth = matrix.weights.shape
+        block = self._take(height * stride).reshape(height, stride)[:, :depth]
+        self._blocks[_key(matrix, stride)] = block
+        return block
+
+
+def work_in_place(steps: Ids, kept: Mask, written_elsewhere: Mask) -> Ids:
+    """Return whose row each node or gradient uses. A step writes over an operand that nothing else reads.
+
+    That halves the rows of a network, so that more of them stay in cache. Rows that are `kept` are
+    needed by something other than these steps.
+    """
+    out, a, b, c = (steps[:, column] for column in (OUT, A, B, C))
+    reads = np.concatenate([a[a != out], b[(b != a) & (b != out)], c[(c != a) & (c != out)]])
+    readers, writers = (np.bincount(column, minlength=len(kept)) for column in (reads, out))
+    reuses = (readers[a] == 1) & ~kept[a] & (a != out) & (writers[out] == 1) & ~written_elsewhere[out]
+    owner = np.arange(len(kept))
+    owner[out[reuses]] = a[reuses]
+    return follow(owner)

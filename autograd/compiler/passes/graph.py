@@ -1,0 +1,261 @@
+"""From a trace's Values to arrays of node numbers. Constants are folded and repeated work is merged.
+
+The local derivative of each op that is not linear is looked up in the table here. It becomes more
+nodes of the same graph, so the kernels need only each op's `forward`.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Sequence
+from itertools import chain
+from math import copysign
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from autograd import ops
+from autograd.compiler.runtime.machine import FUSED, FUSED_CHAIN, GATE, KERNEL_OPS, LINEAR
+from autograd.compiler.tracing import CompileError, Trace
+from autograd.engine import Value, topological_order
+from autograd.support.bulk import now
+from autograd.support.floats import evaluate
+
+Ids = NDArray[np.int64]
+Mask = NDArray[np.bool_]
+
+#: A node's kind is the place of its op in this list, or one of the two below.
+KINDS = [*KERNEL_OPS, *LINEAR]
+KIND = {op: kind for kind, op in enumerate(KINDS)}
+GIVEN, CONSTANT = len(KINDS), len(KINDS) + 1
+
+#: Every graph starts with these four constants. Adding NOTHING, which is −0.0, changes no number.
+ZERO, NOTHING, ONE, MINUS_ONE = range(4)
+
+#: The level of the inputs. A node below it is the same for every example.
+PER_EXAMPLE = 1 << 30
+
+_MULTIPLY, _POWER, _COPY = KIND[ops.multiply], KIND[ops.power], KIND[ops.detach]
+_UNEQUAL = KIND[ops.unequal]
+_COMPARISONS = {KIND[op] for op in (ops.less, ops.at_most, ops.equal, ops.unequal)}
+_FIRST_LINEAR = len(KERNEL_OPS)
+_FLAT = {KIND[op] for op in KERNEL_OPS if all(partial is ops.zero for partial in op.partials)}
+
+
+class Graph(NamedTuple):
+    """Nodes, numbered so that each comes after its operands."""
+
+    kind: Ids
+    arity: Ids
+    operands: Ids  # of all the nodes, one node after another
+    level: Ids  # more than that of any operand
+    active: Mask  # depends on something that we differentiate by
+    edges: Ids  # rows of (node, input, local derivative, its instruction or 0), for active nonlinear nodes
+    constants: dict[int, float]
+    inputs: Ids
+    leaves: list[Value]  # the other Values that it starts from, such as parameters
+    leaf_ids: Ids
+    outputs: Ids
+    traced: int  # how many ops the trace had
+
+
+class _Nodes(dict[Any, int]):
+    """The number of each Value, and of each constant."""
+
+    def __init__(self) -> None:
+        super().__init__({1.0: ONE, -1.0: MINUS_ONE})
+        self.constants = {ZERO: 0.0, NOTHING: -0.0, ONE: 1.0, MINUS_ONE: -1.0}
+        self.kinds = [CONSTANT] * 4
+        self.operands: list[tuple[int, ...]] = [()] * 4
+        self.levels = [0] * 4
+        self.active: set[int] = set()
+        self.known: dict[Any, int] = {}
+        self.leaves: list[Value] = []
+        self.pending: list[tuple[Value, int]] = []
+
+    def __missing__(self, constant: float) -> int:
+        if constant == 0:  # The two zeros are equal as keys, so neither is stored.
+            return ZERO if copysign(1, constant) > 0 else NOTHING
+        self[constant] = node = self.append(CONSTANT, (), 0)
+        self.constants[node] = constant
+        return node
+
+    def append(self, kind: int, operands: tuple[int, ...], level: int) -> int:
+        self.kinds.append(kind)
+        self.operands.append(operands)
+        self.levels.append(level)
+        return len(self.levels) - 1
+
+    def given(self, values: Sequence[Value], level: int) -> None:
+        self.update(zip(values, range(len(self.levels), len(self.levels) + len(values))))
+        self.kinds += [GIVEN] * len(values)
+        self.operands += [()] * len(values)
+        self.levels += [level] * len(values)
+
+    def computed(self, kind: int, operands: tuple[int, ...]) -> int:
+        """Return the node for this op on these operands, which is new only if there is none yet."""
+        key = kind, operands
+        node = self.known.get(key)
+        if node is None:
+            self.known[key] = node = self.append(
+                kind, operands, max(map(self.levels.__getitem__, operands)) + 1
+            )
+        return node
+
+    def collect(self, roots: Sequence[Any], since: float) -> list[Value]:
+        """Number the new leaves behind the roots, and return the nodes between that have no number yet."""
+        joint = Value(0.0)
+        joint.op, joint._many = ops.total, ([root for root in roots if isinstance(root, Value)], (), ())
+        order = topological_order(joint, since)[:-1]
+        leaves = [node for node in order if (node.op is None or node.age < since) and node not in self]
+        self.given(leaves, 1)
+        self.leaves += leaves
+        return [node for node in order if node not in self]
+
+    def number(self, nodes: list[Value], differentiate: bool) -> None:
+        """Give each node a number. This loop is most of the time that compiling takes."""
+        levels, active, known, lookup = self.levels, self.active, self.known, self.__getitem__
+        add_kind, add_operands, add_level = self.kinds.append, self.operands.append, levels.append
+        for node in nodes:
+            kind = KIND.get(node.op)  # type: ignore[arg-type]
+            operands: tuple[int, ...]
+            if node._right is not None:
+                operands = a, b = lookup(node._left), lookup(node._right)
+                level = levels[a] if levels[a] > levels[b] else levels[b]
+                if kind == _POWER and self.constants.get(b) == 2:
+                    kind, operands = _MULTIPLY, (a, a)
+                elif kind == _MULTIPLY and ONE in operands:
+                    self[node] = a + b - ONE
+                    continue
+                elif kind == _UNEQUAL and b == ZERO and self.kinds[a] in _COMPARISONS:
+                    self[node] = a
+                    continue
+            else:
+                operands = tuple(map(lookup, node.operands))
+                level = max(map(levels.__getitem__, operands), default=0)
+            if not level:
+                self[node] = self[node._data]
+                continue
+
+            if kind is None or kind == _POWER:
+                number = self.expanded(node, operands)
+            else:
+                number = known.setdefault((kind, operands), len(levels))
+                if number == len(levels):
+                    add_kind(kind)
+                    add_operands(operands)
+                    add_level(level + 1)
+            self[node] = number
+            if (
+                differentiate
+                and number not in active
+                and kind not in _FLAT
+                and not active.isdisjoint(operands)
+            ):
+                active.add(number)
+                if kind is None or kind < _FIRST_LINEAR:
+                    self.pending.append((node, number))
+
+    def expanded(self, node: Value, operands: tuple[int, ...]) -> int:
+        """Write out an op that has no kernel, or a slow one, in ops that do. It keeps its derivatives."""
+        key = node.op, operands
+        if key not in self.known:
+            if node.op is ops.power:
+                exponent = self.constants.get(operands[1], 0.5)
+                if not (exponent.is_integer() and abs(exponent) <= 16):
+                    return self.computed(_POWER, operands)
+                value = self.whole_power(operands[0], int(exponent))
+            else:
+                (value,) = self.helpers(lambda: [_by_the_table(node, None)])
+            level = max(self.levels[x] for x in (value, *operands)) + 1
+            self.known[key] = self.append(_COPY, (value,), level)
+        return self.known[key]
+
+    def whole_power(self, base: int, exponent: int) -> int:
+        if exponent < 0:
+            base, exponent = self.computed(KIND[ops.divide], (ONE, base)), -exponent
+        if exponent < 2:
+            return base if exponent else ONE
+        half = self.whole_power(base, exponent // 2)
+        square = self.computed(_MULTIPLY, (half, half))
+        return self.computed(_MULTIPLY, (square, base)) if exponent % 2 else square
+
+    def helpers(self, make: Any) -> list[int]:
+        """Number the nodes that `make()` returns. Only their values are needed."""
+        since = now()
+        results = make()
+        self.number(self.collect(results, since), differentiate=False)
+        return [self[result] for result in results]
+
+    def edges(self, fuse: bool) -> list[tuple[int, int, int, int]]:
+        """Return the edges of the active nodes that are not linear."""
+        found: list[tuple[int, int, bool]] = []
+        fused: list[tuple[int, int, int, int]] = []
+
+        def look_up() -> list[Any]:
+            locals = []
+            for node, number in self.pending:
+                inputs = [self[x] for x in node.operands]
+                if fuse and node.op in FUSED:
+                    argument = number if FUSED[node.op] else inputs[0]
+                    fused.append((number, inputs[0], argument, FUSED_CHAIN[node.op]))
+                    continue
+                wanted = [i for i, input in enumerate(inputs) if input in self.active]
+                locals.extend(_by_the_table(node, wanted))
+                found.extend((number, inputs[i], node.op.selects) for i in wanted)  # type: ignore[union-attr]
+            return locals
+
+        locals = self.helpers(look_up)
+        return fused + [
+            (node, input, local, GATE if selects and local not in self.constants else 0)
+            for local, (node, input, selects) in zip(locals, found)
+            if not (selects and local in (ZERO, NOTHING))
+        ]
+
+
+def _by_the_table(node: Any, wanted: list[int] | None) -> Any:
+    """Run a node's own rules on Values: its `forward`, or the partials that are wanted."""
+    try:
+        if wanted is None:
+            return evaluate(node.op.forward, *node.operands)
+        return node.op.locals(node.operands, node, wanted)
+    except (TypeError, AttributeError) as error:
+        raise CompileError(
+            f"The op {node.op.name} cannot be compiled. Write its rules with arithmetic, where and "
+            f"autograd's functions, not with if, math or SciPy. ({error})"
+        ) from error
+
+
+def capture(trace: Trace, variables: Collection[Value] = (), fuse: bool = False) -> Graph:
+    """Return the trace's graph, with the local derivatives that a gradient by `variables` needs.
+
+    With `fuse`, the cheap ones are left to the backward instructions. That saves memory, at more runs.
+    """
+    nodes = _Nodes()
+    nodes.given(trace.inputs, PER_EXAMPLE)
+    traced = nodes.collect(trace.outputs, trace.since)
+    nodes.active.update(filter(None, map(nodes.get, variables)))
+    with trace.watching():
+        nodes.number(traced, differentiate=bool(variables))
+        edges = nodes.edges(fuse)
+
+    def ids(numbers: Any) -> Ids:
+        return np.fromiter(numbers, np.int64)
+
+    outputs = ids(map(nodes.__getitem__, trace.outputs))
+    active = np.zeros(len(nodes.kinds), bool)
+    active[ids(nodes.active)] = True
+    return Graph(
+        kind=ids(nodes.kinds),
+        arity=ids(map(len, nodes.operands)),
+        operands=ids(chain.from_iterable(nodes.operands)),
+        level=ids(nodes.levels),
+        active=active,
+        edges=ids(chain.from_iterable(edges)).reshape(-1, 4),
+        constants=nodes.constants,
+        inputs=np.arange(4, 4 + len(trace.inputs)),
+        leaves=nodes.leaves,
+        leaf_ids=ids(map(nodes.__getitem__, nodes.leaves)),
+        outputs=outputs,
+        traced=len(traced),
+    )

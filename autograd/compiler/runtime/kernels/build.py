@@ -1,0 +1,50 @@
+"""Compile the kernels to one piece of machine code that needs only the C library, and no Numba."""
+
+from __future__ import annotations
+
+import gc
+import sys
+
+import numba
+from llvmlite import binding
+
+from autograd.compiler.runtime import native
+from autograd.compiler.runtime.kernels import jobs
+from autograd.compiler.runtime.kernels.sharing import TASK
+
+# Numba's functions take two more pointers, for the result and for an exception. Ours never raise.
+_ENTRY = """
+declare i32 @"{inner}"(ptr, ptr, ptr)
+define i64 @{entry}(ptr %task) {{
+  %result = alloca i64
+  %exception = alloca ptr
+  call i32 @"{inner}"(ptr %result, ptr %exception, ptr %task)
+  %status = load i64, ptr %result
+  ret i64 %status
+}}
+"""
+
+
+def optimised_module() -> binding.ModuleRef:
+    """Return the kernels as LLVM's intermediate code."""
+    options = {"error_model": "numpy", "_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+    compiled = numba.njit((TASK,), **options)(jobs.main).overloads[TASK,]
+    module = binding.parse_assembly(compiled.library.get_llvm_str())
+    module.link_in(
+        binding.parse_assembly(_ENTRY.format(inner=compiled.fndesc.mangled_name, entry=native.ENTRY))
+    )
+    for symbol in (*module.functions, *module.global_variables):
+        if symbol.name != native.ENTRY and not symbol.is_declaration:
+            symbol.linkage = "internal"
+    tuning = binding.create_pipeline_tuning_options(speed_level=3)
+    tuning.loop_vectorization = True
+    tuning.loop_unrolling = False
+    builder = binding.create_pass_builder(native.target_machine(), tuning)
+    builder.getModulePassManager().run(module, builder)
+    return module
+
+
+def main() -> None:
+    """Write the machine code to standard output."""
+    gc.disable()  # This process ends in seconds, and Numba makes millions of objects.
+    sys.stdout.buffer.write(native.target_machine().emit_object(optimised_module()))

@@ -1,0 +1,121 @@
+"""Running a program's sections. machine.py describes the instructions."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from autograd.compiler.runtime.kernels.single import on_one_example
+from autograd.compiler.runtime.kernels.tiles import multiply
+from autograd.compiler.runtime.kernels.vectors import gather, on_lanes, on_numbers, transpose_square
+from autograd.compiler.runtime.kernels.writer import floats, ints, kernel, longs
+from autograd.compiler.runtime.machine import (
+    FINE,
+    GATHER,
+    NOT_FINITE,
+    OUTER,
+    OUTPUT,
+    SPREAD,
+    SUM,
+    VECTOR,
+    whole_vectors,
+)
+
+kernel(whole_vectors)
+
+
+@kernel
+def run_numbers(task: Any, first: int, last: int) -> int:
+    """Run a scalar section."""
+    memory, code = floats(task.memory, 0), ints(task.code, 0)
+    status = FINE
+    for run in range(first, last):
+        instruction, rows, count = code[3 * run], ints(task.table, 4 * code[3 * run + 1]), code[3 * run + 2]
+        if instruction < SUM:
+            on_numbers(instruction, memory, rows, count)
+        elif instruction == SUM:
+            total = memory[rows[3]]
+            for i in range(count):
+                total += memory[rows[4 * i + 1]] * memory[rows[4 * i + 2]]
+            memory[rows[0]] = total
+        elif instruction == OUTPUT:
+            for i in range(count):
+                memory[rows[4 * i]] = number = memory[rows[4 * i + 1]] + memory[rows[4 * i + 3]]
+                status |= NOT_FINITE * (number != number)
+        elif instruction == SPREAD:
+            for i in range(count):
+                out, number = floats(task.memory, rows[4 * i]), memory[rows[4 * i + 1]]
+                for lane in range(task.lanes):
+                    out[lane] = number
+        else:
+            for i in range(count):
+                on_one_example(task, instruction, rows[4 * i], rows[4 * i + 3] != 0)
+    return status
+
+
+@kernel
+def transpose(task: Any, source: int, count: int, width: int, target: int, stride: int) -> None:
+    """Turn `count` rows of `width` numbers, at `task.offsets` from the address `source`, into columns."""
+    whole = width - width % VECTOR
+    for i in range(0, count, VECTOR):
+        for j in range(0, whole, VECTOR):
+            square = floats(task.memory, target + j * stride + i)
+            transpose_square(floats(source, j), longs(task.offsets, i), square, stride)
+    offsets = longs(task.offsets, 0)
+    for j in range(whole, width):
+        column, out = floats(source, j), floats(task.memory, target + j * stride)
+        for i in range(count):
+            out[i] = column[offsets[i]]
+
+
+@kernel
+def run_matrix(task: Any, instruction: int, row: Any, examples: int) -> None:
+    """Run PRODUCT, whose row is (place, depth, unused, adds), or OUTER: (place, inputs, columns, stride)."""
+    described, depth, width, adds = ints(task.matrices, row[0]), row[1], whole_vectors(examples), row[3] != 0
+    if instruction == OUTER:
+        # With the inputs turned to one row for each example, this too is a matrix product.
+        inputs, columns, offsets = ints(task.matrices, row[1]), row[2], longs(task.offsets, 0)
+        for j in range(columns):
+            offsets[j] = inputs[j]
+        transpose(task, task.memory, columns, width, task.scratch, row[3])
+        depth, width = examples, columns
+        adds = not (task.fresh and described[2] < task.gradient + task.exclusive)
+    multiply(floats(task.memory, 0), described, depth, width, adds)
+
+
+@kernel
+def run_lanes(task: Any, first: int, last: int, examples: int) -> None:
+    """Run a lanes section on a block of examples."""
+    if task.lanes == 1:
+        run_numbers(task, first, last)
+        return
+    memory, code, width = floats(task.memory, 0), ints(task.code, 0), whole_vectors(examples)
+    for run in range(first, last):
+        instruction, start, count = code[3 * run], 4 * code[3 * run + 1], code[3 * run + 2]
+        if instruction < SUM:
+            on_lanes(instruction, memory, ints(task.table, start), count, width)
+        elif instruction == GATHER:
+            gather(memory, ints(task.table, start), count, width)
+        else:
+            for i in range(count):
+                run_matrix(task, instruction, ints(task.table, start + 4 * i), examples)
+
+
+@kernel
+def forward_block(task: Any, first: int, examples: int) -> None:
+    """Put these examples in the lanes and run the forward pass. Spare lanes repeat the last one."""
+    width = min(whole_vectors(examples), task.lanes)
+    order, offsets, shuffles = longs(task.order, first), longs(task.offsets, 0), task.shuffles
+    target = task.inputs
+    for part in range(2):
+        source, columns = (task.y, task.y_width) if part else (task.x, task.x_width)
+        for lane in range(width):
+            i = min(lane, examples - 1)
+            offsets[lane] = (order[i] if shuffles else first + i) * columns
+        if width == 1:
+            example, out = floats(source, offsets[0]), floats(task.memory, target)
+            for j in range(columns):
+                out[j] = example[j]
+        else:
+            transpose(task, source, width, columns, target, task.pitch)
+        target += columns * task.pitch
+    run_lanes(task, task.forward, task.backward, examples)

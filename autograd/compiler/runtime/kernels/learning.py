@@ -1,0 +1,148 @@
+"""One task's part in a step of descent: its examples' gradient, and then its range of the weights."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+from autograd.compiler.runtime.kernels.interpreter import forward_block, run_lanes, run_numbers
+from autograd.compiler.runtime.kernels.sharing import task_at
+from autograd.compiler.runtime.kernels.vectors import inner
+from autograd.compiler.runtime.kernels.writer import exact, floats, ints, kernel
+from autograd.compiler.runtime.machine import ADAM, TRAIN, whole_vectors
+from autograd.support import update_rules
+
+LEARN, MEASURE, STEP = 1, 2, 3
+
+for rule in (
+    update_rules.fade,
+    update_rules.sgd,
+    update_rules.adam,
+    update_rules.unbias,
+    update_rules.penalty_slope,
+):
+    exact(rule)
+
+
+@kernel
+def bounds(task: Any) -> tuple[int, int, int]:
+    """Return where this batch starts, where this stint ends, and where the batch ends."""
+    start = task.done - task.done % task.batch
+    stop = min(start + task.batch, task.rows)
+    return start, min(task.done + task.stint, stop), stop
+
+
+@kernel
+def can_step_directly(task: Any) -> bool:
+    """Say whether the step is just −rate·upstream·input, from one example whose numbers are all finite."""
+    if task.lanes > 1 or task.job != TRAIN or task.rule == ADAM:
+        return False
+    if task.beta1 != 0 or task.l1 != 0 or task.l2 != 0 or task.groups != 0 or task.clip < math.inf:
+        return False
+    numbers = floats(task.memory, task.varying)
+    return bool(inner(numbers, numbers, task.scratch - task.varying) < math.inf)
+
+
+@kernel
+def learn(task: Any) -> None:
+    """Add this side's examples to the batch's mean loss and to its gradient."""
+    start, end, stop = bounds(task)
+    middle = min(end, task.done + whole_vectors((end - task.done + 1) // 2)) if task.partner else end
+    first, last = (middle, end) if task.side else (task.done, middle)
+    task.fresh = task.done == start
+    if task.fresh:
+        run_numbers(task, 0, task.forward)
+        task.batch_loss = 0.0
+        kept = task.exclusive if first < last else 0
+        gradient = floats(task.memory, task.gradient + kept)
+        for i in range(task.gradient - kept):
+            gradient[i] = -0.0  # unreached
+
+    seed, loss = floats(task.memory, task.seed), floats(task.memory, ints(task.results, 0)[0])
+    share = 1 / (stop - start)
+    while first < last:
+        examples = min(task.lanes, last - first)
+        forward_block(task, first, examples)
+        width = min(whole_vectors(examples), task.lanes)
+        for lane in range(width):
+            seed[lane] = share if lane < examples else 0.0
+        task.batch_loss += inner(seed, loss, width) if width > 1 else share * loss[0]
+        task.direct = False
+        run_lanes(task, task.backward, task.deferred, examples)
+        task.direct = can_step_directly(task)
+        if not task.direct:
+            run_numbers(task, task.deferred, task.closing)
+        task.fresh = False
+        first += examples
+    if end == stop:
+        run_numbers(task, task.closing, task.end)
+
+
+@kernel
+def own_range(task: Any) -> tuple[int, int]:
+    """Return the first weight that this task steps by its stored gradient, and how many."""
+    low = task.exclusive if task.direct else task.low
+    return low, task.high - low
+
+
+@kernel
+def records_norms(task: Any) -> bool:
+    return bool(task.groups != 0 and task.done < task.batch)
+
+
+@kernel
+def measure(task: Any) -> None:
+    """Complete the gradient with the partner's share and the penalties, and find its squared length."""
+    low, count = own_range(task)
+    w, g = floats(task.memory, low), floats(task.memory, task.gradient + low)
+    if task.partner:
+        other = floats(task_at(task.partner, 0).memory, task.gradient + low)
+        for i in range(count):
+            g[i] += other[i]
+    if records_norms(task):
+        group, norms = ints(task.group, low), floats(task.norms, task.epoch * task.groups)
+        for i in range(count):
+            norms[group[i]] += g[i] * g[i]
+    l1, l2 = task.l1, task.l2
+    if l1 or l2:
+        is_weight = floats(task.is_weight, low)
+        for i in range(count):
+            g[i] += is_weight[i] * update_rules.penalty_slope(w[i], l1, l2)
+    task.squares = inner(g, g, count)
+
+
+@kernel
+def step(task: Any) -> None:
+    """Move the weights, here and in the partner's memory."""
+    low, count = own_range(task)
+    w, g = floats(task.memory, low), floats(task.memory, task.gradient + low)
+    first, second = floats(task.first, low), floats(task.second, low)
+    scale, rate, beta1, beta2 = task.scale, task.rate, task.beta1, task.beta2
+    if task.rule == ADAM:
+        rate, eps = update_rules.unbias(rate, beta1, beta2, task.eps, float(task.steps))
+        for i in range(count):
+            w[i], first[i], second[i] = update_rules.adam(
+                w[i], scale * g[i], first[i], second[i], rate, beta1, beta2, eps
+            )
+    elif beta1:
+        for i in range(count):
+            w[i], first[i], _ = update_rules.sgd(w[i], scale * g[i], first[i], 0.0, rate, beta1)
+    else:
+        for i in range(count):
+            w[i] = update_rules.sgd(w[i], scale * g[i], 0.0, 0.0, rate, 0.0)[0]
+    if task.direct:
+        run_numbers(task, task.deferred, task.closing)
+    if task.partner:
+        copy = floats(task_at(task.partner, 0).memory, low)
+        for i in range(count):
+            copy[i] = w[i]
+
+
+@kernel
+def work(task: Any, phase: int) -> None:
+    if phase == LEARN:
+        learn(task)
+    elif phase == MEASURE:
+        measure(task)
+    else:
+        step(task)

@@ -1,0 +1,1 @@
+"""What a student can skip: floats, the cause of a NaN, NumPy, and Python's protocols."""

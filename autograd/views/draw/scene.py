@@ -1,0 +1,150 @@
+"""A picture before layout: its shapes and links, how they look, and which nodes each one stands for."""
+
+from __future__ import annotations
+
+import html
+import unicodedata
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import graphviz
+
+from autograd.engine import Value
+from autograd.views.text.captions import printable
+
+#: Each colour has one meaning. The stepper's page swaps them for its theme's, by these names.
+COLOURS = {
+    "paper": "#ffffff",
+    "ink": "#1c2433",
+    "muted": "#6b7585",
+    "line": "#a3adbd",
+    "value": "#0b5cad",
+    "grad": "#c2410c",
+    "local": "#6d3fc7",
+    "card": "#f7f8fb",
+    "leaf": "#e9f2fd",
+    "root": "#fff3e4",
+    "path": "#efe8ff",
+    "plus": "#79abe0",
+    "minus": "#efab78",
+}
+_FONT = "Helvetica,Arial,Liberation Sans"  # All three have the same widths.
+
+
+def text(words: str, colour: str = "ink", size: float = 13, bold: bool = False) -> str:
+    """Return words for a Graphviz table. Whatever they hold, they stay text."""
+    words = printable(words, 120)
+    # Fonts disagree most about the width of CJK, so leave it room.
+    words += " " * (sum(unicodedata.east_asian_width(letter) == "W" for letter in words) // 2)
+    escaped = html.escape(graphviz.escape(words)).replace("]", "&#93;") or " "
+    escaped = f"<b>{escaped}</b>" if bold else escaped
+    return f'<font color="{COLOURS[colour]}" point-size="{size}">{escaped}</font>'
+
+
+def cell(content: str, **attributes: object) -> str:
+    """Return one cell of a table."""
+    return "<td" + "".join(f' {name}="{value}"' for name, value in attributes.items()) + f">{content}</td>"
+
+
+def table(rows: Iterable[str], padding: int = 2) -> str:
+    """Return a borderless table. Each row is a run of cells."""
+    body = "".join(f"<tr>{row}</tr>" for row in rows)
+    return f'<table border="0" cellspacing="0" cellpadding="{padding}">{body}</table>'
+
+
+def box(fill: str, style: str = "", **attributes: str) -> dict[str, str]:
+    """Return the attributes of a rounded box."""
+    return {"shape": "box", "style": f"rounded,filled{style}", "fillcolor": COLOURS[fill], **attributes}
+
+
+class Mark(NamedTuple):
+    """A shape, or a link with its two `ends`. Each end is a shape's id and, after a colon, a port."""
+
+    label: str
+    tip: str
+    attributes: dict[str, str]
+    ends: tuple[str, str] | None = None
+
+
+@dataclass
+class Scene:
+    """What to draw. Ids are generated, and never come from a label."""
+
+    level: str
+    attributes: dict[str, str]
+    marks: dict[str, Mark] = field(default_factory=dict)
+    #: The shape that shows each node, or that it is folded into.
+    home: dict[Value, str] = field(default_factory=dict)
+    #: The link for a node's edge, given the node and the position of the operand.
+    link_of: dict[tuple[Value, int], str] = field(default_factory=dict)
+    #: For a shape that prints numbers: whose value, and whose gradient.
+    readouts: dict[str, tuple[Value, Value]] = field(default_factory=dict)
+    #: For a weight that is drawn as a link.
+    weight_links: dict[Value, str] = field(default_factory=dict)
+    legend: list[tuple[str, str]] = field(default_factory=list)  # words and their colour
+    notes: list[str] = field(default_factory=list)  # what is hidden
+
+    def shape(self, label: str, tip: str = "", **attributes: str) -> str:
+        """Add a shape and return its id."""
+        self.marks[key := f"n{len(self.marks)}"] = Mark(label, tip, attributes)
+        return key
+
+    def link(self, tail: str, head: str, label: str = "", tip: str = "", **attributes: str) -> str:
+        """Add a link and return its id."""
+        self.marks[key := f"e{len(self.marks)}"] = Mark(label, tip, attributes, (tail, head))
+        return key
+
+    def adopt(self, order: Sequence[Value]) -> None:
+        """Fold each node that has no shape into the shape of a node that uses it."""
+        home = self.home
+        for node in reversed(order):
+            if node.op is not None:
+                for input in node.inputs:
+                    if input not in home:
+                        home[input] = home[node]
+
+    def highlight(self, start: Value, name: str, on_paths: Iterable[Value]) -> None:
+        """Light the shapes of the nodes on the paths from `start`, and all that they lead to."""
+        lit = {self.home[node] for node in (start, *on_paths)}
+        count = 0
+        while count < (count := len(lit)):
+            for key, mark in self.marks.items():
+                if mark.ends and (mark.ends[0].split(":")[0] in lit or key == self.weight_links.get(start)):
+                    lit |= {key, mark.ends[1].split(":")[0]}
+        for key, mark in self.marks.items():
+            if key in lit:
+                mark.attributes.update(color=COLOURS["local"], penwidth="2.6", fillcolor=COLOURS["path"])
+                if mark.ends:
+                    del mark.attributes["fillcolor"]
+        self.legend.append((f"━ paths from {printable(name, 32)}", "local"))
+
+    def tips(self) -> Mapping[str, str]:
+        """Return each mark's tooltip."""
+        return {key: mark.tip for key, mark in self.marks.items()}
+
+    def source(self, caption: bool = True) -> str:
+        """Return the scene as DOT."""
+        common = {"fontname": _FONT, "color": COLOURS["line"], "penwidth": "1.2"}
+        graph = graphviz.Digraph(
+            graph_attr={
+                "fontname": _FONT,
+                "bgcolor": COLOURS["paper"],
+                "pad": "0.25",
+                **self.attributes,
+            },
+            node_attr={**common, "shape": "plain", "margin": "0", "width": "0", "height": "0"},
+            edge_attr={**common, "arrowsize": "0.7"},
+        )
+        if caption:
+            key = "".join(cell(text(f"  {words}  ", colour, 12)) for words, colour in self.legend)
+            rows = [cell("", height=10), *([cell(table([key]))] if key else [])]
+            rows += [cell(text(note, "muted", 12)) for note in self.notes]
+            graph.attr(label=f"<{table(rows, padding=1)}>")
+        for key, mark in self.marks.items():
+            label = f"<{mark.label}>" if mark.label else None
+            if mark.ends:
+                graph.edge(*mark.ends, label, id=key, **mark.attributes)
+            else:
+                graph.node(key, label, id=key, **mark.attributes)
+        return str(graph.source)

@@ -1,0 +1,1 @@
+"""One gradient, written out as the chain rule."""

@@ -1,0 +1,349 @@
+"""Running the table's rules on symbols. The backward pass says which edges to take, and in what order."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from fractions import Fraction
+from functools import cached_property, partial
+from itertools import chain, groupby
+from typing import Any, NoReturn
+
+from autograd import ops
+from autograd.engine import Step, Value
+from autograd.ops import Op
+from autograd.support.floats import evaluate, number
+from autograd.views.explain.algebra import Algebra, Expr, size, sympy
+from autograd.views.explain.paths import Routes
+from autograd.views.names.naming import source_of, subscript
+from autograd.views.names.units import find_units, is_activation
+
+#: The most symbols and numbers that a formula may be written with.
+MAX_SIZE = 200
+#: The most edges on its paths, and the most unnamed nodes that it may have to write out.
+MAX_NODES = 2_000
+
+_MAX_WORK = 30_000  # the sizes of all the expressions made on the way
+_MAX_DEPTH = 40  # of brackets within brackets
+
+COMPARISONS = {ops.less: "<", ops.at_most: "≤", ops.equal: "=", ops.unequal: "≠"}
+
+_ARITHMETIC: dict[Op, Callable[..., Expr]] = {
+    **{op: op.forward for op in (ops.add, ops.subtract, ops.multiply, ops.negative)},
+    ops.divide: lambda a, b: a * sympy.oo if b == 0 else a / b,
+    ops.identity: lambda x: x,
+    ops.total: sympy.Add,
+    ops.dot: lambda *xs: sympy.Add(*(w * x for w, x in zip(xs, xs[len(xs) // 2 : -1])), xs[-1]),
+    ops.sqrt: sympy.sqrt,
+    # SymPy would work out 2 to the billionth power digit by digit, unless the billion is a Float.
+    ops.power: lambda a, b: a ** (sympy.Float(b) if b.is_Rational and max(abs(b.p), b.q) > 100 else b),
+}
+
+
+class NoFormula(Exception):
+    """The formula is too large, or one of its ops does not work on symbols."""
+
+
+class Derivation:
+    """∂root/∂end as an `expression` of named nodes. The table's functions appear in it by name alone."""
+
+    def __init__(self, routes: Routes, names: Mapping[Value, str], is_named: Callable[[Value], bool]) -> None:
+        self.algebra = Algebra()
+        #: The number that each symbol stands for.
+        self.values: dict[Expr, float] = {}
+        #: When each symbol's node was made.
+        self.age: dict[Expr, float] = {}
+        self.guards = True
+        self._names, self._is_named = names, is_named
+        self._written: dict[Value, Expr] = {}
+        self._work = 0
+        if len(routes.edges) > MAX_NODES:
+            _too_large(f"its paths cover {len(routes.edges):,} edges, and the limit is {MAX_NODES:,}")
+
+        arrived: dict[Value, list[Expr]] = {routes.root: [sympy.S.One]}
+        for node, group in groupby(routes, key=lambda step: step.node):
+            upstream, steps = self._sum(arrived.pop(node)), list(group)
+            for step, local in zip(steps, self._locals(node, steps)):
+                contribution = self.algebra.extend(upstream, local)
+                arrived.setdefault(step.input, []).append(self.checked(contribution))
+        self.expression = self._sum(arrived.get(routes.end, []))
+
+    def checked(self, expr: Expr) -> Expr:
+        """Return `expr`, unless it is too large or the work so far is too much."""
+        self._work += (written := size(expr))
+        if written > MAX_SIZE or self._work > _MAX_WORK or _depth(expr) > _MAX_DEPTH:
+            _too_large(f"it would take over {MAX_SIZE} symbols, or too long a derivation")
+        return expr
+
+    def _sum(self, terms: Sequence[Expr]) -> Expr:
+        if sum(map(size, terms)) > 10 * MAX_SIZE:
+            _too_large(f"it is a sum of {len(terms):,} terms")
+        return self.checked(self.algebra.add(terms))
+
+    def _locals(self, node: Value, steps: Sequence[Step]) -> list[Expr]:
+        """Return each step's local derivative. A rule writes out only the operands that it uses."""
+        assert node.op is not None
+        if node.op is ops.logsumexp and node is self._softmax:
+            return [self._probability(node, step) for step in steps]
+        self._write_logistic(node)
+        inputs = {step.input for step in steps}
+        wanted = [i for i, x in enumerate(node.operands) if isinstance(x, Value) and x in inputs]
+        out = Term(self, partial(self._write, node))
+        rule = partial(node.op.locals, self._operands(node), out, wanted)
+        return self._run(node.op, rule, [step.local for step in steps])
+
+    @cached_property
+    def _softmax(self) -> Value | None:
+        """The logsumexp of the graph's one cross-entropy on named logits. Its slopes are the softmax, p."""
+        found = [node for node in self._names if _is_cross_entropy(node)]
+        if len(found) != 1 or not all(map(self._is_named, (logits := found[0].inputs[0].inputs))):
+            return None
+        wanted = {f"p{subscript(k + 1)}" for k in range(len(set(logits)))}
+        clear = len(wanted) == len(logits) and wanted.isdisjoint(self._names.values())
+        return found[0].inputs[0] if clear else None
+
+    def _probability(self, node: Value, step: Step) -> Expr:
+        """Return pₖ for the kth logit, counting from 1 as the units do."""
+        return self._symbol(f"p{subscript(node.inputs.index(step.input) + 1)}", step.local, node.age)
+
+    def _write_logistic(self, node: Value) -> None:
+        """If a = 1/(1 + exp(…)) was spelt out, write its parts in terms of a, so that a(1−a) appears."""
+        if node.op is not ops.divide or not self._is_named(node) or not 0 < node.data < 1:
+            return
+        one, below = node.operands
+        if not isinstance(below, Value) or below.op is not ops.add or isinstance(one, Value) or one != 1:
+            return
+        power, *others = below.inputs
+        named = self._is_named(below) or self._is_named(power)
+        if (
+            power.op is ops.exp
+            and not others
+            and not named
+            and 1 in (x for x in below.operands if x is not power)
+        ):
+            a = self._write(node)
+            self._written[below], self._written[power] = 1 / a, (1 - a) / a
+
+    def _run(self, op: Op, rule: Callable[[], Sequence[Any]], expected: Sequence[float]) -> list[Expr]:
+        """Run a rule. Its `==` terms guard single points, such as 0·log 0: they stay only if needed here."""
+        outer = self.guards
+        try:
+            for self.guards in (op.selects, True):
+                results = [_expression(x) for x in rule()]
+                numbers = (calculate(x, self.values) for x in results)
+                if self.guards or all(map(partial(math.isclose, abs_tol=1e-9), numbers, expected)):
+                    break
+        except (TypeError, AttributeError) as error:
+            raise NoFormula(
+                f"The op {op} has no formula, because its rules need real numbers. "
+                "Write them with autograd's functions, not math or SciPy."
+            ) from error
+        finally:
+            self.guards = outer
+        return results
+
+    def _operands(self, node: Value) -> list[Term]:
+        operands = node.operands
+        return [
+            Term(self, partial(self._write, x) if isinstance(x, Value) else partial(self._data, node, i, x))
+            for i, x in enumerate(operands)
+        ]
+
+    def _data(self, node: Value, position: int, x: float) -> Expr:
+        """Return a plain number. The example that a network was given keeps the lectures' x₁ and y."""
+        name = self._examples.get((node, position))
+        return self._symbol(name, x, node.age) if name else _expression(x)
+
+    @cached_property
+    def _examples(self) -> dict[tuple[Value, int], str]:
+        found: dict[tuple[Value, int], str] = {}
+        numbers: dict[str, set[float]] = {}
+        inputs = ((node, *place) for node in self._names for place in _inputs_of(node))
+        for node, position, name in chain(inputs, self._targets()):
+            if isinstance(x := node.operands[position], float):
+                found[node, position] = name
+                numbers.setdefault(name, set()).add(x)
+        # In a batch, x₁ has several values.
+        clear = {name for name, xs in numbers.items() if len(xs) == 1}.difference(self._names.values())
+        return {place: name for place, name in found.items() if name in clear}
+
+    def _targets(self) -> Iterator[tuple[Value, int, str]]:
+        """Yield where a binary cross-entropy or a ½(a − y)² takes y, which is yⱼ for one of several units."""
+        units = find_units(list(self._names))
+        wide = {unit.layer for unit in units if unit.number > 1}
+        index = {x: subscript(u.number) * (u.layer in wide) for u in units for x in (u.z, u.a)}
+        for node in self._names:
+            if node.op is not None and node.op.name in ("bce", "bce_of_logit"):
+                yield node, 1, "y" + index.get(node.inputs[0], "")
+            elif (error := _error_in(node)) is not None:
+                (a,) = error.inputs
+                # In any other sum, the 3 of ½(x − 3)² is just a number.
+                if a in index or (is_activation(a) and self._is_named(a)):
+                    yield error, 1, "y" + index.get(a, "")
+
+    def _symbol(self, name: str, x: float, age: float) -> Expr:
+        symbol = sympy.Symbol(name)
+        self.values[symbol] = x
+        self.age.setdefault(symbol, age)
+        return symbol
+
+    def _write(self, node: Value) -> Expr:
+        """Return a named node's symbol. Write any other in terms of the named nodes behind it."""
+        needed, seen = [node], {node}
+        for one in needed:
+            if one in self._written:
+                continue
+            if one.op is None or self._is_named(one):
+                self._written[one] = self._symbol(self._names[one], one.data, one.age)
+                continue
+            needed += [x for x in dict.fromkeys(one.inputs) if x not in seen]
+            seen.update(one.inputs)
+            if len(needed) > MAX_NODES:
+                _too_large(f"it depends on over {MAX_NODES:,} nodes")
+        for one in sorted(needed, key=lambda x: x.age):
+            if one.op is not None and one not in self._written:
+                self._written[one] = self._value(one.op, one)
+        return self._written[node]
+
+    def _value(self, op: Op, node: Value) -> Expr:
+        operands = self._operands(node)
+        return self._run(op, lambda: [op(*operands)], [node.data])[0]
+
+
+def _operator(op: Op, swap: bool = False) -> Callable[[Term, Any], Any]:
+    return lambda self, other: self._record(op, (other, self) if swap else (self, other))
+
+
+class Term:
+    """A stand-in for a number, for the table's rules to work on. It is written out when first used."""
+
+    def __init__(self, derivation: Derivation, write: Callable[[], Expr]) -> None:
+        self._derivation, self._write = derivation, write
+
+    @cached_property
+    def expr(self) -> Expr:
+        return self._write()
+
+    def _record(self, op: Op, operands: Sequence[Any]) -> Any:
+        if ops.TABLE.get(op.name) is not op:  # An op of the user's own is written as its definition.
+            return op.forward(*operands)
+        xs = [_expression(x) for x in operands]
+        if (whole := _whole_number(op, xs)) is not None:
+            expr = whole
+        elif op is ops.clip and _is_shift(xs, self._derivation.values):
+            expr = sympy.S.Zero
+        elif op in (ops.equal, ops.unequal) and not self._derivation.guards:
+            expr = _expression(op is ops.unequal)
+        elif op is ops.where and xs[0].is_Number:
+            expr = xs[2] if xs[0] == 0 else xs[1]
+        else:
+            expr = self._derivation.checked((_ARITHMETIC.get(op) or sympy.Function(op.name))(*xs))
+        return Term(self._derivation, lambda: expr)
+
+    __add__, __radd__ = _operator(ops.add), _operator(ops.add, swap=True)
+    __sub__, __rsub__ = _operator(ops.subtract), _operator(ops.subtract, swap=True)
+    __truediv__, __rtruediv__ = _operator(ops.divide), _operator(ops.divide, swap=True)
+    __pow__, __rpow__ = _operator(ops.power), _operator(ops.power, swap=True)
+    __mul__ = __rmul__ = __and__ = __rand__ = _operator(ops.multiply)
+    __or__ = __ror__ = _operator(ops.maximum)
+    __lt__, __gt__ = _operator(ops.less), _operator(ops.less, swap=True)
+    __le__, __ge__ = _operator(ops.at_most), _operator(ops.at_most, swap=True)
+    __eq__, __ne__ = _operator(ops.equal), _operator(ops.unequal)
+
+    def __pos__(self) -> Term:
+        return self
+
+    def __neg__(self) -> Any:
+        return ops.negative(self)
+
+    def __abs__(self) -> Any:
+        return ops.absolute(self)
+
+    def __bool__(self) -> bool:
+        """A rule's own `if` takes the branch that it took on the numbers."""
+        return calculate(self.expr, self._derivation.values) != 0
+
+
+def calculate(expr: Expr, values: Mapping[Expr, float]) -> float:
+    """Return an expression's value, with the engine's arithmetic."""
+    if expr.is_Symbol:
+        return values[expr]
+    if not expr.args:
+        return float(expr) if expr.is_extended_real else math.nan
+    xs = [calculate(x, values) for x in expr.args]
+    if expr.is_Add:
+        return sum(xs)
+    if expr.is_Mul:  # A bracket that is false blocks its term, even against inf or NaN.
+        blocked = any(x == 0 and comparison(factor) for x, factor in zip(xs, expr.args))
+        return 0.0 if blocked else math.prod(xs)
+    return float(evaluate((ops.power if expr.is_Pow else ops.TABLE[expr.name]).forward, *xs))
+
+
+def comparison(expr: Expr) -> str | None:
+    """If `expr` is a bracket such as [z > 0], or a power of one, return its sign."""
+    base = expr.base if expr.is_Pow and expr.exp.is_positive else expr
+    return COMPARISONS.get(ops.TABLE[base.name]) if base.is_Function else None
+
+
+def _expression(x: Any) -> Expr:
+    """Return a rule's result as SymPy's. A short number stays exact, so that ½ and 2 cancel."""
+    if isinstance(x, Term):
+        return x.expr
+    x = number(x)
+    if abs(x) < 1e15 and float(exact := Fraction(x).limit_denominator(10_000)) == x:
+        return sympy.Rational(exact.numerator, exact.denominator)
+    return sympy.Float(x)
+
+
+def _whole_number(op: Op, xs: Sequence[Expr]) -> Expr | None:
+    """Work out a function of plain numbers if that loses nothing: exp(0) is 1, but log(2) stays."""
+    if op in _ARITHMETIC or not all(x.is_Number for x in xs):
+        return None
+    result = evaluate(op.forward, *map(float, xs))
+    return _expression(result) if result % 1 == 0 else None
+
+
+def _is_shift(xs: Sequence[Expr], values: Mapping[Expr, float]) -> bool:
+    """Recognise what softmax subtracts from every logit. It cancels, so it stays only if exp needs it."""
+    x, *bounds = xs
+    widest = all(bound.is_Number and abs(bound) > 1e308 for bound in bounds)
+    return widest and x.is_Function and x.name == "detach" and abs(calculate(x, values)) < 100
+
+
+def _is_cross_entropy(node: Value) -> bool:
+    """Recognise logsumexp(z) − z[y]."""
+    if node.op is not ops.subtract or len(node.inputs) != 2:
+        return False
+    whole, right = node.inputs
+    return whole.op is ops.logsumexp and right in whole.inputs and len(whole.inputs) == len(whole.operands)
+
+
+def _error_in(node: Value) -> Value | None:
+    """If the node is ½(a − y)² for a plain number y, return a − y."""
+    for op, position, constant in (ops.multiply, 0, 0.5), (ops.power, 1, 2.0):
+        if node.op is not op or isinstance(x := node.operands[position], Value) or x != constant:
+            return None
+        (node,) = node.inputs
+    return node if node.op is ops.subtract and isinstance(node.operands[1], float) else None
+
+
+def _inputs_of(node: Value) -> list[tuple[int, str]]:
+    """Return the positions at which a first-layer unit takes its inputs."""
+    if node.op is not ops.dot:
+        return []
+    n = len(node.operands) // 2
+    if not any(isinstance(x, float) for x in node.operands[n:-1]):
+        return []
+    weights = enumerate(node.operands[:n])
+    return [(n + k, f"x{subscript(source_of(w, k))}") for k, w in weights if isinstance(w, Value) and w.place]
+
+
+def _depth(expr: Expr) -> int:
+    return 1 + max(map(_depth, expr.args), default=0)
+
+
+def _too_large(why: str) -> NoReturn:
+    raise NoFormula(
+        f"This formula is too large to help: {why}. "
+        "Ask about a node nearer the root, or about one example, or name the nodes in between."
+    )

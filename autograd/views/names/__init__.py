@@ -1,0 +1,1 @@
+"""What each node is called, and which nodes make a network's units."""

@@ -1,0 +1,201 @@
+"""What the views call each node, and how a typed name finds its node.
+
+>>> from autograd import topological_order
+>>> a = Value(2.0)
+>>> b = (a * 3).tanh()
+>>> list(name_nodes(topological_order(b)).values())
+['a', 'v1', 'b']
+"""
+
+from __future__ import annotations
+
+import difflib
+import heapq
+import itertools
+import re
+import unicodedata
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cache
+
+from autograd import ops
+from autograd.engine import Value
+from autograd.logits import logit_behind, logits_in
+from autograd.views.names.units import Unit, find_units
+from autograd.views.names.variables import caller_variables
+
+_LOW = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
+_HIGH = str.maketrans("0123456789()", "⁰¹²³⁴⁵⁶⁷⁸⁹⁽⁾")
+
+# These could be any parameter, so they say less than the lectures' name does: a place in a list, or
+# what a loop such as `for w in model.parameters()` leaves behind.
+_ANY_PARAMETER = re.compile(
+    r".*\[\d+\]|(\w|par|param|parameter|weight|wt|bias|theta|val|value|var|node|leaf|item|each)_?[ijk]{0,2}"
+)
+
+
+def name_nodes(order: Sequence[Value], units: Sequence[Unit] | None = None) -> Mapping[Value, str]:
+    """Return a different name for each node of `order`, a topological order.
+
+    A node takes its label, or else the caller's variable, or else its name in the lectures, or else
+    v1, v2 and so on. When several want one name, the later ones get #2, #3 and so on. Pass `units`
+    if you already have `find_units(order)`.
+    """
+    names = dict.fromkeys(order, "")
+    uses: dict[str, int] = {}
+
+    def give(wishes: Iterable[tuple[Value, str]]) -> None:
+        for node, wish in wishes:
+            if names.get(node) == "":
+                name = wish
+                while name in uses:
+                    uses[wish] += 1
+                    name = f"{wish}#{uses[wish]}"
+                names[node], uses[name] = name, 1
+
+    give((node, str(node.label)) for node in order if node.label)
+    variables = list(_variable_names())
+    give((node, name) for node, name in variables if not (node.place and _ANY_PARAMETER.fullmatch(name)))
+    give(_lecture_names(find_units(order) if units is None else units, order[-1]))
+    give(variables)  # A parameter that is used outside its unit has no name in the lectures.
+    if "out" not in uses and order[-1].op is not None:
+        give([(order[-1], "out")])
+    spare = (name for n in itertools.count(1) if (name := f"v{n}") not in uses)
+    return {node: name or next(spare) for node, name in names.items()}
+
+
+def _variable_names() -> Iterator[tuple[Value, str]]:
+    variables = caller_variables()
+    # A result is `loss` rather than `losses[9]`. A leaf keeps its first name: `w[2]`, not a loop's `wi`.
+    yield from ((node, name) for name, node in variables.items() if node.op and name.isidentifier())
+    yield from ((node, name) for name, node in variables.items())
+
+
+def _lecture_names(units: Sequence[Unit], root: Value) -> Iterator[tuple[Value, str]]:
+    if not units:
+        return
+    depth = max(unit.layer for unit in units)
+    one_output = len({unit.bias for unit in units if unit.layer == depth}) == 1
+    seen: set[Value] = set()
+    for unit in units:
+        index = "" if one_output and unit.layer == depth else subscript(unit.layer, unit.number)
+        yield unit.z, f"z{index}"
+        yield unit.a, f"a{index}"
+        if unit.bias not in seen:
+            seen.add(unit.bias)
+            layer = unit.layer if depth > 1 else None
+            yield unit.bias, parameter_name(0, unit.number, layer)
+            for k, w in enumerate(unit.weights):
+                yield w, parameter_name(source_of(w, k), unit.number, layer)
+        if unit.layer == 1:
+            for k, (w, x) in enumerate(zip(unit.weights, unit.inputs)):
+                if isinstance(x, Value):
+                    yield x, f"x{subscript(source_of(w, k))}"
+    yield root, "loss"
+
+
+def source_of(weight: Value, position: int) -> int:
+    """Return which input, counting from 1, the weight at this position in its unit multiplies."""
+    return weight.place[2] if weight.place else position + 1
+
+
+def subscript(*indices: int) -> str:
+    """Return ₁₂ for (1, 2), and ₁₂,₃ where the digits alone could be misread."""
+    return ("," if max(indices) > 9 else "").join(map(_low, indices))
+
+
+@cache
+def _low(index: int) -> str:
+    return str(index).translate(_LOW)
+
+
+def parameter_name(input: int, unit: int, layer: int | None) -> str:
+    """Return wᵢⱼ⁽ˡ⁾ for the weight from input i to unit j of layer l, or bⱼ⁽ˡ⁾ for input 0.
+
+    >>> parameter_name(1, 2, 3), parameter_name(0, 2, None)
+    ('w₁₂⁽³⁾', 'b₂')
+    """
+    return (f"w{subscript(input, unit)}" if input else f"b{_low(unit)}") + _high(layer)
+
+
+@cache
+def _high(layer: int | None) -> str:
+    return "" if layer is None else f"({layer})".translate(_HIGH)
+
+
+def typed(name: str) -> str:
+    """Return a name as it would be typed: w11(2) for w₁₁⁽²⁾."""
+    return unicodedata.normalize("NFKC", name)
+
+
+def spelling(name: str) -> str:
+    """Return what all the ways to type a name have in common.
+
+    >>> {spelling(name) for name in ["w₁₁⁽²⁾", "w11(2)", "w11^2", "w_11^(2)", "w_{11}^{(2)}", "w11_2"]}
+    {'w11 2'}
+    """
+    words = re.sub(r"[\s_^(){}\[\],'\"]+", " ", typed(name)).strip()
+    return re.sub(r"(?<!\d) | (?!\d)", "", words)
+
+
+def find_node(wanted: Value | str, names: Mapping[Value, str]) -> Value:
+    """Return the node that `wanted` is or names. Otherwise raise ValueError, listing the near names."""
+    if isinstance(wanted, Value):
+        if wanted not in names:
+            why = bypassed(wanted, "it", names) or "the root was not computed from it."
+            raise ValueError(f"{wanted!r} is not in this graph: {why}")
+        return wanted
+    if not isinstance(wanted, str):
+        raise TypeError(f"Expected a Value or a node's name, but got {wanted!r:.60}.")
+    for node, name in names.items():
+        if name == wanted:
+            return node
+    key, first = spelling(wanted), spelling(wanted)[:1]
+    found = [node for node, name in names.items() if first in typed(name) and spelling(name) == key]
+    if len(found) > 1:
+        raise ValueError(f"{wanted!r} could be {' or '.join(names[node] for node in found[:6])}.")
+    if found:
+        return found[0]
+    # A node also answers to the names that it would have had.
+    order = list(names)
+    others = [(node, name) for name, node in caller_variables().items()]
+    units = find_units(order)
+    others += _lecture_names(units, order[-1])
+    found = [node for node, name in others if first in typed(name) and spelling(name) == key]
+    for node in found:
+        if node in names:
+            return node
+    if found and (why := bypassed(found[0], "it", names)):
+        raise ValueError(f"{wanted!r:.60} is not in this graph: {why}")
+    for unit in units:
+        for k, (w, x) in enumerate(zip(unit.weights, unit.inputs) if unit.layer == 1 else ()):
+            if not isinstance(x, Value) and key == f"x{source_of(w, k)}":
+                raise ValueError(
+                    f"x{subscript(source_of(w, k))} is a plain number, so it has no node and no gradient. "
+                    "Pass the inputs as Values, as in model([Value(v) for v in x])."
+                )
+    raise unknown_name(wanted, names.values())
+
+
+def bypassed(node: Value, name: str, names: Mapping[Value, str]) -> str:
+    """If a loss went past this probability to the logit behind it, say so, and what to ask for instead."""
+    z = logit_behind(node)
+    if z is None or logits_in(names).get(z) != ("sigmoid" if node.op is ops.sigmoid else "softmax"):
+        return ""
+    # Another output of the same softmax is simply unused.
+    if node.op is not ops.sigmoid and not any(x.op is ops.logsumexp for x in names):
+        return ""
+    return (
+        f"to stay exact, the loss uses {names[z]}, the logit behind {name}. Ask for {typed(names[z])!r} "
+        "instead, or write the loss out with log() of the probability."
+    )
+
+
+def unknown_name(wanted: str, known: Iterable[str]) -> ValueError:
+    """Return the error for a name that matches nothing. It lists the nearest of the `known` names."""
+    key = typed(wanted)[:100].lower()
+    letters = set(key)
+    likely = heapq.nsmallest(200, known, key=lambda name: len(letters ^ set(typed(name).lower())))
+    likely.sort(key=lambda name: -difflib.SequenceMatcher(None, key, typed(name)[:100].lower()).ratio())
+    near = [name if typed(name) == name else f"{name} (type {typed(name)})" for name in likely[:5]]
+    advice = f"The nearest names are {', '.join(near)}." if near else "No node has a name."
+    return ValueError(f"No node is called {wanted!r:.60}. {advice}")

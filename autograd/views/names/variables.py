@@ -1,0 +1,75 @@
+"""Finding the Values in the caller's variables when a view is made, so that the engine pays nothing."""
+
+from __future__ import annotations
+
+import os
+import re
+import sys
+from collections.abc import Iterator, Mapping
+from types import FrameType
+from typing import Any
+
+from autograd import ops
+from autograd.engine import Value
+
+_HOME = os.path.dirname(os.path.dirname(ops.__file__))
+_OURS = tuple(os.path.join(_HOME, package, "") for package in ("autograd", "nn"))
+
+# IPython keeps past results in _, __, _3, _oh and Out. Nobody chose those names.
+_UNCHOSEN = re.compile(r"_+|_\d+|_oh|Out|__.*__|[.@].*")
+
+
+def caller_variables() -> dict[str, Value]:
+    """Return each Value that the caller has a name for, such as `a`, `w[0]` or `model.slope`.
+
+    The nearest scope comes first, and within a scope the name that was defined first.
+
+    >>> w = [Value(1.0), Value(2.0)]
+    >>> caller_variables()["w[1]"] is w[1]
+    True
+    """
+    found: dict[str, Value] = {}
+    for scope in _scopes():
+        for name, held in list(scope.items()):
+            if isinstance(name, str) and not _UNCHOSEN.fullmatch(name):
+                for path, value in _within(name, held, depth=3):
+                    found.setdefault(path, value)
+    return found
+
+
+def _scopes() -> list[Mapping[str, Any]]:
+    """Return the locals of each calling function, out to the script or cell, and then their globals."""
+    scopes: list[Mapping[str, Any]] = []
+    modules: dict[int, Mapping[str, Any]] = {}
+    frame: FrameType | None = sys._getframe()
+    while frame is not None:
+        if not frame.f_code.co_filename.startswith(_OURS):
+            scopes.append(frame.f_locals)
+            if frame.f_locals is frame.f_globals:
+                modules.pop(id(frame.f_globals), None)
+                break
+            modules[id(frame.f_globals)] = frame.f_globals
+        frame = frame.f_back
+    return [*scopes, *modules.values()]
+
+
+def _within(name: str, held: Any, depth: int) -> Iterator[tuple[str, Value]]:
+    kind = type(held)  # Unlike isinstance, this runs none of the object's own code.
+    if issubclass(kind, Value):
+        yield name, held
+    elif depth == 0:
+        return
+    elif issubclass(kind, list | tuple) or (
+        kind.__name__ == "ndarray" and held.dtype == object and held.ndim
+    ):
+        # A long list is judged by its two ends, so that a data set costs nothing.
+        if len(held) <= 16 or any(any(_within("", held[end], depth - 1)) for end in (0, -1)):
+            for i, item in enumerate(held):
+                yield from _within(f"{name}[{i}]", item, depth - 1)
+    elif kind is dict and (len(held) <= 16 or any(_within("", next(iter(held.values())), depth - 1))):
+        for key, item in list(held.items()):
+            if type(key) in (str, int):
+                yield from _within(f"{name}[{key!r}]", item, depth - 1)
+    elif hasattr(kind, "parameters") and not hasattr(kind, "describe"):  # a model written by hand
+        for attribute, item in getattr(held, "__dict__", {}).items():
+            yield from _within(f"{name}.{attribute}", item, depth - 1)

@@ -1,0 +1,87 @@
+"""Stopping a backward pass in the user's own debugger: pdb, IPython's, or VS Code's."""
+
+from __future__ import annotations
+
+import atexit
+import os
+import runpy
+import shutil
+import sys
+import tempfile
+from collections.abc import Callable, Mapping
+from functools import cache
+from typing import Any
+
+from autograd.engine import Step, Value, topological_order
+from autograd.views.names.naming import find_node, name_nodes
+from autograd.views.step import paused
+from autograd.views.step.terminal import arithmetic, reaches
+
+
+def break_at(target: Value | str | Callable[[Step], object]) -> Callable[[Step], None]:
+    """Return an `on_step` for `backward` that stops in your debugger.
+
+    Given a node or its name, it stops at each edge that adds to that node's gradient. Given a function
+    of a `Step`, it stops wherever that is true. There, `node`, `input`, `upstream`, `local`,
+    `contribution`, `before` and `after` are local variables.
+
+    >>> w = Value(3.0)
+    >>> (w * w).backward(on_step=break_at(lambda step: abs(step.after) > 100))  # It never gets there.
+    >>> w.grad
+    6.0
+    """
+    if isinstance(target, Step):
+        raise TypeError('Call break_at with where to stop, as in backward(on_step=break_at("w")).')
+    if not isinstance(target, Value | str) and not callable(target):
+        raise TypeError(f"break_at takes a Value, a name or a function of a step, but got {target!r:.60}.")
+    return _Breakpoint(target)
+
+
+class _Breakpoint:
+    """It can serve many passes, as in a training loop: each new graph is looked at afresh."""
+
+    def __init__(self, target: Value | str | Callable[[Step], object]) -> None:
+        self._target = target
+        self._time = 0.0
+        self._order: list[Value] = []
+        self._nodes: set[Value] = set()
+        self._names: Mapping[Value, str] | None = None
+
+    def __call__(self, step: Step) -> None:
+        # A pass goes from newer nodes to older ones. Anything else is a new pass, which begins at its root.
+        if step.node.age > self._time or step.node not in self._nodes:
+            self._begin(step.node)
+        self._time = step.node.age
+        if self._test(step) and os.environ.get("PYTHONBREAKPOINT") != "0":
+            self._names = self._names or name_nodes(self._order)
+            print(arithmetic(step, self._names, self._order[-1]), flush=True)
+            _pause(step)
+
+    def _begin(self, root: Value) -> None:
+        order, names, target = topological_order(root), None, self._target
+        if callable(target):
+            self._test = target
+        else:
+            names = name_nodes(order) if isinstance(target, str) else None
+            node = find_node(target, names or dict.fromkeys(order, ""))
+            self._test = lambda step: reaches(step, node, root)
+        self._order, self._nodes, self._names = order, set(order), names
+
+
+def _pause(step: Step) -> None:
+    debugpy, ipykernel = sys.modules.get("debugpy"), sys.modules.get("ipykernel")
+    if debugpy and debugpy.is_client_connected():
+        _as_users_code()(step, debugpy.breakpoint)
+    elif ipykernel and hasattr(shell := sys.modules["IPython"].get_ipython(), "kernel"):
+        # In a kernel with no debugger attached, breakpoint() does nothing.
+        paused.at_edge(step, shell.InteractiveTB.debugger_cls().set_trace)
+    else:
+        paused.at_edge(step, breakpoint)
+
+
+@cache
+def _as_users_code() -> Any:
+    """Return `at_edge` from a copy of its file: by default, VS Code never stops inside site-packages."""
+    folder = tempfile.mkdtemp(prefix="buthow-")
+    atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    return runpy.run_path(shutil.copy(paused.__file__, folder))["at_edge"]

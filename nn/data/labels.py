@@ -1,0 +1,253 @@
+"""Reading y: choosing the loss, and turning labels into the targets that it expects.
+
+`outputs` is always the list of Values from one call of the model: their ops say what kind of model
+it is. A model remembers two things from here, and a saved file keeps both: `classes_`, its labels,
+and `cut_`, the output above which a single output means the second label.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Sequence
+from itertools import repeat
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from autograd import Value, ops
+from autograd.support.floats import is_number
+from nn.data.shuffling import check_lengths, check_order
+from nn.data.tables import (
+    Floats,
+    Table,
+    cells,
+    column_names,
+    is_empty,
+    plain,
+    read_table,
+    spells_a_number,
+    to_floats,
+    where_is,
+)
+from nn.losses import Loss, binary_cross_entropy, cross_entropy, hinge, logits_behind, squared_error
+
+_LINEAR = (None, ops.dot, ops.total, ops.add, ops.subtract, ops.multiply, ops.divide, ops.negative)
+OUR_LOSSES = (squared_error, binary_cross_entropy, cross_entropy, hinge)
+
+
+def output_kind(outputs: Sequence[Value]) -> str:
+    """Return "softmax", "sigmoid", "step", "linear" or "other"."""
+    if len(outputs) > 1 and logits_behind(list(outputs)):
+        return "softmax"
+    for kind, rows in ("sigmoid", [ops.sigmoid]), ("step", [ops.step]), ("linear", _LINEAR):
+        if all(output.op in rows for output in outputs):
+            return kind
+    return "other"
+
+
+def read_pair(X: Any, y: Any, columns: list[Any] | None) -> tuple[Table, NDArray[Any]]:
+    """Return X as a Table and y as its `label_cells`, if they have the same rows."""
+    table, labels = read_table(X, columns), label_cells(y)
+    check_lengths(len(table.numbers), len(labels))
+    check_order(X, y)
+    return table, labels
+
+
+def label_cells(y: Any) -> NDArray[Any]:
+    """Return y as an array with no empty cell. A single column becomes one dimension."""
+    array = cells(y, "y")
+    if array.ndim == 2 and array.shape[1] == 1:
+        array = array[:, 0]
+    if array.ndim == 1 and array.dtype.kind not in "biuf":
+        array = _plain_labels(array.tolist(), y)
+    if array.ndim == 2 or array.dtype.kind == "f":
+        return to_floats(array if array.ndim == 2 else array[:, None], "y", y).reshape(array.shape)
+    return array
+
+
+def _plain_labels(labels: list[Any], y: Any) -> NDArray[Any]:
+    """Return the labels as numbers if they all are, else as objects. Only the distinct ones are looked at."""
+    try:
+        distinct = {label: plain(label) for label in dict.fromkeys(labels)}
+    except TypeError:
+        row = next(i for i, label in enumerate(labels) if not isinstance(label, Hashable))
+        raise ValueError(f"{where_is(y, 'y', row)} is {labels[row]!r:.60}, which is not one label.") from None
+    for label in filter(is_empty, distinct):
+        row = next(i for i, cell in enumerate(labels) if cell is label)
+        raise ValueError(f"{where_is(y, 'y', row)} is empty (NaN). Fill it in or drop the row.")
+    if any(label is not simple for label, simple in distinct.items()):
+        labels = list(map(distinct.__getitem__, labels))
+    if all(isinstance(label, int) for label in distinct.values()):
+        return np.array(labels)
+    if all(map(is_number, distinct.values())):
+        return np.array(labels, dtype=float)
+    spellings: dict[str, Any] = {}
+    for label in distinct.values():
+        if (first := spellings.setdefault(str(label).strip(), label)) is not label:
+            raise ValueError(
+                f"{where_is(y, 'y', labels.index(label))} is {label!r:.60}, but row {labels.index(first)} is "
+                f"{first!r:.60}. If they are one class, spell them alike, as y.astype(str).str.strip() does."
+            )
+    return np.fromiter(labels, object, len(labels))
+
+
+def known_classes(model: Any) -> list[Any] | None:
+    """Return the classes that the model remembers, or that the user gave it, as a plain list."""
+    classes = getattr(model, "classes_", None)
+    return None if classes is None else list(map(plain, classes))
+
+
+def check_classes(classes: list[Any] | None, count: int) -> None:
+    """Raise unless a model with this many outputs can tell these classes apart."""
+    if classes is not None and len(classes) != max(count, 2):
+        raise ValueError(f"The model has {count} output(s), but its classes_ lists {len(classes)}.")
+
+
+def is_one_hot(array: NDArray[Any]) -> bool:
+    """Say whether each row is all zeros but for a single 1."""
+    return array.ndim == 2 and bool(((array == 0) | (array == 1)).all() and (array.sum(axis=1) == 1).all())
+
+
+def default_loss(outputs: Sequence[Value], y: Any) -> Loss:
+    """Return the loss that goes with these outputs and labels, or raise and name the choices."""
+    kind, labels, count = output_kind(outputs), label_cells(y), len(outputs)
+    if kind == "sigmoid":
+        return binary_cross_entropy
+    if kind == "softmax" or (kind == "linear" and count > 1 and (labels.ndim == 1 or is_one_hot(labels))):
+        return cross_entropy
+    if labels.dtype != object and labels.shape[1:] == ((count,) if count > 1 else ()):
+        return squared_error
+    _refuse_a_quantity_read_as_text(labels, count)
+    given = "class names" if labels.dtype == object else f"shape {labels.shape}"
+    raise ValueError(
+        f"Cannot choose a loss for a model with {count} output(s) and y with {given}. "
+        "Pass loss=nn.squared_error, nn.binary_cross_entropy (for sigmoid outputs), "
+        "nn.cross_entropy (one output for each class) or nn.hinge."
+    )
+
+
+def _refuse_a_quantity_read_as_text(labels: NDArray[Any], count: int) -> None:
+    """One "?" in a column of numbers makes a reader keep them all as text. Name that cell."""
+    distinct = set(labels.tolist()) if labels.dtype == object and count == 1 else ()
+    if len(distinct) > 2 and sum(is_number(c) or spells_a_number(c) for c in distinct) > len(distinct) / 2:
+        to_floats(labels[:, None], "y", labels)
+
+
+def encode(
+    y: Any, outputs: Sequence[Value], loss: Loss | None, classes: list[Any] | None = None
+) -> tuple[Floats, list[Any] | None]:
+    """Return the targets for this loss, shaped (n,) or (n, k), and the classes that they stand for.
+
+    `classes` are the ones that the model already knows, whose places are kept.
+    """
+    labels, count = label_cells(y), len(outputs)
+    ours = loss in OUR_LOSSES
+    check_classes(classes, count)
+    if labels.ndim == 2:
+        return _encode_rows(y, labels, count, loss, classes)
+    if count == 1 and _are_targets(labels, output_kind(outputs), loss, classes):
+        seen = np.unique(labels).tolist()
+        known = classes is not None and len(seen) <= 2 and all(label in classes for label in seen)
+        is_classes = len(seen) == 2 and loss is not binary_cross_entropy
+        return labels.astype(float), classes if known else seen if is_classes else None
+    if not ours and labels.dtype != object and not (classes and np.isin(labels, classes).all()):
+        return labels.astype(float), classes  # Only the user's own loss knows what these numbers mean.
+
+    classes = classes or find_classes(labels, count, loss)
+    index = class_numbers(labels, classes)
+    if (index < 0).any():
+        row = int(index.argmin())
+        raise ValueError(
+            f"In y, row {row}, column 0 is {plain(labels[row])!r:.60}, but this model's classes are "
+            f"{classes!r:.200}. To train it on other classes, set model.classes_ = None."
+        )
+    if count > 1 and ours and loss is not cross_entropy:
+        index = index[:, None] == np.arange(count)
+    return 2.0 * index - 1 if loss is hinge else index.astype(float), classes
+
+
+def cut_between(targets: Floats, loss: Loss) -> float | None:
+    """Return the point half way between the targets, if they take just two values."""
+    if loss is hinge:
+        return 0.0
+    low, high = targets.min(), targets.max()
+    two_labels = ((targets == low) | (targets == high)).all()
+    return float(low + high) / 2 if two_labels and low < high and loss is not cross_entropy else None
+
+
+def class_numbers(labels: NDArray[Any], classes: list[Any]) -> NDArray[Any]:
+    """Return each label's place among the classes, or −1."""
+    place = {label: i for i, label in enumerate(classes)}
+    if labels.dtype == object:
+        return np.fromiter(map(place.get, labels.tolist(), repeat(-1)), int, len(labels))
+    distinct = np.unique(labels)
+    return np.array([place.get(label, -1) for label in distinct.tolist()])[distinct.searchsorted(labels)]
+
+
+def _are_targets(labels: NDArray[Any], kind: str, loss: Loss | None, classes: list[Any] | None) -> bool:
+    """For a single output: are these numbers to be fitted as they are, rather than names of two classes?"""
+    if labels.dtype == object or loss is hinge:
+        return False
+    probabilities = bool(((labels >= 0) & (labels <= 1)).all())
+    if loss is binary_cross_entropy:
+        return probabilities and not np.isin(labels, classes or [0, 1]).all() and classes in (None, [0, 1])
+    if loss is squared_error and kind in ("sigmoid", "step"):
+        named = classes is not None and not all(is_number(c) and 0 <= c <= 1 for c in classes)
+        return probabilities and not named
+    return True
+
+
+def find_classes(labels: NDArray[Any], count: int, loss: Loss | None) -> list[Any]:
+    """Return the classes of a model with `count` outputs, in order, from a column of labels."""
+    wanted = max(count, 2)
+    if labels.dtype == object:
+        distinct = sorted(set(labels.tolist()), key=lambda label: (str(type(label)), label))
+    else:
+        distinct = np.unique(labels).tolist()
+        expected = [-1, 1] if count == 1 and loss is hinge and labels.dtype != bool else range(wanted)
+        if all(label in expected for label in distinct) and (labels.dtype != bool or wanted == 2):
+            return [type(distinct[0])(label) for label in expected]
+    if len(distinct) == wanted:
+        return distinct
+    _refuse_a_quantity_read_as_text(labels, count)
+    found = (
+        f"y has {len(distinct)} different label(s), {distinct[:100]!r:.200}, "
+        f"but a model with {count} output(s) tells {wanted} classes apart."
+    )
+    if len(distinct) < wanted:
+        raise ValueError(f"{found} Give it one output for each class, or set model.classes_ to all {wanted}.")
+    # The rarest label is the likeliest slip.
+    index = class_numbers(labels, distinct)
+    row = int(np.bincount(index)[index].argmin())
+    raise ValueError(
+        f"{found} The rarest is {plain(labels[row])!r:.60}, in row {row}, column 0. "
+        "Give the model one output for each class; to predict a quantity, use one linear output."
+    )
+
+
+def _encode_rows(
+    y: Any, rows: Floats, count: int, loss: Loss | None, classes: list[Any] | None
+) -> tuple[Floats, list[Any] | None]:
+    if loss not in OUR_LOSSES:
+        return rows, classes
+    if count == 1 and rows.shape[1] == 2 and is_one_hot(rows) and loss is not squared_error:
+        raise ValueError(
+            "y has 2 one-hot columns but the model has 1 output. Pass one column, or use 2 outputs."
+        )
+    if rows.shape[1] != count:
+        raise ValueError(f"y has {rows.shape[1]} columns but the model has {count} output(s).")
+    if (names := column_names(y)) is not None:  # Named columns, as from get_dummies, name the outputs.
+        rows, classes = read_table(y, classes, "y").numbers, classes or names
+    if loss is hinge and ((rows == 0) | (rows == 1)).all():
+        rows = 2 * rows - 1
+    if loss is not squared_error:
+        bad = abs(rows) != 1 if loss is hinge else (rows < 0) | (rows > 1)
+        for i, j in np.argwhere(bad)[:1]:
+            takes = "-1 or +1" if loss is hinge else "numbers from 0 to 1"
+            raise ValueError(f"In y, row {i}, column {j} is {rows[i, j]:g}, but this loss takes {takes}.")
+    if loss is cross_entropy:
+        for i in np.flatnonzero(abs(rows.sum(axis=1) - 1) >= 1e-4)[:1]:
+            raise ValueError(
+                f"In y, row {i} adds up to {rows[i].sum():g}, but cross_entropy needs it to add up to 1."
+            )
+    return rows, classes

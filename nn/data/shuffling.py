@@ -1,0 +1,98 @@
+"""Cutting the data into batches, in the same order that `fit` uses."""
+
+from __future__ import annotations
+
+import operator
+import random
+from collections.abc import Iterator
+from typing import Any
+
+from autograd.support import update_rules
+
+
+class Schedule:
+    """Which rows go into which batch, epoch after epoch."""
+
+    def __init__(
+        self, rows: int, batch_size: int | None, shuffle: bool, seed: int | random.Random | None
+    ) -> None:
+        if batch_size is not None and (not hasattr(batch_size, "__index__") or batch_size < 1):
+            raise ValueError(
+                f"batch_size must be a whole number, 1 or more, or None, but got {batch_size!r}."
+            )
+        self.rows = rows
+        self.batch_size = rows if batch_size is None else min(operator.index(batch_size), rows)
+        self.shuffles = bool(shuffle) and self.batch_size < rows  # One batch has the same mean in any order.
+        if not (seed is None or isinstance(seed, random.Random) or hasattr(seed, "__index__")):
+            raise TypeError(f"seed must be a whole number, a random.Random or None, but got {seed!r:.60}.")
+        self._random = (
+            seed if seed is None or isinstance(seed, random.Random) else random.Random(operator.index(seed))
+        )
+
+    def __len__(self) -> int:
+        return -(-self.rows // self.batch_size)
+
+    def seeds(self, epochs: int) -> bytes:
+        """Draw eight bytes for each of the next epochs."""
+        return (self._random or random).randbytes(8 * epochs) if self.shuffles else bytes(8 * epochs)
+
+    def epoch(self, seed: bytes) -> list[list[int]]:
+        """Return the row numbers of each batch of the epoch that has this seed."""
+        order = list(range(self.rows))
+        if self.shuffles:
+            update_rules.shuffle(order, self.rows, int.from_bytes(seed, "little"))
+        return [order[start : start + self.batch_size] for start in range(0, self.rows, self.batch_size)]
+
+
+class Batches:
+    """What `batches` returns. Each loop over it is one more epoch."""
+
+    def __init__(self, X: Any, y: Any, schedule: Schedule) -> None:
+        self._data = [part.to_numpy() if hasattr(part, "to_numpy") else part for part in (X, y)]
+        self._schedule = schedule
+
+    def __len__(self) -> int:
+        return len(self._schedule)
+
+    def __iter__(self) -> Iterator[tuple[Any, Any]]:
+        for rows in self._schedule.epoch(self._schedule.seeds(1)):
+            X, y = (part[rows] if hasattr(part, "shape") else [part[i] for i in rows] for part in self._data)
+            yield X, y
+
+
+def batches(
+    X: Any,
+    y: Any,
+    batch_size: int | None = None,
+    shuffle: bool = True,
+    seed: int | random.Random | None = None,
+) -> Batches:
+    """Return the data as (X, y) batches. Each loop over the result is one epoch, shuffled anew.
+
+    The batches are those of `fit` with the same arguments. A short last batch is kept.
+
+    >>> list(batches([[0], [1], [2]], [5, 6, 7], batch_size=2, shuffle=False))
+    [([[0], [1]], [5, 6]), ([[2]], [7])]
+    """
+    check_lengths(len(X), len(y))
+    check_order(X, y)
+    return Batches(X, y, Schedule(len(X), batch_size, shuffle, seed))
+
+
+def check_lengths(rows: int, labels: int) -> None:
+    """Raise unless there is one label for each row, and at least one row."""
+    if rows != labels or not rows:
+        raise ValueError(
+            f"X has {rows} rows and y has {labels}. They must have the same number, and at least 1."
+        )
+
+
+def check_order(X: Any, y: Any) -> None:
+    """Raise if pandas's indexes say that X and y hold the same rows in two different orders."""
+    if not (hasattr(X, "iloc") and hasattr(y, "iloc")) or X.index.equals(y.index):
+        return
+    if X.index.is_unique and y.index.is_unique and X.index.isin(y.index).all():
+        raise ValueError(
+            "X and y have the same index in different orders, so it is unclear which label goes with "
+            "which row. Pass y.loc[X.index] to pair them by index, or y.to_numpy() to pair them by position."
+        )

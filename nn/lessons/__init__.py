@@ -1,0 +1,1 @@
+"""What the lectures do by hand: gates, the perceptron rule and each unit's signals."""

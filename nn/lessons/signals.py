@@ -1,0 +1,147 @@
+"""Looking inside a network, one example at a time. Nothing here changes a `.grad`."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from html import escape
+from typing import Any
+
+import numpy as np
+
+from autograd import Value, topological_order
+from autograd.support.bulk import borrowed_grads, read
+from autograd.support.floats import is_number
+from nn.data.labels import default_loss, encode
+from nn.data.shuffling import check_lengths
+from nn.data.tables import Floats, read_table
+from nn.layers import listener
+from nn.losses import Loss
+from nn.module import Module
+
+#: The most numbers that `example_gradients` returns: 800 MB of them.
+MAX_GRADIENTS = 100_000_000
+
+_SHOWN = 12  # units of a layer, in a table
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Signals:
+    """One example's signals: an array for each layer, so that unit j of layer l has `z[l-1][j-1]`."""
+
+    z: list[Floats]  # w·x + b
+    a: list[Floats]  # activation(z)
+    delta: list[Floats]  # ∂loss/∂z, or no arrays if there was no label
+    loss: float | None
+
+    def _rows(self) -> list[list[str]]:
+        columns = [self.z, self.a, self.delta] if self.delta else [self.z, self.a]
+        rows = [["layer", "unit", "z", "a", "δ = ∂loss/∂z"][: 2 + len(columns)]]
+        for layer, arrays in enumerate(zip(*columns), 1):
+            units = len(arrays[0])
+            for j in range(min(units, _SHOWN)):
+                rows.append([str(layer), str(j + 1), *(_shown(array[j]) for array in arrays)])
+            if units > _SHOWN:
+                rows.append([str(layer), f"{units - _SHOWN} more", *"…" * len(columns)])
+        return rows
+
+    def _caption(self) -> str:
+        return "" if self.loss is None else f"loss = {_shown(self.loss)}"
+
+    def __repr__(self) -> str:
+        rows = self._rows()
+        widths = [max(map(len, column)) for column in zip(*rows)]
+        lines = ["  ".join(map(str.rjust, row, widths)) for row in rows]
+        return "\n".join([*lines, self._caption()]).rstrip()
+
+    def _repr_html_(self) -> str:
+        head, *body = (
+            "<tr>" + "".join(f"<{tag}>{escape(cell)}</{tag}>" for cell in row) + "</tr>"
+            for i, row in enumerate(self._rows())
+            for tag in ["td" if i else "th"]
+        )
+        return (
+            '<table style="text-align:right;font-variant-numeric:tabular-nums">'
+            f"<caption>{self._caption()}</caption><thead>{head}</thead><tbody>{''.join(body)}</tbody></table>"
+        )
+
+
+def signals(model: Module, x: Any, y: Any = None, loss: Loss | None = None) -> Signals:
+    """Run one example, and return each unit's z, a and, given the label y, δ = ∂loss/∂z.
+
+    The loss defaults to the one that `fit` would choose. Any model made of Layers or Neurons will do.
+
+    >>> import nn
+    >>> signals(nn.Neuron(2, "sigmoid", weights=[1, -1]), [3, 3], 1)
+    layer  unit       z       a  δ = ∂loss/∂z
+        1     1  0.0000  0.5000       -0.5000
+    loss = 0.6931
+    """
+    calls: list[tuple[Any, list[Value], list[Value]]] = []
+
+    def listen(unit: Module, input: Any, zs: list[Value], activations: list[Value]) -> None:
+        if not calls or calls[-1][0] is not input:  # Units that are fed the same list make one layer.
+            calls.append((input, [], []))
+        calls[-1][1].extend(zs)
+        calls[-1][2].extend(activations)
+
+    token = listener.set(listen)
+    try:
+        output = model(x)
+    finally:
+        listener.reset(token)
+    if not calls:
+        raise ValueError(
+            f"signals reads the Layers and Neurons that a model calls, but this {type(model).__name__} calls "
+            "none. To see every node of its graph, use autograd.draw."
+        )
+    z, a = ([np.array(read(call[part])) for call in calls] for part in (1, 2))
+    if y is None:
+        return Signals(z, a, [], None)
+    loss, (target,) = _targets(model, output, [y], loss)
+    root = loss(output, target)
+    deltas = np.array(_gradient(root, [node for _, zs, _ in calls for node in zs]))
+    return Signals(z, a, np.split(deltas, np.cumsum([len(layer) for layer in z[:-1]], dtype=int)), root.data)
+
+
+def example_gradients(model: Module, X: Any, y: Any, loss: Loss | None = None) -> Floats:
+    """Return each example's own gradient: a row for each example, a column for each of `model.parameters()`.
+
+    The mean of the rows is the gradient that batch descent follows.
+
+    >>> import nn
+    >>> example_gradients(nn.Neuron(1, "linear", weights=[1]), [[1], [2]], [0, 0]).tolist()
+    [[1.0, 1.0], [4.0, 2.0]]
+    """
+    table, parameters = read_table(X, model.columns_), model.parameters()
+    rows = len(table.numbers)
+    check_lengths(rows, len(y))
+    if rows * len(parameters) > MAX_GRADIENTS:
+        raise ValueError(
+            f"{rows:,} examples of {len(parameters):,} parameters are past the limit of {MAX_GRADIENTS:,} "
+            "gradients. Pass fewer rows at a time."
+        )
+    loss, targets = _targets(model, model(table.row(0)), y, loss)
+    gradients = np.empty((rows, len(parameters)))
+    for i, target in enumerate(targets):
+        gradients[i] = _gradient(loss(model(table.row(i)), target), parameters)
+    return gradients
+
+
+def _targets(model: Module, output: Any, y: Any, loss: Loss | None) -> tuple[Loss, list[Any]]:
+    """Choose the loss and read the labels as `fit` does."""
+    outputs = [output] if isinstance(output, Value) or is_number(output) else list(output)
+    outputs = [a if isinstance(a, Value) else Value(a) for a in outputs]
+    loss = loss or default_loss(outputs, y)
+    return loss, encode(y, outputs, loss, model.classes_)[0].tolist()
+
+
+def _gradient(root: Value, nodes: Sequence[Value]) -> list[float]:
+    with borrowed_grads([*topological_order(root), *nodes]):
+        root.backward()
+        return [node.grad for node in nodes]
+
+
+def _shown(number: float) -> str:
+    """Four decimals, unless those would hide a vanishing or exploding signal."""
+    return f"{number:z.4f}" if number == 0 or 1e-3 <= abs(number) < 1e5 else f"{number:.2e}"

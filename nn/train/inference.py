@@ -1,0 +1,174 @@
+"""Using a model on many rows: its outputs, its classes, and how many of them are right."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from autograd import ops
+from autograd.compiler.learner import Evaluator
+from autograd.compiler.reachable import Surroundings
+from autograd.compiler.tracing import CompileError
+from autograd.support import bulk
+from nn.data.labels import (
+    check_classes,
+    class_numbers,
+    encode,
+    find_classes,
+    is_one_hot,
+    known_classes,
+    output_kind,
+    read_pair,
+)
+from nn.data.tables import Floats, Table, column_names, plain, read_table, where_is
+from nn.losses import hinge
+from nn.train.model_calls import Model, as_outputs, call, first_result, trace_example, warn_eager
+from nn.train.program_cache import Place, let_go_of_data, parts_of
+
+
+class Predictor:
+    """A model compiled once for one X. Each call gives an (n, k) array, from the weights as they are then."""
+
+    def __init__(self, model: Model, X: Any) -> None:
+        self.model = model
+        self.table = X if isinstance(X, Table) else read_table(X, getattr(model, "columns_", None))
+        rows = len(self.table.numbers)
+        if not rows:
+            raise ValueError("X has 0 rows, but at least 1 is needed.")
+        self._evaluator: Evaluator | None = None
+        self._place: Place | None = None
+        if rows == 1:  # Compiling would take longer than running it.
+            self.outputs = as_outputs(first_result(model, self.table))
+            return
+        if (parts := parts_of(model)) is not None:
+            self._place = Place(model, ("predict", self.table.numbers.shape), parts)
+            if (kept := self._place.take()) is not None:
+                self._evaluator, self.outputs = kept
+                return
+        surroundings = Surroundings(model)
+        rewind = surroundings.rewinder()
+        self.outputs = as_outputs(first_result(model, self.table))
+        try:
+            self._evaluator = Evaluator(trace_example(model, [self.table], surroundings, self.outputs), rows)
+        except CompileError as cause:
+            rewind()
+            warn_eager(cause)
+
+    def __call__(self) -> Floats:
+        if self._evaluator is not None:
+            return self._evaluator(self.table.numbers)
+        rows = map(self.table.row, range(len(self.table.numbers)))
+        return np.array([bulk.read(as_outputs(call(self.model, row))) for row in rows])
+
+    def _once(self) -> Floats:
+        """Return the outputs just after compiling, and leave the program for the next Predictor."""
+        if len(self.table.numbers) == 1:
+            return np.array([bulk.read(self.outputs)])
+        outputs = self()
+        if self._place is not None and self._evaluator is not None:
+            let_go_of_data(self._evaluator.program)
+            self._place.put((self._evaluator, self.outputs))
+        return outputs
+
+
+def predict(model: Model, X: Any) -> Floats:
+    """Return the model's outputs for each row of X: shape (n,) for one output, else (n, k).
+
+    >>> from nn import Neuron
+    >>> predict(Neuron(2, "linear", weights=[1, 10]), [[1, 2], [3, 4]])
+    array([21., 43.])
+    """
+    outputs = Predictor(model, X)._once()
+    return outputs[:, 0] if outputs.shape[1] == 1 else outputs
+
+
+def classify(model: Model, X: Any, multilabel: bool = False) -> NDArray[Any]:
+    """Return each row's class, in the labels that `fit` was given.
+
+    Of several outputs it takes the largest. One sigmoid is cut at ½, and any other single output half
+    way between the two labels that `fit` saw: with none, at ½ for a step and otherwise at 0.
+    `multilabel` cuts each output, and gives rows of 0 and 1.
+
+    >>> from nn import Neuron
+    >>> classify(Neuron(2, "step", weights=[1, 1], bias=-1.5), [[1, 0], [1, 1]])
+    array([0, 1])
+    """
+    predictor = Predictor(model, X)
+    chosen = _choose(predictor, multilabel)
+    if multilabel:
+        return chosen
+    classes = _classes(predictor)
+    kinds = set(map(type, classes))
+    simple = len(kinds) == 1 and kinds <= {bool, int, float, str, bytes}
+    names: NDArray[Any] = np.array(classes) if simple else np.fromiter(classes, object)
+    return names.take(chosen)
+
+
+def accuracy(model: Model, X: Any, y: Any, multilabel: bool = False) -> float:
+    """Return the share of rows that `classify` gets right. With several labels a row, all must be right.
+
+    >>> from nn import Neuron
+    >>> accuracy(Neuron(1, "sign", weights=[1]), [-2, -1, 1, 2], [-1, 1, 1, 1])
+    0.75
+    """
+    table, labels = read_pair(X, y, getattr(model, "columns_", None))
+    predictor, classes = Predictor(model, table), known_classes(model)
+    count = len(predictor.outputs)
+    check_classes(classes, count)
+    if labels.ndim == 2:
+        for i, j in np.argwhere((labels != 0) & (abs(labels) != 1))[:1]:
+            raise ValueError(
+                f"{where_is(y, 'y', i, j)} is {labels[i, j]:g}, but accuracy takes rows of 0 and 1."
+            )
+        rows = encode(y if column_names(y) else labels, predictor.outputs, hinge, classes)[0] > 0
+        if multilabel or not is_one_hot(rows):
+            return float((_choose(predictor, True) == rows).all(axis=1).mean())
+        right = rows.argmax(axis=1)
+    else:
+        if classes is None:  # Read the labels as `fit` would have.
+            signed = labels.dtype != object and (labels < 0).any()
+            classes = find_classes(labels, count, hinge if signed else None)
+        right = class_numbers(labels, classes)
+        _check_strangers(y, labels, right < 0, classes)
+    return float((_choose(predictor, False) == right).mean())
+
+
+def _check_strangers(y: Any, labels: NDArray[Any], strange: NDArray[np.bool_], classes: list[Any]) -> None:
+    """A class that the model never saw counts as a mistake, but not one that is only spelt another way."""
+    if strange.all():
+        raise ValueError(
+            f"None of y's labels, such as {plain(labels[0])!r:.60}, is a class of {classes!r:.200}."
+        )
+    spellings = {_loosely(name): name for name in classes}
+    for label in dict.fromkeys(labels[strange].tolist()):
+        if (name := spellings.get(_loosely(label))) is not None:
+            raise ValueError(
+                f"{where_is(y, 'y', labels.tolist().index(label))} is {label!r:.60}, "
+                f"but the model knows that class as {name!r:.60}. Spell them alike."
+            )
+
+
+def _loosely(label: Any) -> str:
+    return str(label).strip().rstrip(".").casefold()
+
+
+def _choose(predictor: Predictor, multilabel: bool) -> NDArray[Any]:
+    """Return the number of each row's class, or for `multilabel` a 0 or 1 for each output."""
+    outputs = predictor._once()
+    if np.isnan(outputs).any():
+        row = np.isnan(outputs).any(axis=1).argmax()
+        raise FloatingPointError(f"The model's output for row {row} is NaN, so it has no class.")
+    if outputs.shape[1] > 1 and not multilabel:
+        return outputs.argmax(axis=1)  # type: ignore[no-any-return]
+    kind, cut = output_kind(predictor.outputs), getattr(predictor.model, "cut_", None)
+    above = outputs > (0.5 if kind in ("sigmoid", "softmax", "step") else cut or 0.0)
+    return above.astype(int) if multilabel else above[:, 0].astype(int)
+
+
+def _classes(predictor: Predictor) -> list[Any]:
+    outputs, known = predictor.outputs, known_classes(predictor.model)
+    check_classes(known, len(outputs))
+    cut_at_zero = len(outputs) == 1 and outputs[0].op not in (ops.sigmoid, ops.step)
+    return known or ([-1, 1] if cut_at_zero else list(range(max(len(outputs), 2))))

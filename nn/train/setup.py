@@ -1,0 +1,183 @@
+"""What `fit` was asked to do, checked before any weight changes."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from autograd import Value, ops, topological_order
+from autograd.compiler.passes.graph import Ids
+from autograd.compiler.reachable import Surroundings
+from autograd.support.floats import is_number
+from nn.data.labels import OUR_LOSSES, cut_between, default_loss, encode, known_classes, read_pair
+from nn.data.tables import Floats, Table, column_names
+from nn.losses import Loss, cross_entropy
+from nn.optim import Adam, Optimizer, in_range
+from nn.train.model_calls import Model, as_outputs, call, first_result
+from nn.train.program_cache import parts_of
+
+Data = tuple[Table, Table]
+
+
+class Problem:
+    """A model, a loss, an optimiser and data that suit each other."""
+
+    def __init__(
+        self,
+        model: Model,
+        X: Any,
+        y: Any,
+        loss: Loss | None,
+        optimizer: Optimizer | None,
+        validation: tuple[Any, Any] | None,
+        l1: float,
+        l2: float,
+        clip: float | None,
+    ) -> None:
+        if loss is not None and not callable(loss):
+            raise TypeError(f"loss must be a function, such as nn.squared_error, but got {loss!r:.60}.")
+        if optimizer is not None and not isinstance(optimizer, Optimizer):
+            raise TypeError(
+                f"optimizer must be one such as nn.Adam(model.parameters()), but got {optimizer!r:.60}."
+            )
+        self.l1, self.l2 = in_range("l1", l1, math.inf), in_range("l2", l2, math.inf)
+        if clip is not None and not (is_number(clip) and clip > 0):
+            raise ValueError(
+                f"clip is the longest that a gradient may be, so it must be above 0, but got {clip!r}."
+            )
+        self.clip = math.inf if clip is None else float(clip)
+
+        self.model, self._own_loss = model, None if loss in OUR_LOSSES else loss
+        #: What the graph is made of, if all of it is our own code.
+        self.parts = parts_of(model) if self._own_loss is None else None
+        self.rewind: Callable[[], None] = self.surroundings.rewinder() if self.parts is None else lambda: None
+        table, labels = read_pair(X, y, getattr(model, "columns_", None))
+        result = first_result(model, table)
+        self.outputs = as_outputs(result)
+        self.loss = loss or default_loss(self.outputs, labels)
+        targets, self.classes = self._targets(y, labels, known_classes(model))
+        self.data: Data = table, targets
+        self.columns = table.columns or getattr(model, "columns_", None)
+        self.validation = None if validation is None else self._validation(validation)
+        self.first_loss = _one_value(call(self.loss, result, targets.row(0)))
+
+        if optimizer is None and not hasattr(model, "parameters"):
+            raise TypeError("This model has no parameters(). Make it an nn.Module, or pass an optimizer.")
+        self.optimizer = optimizer or Adam(model.parameters())  # type: ignore[attr-defined]
+        if optimizer is not None and not self._is_for_this_model(set(optimizer.parameters)):
+            raise ValueError(
+                "None of the optimiser's parameters belongs to this model. "
+                "If you made the model again, make the optimiser again from model.parameters()."
+            )
+
+    @cached_property
+    def surroundings(self) -> Surroundings:
+        """What the model and the loss can reach."""
+        return Surroundings(self.model, self._own_loss)
+
+    def look_again(self) -> None:
+        """Take up a model or a loss that has been changed."""
+        self.surroundings = Surroundings(self.model, self._own_loss)
+        self.rewind = self.surroundings.rewinder()
+        self.parts = parts_of(self.model) if self._own_loss is None else None
+        self.first_loss = self.eager_loss(self.data, 0)
+
+    def reads_steps(self) -> bool:
+        """Say whether the loss depends on the optimiser's count of steps, as a warm-up would."""
+        if self.parts is not None or not self.surroundings.reaches(self.optimizer):
+            return False
+        steps = self.optimizer.steps
+        try:
+            self.optimizer.steps += 1_000_003
+            later = self.eager_loss(self.data, 0)
+        finally:
+            self.optimizer.steps = steps
+        return repr(later.data) != repr(self.first_loss.data)
+
+    def _is_for_this_model(self, parameters: set[Value]) -> bool:
+        found, seen = [self.first_loss], set()
+        for node in found:  # From the loss backwards, so the last layer's weights end the search.
+            if node in parameters:
+                return True
+            if node not in seen:
+                seen.add(node)
+                found += node.inputs
+        return hasattr(self.model, "parameters") and not parameters.isdisjoint(self.model.parameters())
+
+    def _targets(
+        self, y: Any, labels: NDArray[Any], known: list[Any] | None
+    ) -> tuple[Table, list[Any] | None]:
+        named = labels.ndim == 2 and column_names(y)
+        targets, classes = encode(y if named else labels, self.outputs, self.loss, known)
+        counts = self.loss is cross_entropy or self.loss not in OUR_LOSSES
+        whole = counts and labels.dtype.kind != "f"
+        form = "number" if targets.ndim == 1 else "array" if hasattr(y, "shape") else "list"
+        return Table(np.ascontiguousarray(targets.reshape(len(targets), -1)), None, form, whole), classes
+
+    def _validation(self, validation: Any) -> Data:
+        if not isinstance(validation, tuple | list) or len(validation) != 2:
+            raise TypeError(f"validation must be a pair (X, y), but got {validation!r:.60}.")
+        try:
+            X, y = validation
+            table, labels = read_pair(X, y, self.columns)
+            data = table, self._targets(y, labels, self.classes)[0]
+            for name, held, trained in zip("Xy", data, self.data):
+                if held.numbers.shape[1] != (width := trained.numbers.shape[1]):
+                    raise ValueError(
+                        f"{name} has {held.numbers.shape[1]} column(s), but has {width} for training."
+                    )
+        except ValueError as error:
+            raise ValueError(f"The validation data cannot be used. {error}") from None
+        table, targets = (held._replace(form=trained.form) for held, trained in zip(data, self.data))
+        return table, targets
+
+    def example_loss(self, x: Any, y: Any) -> Any:
+        return self.loss(self.model(x), y)
+
+    def eager_loss(self, data: Data, row: int) -> Value:
+        return _one_value(call(self.example_loss, data[0].row(row), data[1].row(row)))
+
+    def memories(self) -> dict[str, Any]:
+        """Return what the model should remember about the data."""
+        cut = cut_between(self.data[1].numbers, self.loss)
+        if cut is None and self.classes == known_classes(self.model):
+            cut = getattr(self.model, "cut_", None)
+        return {"classes_": self.classes, "columns_": self.columns, "cut_": cut}
+
+    def is_weight(self) -> Floats:
+        """Return 1 for each of the optimiser's weights, and 0 for a bias: one that is only ever added."""
+        parameters = self.optimizer.parameters
+        weighing: set[Value] = set()
+        if any(p.place is None for p in parameters):
+            added: set[Value] = set()
+            for node in topological_order(self.first_loss):
+                if node.op in (ops.add, ops.subtract, ops.total):
+                    added.update(node.inputs)
+                else:
+                    operands = node.operands[:-1] if node.op is ops.dot else node.operands
+                    weighing.update(x for x in operands if isinstance(x, Value))
+                    added.update(node.inputs)
+            weighing.update(set(parameters) - added)
+        return np.array([p.place[2] > 0 if p.place else p in weighing for p in parameters], dtype=float)
+
+    def layer_numbers(self) -> Ids:
+        """Return the layer of each of the optimiser's parameters, from 0. Loose Values count as one layer."""
+        numbers, layer, last = [], -1, (-1, 0)
+        for p in self.optimizer.parameters:
+            here = p.place[:2] if p.place else (0, 0)
+            # Layers made one by one all have the same number, but their units start again from 1.
+            layer += here[0] != last[0] or here[1] < last[1]
+            numbers.append(layer)
+            last = here
+        return np.array(numbers)
+
+
+def _one_value(result: Any) -> Value:
+    if not isinstance(result, Value) and not is_number(result):
+        raise TypeError(f"A loss must return one Value for one example, but returned {result!r:.60}.")
+    return result if isinstance(result, Value) else Value(result)

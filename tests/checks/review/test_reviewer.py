@@ -1,0 +1,262 @@
+import math
+import sys
+import threading
+
+import pytest
+
+from autograd import Value, review
+from autograd.checks.review import containment
+from tests.checks.review.engines import closures, edge_lists, every_path, tape
+
+DESIGNS = [closures, edge_lists, tape]
+FLAWS = {
+    "assigns": "overwrite",
+    "breadth first": "order",
+    "depth first": "order",
+    "not reversed": "direction",
+    "no visited set": "twice",
+    "no upstream": "upstream",
+    "no seed": "root",
+    "swapped": "swapped",
+    "sign": "sign",
+    "wrong exp": "local",
+    "no reflected": "reflected",
+}
+
+
+def kinds(findings):
+    return [finding.kind for finding in findings]
+
+
+def patched(design=edge_lists, **methods):
+    cls = design()
+    for name, method in methods.items():
+        setattr(cls, name, method)
+    return cls
+
+
+@pytest.mark.parametrize(
+    ("make", "advice"),
+    [
+        (closures, ["again", "depth", "overflow"]),
+        (edge_lists, ["again", "depth", "overflow"]),
+        (tape, ["overflow"]),
+        (every_path, ["paths", "depth", "overflow"]),
+        (lambda: Value, []),
+    ],
+)
+def test_a_right_engine_passes_and_its_weaknesses_are_advice(make, advice):
+    report = review(make())
+    assert report, report
+    assert kinds(report.advice) == advice
+
+
+def test_the_ops_that_a_class_has_are_found():
+    assert set(review(closures()).ops) == {"+", "-", "*", "/", "**", "neg", "exp", "tanh"}
+
+
+@pytest.mark.parametrize("flaw", FLAWS)
+@pytest.mark.parametrize("design", DESIGNS)
+def test_a_planted_mistake_is_named_and_nothing_else_is(design, flaw):
+    report = review(design(flaw))
+    assert not report
+    assert kinds(report.mistakes) == [FLAWS[flaw]], report
+
+
+@pytest.mark.parametrize(
+    ("flaw", "code", "expected", "actual"),
+    [
+        ("assigns", "y = a + a", "a.grad = 2", "a.grad = 1"),
+        ("swapped", "y = a * b", "a.grad = 3, b.grad = 2", "a.grad = 2, b.grad = 3"),
+        ("no visited set", "h = a * b\ny = h + h", "a.grad = 6, b.grad = 4", "a.grad = 12, b.grad = 8"),
+        ("sign", "y = a - b", "b.grad = -1", "b.grad = 1"),
+    ],
+)
+def test_the_program_shown_is_the_smallest_and_reproduces_the_numbers(flaw, code, expected, actual):
+    engine = tape(flaw)
+    (finding,) = review(engine).mistakes
+    assert finding.code.splitlines()[1:-1] == code.splitlines()
+    assert (finding.expected, finding.actual) == (expected, actual)
+    for cls, numbers in (engine, actual), (Value, expected):
+        scope = {"Taped": cls}
+        exec(finding.code, scope)
+        assert all(eval(claim.replace("=", "=="), scope) for claim in numbers.split(", "))
+
+
+@pytest.mark.parametrize("design", DESIGNS)
+def test_independent_mistakes_are_reported_together(design):
+    report = review(design("wrong exp", "sign", "no reflected", "no visited set"))
+    assert {"local", "reflected", "twice"} <= set(kinds(report.mistakes))
+
+
+def test_the_review_sees_past_a_root_that_is_not_set():
+    assert kinds(review(closures("no seed", "wrong exp")).mistakes) == ["root", "local"]
+
+
+@pytest.mark.parametrize(
+    ("kind", "rule"),
+    [
+        ("overwrite", lambda x, out: math.cos(x.data) * out.grad),
+        ("upstream", lambda x, out: x.grad + math.cos(x.data)),
+        ("local", lambda x, out: x.grad + math.cos(out.data) * out.grad),
+        ("gradient", lambda x, out: x.grad + math.cos(x.data) * out.grad**2),
+    ],
+)
+def test_a_mistake_in_one_op_is_pinned_on_that_op(kind, rule):
+    def sin(self):
+        out = type(self)(math.sin(self.data), (self,))
+        out.push = lambda: setattr(self, "grad", rule(self, out))
+        return out
+
+    assert [(m.kind, m.ops) for m in review(patched(closures, sin=sin)).mistakes] == [(kind, ("sin",))]
+
+
+@pytest.mark.parametrize(
+    ("methods", "kind"),
+    [
+        ({"relu": lambda x: x.node(max(x.value, 0), (x, 1))}, "local"),
+        ({"leaky_relu": lambda x: x.node(max(x.value, 0.1 * x.value), (x, x.value > 0))}, "local"),
+        ({"log": lambda x: x.node(math.log10(x.value), (x, 1 / x.value))}, "value"),
+        ({"exp": lambda x: x.node(math.nan, (x, math.nan))}, "value"),
+        ({"__rsub__": lambda x, other: x - other}, "sign"),
+        ({"__rtruediv__": lambda x, other: x / other}, "reversed"),
+        ({"lift": lambda x, other: other}, "numbers"),
+        ({"__eq__": lambda x, y: x.value == y.value, "__hash__": lambda x: hash(x.value)}, "identity"),
+        ({"backprop": lambda x: setattr(x, "gradient", 1)}, "direction"),
+    ],
+)
+def test_other_common_mistakes(methods, kind):
+    report = review(patched(**methods))
+    assert kinds(report.mistakes) == [kind], report
+
+
+def test_an_input_that_is_not_recorded_is_named():
+    engine = closures()
+    exp = engine.exp
+
+    def forgetful(self):
+        out = exp(self)
+        out.parents.clear()
+        return out
+
+    engine.exp = forgetful
+    assert [(m.kind, m.ops) for m in review(engine).mistakes] == [("inputs", ("exp",))]
+
+
+def test_a_method_with_other_arguments_is_left_alone():
+    report = review(patched(log=lambda x, base: None))
+    assert report
+    assert "log" not in report.ops
+
+
+@pytest.mark.parametrize(
+    ("methods", "kind", "text"),
+    [
+        ({"__init__": lambda x: None}, "interface", "takes 1 positional argument"),
+        ({"__init__": lambda x, value: None}, "interface", "no attribute"),
+        ({"__mul__": None}, "interface", "y = a * b"),
+        ({"backprop": lambda x: 1 / 0}, "raises", "ZeroDivisionError: division by zero\nin <lambda>, line"),
+        ({"backprop": lambda x: sys.exit(3)}, "raises", "SystemExit: 3"),
+        ({"exp": lambda x: None}, "raises", "NoneType, but an op must return a new node"),
+        ({"__radd__": lambda x, other: other + x}, "raises", "RecursionError"),
+    ],
+)
+def test_a_class_that_raises_gets_a_report(methods, kind, text):
+    (finding,) = review(patched(**methods)).mistakes
+    assert finding.kind == kind
+    assert text in finding.code + finding.actual
+
+
+def test_endless_recursion_is_stopped_whatever_pythons_limit():
+    limit = sys.getrecursionlimit()
+    sys.setrecursionlimit(10**8)
+    try:
+        (finding,) = review(patched(__radd__=lambda x, other: other + x)).mistakes
+    finally:
+        sys.setrecursionlimit(limit)
+    assert "RecursionError" in finding.actual
+
+
+@pytest.mark.parametrize("method", ["__init__", "backprop", "exp"])
+def test_an_endless_loop_is_stopped_and_located(method, monkeypatch, capsys):
+    spinning = []
+
+    def spin(*_):
+        spinning.append(threading.current_thread())
+        while True:
+            print("still here")
+
+    monkeypatch.setattr(containment, "PATIENCE", 0.7)
+    (finding,) = review(patched(**{method: spin})).mistakes
+    (thread,) = spinning
+    thread.join(10)
+    assert (finding.kind, thread.is_alive(), capsys.readouterr().out) == ("hangs", False, "")
+    assert "in spin, line" in finding.actual
+
+
+def test_a_class_that_blocks_is_left_behind(monkeypatch):
+    release = threading.Event()
+    monkeypatch.setattr(containment, "PATIENCE", 0.7)
+    report = review(patched(backprop=lambda x: release.wait()))
+    release.set()
+    assert kinds(report.mistakes) == ["hangs"]
+
+
+def test_the_learners_text_stays_text():
+    def exp(x):
+        raise ValueError("</pre><script>R&D")
+
+    engine = patched(exp=exp)
+    engine.__name__ = "<b>"
+    report = review(engine)
+    assert "<b> has 1 mistake" in str(report)
+    assert "ValueError: </pre><script>R&D" in str(report)
+    page = report._repr_html_()
+    assert "&lt;/pre&gt;&lt;script&gt;R&amp;D" in page
+    assert "<script>" not in page
+    assert "<b>" not in page
+
+
+def test_an_instance_is_refused():
+    with pytest.raises(TypeError, match="class itself"):
+        review(Value(1.0))
+
+
+def test_a_subclass_is_blamed_for_its_own_method_only():
+    class Mine(Value):
+        def __rsub__(self, other):
+            return self - other
+
+    assert [(m.kind, m.ops) for m in review(Mine).mistakes] == [("sign", ("__rsub__",))]
+
+
+@pytest.mark.parametrize("keeps_seen", [True, False])
+def test_an_order_kept_between_backward_calls_is_named(keeps_seen):
+    def backward(self, topo=[], seen=set()):  # noqa: B006
+        seen = seen if keeps_seen else set()
+
+        def visit(node):
+            if node not in seen:
+                seen.add(node)
+                for parent in node.parents:
+                    visit(parent)
+                topo.append(node)
+
+        visit(self)
+        self.grad = 1
+        for node in reversed(topo):
+            node.push()
+
+    engine = patched(closures, backward=backward)
+    (finding,) = review(engine).mistakes
+    assert finding.kind == "state" and "topo=[]" in finding.cause
+    assert (finding.expected, finding.actual) == ("a.grad = 3, b.grad = 2", "a.grad = 6, b.grad = 4")
+    for cls, grad in (engine, 6), (Value, 3):
+        scope = {"Scalar": cls}
+        exec(finding.code, scope)
+        assert scope["a"].grad == grad
+
+
+@pytest.mark.parametrize("wrap", [property, lambda method: method])
+def test_a_gradient_that_cannot_be_zeroed_by_assignment_is_no_mistake(wrap):
+    assert review(patched(edge_lists, grad=wrap(lambda x: x.gradient)))

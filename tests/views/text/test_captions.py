@@ -1,0 +1,42 @@
+import math
+
+import pytest
+
+import nn
+from autograd import Value, defop, dot
+from autograd.views.text.captions import figure, local_formula, written_out
+
+
+@pytest.mark.parametrize(
+    ("number", "text"),
+    [(123456.0, "123456"), (12345.6, "1.235e4"), (1e100, "1e100"), (-0.0005, "−5e−4"), (math.nan, "NaN")],
+)
+def test_a_number_is_short(number, text):
+    assert figure(number) == text
+
+
+@pytest.mark.parametrize(
+    ("make", "position", "expected"),
+    [
+        (lambda a, b: a * b, 0, "b"),
+        (lambda a, b: a / b, 1, "(−y) / b"),
+        (lambda a, b: a**2, 0, "2 × a"),
+        (lambda a, b: a**3, 0, "3 × a²"),
+        (lambda a, b: a.tanh(), 0, "1 − y × y"),
+        (lambda a, b: a.cos(), 0, "−sin(a)"),
+        (lambda a, b: dot([a], [b]), 1, "a"),
+        (lambda a, b: nn.binary_cross_entropy(a, 1), 0, "−1 / a"),
+        (lambda a, b: nn.binary_cross_entropy(a, 0), 0, "1 / (1 − a)"),
+        (lambda a, b: a + b, 0, ""),
+        (lambda a, b: defop("f", math.sin, lambda x, out: math.cos(x))(a), 0, ""),
+    ],
+)
+def test_a_local_derivative_is_written_from_the_ops_own_row(make, position, expected):
+    a, b = Value(0.25), Value(3.0)
+    y = make(a, b)
+    assert local_formula(y, position, {a: "a", b: "b", y: "y"}) == expected
+
+
+def test_a_label_that_is_itself_a_formula_is_bracketed():
+    a, b = Value(1.0), Value(2.0)
+    assert written_out(a * b, {a: "p+q", b: "r"}) == "(p+q) × r"
