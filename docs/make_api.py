@@ -15,7 +15,7 @@ from autograd.views.draw.drawing import Picture
 from autograd.views.explain.explanation import Explanation
 from autograd.views.explain.formula import Formula
 from nn.lessons.signals import Signals
-from nn.widget.live import Playground
+from nn.widget.notebook_widget import Playground
 
 INTRO = """\
 # API reference

@@ -1,9 +1,9 @@
 """The playground: a network that learns before your eyes, in a notebook.
 
-settings, sources, features   what can be chosen
-experiment, script, trouble   one run, the Python that repeats it, and what went wrong with it
-maps, messages, still         what is shown of it
-live, page/                   the widget, in the kernel and in the browser
+settings, training_data, features            what can be chosen
+experiment, show_python, notices             one run, the Python that repeats it, and what went wrong with it
+heat_maps, page_messages, fallback_picture   what is shown of it
+notebook_widget, page/                       the widget, in the kernel and in the browser
 """
 
 from __future__ import annotations
@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 from autograd.support.extras import require
 
 if TYPE_CHECKING:
-    from nn.widget.live import Playground
+    from nn.widget.notebook_widget import Playground
 
 
 def playground(X: Any = None, y: Any = None, *, task: str | None = None, **settings: Any) -> Playground:
@@ -29,6 +29,6 @@ def playground(X: Any = None, y: Any = None, *, task: str | None = None, **setti
     (MLP(2, [4, 1], activation='tanh', output='sigmoid'), (1.0, None))
     """
     require("anywidget", "nn.playground")
-    from nn.widget.live import Playground
+    from nn.widget.notebook_widget import Playground
 
     return Playground(X, y, task, settings)

@@ -20,7 +20,7 @@ from nn.optim import SGD, Adam, Optimizer
 from nn.train.fitting import DIVERGED, DivergenceError, Trainer
 from nn.widget import features
 from nn.widget.settings import MOMENTUM, Settings
-from nn.widget.sources import Source
+from nn.widget.training_data import Source
 
 #: The loss curve keeps at most this many points, however long the run.
 CURVE_POINTS = 400

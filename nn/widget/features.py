@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from nn.data.tables import Floats
-from nn.widget.sources import Source
+from nn.widget.training_data import Source
 
 _LOWERED = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
 

@@ -7,7 +7,7 @@ from math import isfinite
 from typing import NamedTuple
 
 from autograd import ops
-from autograd.checks.gradcheck.differences import ROUNDING, Slopes, measure
+from autograd.checks.gradcheck.finite_differences import ROUNDING, Slopes, measure
 from autograd.engine import Value
 from autograd.support.floats import evaluate
 

@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from itertools import chain, product
 
 from autograd.checks.review.findings import Finding, Review
-from autograd.checks.review.forms import (
+from autograd.checks.review.op_checks import (
     ADD,
     MULTIPLY,
     Form,

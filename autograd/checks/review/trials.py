@@ -9,7 +9,7 @@ from math import isclose
 from textwrap import indent
 from typing import Any
 
-from autograd.checks.review.containment import Outcome, contained
+from autograd.checks.review.timed_calls import Outcome, contained
 from autograd.custom import defop
 from autograd.engine import Value
 

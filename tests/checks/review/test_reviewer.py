@@ -5,7 +5,7 @@ import threading
 import pytest
 
 from autograd import Value, review
-from autograd.checks.review import containment
+from autograd.checks.review import timed_calls
 from tests.checks.review.engines import closures, edge_lists, every_path, tape
 
 DESIGNS = [closures, edge_lists, tape]
@@ -186,7 +186,7 @@ def test_an_endless_loop_is_stopped_and_located(method, monkeypatch, capsys):
         while True:
             print("still here")
 
-    monkeypatch.setattr(containment, "PATIENCE", 0.7)
+    monkeypatch.setattr(timed_calls, "PATIENCE", 0.7)
     (finding,) = review(patched(**{method: spin})).mistakes
     (thread,) = spinning
     thread.join(10)
@@ -196,7 +196,7 @@ def test_an_endless_loop_is_stopped_and_located(method, monkeypatch, capsys):
 
 def test_a_class_that_blocks_is_left_behind(monkeypatch):
     release = threading.Event()
-    monkeypatch.setattr(containment, "PATIENCE", 0.7)
+    monkeypatch.setattr(timed_calls, "PATIENCE", 0.7)
     report = review(patched(backprop=lambda x: release.wait()))
     release.set()
     assert kinds(report.mistakes) == ["hangs"]

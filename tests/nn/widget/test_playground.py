@@ -11,7 +11,7 @@ import pytest
 import nn
 from autograd import draw, explain
 from nn.train.fitting import DivergenceError
-from nn.widget import experiment, maps, settings, sources
+from nn.widget import experiment, heat_maps, settings, training_data
 from tests.views.pictures import texts
 
 X4, XOR = [[0, 0], [0, 1], [1, 0], [1, 1]], [0, 1, 1, 0]
@@ -157,7 +157,7 @@ def test_a_step_of_sgd_is_the_textbook_one():
     assert weights(demo.model) == pytest.approx(expected)
 
 
-@pytest.mark.parametrize("name", sources.BUILT_IN)
+@pytest.mark.parametrize("name", training_data.BUILT_IN)
 def test_the_default_network_learns_every_data_set(name):
     demo = nn.playground(name)
     start = demo.losses[0]
@@ -244,7 +244,7 @@ def test_a_weight_set_to_nan_is_reported_and_reset_cures_it():
 def test_the_code_repeats_any_session(seed):
     rng = random.Random(seed)
     demo = nn.playground(
-        rng.choice(list(sources.BUILT_IN)),
+        rng.choice(list(training_data.BUILT_IN)),
         hidden=rng.choice([[], [1], [3, 2]]),
         features=rng.choice([["x1", "x2"], ["x2"], ["x1", "x1*x2", "sin(3*x2)", "x2^2"]]),
         activation=rng.choice(settings.ACTIVATIONS),
@@ -373,7 +373,7 @@ def test_own_data_is_copied_and_outlasts_a_visit_to_another_set():
 
 def test_many_rows_are_all_trained_on_and_some_drawn():
     scene = Page(nn.playground(*nn.datasets.moons(3000), test=0.1)).scene
-    assert scene["counts"] == [2700, 300] and len(scene["points"]["row"]) == maps.MAX_POINTS
+    assert scene["counts"] == [2700, 300] and len(scene["points"]["row"]) == heat_maps.MAX_POINTS
 
 
 # Messages

@@ -13,7 +13,7 @@ from autograd.support.extras import require
 from autograd.views.text.captions import printable
 from nn.data.tables import Floats
 from nn.plots import COLOURS, MARKERS
-from nn.widget.maps import SIDE, Look, Maps
+from nn.widget.heat_maps import SIDE, Look, Maps
 
 _MINUS, _PLUS = COLOURS[:2]
 _INK = "#1c2433"

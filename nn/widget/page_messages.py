@@ -11,14 +11,14 @@ from autograd.support import bulk
 from autograd.views.text.captions import figure, printable
 from nn.data.tables import Floats
 from nn.plots import COLOURS
-from nn.widget import settings, sources
-from nn.widget.maps import SIDE, Look, Maps, bounds
+from nn.widget import settings, training_data
+from nn.widget.heat_maps import SIDE, Look, Maps, bounds
 
 _THUMBNAIL_POINTS = 200
 _LARGEST = 1e30  # It fits in 32 bits.
 
 
-def scene(maps: Maps, own: sources.Source | None) -> dict[str, Any]:
+def scene(maps: Maps, own: training_data.Source | None) -> dict[str, Any]:
     """Return the controls, the shape of the network, and the examples."""
     run, source = maps.run, maps.run.source
     columns = [printable(feature.label, 60) for feature in run.offered[: source.rows.shape[1]]]
@@ -27,7 +27,7 @@ def scene(maps: Maps, own: sources.Source | None) -> dict[str, Any]:
         "settings": run.settings._asdict(),
         "choices": {"activation": settings.ACTIVATIONS, "optimizer": settings.OPTIMIZERS},
         "limits": {"layers": settings.MAX_LAYERS, "units": settings.MAX_UNITS},
-        "sets": [*([_thumbnail(sources.OWN, own, maps)] if own else []), *_built_in_thumbnails()],
+        "sets": [*([_thumbnail(training_data.OWN, own, maps)] if own else []), *_built_in_thumbnails()],
         "features": [
             {"name": f.name, "label": printable(f.label, 60), "on": f in run.features} for f in run.offered
         ],
@@ -79,10 +79,10 @@ def _floats(numbers: Floats) -> bytes:
 
 @cache
 def _built_in_thumbnails() -> list[dict[str, Any]]:
-    return [_thumbnail(name, sources.built_in(name, 0.03, 0)) for name in sources.BUILT_IN]
+    return [_thumbnail(name, training_data.built_in(name, 0.03, 0)) for name in training_data.BUILT_IN]
 
 
-def _thumbnail(name: str, source: sources.Source, maps: Maps | None = None) -> dict[str, Any]:
+def _thumbnail(name: str, source: training_data.Source, maps: Maps | None = None) -> dict[str, Any]:
     some = np.random.default_rng(0).permutation(len(source.rows))[:_THUMBNAIL_POINTS]
     labels = source.labels[some].tolist()
     targets = np.array([source.classes.index(label) for label in labels] if source.classes else labels, float)

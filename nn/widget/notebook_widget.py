@@ -19,12 +19,12 @@ from autograd.views.step.page.builder import palette
 from nn.data.tables import Floats, read_table
 from nn.layers import MLP
 from nn.train.fitting import DivergenceError
-from nn.widget import features, messages, sources, trouble
+from nn.widget import features, notices, page_messages, training_data
 from nn.widget.experiment import Experiment
-from nn.widget.maps import Maps, telling_axes
-from nn.widget.script import script
+from nn.widget.fallback_picture import still
+from nn.widget.heat_maps import Maps, telling_axes
 from nn.widget.settings import MID_RUN, Settings, one_of, whole
-from nn.widget.still import still
+from nn.widget.show_python import script
 
 #: A frame trains for about this many seconds at most, whatever the speed, but for at least one epoch.
 FRAME_BUDGET = 0.015
@@ -46,19 +46,19 @@ class Playground(anywidget.AnyWidget):  # type: ignore[misc]
     _css = palette() + _asset("page.css")
 
     def __init__(self, X: Any, y: Any, task: str | None, changes: Mapping[str, Any]) -> None:
-        self._own: sources.Source | None = None
+        self._own: training_data.Source | None = None
         if isinstance(X, str) and y is None:
             changes = {"data": X, **changes}
         elif X is not None or y is not None:
-            self._own = sources.own(X, y, task)
+            self._own = training_data.own(X, y, task)
             small = {"test": 0} if len(self._own.rows) < 20 else {}
-            changes = {"data": sources.OWN, **small, **changes}
+            changes = {"data": training_data.OWN, **small, **changes}
         if task is not None and self._own is None:
             raise TypeError('task is for your own data. For regression, choose the data "plane" or "hills".')
         # JupyterLab may deliver the page's requests on another of the kernel's threads than a cell's.
         self._lock = threading.RLock()
         self._playing, self._epoch_seconds = False, FRAME_BUDGET
-        self._notice: trouble.Notice | None = None
+        self._notice: notices.Notice | None = None
         self._watched = False  # No frame is made until a page has asked for one.
         self._start(*self._settle(Settings(), changes))
         super().__init__()
@@ -143,13 +143,13 @@ class Playground(anywidget.AnyWidget):  # type: ignore[misc]
         with self._showing():
             self._playing = False
 
-    def _settle(self, old: Settings, changes: Mapping[str, Any]) -> tuple[sources.Source, Settings]:
+    def _settle(self, old: Settings, changes: Mapping[str, Any]) -> tuple[training_data.Source, Settings]:
         """Return the data and the settings after these changes. Other columns bring their own features."""
         new = old.changed(changes)
-        name = one_of("data", new.data, [*[sources.OWN] * bool(self._own), *sources.BUILT_IN])
-        own = self._own if name == sources.OWN else None
-        source = own or sources.built_in(name, new.noise, new.data_seed)
-        if (name == sources.OWN) != (old.data == sources.OWN):
+        name = one_of("data", new.data, [*[training_data.OWN] * bool(self._own), *training_data.BUILT_IN])
+        own = self._own if name == training_data.OWN else None
+        source = own or training_data.built_in(name, new.noise, new.data_seed)
+        if (name == training_data.OWN) != (old.data == training_data.OWN):
             columns = [feature.name for feature in features.offered(source)[: source.rows.shape[1]]]
             new = old.changed({"features": columns, "scale": source.needs_scaling, **changes})
         return source, new._replace(data=name)
@@ -164,18 +164,20 @@ class Playground(anywidget.AnyWidget):  # type: ignore[misc]
         else:
             self._start(source, new, self._maps.axes if new.data == old.data else None)
 
-    def _start(self, source: sources.Source, settings: Settings, axes: tuple[int, ...] | None = None) -> None:
+    def _start(
+        self, source: training_data.Source, settings: Settings, axes: tuple[int, ...] | None = None
+    ) -> None:
         run = Experiment(source, settings)
         self._run, self._maps = run, Maps(run, axes or telling_axes(run))
         self._notice, self._new_scene = None, True
 
-    def _train(self, epochs: int) -> trouble.Notice | None:
+    def _train(self, epochs: int) -> notices.Notice | None:
         begun = time.perf_counter()
         try:
             self._run.train(epochs)
             self._notice = None
         except FloatingPointError:
-            self._playing, self._notice = False, trouble.divergence(self._run)
+            self._playing, self._notice = False, notices.divergence(self._run)
         self._epoch_seconds = (time.perf_counter() - begun) / max(epochs, 1)
         return self._notice
 
@@ -214,7 +216,7 @@ class Playground(anywidget.AnyWidget):  # type: ignore[misc]
                 self._send_frame(reply | self._do(request))
         except (Exception, KeyboardInterrupt) as error:
             self._playing = False
-            notice = trouble.Notice("That could not be done.", str(error))._asdict()
+            notice = notices.Notice("That could not be done.", str(error))._asdict()
             self.send(reply | {"playing": False, "notice": notice if isinstance(error, Exception) else None})
 
     def _stream(self, seconds: float) -> None:
@@ -261,12 +263,12 @@ class Playground(anywidget.AnyWidget):  # type: ignore[misc]
     def _send_frame(self, reply: dict[str, Any]) -> None:
         with self._current() as run:
             look = self._maps.look()
-            readouts, buffers = messages.frame(self._maps, look)
-            notice = self._notice or trouble.warning(run, look)
+            readouts, buffers = page_messages.frame(self._maps, look)
+            notice = self._notice or notices.warning(run, look)
         reply |= {"frame": readouts, "playing": self._playing, "notice": notice and notice._asdict()}
         if self._new_scene:
-            reply["scene"], self._new_scene = messages.scene(self._maps, self._own), False
-            buffers.append(messages.shades(self._maps.features))
+            reply["scene"], self._new_scene = page_messages.scene(self._maps, self._own), False
+            buffers.append(page_messages.shades(self._maps.features))
         self.send(reply, buffers)
 
     def _ipython_display_(self) -> None:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from nn.widget.experiment import Edit, Experiment, Fit, NewOptimizer
 from nn.widget.settings import MOMENTUM
-from nn.widget.sources import OWN
+from nn.widget.training_data import OWN
 
 #: More edits than this are written as one list.
 _FEW = 12

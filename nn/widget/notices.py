@@ -8,7 +8,7 @@ import numpy as np
 
 from autograd.views.text.captions import figure
 from nn.widget.experiment import Experiment
-from nn.widget.maps import Look
+from nn.widget.heat_maps import Look
 
 
 class Notice(NamedTuple):
