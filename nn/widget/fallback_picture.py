@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from autograd.support.extras import require
-from autograd.views.text.captions import printable
+from autograd.views.text.notation import printable
 from nn.data.tables import Floats
 from nn.plots import COLOURS, MARKERS
 from nn.widget.heat_maps import SIDE, Look, Maps

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from autograd.views.text.captions import figure
+from autograd.views.text.notation import figure
 from nn.widget.experiment import Experiment
 from nn.widget.heat_maps import Look
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from autograd.support import bulk
-from autograd.views.text.captions import figure, printable
+from autograd.views.text.notation import figure, printable
 from nn.data.tables import Floats
 from nn.plots import COLOURS
 from nn.widget import settings, training_data

@@ -9,7 +9,8 @@ from autograd.engine import Value
 from autograd.views.draw.folding import Batch
 from autograd.views.draw.scene import COLOURS, Scene, box, cell, table, text
 from autograd.views.names.units import Unit
-from autograd.views.text.captions import counted, figure, formula, printable
+from autograd.views.text.captions import formula
+from autograd.views.text.notation import counted, figure, listed, printable
 
 
 @dataclass
@@ -56,9 +57,7 @@ class Subject:
         """Return the sentences that say whose `.grad` is not the root's gradient, and why."""
         if not self.strays:
             return []
-        some = [printable(self.names[node], 16) for node in self.strays[:3]]
-        some += [f"{len(self.strays) - 3:,} more"] * (len(self.strays) > 3)
-        whose = " and ".join(filter(None, [", ".join(some[:-1]), some[-1]]))
+        whose = listed([printable(self.names[node], 16) for node in self.strays], 3)
         if any(node.op for node in self.strays):
             why = "It comes from another root's backward pass, an unfinished pass, or an assignment."
         elif any(node.grad for node in self.strays):

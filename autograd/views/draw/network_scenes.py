@@ -13,7 +13,7 @@ from autograd.engine import Value
 from autograd.views.draw.cards import Subject, add_card, add_other_examples, add_pill, add_stub
 from autograd.views.draw.scene import COLOURS, Scene, box, cell, table, text
 from autograd.views.draw.wiring import Circle, Column
-from autograd.views.text.captions import counted, figure, printable
+from autograd.views.text.notation import counted, figure, printable
 
 WIDEST = 16  # the most circles in a column
 _MOST_LINKS = 3000

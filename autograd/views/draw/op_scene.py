@@ -9,7 +9,7 @@ from autograd import ops
 from autograd.engine import Value
 from autograd.views.draw.cards import Subject, add_card, add_other_examples, add_pill, add_stub
 from autograd.views.draw.scene import COLOURS, Scene, cell, table, text
-from autograd.views.text.captions import counted, figure, printable
+from autograd.views.text.notation import counted, figure, printable
 
 _TERMS = 4  # how many of a long sum's terms a cut picture shows
 _DEPTH = 12  # and how far from the root it goes, for each 40 nodes

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import graphviz
 
 from autograd.engine import Value
-from autograd.views.text.captions import printable
+from autograd.views.text.notation import printable
 
 #: Each colour has one meaning. The stepper's page swaps them for its theme's, by these names.
 COLOURS = {

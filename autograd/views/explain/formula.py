@@ -3,45 +3,20 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from decimal import Decimal
+from functools import cache, partial
 
-from autograd.support.floats import number
+import numpy as np
+
+from autograd import ops
+from autograd.support.floats import evaluate, number
 from autograd.views.explain.algebra import Expr, sympy
-from autograd.views.explain.symbolic import Derivation, calculate, comparison
+from autograd.views.explain.symbolic import COMPARISONS, Derivation, calculate
 from autograd.views.names.naming import spelling, unknown_name
-from autograd.views.text.notation import LATEX, TEXT, Latex, Text
+from autograd.views.text.notation import ATOM, LATEX, POWER, PRODUCT, SUM, TEXT, Text, Written
 
-
-def _either(condition: Expr, a: Expr = 1, b: Expr = 0) -> Expr:
-    return sympy.Piecewise((a, condition), (b, True))
-
-
-# What the table's functions are in SymPy, where it has no function of the same name and meaning.
-_IN_SYMPY: dict[str, Callable[..., Expr]] = {
-    "abs": sympy.Abs,
-    "expm1": lambda x: sympy.exp(x) - 1,
-    "log1p": lambda x: sympy.log(1 + x),
-    "sigmoid": lambda z: 1 / (1 + sympy.exp(-z)),
-    "silu": lambda z: z / (1 + sympy.exp(-z)),
-    "softplus": lambda z: sympy.log(1 + sympy.exp(z)),
-    "gelu": lambda z: z * (1 + sympy.erf(z / sympy.sqrt(2))) / 2,
-    "elu": lambda z, alpha: _either(z > 0, z, alpha * (sympy.exp(z) - 1)),
-    "leaky_relu": lambda z, slope: _either(z > 0, z, slope * z),
-    "relu": lambda z: sympy.Max(z, 0, evaluate=False),
-    "step": lambda z: _either(z > 0),
-    "sign": lambda z: _either(z > 0, 1, -1),
-    "detach": lambda x: x,
-    "maximum": lambda a, b: sympy.Max(a, b, evaluate=False),
-    "minimum": lambda a, b: sympy.Min(a, b, evaluate=False),
-    "clip": lambda x, low, high: sympy.Min(sympy.Max(x, low, evaluate=False), high, evaluate=False),
-    "where": lambda condition, a, b: _either(sympy.Ne(condition, 0), a, b),
-    "logsumexp": lambda *xs: sympy.log(sympy.Add(*map(sympy.exp, xs))),
-    "<": lambda a, b: _either(a < b),
-    "<=": lambda a, b: _either(a <= b),
-    "==": lambda a, b: _either(sympy.Eq(a, b)),
-    "!=": lambda a, b: _either(sympy.Ne(a, b)),
-}
+_SHORT = {"sigmoid": "σ", "maximum": "max", "minimum": "min"}
 
 
 class Formula:
@@ -62,7 +37,7 @@ class Formula:
     @property
     def latex(self) -> str:
         """The right-hand side as LaTeX."""
-        return self._write(self._expr, LATEX)
+        return self._write(self._expr, LATEX).text
 
     def evaluate(self, **changes: float) -> float:
         """Return the formula's value. Keywords change its symbols: `x1=2` sets x₁, and no other."""
@@ -78,7 +53,7 @@ class Formula:
         return self.expression
 
     def __str__(self) -> str:
-        return self._write(self._expr, TEXT)
+        return self._write(self._expr, TEXT).text
 
     def __repr__(self) -> str:
         return f"{TEXT.partial(self._root, self._wrt)} = {self}"
@@ -91,112 +66,97 @@ class Formula:
         ages = sorted(self._derivation.age[x] for x in expr.free_symbols)
         return ages or [float("inf")], "".join(sorted(x.name for x in expr.free_symbols))
 
-    def _write(self, expr: Expr, style: Text) -> str:
+    def _write(self, expr: Expr, style: Text) -> Written:
         if expr.is_Symbol:
-            return style.name(expr.name)
+            return Written(style.name(expr.name), POWER if re.search("[⁰¹²³⁴-⁹⁾]$", expr.name) else ATOM)
         if expr.is_Add:
             return self._sum(expr, style)
         if expr.is_Function:
-            return self._call(expr, style)
+            name, parts = _SHORT.get(expr.name, expr.name), [self._write(x, style) for x in expr.args]
+            if name in COMPARISONS and expr.args[0].is_Number:  # [0 < z] is [z > 0]
+                name, parts = name.replace("<", ">"), parts[::-1]
+            return style.operation(name, *parts)
         if expr.args or (expr.is_Number and expr.is_finite):
-            return self._product(expr, style)
-        return style.number(calculate(expr, {})) if expr.is_Number else style.words(str(expr))
+            scale, rest = expr.as_coeff_Mul()
+            return self._quotient(scale, rest, style)
+        return style.constant(calculate(expr, {})) if expr.is_Number else Written(style.words(str(expr)))
 
-    def _sum(self, expr: Expr, style: Text) -> str:
+    def _sum(self, expr: Expr, style: Text) -> Written:
         terms = sorted(expr.args, key=self._age)
-        terms.insert(0, terms.pop(next((i for i, term in enumerate(terms) if not _negative(term)), 0)))
-        gap = "" if len(terms) == 2 and all(_is_plain(term) for term in terms) else " "
-        text = self._write(terms[0], style)
-        for term in terms[1:]:
-            sign = style.minus if _negative(term) else "+"
-            text += f"{gap}{sign}{gap}{self._product(term, style, signed=False)}"
-        return text
+        terms.remove(first := min(terms, key=_negative))
+        gap = "" if len(terms) == 1 and all(not x.args or not (-x).args for x in expr.args) else " "
+        written = self._write(first, style)
+        for term in terms:
+            scale, rest = term.as_coeff_Mul()
+            sign = gap + (style.minus if _negative(term) else "+") + gap
+            written = style.infix(written, sign, self._quotient(abs(scale), rest, style), SUM)
+        return written
 
-    def _product(self, expr: Expr, style: Text, signed: bool = True) -> str:
-        scale, rest = expr.as_coeff_Mul()
-        scale = scale if signed else abs(scale)
-        factors = [x for x in sympy.Mul.make_args(rest) if x != 1]
-        for order in self._derivation.algebra.chain, self._derivation.algebra.rank:
+    def _quotient(self, scale: Expr, rest: Expr, style: Text) -> Written:
+        factors = sorted((x for x in sympy.Mul.make_args(rest) if x != 1), key=self._age)
+        for order in self._derivation.algebra.rank, self._derivation.algebra.chain:  # The last wins.
             places = {x: order.get(x, order.get(x.as_base_exp()[0], -1)) for x in factors}
             if -1 not in places.values():
                 factors.sort(key=places.__getitem__)
-                break
-        else:
-            factors.sort(key=self._age)
         powers = [x.as_base_exp() for x in factors]
         above = [(base, exponent) for base, exponent in powers if not _negative(exponent)]
         below = [(base, -exponent) for base, exponent in powers if _negative(exponent)]
-        if scale < 0 and above and above[0][1] == 1 and any(map(_negative, _terms_of(above[0][0]))):
-            scale, above[0] = -scale, (-above[0][0], sympy.S.One)  # −(y−a) is (a−y)
+        if scale < 0 and above and above[0][1] == 1 and _is_difference(above[0][0]):
+            scale, above[0] = -scale, (-above[0][0], 1)  # −(y−a) is (a−y)
         top = abs(scale)
         if top.is_Rational and top.p < 100 and 1 < top.q < 100 and top.q not in (5, 10, 20, 25, 50):
-            top, below = sympy.Integer(top.p), [(sympy.Integer(top.q), sympy.S.One), *below]
-        if top != 1 or not above:
-            above.insert(0, (top, sympy.S.One))
-        sign = style.minus if scale < 0 else ""
-        if not below:
-            return sign + self._row(above, style)
-        if isinstance(style, Latex):
-            return rf"{sign}\frac{{{self._row(above, style, True)}}}{{{self._row(below, style, True)}}}"
-        bottom = self._row(below, style)
-        return f"{sign}{self._row(above, style)}/{style.group(bottom) if len(below) > 1 else bottom}"
+            top, below = top * top.q, [(sympy.Integer(top.q), 1), *below]
+        written = self._product([(top, 1)] * (top != 1 or not above) + above, style)
+        if below:
+            written = style.fraction(written, self._product(below, style))
+        return style.operation("neg", written) if scale < 0 else written
 
-    def _row(self, powers: list[tuple[Expr, Expr]], style: Text, bare: bool = False) -> str:
+    def _product(self, powers: list[tuple[Expr, Expr]], style: Text) -> Written:
         """Return factors side by side. As on the slides, a(1−a) has no dot."""
-        text, previous = "", None
+        written, previous = None, sympy.nan
         for base, exponent in powers:
-            if text and not (previous is not None and previous.is_Symbol and base == 1 - previous):
-                text += style.times
-            if exponent == 1 and base.is_Number:
-                text += _number(base, style)
-            elif exponent == 1:
-                text += self._grouped(base, style, base.is_Add and not (bare and len(powers) == 1))
-            elif exponent == sympy.S.Half:
-                inside = self._write(base, style)
-                text += rf"\sqrt{{{inside}}}" if isinstance(style, Latex) else "√" + self._base(base, style)
-            else:
-                text += style.power(self._base(base, style), self._write(exponent, style))
-            previous = base if exponent == 1 else None
-        return text
-
-    def _base(self, expr: Expr, style: Text) -> str:
-        plain = expr.is_Function or (expr.is_Integer and 0 <= expr < 10**6)
-        plain = plain or (expr.is_Symbol and not re.search("[⁰¹²³⁴-⁹⁾]$", expr.name))
-        return self._grouped(expr, style, not plain)
-
-    def _grouped(self, expr: Expr, style: Text, group: bool) -> str:
-        return style.group(self._write(expr, style)) if group else self._write(expr, style)
-
-    def _call(self, expr: Expr, style: Text) -> str:
-        arguments = [self._write(x, style) for x in expr.args]
-        if sign := comparison(expr):
-            if expr.args[0].is_Number:  # [0 < z] is [z > 0]
-                arguments, sign = arguments[::-1], {"<": ">", "≤": "≥"}.get(sign, sign)
-            return style.bracket(arguments[0], sign, arguments[1])
-        return style.call(
-            {"sigmoid": "σ", "maximum": "max", "minimum": "min"}.get(expr.name, expr.name), arguments
-        )
+            factor = style.constant(_number(base)) if base.is_Number else self._write(base, style)
+            if exponent == sympy.S.Half:
+                factor = style.operation("√", factor)
+            elif exponent != 1:
+                factor = style.operation("**", factor, self._write(exponent, style))
+            sign = "" if previous.is_Symbol and base == 1 - previous else style.times
+            written = style.infix(written, sign, factor, PRODUCT) if written else factor
+            previous = base**exponent if base.is_Symbol else sympy.nan
+        assert written
+        return written
 
 
 def _in_sympy(expr: Expr) -> Expr:
-    arguments = [_in_sympy(x) for x in expr.args]
-    if expr.is_Function:
-        return (_IN_SYMPY.get(expr.name) or getattr(sympy, expr.name))(*arguments)
-    return expr.func(*arguments) if arguments else expr
+    """Give the table's functions their meaning: SymPy's own where it has one, and otherwise the row's."""
+    xs = [_in_sympy(x) for x in expr.args]
+    if not expr.is_Function:
+        return expr.func(*xs) if xs else expr
+    op = ops.TABLE[expr.name]
+    if op.name in COMPARISONS:
+        return sympy.Piecewise((1, sympy.Rel(*xs, op.name)), (0, True))
+    if op is ops.sigmoid:  # The lectures' algebra needs it written out.
+        return 1 / (1 + sympy.exp(-xs[0]))
+    if op.forward.__module__ == "math" and hasattr(sympy, op.name):
+        return getattr(sympy, op.name)(*xs)
+    return _function_of(op)(*xs)
 
 
-def _number(x: Expr, style: Text) -> str:
+@cache
+def _function_of(op: ops.Op) -> Expr:
+    """Return a SymPy function that runs the row once it has numbers, or arrays of them."""
+    forward = np.vectorize(partial(evaluate, op.forward), otypes=[float])
+    return sympy.Function(op.name, _imp_=staticmethod(lambda *xs: forward(*map(np.float64, xs))[()]))
+
+
+def _number(x: Expr) -> float | Decimal:
     fits = x == 0 or not x.is_finite or 1e-300 < abs(float(x)) < 1e300
-    return style.number(float(x) if fits else Decimal(str(sympy.Float(x, 6))))
+    return float(x) if fits else Decimal(str(sympy.Float(x, 6)))
 
 
 def _negative(expr: Expr) -> bool:
     return bool(expr.as_coeff_Mul()[0].is_extended_negative)
 
 
-def _is_plain(term: Expr) -> bool:
-    return not term.args or not (-term).args
-
-
-def _terms_of(expr: Expr) -> tuple[Expr, ...]:
-    return tuple(expr.args) if expr.is_Add else ()
+def _is_difference(expr: Expr) -> bool:
+    return bool(expr.is_Add) and any(map(_negative, expr.args))

@@ -26,7 +26,7 @@ MAX_NODES = 2_000
 _MAX_WORK = 30_000  # the sizes of all the expressions made on the way
 _MAX_DEPTH = 40  # of brackets within brackets
 
-COMPARISONS = {ops.less: "<", ops.at_most: "≤", ops.equal: "=", ops.unequal: "≠"}
+COMPARISONS = {op.name for op in (ops.less, ops.at_most, ops.equal, ops.unequal)}
 
 _ARITHMETIC: dict[Op, Callable[..., Expr]] = {
     **{op: op.forward for op in (ops.add, ops.subtract, ops.multiply, ops.negative)},
@@ -108,21 +108,13 @@ class Derivation:
 
     def _write_logistic(self, node: Value) -> None:
         """If a = 1/(1 + exp(…)) was spelt out, write its parts in terms of a, so that a(1−a) appears."""
-        if node.op is not ops.divide or not self._is_named(node) or not 0 < node.data < 1:
-            return
-        one, below = node.operands
-        if not isinstance(below, Value) or below.op is not ops.add or isinstance(one, Value) or one != 1:
-            return
-        power, *others = below.inputs
-        named = self._is_named(below) or self._is_named(power)
-        if (
-            power.op is ops.exp
-            and not others
-            and not named
-            and 1 in (x for x in below.operands if x is not power)
-        ):
-            a = self._write(node)
-            self._written[below], self._written[power] = 1 / a, (1 - a) / a
+        if node.op is ops.divide and self._is_named(node) and 0 < node.data < 1:
+            match node.operands:
+                case float(1), Value(op=ops.add, inputs=[Value(op=ops.exp) as power]) as below:
+                    named = self._is_named(below) or self._is_named(power)
+                    if not named and 1 in (x for x in below.operands if x is not power):
+                        a = self._write(node)
+                        self._written[below], self._written[power] = 1 / a, (1 - a) / a
 
     def _run(self, op: Op, rule: Callable[[], Sequence[Any]], expected: Sequence[float]) -> list[Expr]:
         """Run a rule. Its `==` terms guard single points, such as 0·log 0: they stay only if needed here."""
@@ -274,15 +266,15 @@ def calculate(expr: Expr, values: Mapping[Expr, float]) -> float:
     if expr.is_Add:
         return sum(xs)
     if expr.is_Mul:  # A bracket that is false blocks its term, even against inf or NaN.
-        blocked = any(x == 0 and comparison(factor) for x, factor in zip(xs, expr.args))
+        blocked = any(x == 0 and _is_comparison(factor) for x, factor in zip(xs, expr.args))
         return 0.0 if blocked else math.prod(xs)
     return float(evaluate((ops.power if expr.is_Pow else ops.TABLE[expr.name]).forward, *xs))
 
 
-def comparison(expr: Expr) -> str | None:
-    """If `expr` is a bracket such as [z > 0], or a power of one, return its sign."""
+def _is_comparison(expr: Expr) -> bool:
+    """Say whether `expr` is a bracket such as [z > 0], or a power of one."""
     base = expr.base if expr.is_Pow and expr.exp.is_positive else expr
-    return COMPARISONS.get(ops.TABLE[base.name]) if base.is_Function else None
+    return bool(base.is_Function and base.name in COMPARISONS)
 
 
 def _expression(x: Any) -> Expr:

@@ -1,41 +1,16 @@
-"""The short texts in a picture: a number, what a node computes, and an edge's local derivative."""
+"""The short texts in a picture: what a node computes, and an edge's local derivative."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Mapping
+from functools import partial, reduce
 
 from autograd import ops
 from autograd.engine import Value
+from autograd.views.text.notation import ATOM, PRODUCT, SUM, Text, Written, printable
 
-_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
-_INFIX = {"+": "+", "-": "−", "*": "×", "/": "/", "**": "^", "<": "<", "<=": "≤", "==": "=", "!=": "≠"}
-_BINDING = {"+": 1, "-": 1, "neg": 1, "*": 2, "/": 2, "**": 3}
-_ATOM = 4
-
-
-def printable(text: str, limit: int = 1000) -> str:
-    """Return a user's text with its control characters replaced, cut to `limit` characters."""
-    return _UNPRINTABLE.sub("\ufffd", text if len(text) <= limit else text[: limit - 1] + "…")
-
-
-def figure(number: float, digits: int = 4) -> str:
-    """Return a number as it would be written on a slide.
-
-    >>> figure(-0.123456), figure(2.0), figure(-0.0), figure(1.5e-9), figure(float("inf"))
-    ('−0.1235', '2', '0', '1.5e−9', '∞')
-    """
-    if 0 < abs(number) < 1e-3:  # shorter than a run of zeros
-        text = re.sub(r"\.?0*e", "e", f"{number:.{digits - 1}e}")
-    else:
-        text = f"{number + 0.0:.{6 if number % 1 == 0 and abs(number) < 1e6 else digits}g}"
-    text = re.sub(r"e\+?(-?)0*", r"e\1", text) if "e" in text else text
-    return text.replace("-", "−").replace("inf", "∞").replace("nan", "NaN")
-
-
-def counted(count: int, noun: str) -> str:
-    """Return "1 node" or "1,200 nodes"."""
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+_STYLE = Text(" × ", " / ", digits=4)
 
 
 def formula(node: Value, names: Mapping[Value, str]) -> str:
@@ -54,20 +29,20 @@ def written_out(node: Value, names: Mapping[Value, str] | None) -> str:
     """
     assert node.op is not None
 
-    def part(x: Value | float) -> tuple[str, int]:
+    def part(x: Value | float) -> Written:
         if isinstance(x, Value) and names is not None:
             return _name(names[x])
-        return _number(x.data if isinstance(x, Value) else x)
+        return _STYLE.constant(x.data if isinstance(x, Value) else x)
 
     operands = node.operands
     if node.op is ops.dot:
         n = len(operands) // 2
-        pairs = zip(operands[: n if n < 3 else 2], operands[n:])
-        terms = [f"{_bound(part(w), 2)}·{_bound(part(x), 2)}" for w, x in pairs]
-        return " + ".join([*terms, *["…"] * (n > 2), _bound(part(operands[-1]), 2)])
+        pairs = zip(operands[: min(n, 2)], operands[n:])
+        terms = [_STYLE.infix(part(w), "·", part(x), PRODUCT) for w, x in pairs]
+        return _joined(ops.total, [*terms, *[Written("…")] * (n > 2), part(operands[-1])]).text
     if len(operands) > 4:
         return f"{printable(node.op.name, 32)} of {len(operands):,} inputs"
-    return _join(node, list(map(part, operands)))[0]
+    return _joined(node.op, list(map(part, operands))).text
 
 
 def local_formula(node: Value, position: int, names: Mapping[Value, str]) -> str:
@@ -92,51 +67,35 @@ def local_formula(node: Value, position: int, names: Mapping[Value, str]) -> str
         (local,) = node.op.locals(given, out, [position])
     except (TypeError, AttributeError):  # A user's op may take only plain numbers.
         return ""
-    text = _expression(local, depth=6)[0] if isinstance(local, Value) else ""
+    text = _expression(local, depth=6).text if isinstance(local, Value) else ""
     return text if len(text) <= 48 and "\0" not in text else ""
 
 
-def _expression(node: Value, depth: int) -> tuple[str, int]:
-    """Return a small graph as text, and how tightly that binds. Too deep a part comes out as NUL."""
-    if node.op is None:
-        return _name(node.label) if node.label else _number(node.data)
+def _expression(x: Value | float, depth: int) -> Written:
+    """Return a small graph as text, without its terms of 0 and factors of 1. Too deep a part is NUL."""
+    if not isinstance(x, Value):
+        return _STYLE.constant(x)
+    if x.op is None:
+        return _name(x.label) if x.label else _STYLE.constant(x.data)
     if depth == 0:
-        return "\0", _ATOM
-    parts = [_expression(x, depth - 1) if isinstance(x, Value) else _number(x) for x in node.operands]
-    match node.op.name, [text for text, _ in parts]:
+        return Written("\0")
+    parts = [_expression(operand, depth - 1) for operand in x.operands]
+    match x.op.name, [part.text for part in parts]:
         case ("+" | "-", [_, "0"]) | ("*" | "/" | "**", [_, "1"]) | ("*" | "/", ["0", _]):
             return parts[0]
         case ("+", ["0", _]) | ("*", ["1", _]) | ("*", [_, "0"]):
             return parts[1]
         case "-", ["0", _]:
-            return "−" + _bound(parts[1], 2), 1
-    return _join(node, parts)
+            return _joined(ops.negative, parts[1:])
+    return _joined(x.op, parts)
 
 
-def _name(name: str) -> tuple[str, int]:
+def _name(name: str) -> Written:
     """A label such as a+b is bracketed where it could be misread."""
-    return printable(name, 32), 1 if re.search(r"[-+*/×−]", name) else _ATOM
+    return Written(printable(name, 32), SUM if re.search(r"[-+*/×−]", name) else ATOM)
 
 
-def _number(number: float) -> tuple[str, int]:
-    return figure(number), 1 if number < 0 else _ATOM
-
-
-def _bound(part: tuple[str, int], binding: int) -> str:
-    return part[0] if part[1] >= binding else f"({part[0]})"
-
-
-def _join(node: Value, parts: list[tuple[str, int]]) -> tuple[str, int]:
-    assert node.op is not None
-    name = node.op.name
-    binding = _BINDING.get(name, 0)
-    if node.op is ops.negative:
-        return "−" + _bound(parts[0], 2), binding
-    if node.op is ops.total and parts:
-        return " + ".join(_bound(part, 2) for part in parts), 1
-    if node.op is ops.power and parts[1][0] in ("2", "3"):
-        return _bound(parts[0], _ATOM) + "²³"[parts[1][0] == "3"], binding
-    if name in _INFIX and len(parts) == 2:
-        left = _bound(parts[0], binding + (node.op is ops.power))
-        return f"{left} {_INFIX[name]} {_bound(parts[1], binding + 1)}", binding
-    return f"{printable(name, 32)}({', '.join(text for text, _ in parts)})", _ATOM
+def _joined(op: ops.Op, parts: list[Written]) -> Written:
+    if op is ops.total and parts:
+        return reduce(partial(_STYLE.operation, "+"), parts)
+    return _STYLE.operation(op.name, *parts)

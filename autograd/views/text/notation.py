@@ -1,14 +1,19 @@
-"""Writing mathematics two ways, as plain text and as LaTeX. In both, a user's label stays text."""
+"""Writing numbers, names and expressions, as plain text or as LaTeX. In both, a user's label stays text."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from decimal import Decimal
+from typing import NamedTuple
 
 from autograd.views.names.naming import typed
-from autograd.views.text.captions import figure, printable
 
+#: How tightly a piece of an expression holds together.
+SUM, PRODUCT, POWER, ATOM = range(4)
+
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+_RELATIONS = {"<": "<", ">": ">", "<=": "≤", ">=": "≥", "==": "=", "!=": "≠"}
 _RAISED = str.maketrans("0123456789-", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻")
 
 # These are commands in LaTeX's text mode, or markup to a page. Each renderer escapes them in its own
@@ -23,11 +28,51 @@ _PIECE = re.compile(rf"([{_MARKS}]|[^{_MARKS}{_LOW}{_HIGH}]*)([{_LOW}]+(?:,[{_LO
 _ONE_WORD = re.compile(r"(?:[\w.#′'⁽⁾]|,(?=[₀-₉])|\[[^\[\]]*\])+")
 
 
-class Text:
-    """Mathematics for a terminal."""
+def printable(text: str, limit: int = 1000) -> str:
+    """Return a user's text with its control characters replaced, cut to `limit` characters."""
+    return _UNPRINTABLE.sub("\ufffd", text if len(text) <= limit else text[: limit - 1] + "…")
 
-    times = "·"
+
+def figure(x: float | Decimal, digits: int = 4) -> str:
+    """Return a number as it would be written on a slide. A Decimal may be beyond the range of a float.
+
+    >>> figure(-0.123456), figure(2.0), figure(-0.0), figure(1.5e-9), figure(float("inf"))
+    ('−0.1235', '2', '0', '1.5e−9', '∞')
+    """
+    if isinstance(x, Decimal) or 0 < abs(x) < 1e-3:  # shorter than a run of zeros
+        text = re.sub(r"\.?0*e", "e", f"{x:.{digits - 1}e}")
+    else:
+        text = f"{x + 0.0:.{6 if x % 1 == 0 and abs(x) < 1e6 else digits}g}"
+    text = re.sub(r"e\+?(-?)0*", r"e\1", text) if "e" in text else text
+    return text.replace("-", "−").replace("inf", "∞").replace("nan", "NaN")
+
+
+def counted(count: int, noun: str) -> str:
+    """Return "1 node" or "1,200 nodes"."""
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def listed(names: Sequence[str], most: int) -> str:
+    """Return "a, b and c", or "a, b and 7 more"."""
+    *first, last = [*names[:most], *[f"{len(names) - most:,} more"] * (len(names) > most)]
+    return printable(f"{', '.join(first)} and {last}" if first else last)
+
+
+class Written(NamedTuple):
+    """A piece of an expression. Its `binding` decides where it needs brackets."""
+
+    text: str
+    binding: int = ATOM
+
+
+class Text:
+    """Mathematics for a terminal or a picture."""
+
     minus = "−"
+    relations: Mapping[int, str] = {}
+
+    def __init__(self, times: str, over: str = "/", digits: int = 6) -> None:
+        self.times, self.over, self.digits = times, over, digits
 
     def words(self, text: str) -> str:
         """Return any text, with its control characters replaced."""
@@ -37,25 +82,59 @@ class Text:
         """Return a node's name. One like x*w gets brackets, so that it reads as one thing."""
         return self.words(name) if _ONE_WORD.fullmatch(name) else self.group(self.words(name))
 
-    def number(self, x: float | Decimal, digits: int = 6) -> str:
-        if isinstance(x, Decimal):  # It may be beyond the range of a float.
-            mantissa, _, exponent = f"{x:.{digits - 1}e}".partition("e")
-            return f"{figure(float(mantissa), digits)}e{int(exponent)}".replace("-", "−")
-        return figure(x, digits)
+    def number(self, x: float | Decimal, digits: int | None = None) -> str:
+        return figure(x, digits or self.digits)
+
+    def constant(self, x: float | Decimal) -> Written:
+        return Written(self.number(x), SUM if x < 0 else POWER if "e" in figure(x, self.digits) else ATOM)
+
+    def operation(self, op: str, *parts: Written) -> Written:
+        """Return the op of this name applied to `parts`, with only the brackets that it needs.
+
+        >>> TEXT.operation("neg", TEXT.operation("-", Written("a"), TEXT.constant(-2.0))).text
+        '−(a − (−2))'
+        """
+        match op, parts:
+            case "+" | "-", [a, b]:
+                return self.infix(a, f" {self.minus if op == '-' else op} ", b, SUM)
+            case "*", [a, b]:
+                return self.infix(a, self.times, b, PRODUCT)
+            case "/", [a, b]:
+                return self.fraction(a, b)
+            case "**", [a, b]:
+                return Written(self.power(self.held(a, ATOM), b.text), POWER)
+            case "neg", [a]:
+                return Written(self.minus + self.held(a, PRODUCT), SUM)
+            case "√", [a]:
+                return Written(self.root(a), POWER)
+            case _, [a, b] if op in _RELATIONS:  # It counts as 1 or 0.
+                return Written(f"[{a.text} {_RELATIONS[op].translate(self.relations)} {b.text}]")
+        return Written(self.function(printable(op, 32)) + self.group(", ".join(x.text for x in parts)))
+
+    def infix(self, left: Written, sign: str, right: Written, binding: int) -> Written:
+        return Written(self.held(left, binding) + sign + self.held(right, binding + 1), binding)
+
+    def held(self, part: Written, binding: int) -> str:
+        """Return a piece, in brackets unless it binds at least this tightly."""
+        return part.text if part.binding >= binding else self.group(part.text)
 
     def group(self, inside: str) -> str:
         return f"({inside})"
 
-    def bracket(self, left: str, relation: str, right: str) -> str:
-        return f"[{left} {relation} {right}]"
+    def function(self, name: str) -> str:
+        return name
 
-    def call(self, function: str, arguments: Sequence[str]) -> str:
-        return self.words(function) + self.group(", ".join(arguments))
+    def fraction(self, above: Written, below: Written) -> Written:
+        return self.infix(above, self.over, below, PRODUCT)
+
+    def root(self, inside: Written) -> str:
+        return "√" + self.held(inside, ATOM)
 
     def power(self, base: str, exponent: str) -> str:
         if exponent.isascii() and exponent.isdigit():
             return base + exponent.translate(_RAISED)
-        return f"{base}^{exponent if re.fullmatch(r'[.0-9]+|.', exponent) else self.group(exponent)}"
+        is_one_thing = re.fullmatch(r"[.0-9]+|.[0-9₀-₉]*", exponent) and exponent[0] != self.minus
+        return f"{base}^{exponent if is_one_thing else self.group(exponent)}"
 
     def partial(self, above: str, below: str) -> str:
         return f"∂{self.name(above)}/∂{self.name(below)}"
@@ -72,12 +151,12 @@ class Text:
 class Latex(Text):
     r"""Mathematics for a notebook.
 
-    >>> print(Latex().name("w₁₁⁽²⁾"), Latex().words("R&D"))
+    >>> print(LATEX.name("w₁₁⁽²⁾"), LATEX.words("R&D"))
     w_{11}^{(2)} \text{R}{\&}\text{D}
     """
 
-    times = r" \cdot "
     minus = "-"
+    relations = str.maketrans({"<": r"\lt", ">": r"\gt", "≤": r"\le", "≥": r"\ge", "≠": r"\ne"})
 
     def words(self, text: str, italic: bool = False) -> str:
         latex = ""
@@ -99,7 +178,7 @@ class Latex(Text):
             return f"{numbered[1]}_{{{numbered[2]}}}"
         return self.words(name, italic=True) if _ONE_WORD.fullmatch(name) else super().name(name)
 
-    def number(self, x: float | Decimal, digits: int = 6) -> str:
+    def number(self, x: float | Decimal, digits: int | None = None) -> str:
         text = super().number(x, digits).replace("−", "-").replace("∞", r"\infty")
         text = re.sub(r"e(-?\d+)", r" \\times 10^{\1}", text).replace("NaN", r"\text{NaN}")
         return f"{{{text}}}"
@@ -107,13 +186,14 @@ class Latex(Text):
     def group(self, inside: str) -> str:
         return rf"\left({inside}\right)"
 
-    def bracket(self, left: str, relation: str, right: str) -> str:
-        sign = {"<": r"\lt", ">": r"\gt", "≤": r"\le", "≥": r"\ge", "≠": r"\ne", "=": "="}[relation]
-        return rf"\left[{left} {sign} {right}\right]"
+    def function(self, name: str) -> str:
+        return self.words(name, italic=len(name) == 1) + r"\!"
 
-    def call(self, function: str, arguments: Sequence[str]) -> str:
-        head = self.words(function, italic=len(function) == 1)
-        return head + f"{{{self.group(', '.join(arguments))}}}"
+    def fraction(self, above: Written, below: Written) -> Written:
+        return Written(rf"\frac{{{above.text}}}{{{below.text}}}", PRODUCT)
+
+    def root(self, inside: Written) -> str:
+        return rf"\sqrt{{{inside.text}}}"
 
     def power(self, base: str, exponent: str) -> str:
         return f"{{{base}}}^{{{exponent}}}"
@@ -130,4 +210,4 @@ class Latex(Text):
         return rf"$\displaystyle \begin{{array}}{{l}} {body} \end{{array}}$"
 
 
-TEXT, LATEX = Text(), Latex()
+TEXT, LATEX = Text("·"), Latex(r" \cdot ")

@@ -4,7 +4,8 @@ import pytest
 
 import nn
 from autograd import Value, defop, dot
-from autograd.views.text.captions import figure, local_formula, written_out
+from autograd.views.text.captions import local_formula, written_out
+from autograd.views.text.notation import figure
 
 
 @pytest.mark.parametrize(

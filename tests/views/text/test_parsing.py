@@ -73,8 +73,8 @@ def test_arithmetic_never_raises_or_builds_a_huge_integer():
         ("sin x", "▶sin x", "needs brackets"),
         ("sin²(x)", "▶sin²(x)", "sin(x)^2"),
         ("1 + sigmod(x)", "1 + ▶sigmod(x)", "sigmoid?"),
-        ("log(x, 2)", "▶log(x, 2)", "takes 1 input, but got 2"),
-        ("elu(x, 1, 2)", "▶elu(x, 1, 2)", "takes 1 or 2 inputs"),
+        ("log(x, 2)", "▶log(x, 2)", "does not take 2 inputs"),
+        ("elu(x, 1, 2)", "▶elu(x, 1, 2)", "does not take 3 inputs"),
         ("1/2x", "1/2▶x", "fraction"),
         ("e^-2x", "e^-2▶x", "power"),
         ("|x|", "▶|x|", "abs(x)"),
@@ -96,7 +96,7 @@ def test_a_mistake_is_pointed_at(text, place, cause):
 
 def test_the_limits_are_where_they_are_said_to_be():
     assert at("sin(" * MAX_DEPTH + "x" + ")" * MAX_DEPTH, x=0) == (0, 1)
-    assert at("x" + "+x" * MAX_DEPTH) == (303, 101)
+    assert at("x" + "+x" * 499) == (1500, 500)
     assert at("x".ljust(MAX_LENGTH)) == (3, 1)
     with pytest.raises(ValueError, match="at most 1,000 characters"):
         at("x".ljust(MAX_LENGTH + 1))
@@ -104,10 +104,10 @@ def test_the_limits_are_where_they_are_said_to_be():
 
 @pytest.mark.parametrize(
     "text",
-    ["(" * 499 + "x" + ")" * 499, "-" * 999 + "x", "x" + "^x" * 499, "x" + "+x" * 101, "x" + " x" * 499],
+    ["(" * 499 + "x" + ")" * 499, "-" * 999 + "x", "x" + "^x" * 499],
 )
 def test_a_deep_formula_is_refused(text):
-    with pytest.raises(ValueError, match="at most 100 brackets or operations deep") as caught:
+    with pytest.raises(ValueError, match="at most 100 brackets or powers deep") as caught:
         at(text)
     assert len(str(caught.value)) < 140
 
