@@ -52,11 +52,8 @@ class Slopes(NamedTuple):
         values = [side.value for side in self.known]
         if self.shape == "smooth":
             return not isnan(derivative) and all(side.fits(derivative) for side in self.known)
-        return (
-            not values
-            or min(values) <= derivative <= max(values)
-            or any(s.fits(derivative) for s in self.known)
-        )
+        between = not values or min(values) <= derivative <= max(values)
+        return between or any(side.fits(derivative) for side in self.known)
 
     def blur(self, derivative: float) -> bool:
         """Say whether a fairly wrong derivative would be allowed too."""

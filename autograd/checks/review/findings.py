@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import html
 import textwrap
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -147,8 +146,7 @@ class Finding(NamedTuple):
             else trial.outcome.error
             for numbers in (trial.expected, trial.actual)
         )
-        kind = "hangs" if trial.outcome.hung and kind != "depth" else kind
-        return cls(kind, f"{trial.setup}\n{trial.source}", expected, actual, ops)
+        return cls(kind, trial.code, expected, actual, ops)
 
     @property
     def title(self) -> str:
@@ -157,11 +155,6 @@ class Finding(NamedTuple):
     @property
     def cause(self) -> str:
         return CAUSES[self.kind][1]
-
-    @property
-    def evidence(self) -> str:
-        actual = self.actual.replace("\n", "\n" + " " * 10)
-        return f"{self.code}\n\nexpected: {self.expected}\ngot:      {actual}"
 
 
 @dataclass(frozen=True, repr=False)
@@ -176,37 +169,17 @@ class Review:
     def __bool__(self) -> bool:
         return not self.mistakes
 
-    def _verdict(self) -> str:
+    def __repr__(self) -> str:
         count = len(self.mistakes)
-        if not count:
-            return "passes."
-        return (
+        verdict = (
             f"has {count} mistake{'s' * (count > 1)}. One can hide another, so review again after each fix."
         )
-
-    def _sections(self) -> list[tuple[str, Finding]]:
-        numbered = [(f"{n}. {finding.title}", finding) for n, finding in enumerate(self.mistakes, 1)]
-        return numbered + [(f"Advice: {finding.title}", finding) for finding in self.advice]
-
-    def __repr__(self) -> str:
-        parts = [
-            f"{self.name} {self._verdict()}\n"
-            + textwrap.fill(f"Ops found: {' '.join(self.ops) or 'none'}", 88)
-        ]
-        for heading, finding in self._sections():
+        ops = textwrap.fill(f"Ops found: {' '.join(self.ops) or 'none'}", 88)
+        parts = [f"{self.name} {verdict if count else 'passes.'}\n{ops}"]
+        for n, finding in enumerate(self.mistakes + self.advice, 1):
+            heading = f"{n}. {finding.title}" if n <= count else f"Advice: {finding.title}"
             cause = textwrap.indent(textwrap.fill(finding.cause, 85), " " * 3)
-            parts += [f"{heading}\n{cause}", textwrap.indent(finding.evidence, " " * 7)]
+            actual = finding.actual.replace("\n", "\n" + " " * 10)
+            evidence = f"{finding.code}\n\nexpected: {finding.expected}\ngot:      {actual}"
+            parts += [f"{heading}\n{cause}", textwrap.indent(evidence, " " * 7)]
         return "\n\n".join(parts)
-
-    def _repr_html_(self) -> str:
-        # The learner's own text goes in <code> and <pre>, where a notebook does not look for LaTeX.
-        parts = [
-            f"<p><strong><code>{html.escape(self.name)}</code> {self._verdict()}</strong><br>"
-            f"Ops found: <code>{html.escape(' '.join(self.ops) or 'none')}</code></p>"
-        ]
-        parts += [
-            f"<h4>{html.escape(heading)}</h4><p>{html.escape(finding.cause)}</p>"
-            f"<pre>{html.escape(finding.evidence)}</pre>"
-            for heading, finding in self._sections()
-        ]
-        return "\n".join(parts)

@@ -10,18 +10,18 @@ import random
 from collections.abc import Iterator
 from itertools import chain, product
 
+from autograd.checks.review import op_checks
 from autograd.checks.review.findings import Finding, Review
-from autograd.checks.review.op_checks import (
-    ADD,
-    MULTIPLY,
-    Form,
-    alone,
-    forms_of,
-    method_of,
-    mistake_alone,
-    mistakes_in_company,
-)
-from autograd.checks.review.trials import Bench, Trial, same
+from autograd.checks.review.op_checks import ADD, MULTIPLY, Form
+from autograd.checks.review.trials import Bench, Hung, Trial, same
+
+_EXTREMES = {
+    "a.tanh()": 800.0,
+    "a.sigmoid()": -800.0,
+    "a.softplus()": 800.0,
+    "a.exp()": 800.0,
+    "a ** 2": 1e200,
+}
 
 
 def review(engine: type) -> Review:
@@ -43,11 +43,15 @@ def review(engine: type) -> Review:
         raise TypeError(
             f"review takes the class itself, as in review(Value), but got a {type(engine).__name__}."
         )
-    bench, forms = Bench(engine), forms_of(engine)
-    mistakes = _interface(bench, forms) or _root(bench)
-    if not mistakes or bench.sets_root:
-        mistakes += _ops_and_graphs(bench, forms)
-        mistakes += _state(bench)
+    bench, forms = Bench(engine), op_checks.forms_of(engine)
+    mistakes: list[Finding] = []
+    try:
+        mistakes += _interface(bench, forms) or _root(bench)
+        if not mistakes or bench.sets_root:
+            mistakes += _ops_and_graphs(bench, forms)
+            mistakes += _state(bench)
+    except Hung as hung:
+        mistakes.append(Finding.of("hangs", *hung.args))
     advice = () if mistakes else tuple(_advice(bench, forms))
     return Review(engine.__name__, tuple(dict.fromkeys(form.op for form in forms)), tuple(mistakes), advice)
 
@@ -64,11 +68,9 @@ def _interface(bench: Bench, forms: list[Form]) -> list[Finding]:
 
 def _root(bench: Bench) -> list[Finding]:
     """Find a mistake that spoils both + and *, and so lies in `backward`."""
-    trials = []
-    for form in ADD, MULTIPLY:
-        trials.append(trial := bench.run(f"y = {form.expression}"))
-        if trial.passed or bench.hung:
-            return [Finding.of("hangs", trial)] if bench.hung else []
+    trials = [bench.run(f"y = {form.expression}") for form in (ADD, MULTIPLY)]
+    if any(trial.passed for trial in trials):
+        return []
     first = trials[0]
     bench.sets_root = True
     bench.sets_root = any(bench.run(f"y = {form.expression}").passed for form in (ADD, MULTIPLY))
@@ -85,26 +87,24 @@ def _ops_and_graphs(bench: Bench, forms: list[Form]) -> list[Finding]:
     trials: dict[int, Trial] = {}
     failed: dict[int, Finding] = {}  # Both go by the position in `forms`, where + and * come first.
     for i, form in enumerate(forms):
-        trial = alone(bench, form)
-        if bench.hung:
-            return [mistake_alone(bench, form, trial)]
+        trial = op_checks.alone(bench, form)
         if trial.actual or not form.optional:
             trials[i] = trial
             if not trial.passed:
-                failed[i] = mistake_alone(bench, form, trial)
+                failed[i] = op_checks.mistake_alone(bench, form, trial)
 
-    methods = [method_of(bench.engine, form) for form in forms]
+    methods = [op_checks.method_of(bench.engine, form) for form in forms]
     codes = [getattr(method, "__code__", None) for method in methods]
     broken = {codes[i] for i in failed}
 
     in_graph = None
     if not {0, 1} & failed.keys() and not (in_graph := _direction(bench) or _identity(bench)):
         for i in trials:
-            if i not in failed and (finding := next(mistakes_in_company(bench, forms[i], broken), None)):
+            if i not in failed and (
+                finding := next(op_checks.mistakes_in_company(bench, forms[i], broken), None)
+            ):
                 failed[i] = finding
-            if bench.hung:
-                break
-        if not bench.hung and all(failed[i].kind == "gradient" for i in {0, 1} & failed.keys()):
+        if all(failed[i].kind == "gradient" for i in {0, 1} & failed.keys()):
             in_graph = _sharing(bench)
 
     # An op that is built from others fails when they do, or when the graph is walked wrongly.
@@ -119,7 +119,7 @@ def _ops_and_graphs(bench: Bench, forms: list[Form]) -> list[Finding]:
         )
         if methods[i] is None or not follows:
             causes.append(i)
-    return _merged([in_graph] * bool(in_graph) + [failed[i] for i in sorted(causes)])
+    return _merged([in_graph, *(failed[i] for i in sorted(causes))])
 
 
 def _merged(findings: list[Finding | None]) -> list[Finding]:
@@ -134,14 +134,14 @@ def _merged(findings: list[Finding | None]) -> list[Finding]:
 
 def _direction(bench: Bench) -> Finding | None:
     trial = bench.run("y = (a + b) * c")
-    return Finding.of("direction", trial) if trial.gave([0, 0]) or bench.hung else None
+    return Finding.of("direction", trial) if trial.gave([0, 0]) else None
 
 
 def _identity(bench: Bench) -> Finding | None:
     """Look for this early: any later trial may hold two equal numbers, as relu(2) does."""
     twins = "y = a * b + c * d"
     trial = bench.run(twins, (2.0, 3.0, 2.0, 3.0))
-    if bench.hung or (not trial.passed and bench.run(twins).passed):
+    if not trial.passed and bench.run(twins).passed:
         return Finding.of("identity", trial)
     return None
 
@@ -149,7 +149,7 @@ def _identity(bench: Bench) -> Finding | None:
 def _sharing(bench: Bench) -> Finding | None:
     """Find a mistake in the order of the nodes."""
     for source in _shared_graphs():
-        if bench.hung or not (trial := bench.run(source, (2.0, 3.0, 1.5))).passed:
+        if not (trial := bench.run(source, (2.0, 3.0, 1.5))).passed:
             if not trial.actual or not same(trial.actual[:1], trial.expected[:1]):
                 return Finding.of("gradient" if trial.actual else "raises", trial)
             # Every contribution is positive, so too much means that one came twice.
@@ -159,14 +159,9 @@ def _sharing(bench: Bench) -> Finding | None:
 
 def _state(bench: Bench) -> list[Finding]:
     """Find what one backward pass leaves behind for the next, which trials on new leaves cannot show."""
-    if bench.hung:
-        return []
     # One round has to work first: the class may have another mistake, or a `grad` that cannot be set.
-    trial = bench.run("y = a * b", rounds=1)
-    if trial.passed:
-        trial = bench.run("y = a * b", rounds=2)
-        return [] if trial.passed else [Finding.of("state", trial)]
-    return [Finding.of("hangs", trial)] if bench.hung else []
+    once, twice = (bench.run("y = a * b", rounds=n) for n in (1, 2))
+    return [Finding.of("state", twice)] if once.passed and not twice.passed else []
 
 
 def _shared_graphs() -> Iterator[str]:
@@ -192,29 +187,25 @@ def _shared_graphs() -> Iterator[str]:
 
 def _advice(bench: Bench, forms: list[Form]) -> Iterator[Finding]:
     """Find the weaknesses that micrograd has too."""
-    trial = bench.run("y = a * b * c", passes=2)
-    if not trial.passed and not trial.gave([x / 2 for x in trial.expected[1:]]):  # It may start afresh.
-        yield Finding.of("again", trial)
+    kind = "hangs"
+    try:
+        trial = bench.run("y = a * b * c", passes=2)
+        if not trial.passed and not trial.gave([x / 2 for x in trial.expected[1:]]):  # It may start afresh.
+            yield Finding.of("again", trial)
 
-    ladder = "y = a\nfor _ in range({}):\n    y = y * b + y * b"
-    if not bench.hung:
+        kind = "depth"  # From here on, a class that gives no answer is only slow on long graphs.
+        ladder = "y = a\nfor _ in range({}):\n    y = y * b + y * b"
         short, long = (bench.run(ladder.format(n), (2.0, 0.5)) for n in (5, 10))
         if (ratio := long.outcome.lines / max(short.outcome.lines, 1)) > 16:
             work = "{:.0f} times the work of range(5)".format
-            yield Finding("paths", f"{long.setup}\n{long.source}", work(2), work(ratio))
+            yield Finding("paths", long.code, work(2), work(ratio))
+        if not (trial := bench.run("y = a\nfor _ in range(4000):\n    y = y + b")).passed:
+            yield Finding.of("depth", trial)
 
-    if not bench.hung and not (trial := bench.run("y = a\nfor _ in range(4000):\n    y = y + b")).passed:
-        yield Finding.of("depth", trial)
-
-    extremes = {
-        "a.tanh()": 800.0,
-        "a.sigmoid()": -800.0,
-        "a.softplus()": 800.0,
-        "a.exp()": 800.0,
-        "a ** 2": 1e200,
-    }
-    for expression, x in extremes.items():
-        has = any(form.expression == expression for form in forms)
-        if has and not bench.hung and not (trial := bench.run(f"y = {expression}", [x])).passed:
-            yield Finding.of("overflow", trial)
-            break
+        kind, expressions = "hangs", {form.expression for form in forms}
+        for expression, x in _EXTREMES.items():
+            if expression in expressions and not (trial := bench.run(f"y = {expression}", [x])).passed:
+                yield Finding.of("overflow", trial)
+                break
+    except Hung as hung:
+        yield Finding.of(kind, *hung.args)

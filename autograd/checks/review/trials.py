@@ -34,8 +34,7 @@ def same(xs: Sequence[float], ys: Sequence[float]) -> bool:
 class Trial:
     """A program that computes y from leaves, and its results: y's number, then each leaf's gradient."""
 
-    setup: str
-    source: str
+    code: str  # as the learner would type it
     names: list[str]
     expected: list[float]
     actual: list[float]  # empty if the program raised
@@ -51,6 +50,10 @@ class Trial:
         return bool(self.actual) and same(self.actual[: len(grads) + 1], [self.expected[0], *grads])
 
 
+class Hung(Exception):
+    """A trial gave no answer, which ends the review. Its one argument is the Trial."""
+
+
 class Bench:
     """A learner's class, with what we have learnt about how to drive it."""
 
@@ -58,7 +61,6 @@ class Bench:
         self.engine = engine
         self.spelling = {word: word for word in _SPELLINGS}
         self.sets_root = False  # whether we set the root's gradient, to see past a class that does not
-        self.hung = False
 
     def first_look(self) -> Outcome:
         """Find what the class calls things. The result is a new leaf's number and gradient."""
@@ -107,21 +109,20 @@ class Bench:
             zeroing = "".join(f"{name}.{grad} = " for name in leaves) + "0.0"
             shown = f"for _ in range({rounds}):\n" + indent(f"{zeroing}\n{shown}", "    ")
         outcome = contained(theirs)
-        self.hung |= outcome.hung
         *actual, root_grad = outcome.result or [0.0]
-        return Trial(
-            f"{', '.join(leaves)} = {', '.join(f'{self.engine.__name__}({x!r})' for x in leaves.values())}",
-            shown,
-            [f"y.{data}", *(f"{name}.{grad}" for name in leaves)],
-            self._expected(source, leaves, numbers["a"], passes),
-            actual,
-            root_grad,
-            outcome,
+        setup = (
+            f"{', '.join(leaves)} = {', '.join(f'{self.engine.__name__}({x!r})' for x in leaves.values())}"
         )
+        names = [f"y.{data}", *(f"{name}.{grad}" for name in leaves)]
+        expected = self._expected(source, leaves, numbers["a"], passes)
+        trial = Trial(f"{setup}\n{shown}", names, expected, actual, root_grad, outcome)
+        if outcome.hung:
+            raise Hung(trial)
+        return trial
 
     def _expected(self, source: str, leaves: dict[str, float], a: float, passes: int) -> list[float]:
         names = {}
-        if (match := _BY_CONVENTION.search(source)) and not self.hung:
+        if match := _BY_CONVENTION.search(source):
             method, h = match[1], 1e-2
             near = contained(
                 lambda: [self._read(getattr(self.engine(a + k * h), method)(), "data") for k in range(-2, 3)]

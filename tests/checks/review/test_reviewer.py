@@ -202,6 +202,21 @@ def test_a_class_that_blocks_is_left_behind(monkeypatch):
     assert kinds(report.mistakes) == ["hangs"]
 
 
+def test_a_class_that_is_only_too_slow_on_a_deep_graph_passes_with_advice(monkeypatch):
+    engine = tape()
+    backward = engine.backward
+
+    def slow(self):
+        while self.value > 10_000:  # Only the sum of 4,000 terms is as large.
+            pass
+        backward(self)
+
+    monkeypatch.setattr(timed_calls, "PATIENCE", 0.7)
+    engine.backward = slow
+    report = review(engine)
+    assert report and kinds(report.advice) == ["depth"]
+
+
 def test_the_learners_text_stays_text():
     def exp(x):
         raise ValueError("</pre><script>R&D")
@@ -211,10 +226,6 @@ def test_the_learners_text_stays_text():
     report = review(engine)
     assert "<b> has 1 mistake" in str(report)
     assert "ValueError: </pre><script>R&D" in str(report)
-    page = report._repr_html_()
-    assert "&lt;/pre&gt;&lt;script&gt;R&amp;D" in page
-    assert "<script>" not in page
-    assert "<b>" not in page
 
 
 def test_an_instance_is_refused():
