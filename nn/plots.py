@@ -6,17 +6,26 @@ well as in colour, and the colours are Okabe and Ito's, which colour-blind reade
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from autograd.support.extras import require
 from nn.activations import name_of
-from nn.data.labels import is_one_hot, label_cells
-from nn.data.shuffling import check_lengths
-from nn.data.tables import Floats, column_names, read_table
-from nn.layers import MLP, Layer, layers_of
+from nn.data.labels import class_numbers, classes_in, known_classes, read_pair
+from nn.data.tables import Floats, read_table
+from nn.layers import MLP, Layer
+from nn.plot_parts import (
+    BLUE,
+    COLOURS,
+    ORANGE,
+    Plane,
+    colour_bar,
+    gradient,
+    scatter,
+    shade_class,
+    shade_heights,
+)
 from nn.train.inference import classify, predict
 
 if TYPE_CHECKING:
@@ -24,11 +33,6 @@ if TYPE_CHECKING:
 
     from nn.history import History
 
-COLOURS = ["#E69F00", "#0072B2", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#F0E442", "#999999"]
-MARKERS = "os^DvP<X>*h"
-
-#: More different numbers than this in y are heights, not classes.
-MAX_CLASSES = 20
 #: `unit_responses` shows no more than this many units.
 MAX_UNITS = 64
 
@@ -37,7 +41,7 @@ def loss_curves(history: History, *, log: bool = False, ax: Axes | None = None) 
     """Plot each epoch's training loss, and its validation loss if there is one."""
     ax = _axes(ax)
     curves = [("training", history.loss, "-"), ("validation", history.validation_loss, "--")]
-    for (name, losses, style), colour in zip(curves, [COLOURS[1], COLOURS[0]]):
+    for (name, losses, style), colour in zip(curves, [BLUE, ORANGE]):
         if losses:
             marker = "o" if len(losses) == 1 else ""
             ax.plot(range(1, len(losses) + 1), losses, style, marker=marker, color=colour, label=name)
@@ -69,8 +73,7 @@ def gradient_sizes(history: History, *, ax: Axes | None = None) -> Axes:
 
 def data(X: Any, y: Any, *, ax: Axes | None = None) -> Axes:
     """Plot examples of two features, marked by class or coloured by height."""
-    points, names = _plane(X, None, "data")
-    return _scatter(ax, points, names, *_groups(y, len(points)))
+    return _examples(ax, X, y)[0]
 
 
 def decision_boundary(model: Any, X: Any, y: Any, *, ax: Axes | None = None) -> Axes:
@@ -78,32 +81,15 @@ def decision_boundary(model: Any, X: Any, y: Any, *, ax: Axes | None = None) -> 
 
     If y holds heights rather than classes, the colour is the model's output.
     """
-    points, names = _plane(X, model, "decision_boundary")
-    groups, classes = _groups(y, len(points), model)
-    across, up, grid = _grid(points, 300)
+    ax, plane, classes = _examples(ax, X, y, model)
     if classes is None:
-        heights = predict(model, grid)
-        if heights.ndim > 1:
-            raise ValueError(
-                f"y holds one height for each row, but the model has {heights.shape[1]} outputs."
-            )
-        heights = heights.reshape(len(up), len(across))
-        ax = _scatter(ax, points, names, groups, None)
-        scale: Any = ax.collections[-1].norm
-        ax.imshow(heights, "viridis", scale, origin="lower", extent=_extent(across, up), aspect="auto")
+        shade_heights(ax, plane, predict(model, plane.grid))
         return ax
-
-    answers, which = np.unique(classify(model, grid), return_inverse=True)
-    regions = which.reshape(len(up), len(across))
-    ax = _scatter(ax, points, names, groups, classes)
+    answers = classify(model, plane.grid)
     # A model that was never fitted answers 0, 1, … or −1 and 1, whatever the classes are called.
-    by_name = all(answer in classes for answer in answers.tolist())
-    for k, answer in enumerate(answers.tolist()):
-        place = classes.index(answer) if by_name else k if isinstance(answer, str) else max(int(answer), 0)
-        inside = (regions == k).astype(float)
-        ax.contourf(across, up, inside, [0.5, 1.5], colors=[COLOURS[place % 8]], alpha=0.25, zorder=0)
-        if len(answers) > 1:
-            ax.contour(across, up, inside, [0.5], colors=[_ink(ax)], linewidths=0.8, zorder=0.5)
+    places = class_numbers(answers, classes) if known_classes(model) else answers.clip(0)
+    for k in np.unique(places).tolist():
+        shade_class(ax, plane, (places == k) - 0.5, k)
     return ax
 
 
@@ -114,22 +100,19 @@ def hidden_space(
 
     If these two are all that a single output unit gets, the line that it draws between classes is shown.
     """
-    chosen, outputs = _up_to(model, layer)
-    size = len(chosen.neurons)
+    chosen = _layer(model, layer)
+    size, rest = len(chosen.neurons), model.layers[layer:]
     if len(units) != 2 or size < 2 or not all(unit in range(1, size + 1) for unit in units):
         raise ValueError(f"units must be two of layer {layer}'s {size} unit(s), from 1, but got {units!r}.")
-    points = predict(outputs, read_table(X, model.columns_).numbers)[:, [unit - 1 for unit in units]]
-    groups, classes = _groups(y, len(points), model)
-    ax = _scatter(ax, points, [f"layer {layer}, unit {unit}" for unit in units], groups, classes)
-
-    last, *more = layers_of(model)[layer:] or [chosen]
-    if classes and last is not chosen and not more and last.weights.shape == (1, 2):
-        across, up, grid = _grid(points, 200)
-        ends = MLP(2, [1], seed=0)
-        ends.layers, ends.classes_, ends.cut_ = [last], model.classes_, model.cut_
-        _, side = np.unique(classify(ends, grid[:, [units.index(1), units.index(2)]]), return_inverse=True)
-        if side.any():
-            ax.contour(across, up, side.reshape(len(up), -1), [0.5], colors=[_ink(ax)], linewidths=1)
+    table, cells = read_pair(X, y, model.columns_)
+    # Several outputs say nothing about y here: those of an autoencoder are not its classes.
+    labels, classes = classes_in(cells, y, model, 1 if len(model.layers[-1].neurons) == 1 else None)
+    points = predict(_part(model, 0, layer), table.numbers)[:, [unit - 1 for unit in units]]
+    ax, plane, names = _axes(ax), Plane(points, 200), [f"layer {layer}, unit {unit}" for unit in units]
+    scatter(ax, plane, points, names, class_numbers(labels, classes), classes)
+    if classes and [later.weights.shape for later in rest] == [(1, 2)]:
+        answers = classify(_part(model, layer, None), plane.grid[:, np.argsort(units)])
+        shade_class(ax, plane, (answers == answers[0]) - 0.5, None)
     return ax
 
 
@@ -140,8 +123,8 @@ def unit_responses(model: MLP, X: Any = None, *, layer: int = 1, ax: Axes | None
     (−2 to 2 without it). With more, it is each first-layer unit's weights, as a picture if their
     number is a square.
     """
-    chosen, outputs = _up_to(model, layer)
-    inputs, count = layers_of(model)[0].nin, min(len(chosen.neurons), MAX_UNITS)
+    chosen = _layer(model, layer)
+    inputs, count = model.layers[0].nin, min(len(chosen.neurons), MAX_UNITS)
     points = np.full((2, inputs), 2.0) * [[-1], [1]] if X is None else read_table(X, model.columns_).numbers
     if points.shape[1] != inputs or not len(points):
         raise ValueError(f"This model takes rows of {inputs} input(s), but X has shape {points.shape}.")
@@ -153,23 +136,24 @@ def unit_responses(model: MLP, X: Any = None, *, layer: int = 1, ax: Axes | None
 
     if inputs == 1:
         xs = np.linspace(points.min(), points.max(), 400)
-        for j, curve in enumerate(predict(outputs, xs[:, None]).reshape(len(xs), -1).T[:count]):
+        for j, curve in enumerate(
+            predict(_part(model, 0, layer), xs[:, None]).reshape(len(xs), -1).T[:count]
+        ):
             ax.plot(xs, curve, color=COLOURS[j % 8], dashes=(6, j % 3 * 2), label=f"unit {j + 1}")
         ax.set(xlabel="x", ylabel="output")
         if count <= len(COLOURS):
             ax.legend()
     elif inputs == 2:
-        across, up, grid = _grid(points, 60, spare=0)
-        maps = predict(outputs, grid).reshape(len(up), len(across), -1)[::-1]
-        _tile(ax, np.moveaxis(maps, 2, 0)[:count], "output")
-        spans = f"x₁ → {across[0]:.3g} to {across[-1]:.3g},  x₂ ↑ {up[0]:.3g} to {up[-1]:.3g}"
+        plane = Plane(points, 60, spare=0)
+        maps = predict(_part(model, 0, layer), plane.grid).T.reshape(-1, plane.side, plane.side)
+        _tile(ax, maps[:count], "output")
+        spans = "x₁ → {:.3g} to {:.3g},  x₂ ↑ {:.3g} to {:.3g}".format(*plane.extent)
         ax.set_xlabel(spans.replace("-", "−"))
     elif (side := round(inputs**0.5)) ** 2 == inputs and side > 3:
         _tile(ax, chosen.weights[:count].reshape(count, side, side), "weight")
     else:
-        _heat(
-            ax, chosen.weights[:count], "weight", aspect="auto", extent=(0.5, inputs + 0.5, count + 0.5, 0.5)
-        )
+        extent = 0.5, inputs + 0.5, count + 0.5, 0.5
+        _heat(ax, chosen.weights[:count], "weight", aspect="auto", extent=extent)
         ax.set(xlabel="input", ylabel="unit")
         ax.locator_params(integer=True)
     return ax
@@ -183,125 +167,55 @@ def _axes(ax: Axes | None) -> Axes:
     return ax
 
 
-def _ink(ax: Axes) -> Any:
-    return ax.xaxis.label.get_color()
-
-
-def _plane(X: Any, model: Any, plot: str) -> tuple[Floats, list[Any]]:
+def _examples(ax: Axes | None, X: Any, y: Any, model: Any = None) -> tuple[Axes, Plane, list[Any] | None]:
+    """Plot examples of two features. Return the Axes, the plane that it shows, and the classes."""
     columns = getattr(model, "columns_", None)
-    table = read_table(X, columns)
-    if table.numbers.shape[1] != 2:
-        raise ValueError(f"{plot} takes rows of 2 features, but X has {table.numbers.shape[1]}.")
-    return table.numbers, table.columns or columns or ["x₁", "x₂"]
+    table, cells = read_pair(X, y, columns)
+    points = table.numbers
+    if points.shape[1] != 2:
+        raise ValueError(f"This plot takes rows of 2 features, but X has {points.shape[1]}.")
+    outputs = None if model is None else predict(model, points[:1]).size
+    labels, classes = classes_in(cells, y, model, outputs)
+    ax, plane = _axes(ax), Plane(points, 300)
+    names = table.columns or columns or ["x₁", "x₂"]
+    scatter(ax, plane, points, names, class_numbers(labels, classes), classes)
+    return ax, plane, classes
 
 
-def _groups(y: Any, rows: int, model: Any = None) -> tuple[Any, list[Any] | None]:
-    """Return each row's place among the classes, and the classes; or its height, and None."""
-    labels, known = label_cells(y), list(getattr(model, "classes_", None) or [])
-    check_lengths(rows, len(labels))
-    if is_one_hot(labels):
-        names = column_names(y) or known or range(labels.shape[1])
-        cells = [names[k] for k in labels.argmax(axis=1)]
-    elif labels.ndim > 1:
-        raise ValueError(
-            f"A plot takes one label for each row, or one-hot rows, but y has shape {labels.shape}."
-        )
-    else:
-        cells = labels.tolist()
-    distinct = sorted(set(cells) - set(known), key=lambda label: (str(type(label)), label))
-    if labels.dtype != object and distinct:
-        whole = len(distinct) <= MAX_CLASSES and all(isinstance(c, str) or c == int(c) for c in distinct)
-        if labels.ndim == 1 and (not whole or (len(distinct) > 2 and _has_one_output(model))):
-            return labels, None
-    if len(classes := known + distinct) > max(MAX_CLASSES, len(known)):
-        raise ValueError(f"y has {len(classes):,} classes, and a plot tells at most {MAX_CLASSES} apart.")
-    place = {label: k for k, label in enumerate(classes)}
-    return np.array([place[label] for label in cells]), classes
-
-
-def _has_one_output(model: Any) -> bool:
-    return isinstance(model, MLP) and len(model.layers[-1].neurons) == 1
-
-
-def _scatter(
-    ax: Axes | None, points: Floats, names: list[Any], groups: Any, classes: list[Any] | None
-) -> Axes:
-    ax = _axes(ax)
-    size = float(np.clip(400 / len(points) ** 0.5, 4, 110))
-    style: dict[str, Any] = {"s": size, "edgecolors": ax.get_facecolor(), "linewidths": min(size / 50, 1)}
-    if classes is None:
-        _colour_bar(ax, ax.scatter(points[:, 0], points[:, 1], c=groups, cmap="viridis", **style), "y")
-    else:
-        marks = [
-            ax.scatter(*points[groups == k].T, color=COLOURS[k % 8], marker=MARKERS[k % 11], **style)
-            for k in range(len(classes))
-        ]
-        texts = [f"{label:g}" if isinstance(label, float) else str(label) for label in classes]
-        legend = ax.legend(
-            marks, ["class"] * len(marks), loc="upper left", bbox_to_anchor=(1, 1), frameon=False,
-            markerscale=(40 / size) ** 0.5, handletextpad=0, ncols=1 + len(marks) // 16,
-        )  # fmt: skip
-        for text, label in zip(legend.get_texts(), texts):  # As typed, even with a $ or a leading _.
-            text.set(text=label, parse_math=False)
-    left, right, bottom, top = _extent(*_grid(points, 2)[:2])
-    ax.set(xlim=(left, right), ylim=(bottom, top))
-    ax.set_xlabel(str(names[0]), parse_math=False)
-    ax.set_ylabel(str(names[1]), parse_math=False)
-    return ax
-
-
-def _grid(points: Floats, side: int, spare: float = 0.12) -> tuple[Floats, Floats, Floats]:
-    """Return even steps along each axis, a little past the points, and every pair of them, row by row."""
-    low, high = points.min(axis=0), points.max(axis=0)
-    margin = np.where(high > low, (high - low) * spare, 1.0)
-    across, up = np.linspace(low - margin, high + margin, side).T
-    return across, up, np.dstack(np.meshgrid(across, up)).reshape(-1, 2)
-
-
-def _extent(across: Floats, up: Floats) -> tuple[float, float, float, float]:
-    return across[0], across[-1], up[0], up[-1]
-
-
-def _up_to(model: MLP, layer: int) -> tuple[Layer, Callable[[Any], Any]]:
-    """Return a layer, and the function from the model's input to that layer's outputs."""
+def _layer(model: MLP, layer: int) -> Layer:
     if not isinstance(model, MLP):
         raise TypeError(f"This plot takes an MLP, but got {model!r:.60}.")
     if layer not in range(1, len(model.layers) + 1):
         raise ValueError(f"layer must be from 1 to {len(model.layers)}, but got {layer!r}.")
-    front = MLP(1, [1], seed=0)
-    front.layers = model.layers[:layer]
-    return model.layers[layer - 1], front
+    return model.layers[layer - 1]
+
+
+def _part(model: MLP, start: int, stop: int | None) -> MLP:
+    """Return a network that shares some of the model's layers, and its classes."""
+    part = MLP(1, [1], seed=0)
+    part.layers, part.classes_, part.cut_ = model.layers[start:stop], model.classes_, model.cut_
+    return part
 
 
 def _tile(ax: Axes, pictures: Floats, meaning: str) -> None:
     """Lay the pictures out as one image, each under its unit's number."""
     count, side, _ = pictures.shape
-    columns, gap = (
-        min(count, int((1.5 * count) ** 0.5 + 0.99)),
-        max(side // (4 if count <= 6 else 3 if count <= 32 else 2), 3),
-    )
+    columns = min(count, int((1.5 * count) ** 0.5 + 0.99))
+    gap = max(side // (4 if count <= 6 else 3 if count <= 32 else 2), 3)
     pitch = side + gap
     sheet = np.full((-(-count // columns) * pitch, columns * pitch - gap), np.nan)
     for j, picture in enumerate(pictures):
         top, left = j // columns * pitch + gap, j % columns * pitch
         sheet[top : top + side, left : left + side] = picture
-        name = f"unit {j + 1}" if count <= 16 else str(j + 1)
-        ax.text(
-            left + side / 2 - 0.5, top - 0.5, name, ha="center", va="bottom", size=9 if count <= 16 else 6
-        )
+        name, size = (f"unit {j + 1}", 9) if count <= 16 else (str(j + 1), 6)
+        ax.text(left + side / 2 - 0.5, top - 0.5, name, ha="center", va="bottom", size=size)
     _heat(ax, sheet, meaning)
     ax.set(xticks=[], yticks=[], frame_on=False)
 
 
 def _heat(ax: Axes, numbers: Floats, meaning: str, **options: Any) -> None:
     """Orange is below 0 and blue above, on one scale for all the units."""
-    colours = require("matplotlib.colors", "nn.plots").LinearSegmentedColormap.from_list
     limit = np.nanmax(abs(numbers)) or 1.0
-    shades = [COLOURS[0], "#EEEEEE", COLOURS[1]][int(np.nanmin(numbers) >= 0) :]
-    low = -limit if len(shades) == 3 else 0
-    image = ax.imshow(numbers, colours("", shades), vmin=low, vmax=limit, interpolation="nearest", **options)
-    _colour_bar(ax, image, meaning)
-
-
-def _colour_bar(ax: Axes, coloured: Any, meaning: str) -> None:
-    ax.figure.colorbar(coloured, cax=ax.inset_axes((1.04, 0, 0.04, 1)), label=meaning)
+    low, shades = (-limit, [ORANGE, "#EEEEEE", BLUE]) if np.nanmin(numbers) < 0 else (0, ["#EEEEEE", BLUE])
+    image = ax.imshow(numbers, gradient(*shades), vmin=low, vmax=limit, interpolation="nearest", **options)
+    colour_bar(ax, image, meaning)

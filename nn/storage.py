@@ -28,8 +28,6 @@ from nn.module import Module
 
 FORMAT = 1
 
-_LABELS = (str, int, float, bool)
-
 
 def save(model: Module, path: str | os.PathLike[str]) -> None:
     """Write a model's architecture, weights, class names and column names to one file.
@@ -72,7 +70,7 @@ def load(path: str | os.PathLike[str], into: Module | None = None) -> Any:
     try:
         header, tensors = _read(path)
         model = _build(header) if into is None else into
-        _fill(model, [] if into is None else _others(into, layers_of(into)), header, tensors)
+        _fill(model, header, tensors)
     except SafetensorError as error:
         raise ValueError(
             f"Cannot load {path}: it is cut short, or is not a safetensors file ({error})."
@@ -123,12 +121,10 @@ def _own_code(model: Module, layers: list[Layer], others: list[Value]) -> str | 
 def _labels(labels: Any, name: str) -> list[Any] | None:
     if labels is None:
         return None
-    for label in (labels := [plain(label) for label in labels]):
-        if type(label) not in _LABELS:
-            raise TypeError(
-                f"A saved model's {name} are text, numbers or booleans, but one is {label!r:.60}."
-            )
-    return list(labels)
+    names = [plain(label) for label in labels]
+    if odd := [label for label in names if type(label) not in (str, int, float, bool)]:
+        raise TypeError(f"A saved model's {name} are text, numbers or booleans, but one is {odd[0]!r:.60}.")
+    return names
 
 
 def _replace(path: Path, data: bytes) -> None:
@@ -194,9 +190,8 @@ def _too_many(shapes: list[Any]) -> str | None:
 
 
 def _not_finite(tensors: dict[str, Floats]) -> str | None:
-    return next(
-        (f"its {name} holds inf or NaN" for name, t in tensors.items() if not np.isfinite(t).all()), None
-    )
+    bad = [name for name, tensor in tensors.items() if not np.isfinite(tensor).all()]
+    return f"its {bad[0]} holds inf or NaN" if bad else None
 
 
 def _mask(layer: dict[str, Any]) -> Any:
@@ -223,10 +218,10 @@ def _build(header: dict[str, Any]) -> Module:
     return built[header["model"]]
 
 
-def _fill(model: Module, others: list[Value], header: dict[str, Any], tensors: dict[str, Floats]) -> None:
+def _fill(model: Module, header: dict[str, Any], tensors: dict[str, Floats]) -> None:
     """Check everything first, so that a model which does not match is left as it was."""
     layers = layers_of(model)
-    parameters, numbers = list(others), tensors.get("others", np.empty(0)).tolist()
+    parameters, numbers = _others(model, layers), tensors.get("others", np.empty(0)).tolist()
     if len(layers) != len(header["layers"]):
         raise ValueError(f"it has {len(header['layers'])} layer(s), but the model has {len(layers)}")
     if len(parameters) != len(numbers):

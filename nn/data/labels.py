@@ -34,6 +34,9 @@ from nn.losses import Loss, binary_cross_entropy, cross_entropy, hinge, logits_b
 _LINEAR = (None, ops.dot, ops.total, ops.add, ops.subtract, ops.multiply, ops.divide, ops.negative)
 OUR_LOSSES = (squared_error, binary_cross_entropy, cross_entropy, hinge)
 
+#: A picture tells no more classes than this apart.
+MAX_CLASSES = 20
+
 
 def output_kind(outputs: Sequence[Value]) -> str:
     """Return "softmax", "sigmoid", "step", "linear" or "other"."""
@@ -108,12 +111,61 @@ def is_one_hot(array: NDArray[Any]) -> bool:
     return array.ndim == 2 and bool(((array == 0) | (array == 1)).all() and (array.sum(axis=1) == 1).all())
 
 
+def are_classes(labels: NDArray[Any], outputs: int | None = None) -> bool:
+    """Say whether labels name classes rather than quantities, for a model with this many outputs or for none.
+
+    Words and one-hot rows do. So does a column of numbers for several outputs, and one of two different
+    numbers for a single output. With no model to say, whole numbers do if they are few and repeated.
+    """
+    if labels.ndim == 2:
+        return is_one_hot(labels)
+    if labels.dtype == object or outputs not in (None, 1):
+        return True
+    distinct = np.unique(labels)
+    if outputs == 1:
+        return len(distinct) <= 2
+    return len(distinct) <= max(2, min(MAX_CLASSES, len(labels) // 2)) and not (distinct % 1).any()
+
+
+def classes_in(
+    labels: NDArray[Any], y: Any, model: Any = None, outputs: int | None = None, classify: bool | None = None
+) -> tuple[NDArray[Any], list[Any] | None]:
+    """From y's `label_cells`, return one label for each row to be drawn, and the classes if there are any.
+
+    The model's own classes come first. `classify` overrules `are_classes`.
+    """
+    known = known_classes(model) or []
+    if classify is None:
+        classify = are_classes(labels, outputs) or set(labels.flat) <= set(known)
+    if is_one_hot(labels):
+        names = column_names(y) or known or range(labels.shape[1])
+        labels = label_cells(np.fromiter(names, object)[labels.argmax(axis=1)])
+    elif labels.ndim > 1:
+        raise ValueError(
+            f"y must have one label for each row, or one-hot rows, but has shape {labels.shape}."
+        )
+    if not classify:
+        if labels.dtype == object:
+            raise ValueError(f"Regression needs numbers in y, but it holds {labels[0]!r:.60}.")
+        return labels, None
+    classes = known + [label for label in _distinct(labels) if label not in known]
+    if len(classes) > max(MAX_CLASSES, len(known)):
+        raise ValueError(f"y has {len(classes):,} classes, and a picture tells at most {MAX_CLASSES} apart.")
+    return labels, classes if known or outputs in (None, 1) else find_classes(labels, outputs, None)
+
+
+def _distinct(labels: NDArray[Any]) -> list[Any]:
+    if labels.dtype != object:
+        return list(np.unique(labels).tolist())
+    return sorted(set(labels.tolist()), key=lambda label: (str(type(label)), label))
+
+
 def default_loss(outputs: Sequence[Value], y: Any) -> Loss:
     """Return the loss that goes with these outputs and labels, or raise and name the choices."""
     kind, labels, count = output_kind(outputs), label_cells(y), len(outputs)
     if kind == "sigmoid":
         return binary_cross_entropy
-    if kind == "softmax" or (kind == "linear" and count > 1 and (labels.ndim == 1 or is_one_hot(labels))):
+    if kind == "softmax" or (kind == "linear" and count > 1 and are_classes(labels, count)):
         return cross_entropy
     if labels.dtype != object and labels.shape[1:] == ((count,) if count > 1 else ()):
         return squared_error
@@ -148,7 +200,7 @@ def encode(
     if count == 1 and _are_targets(labels, output_kind(outputs), loss, classes):
         seen = np.unique(labels).tolist()
         known = classes is not None and len(seen) <= 2 and all(label in classes for label in seen)
-        is_classes = len(seen) == 2 and loss is not binary_cross_entropy
+        is_classes = len(seen) > 1 and are_classes(labels, 1) and loss is not binary_cross_entropy
         return labels.astype(float), classes if known else seen if is_classes else None
     if not ours and labels.dtype != object and not (classes and np.isin(labels, classes).all()):
         return labels.astype(float), classes  # Only the user's own loss knows what these numbers mean.
@@ -175,8 +227,10 @@ def cut_between(targets: Floats, loss: Loss) -> float | None:
     return float(low + high) / 2 if two_labels and low < high and loss is not cross_entropy else None
 
 
-def class_numbers(labels: NDArray[Any], classes: list[Any]) -> NDArray[Any]:
-    """Return each label's place among the classes, or −1."""
+def class_numbers(labels: NDArray[Any], classes: list[Any] | None) -> NDArray[Any]:
+    """Return each label's place among the classes, or −1. With no classes, labels are their own numbers."""
+    if classes is None:
+        return labels.astype(float)
     place = {label: i for i, label in enumerate(classes)}
     if labels.dtype == object:
         return np.fromiter(map(place.get, labels.tolist(), repeat(-1)), int, len(labels))
@@ -199,14 +253,11 @@ def _are_targets(labels: NDArray[Any], kind: str, loss: Loss | None, classes: li
 
 def find_classes(labels: NDArray[Any], count: int, loss: Loss | None) -> list[Any]:
     """Return the classes of a model with `count` outputs, in order, from a column of labels."""
-    wanted = max(count, 2)
-    if labels.dtype == object:
-        distinct = sorted(set(labels.tolist()), key=lambda label: (str(type(label)), label))
-    else:
-        distinct = np.unique(labels).tolist()
-        expected = [-1, 1] if count == 1 and loss is hinge and labels.dtype != bool else range(wanted)
-        if all(label in expected for label in distinct) and (labels.dtype != bool or wanted == 2):
-            return [type(distinct[0])(label) for label in expected]
+    wanted, distinct = max(count, 2), _distinct(labels)
+    expected = [-1, 1] if count == 1 and loss is hinge and labels.dtype != bool else range(wanted)
+    numbered = labels.dtype != object and (labels.dtype != bool or wanted == 2)
+    if numbered and all(label in expected for label in distinct):
+        return [type(distinct[0])(label) for label in expected]
     if len(distinct) == wanted:
         return distinct
     _refuse_a_quantity_read_as_text(labels, count)

@@ -35,11 +35,6 @@ class Table(NamedTuple):
         return self.shape_row((self.numbers[i].astype(int) if self.whole else self.numbers[i]).tolist())
 
 
-def features(X: Any, columns: list[Any] | None = None) -> Floats:
-    """Return X as an (n, d) array of finite floats. A DataFrame is matched to `columns` by name."""
-    return read_table(X, columns).numbers
-
-
 def read_table(X: Any, columns: list[Any] | None = None, name: str = "X") -> Table:
     """Check X and return it as a Table. An error names the row and the column."""
     names = column_names(X)

@@ -7,9 +7,7 @@ from typing import Any
 
 from autograd import ops
 from autograd.support import bulk
-from nn.data.labels import encode
-from nn.data.shuffling import check_lengths
-from nn.data.tables import read_table
+from nn.data.labels import encode, read_pair
 from nn.layers import MLP, Layer, Neuron, layers_of
 from nn.losses import binary_cross_entropy, hinge
 from nn.optim import in_range
@@ -39,10 +37,9 @@ def perceptron_rule(
     lr = in_range("lr", lr, math.inf)
     if not hasattr(epochs, "__index__") or epochs < 0:
         raise ValueError(f"epochs must be a whole number, 0 or more, but got {epochs!r}.")
-    table = read_table(X, model.columns_)
-    check_lengths(len(table.numbers), len(y))
+    table, labels = read_pair(X, y, model.columns_)
     coding = hinge if unit.activation == "sign" else binary_cross_entropy  # labels as ±1, or as 0 and 1
-    targets, classes = encode(y, [unit(table.row(0))], coding, model.classes_)
+    targets, classes = encode(labels, [unit(table.row(0))], coding, model.classes_)
     if classes is None:
         raise ValueError("The perceptron rule takes labels of two classes, but y holds fractions.")
 

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
@@ -16,8 +17,7 @@ _LOWERED = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
 class Feature(NamedTuple):
     name: str  # in the settings
     label: str  # on the page
-    code: str  # the Python for `compute`
-    compute: Callable[[Floats], Floats]
+    code: str  # Python that computes it from `rows`. It runs here, and Show Python prints it.
 
 
 def offered(source: Source) -> list[Feature]:
@@ -27,23 +27,17 @@ def offered(source: Source) -> list[Feature]:
     labels = names or [f"x{i + 1}".translate(_LOWERED) for i in range(count)]
     if len(set(names)) < count:
         names = [f"x{i + 1}" for i in range(count)]
-
-    def each(name: str, label: str, code: str, f: Callable[[Floats], Floats]) -> list[Feature]:
-        def of(i: int) -> Feature:
-            texts = name.format(names[i]), label.format(labels[i]), code.format(f"rows[:, {i}]")
-            return Feature(*texts, lambda rows: f(rows[:, i]))
-
-        return [of(i) for i in range(count)]
-
-    features = each("{}", "{}", "{}", lambda x: x)
-    if count <= 2:
-        features += each("{}^2", "{}²", "{} ** 2", lambda x: x**2)
-    if count == 2:
-        product = "*".join(names), "·".join(labels), "rows[:, 0] * rows[:, 1]"
-        features.append(Feature(*product, lambda rows: rows[:, 0] * rows[:, 1]))
-    if count <= 2 and not source.needs_scaling:  # Three, so that a whole wave fits in the picture.
-        features += each("sin(3*{})", "sin 3{}", "np.sin(3 * {})", lambda x: np.sin(3 * x))
-    return features
+    columns = [Feature(names[i], labels[i], f"rows[:, {i}]") for i in range(count)]
+    if count > 2:
+        return columns
+    squares = [Feature(f"{x.name}^2", f"{x.label}²", f"{x.code} ** 2") for x in columns]
+    products = [
+        Feature(f"{x.name}*{y.name}", f"{x.label}·{y.label}", f"{x.code} * {y.code}")
+        for x, y in combinations(columns, 2)
+    ]
+    # Three, so that a whole wave fits in the picture.
+    sines = [Feature(f"sin(3*{x.name})", f"sin 3{x.label}", f"np.sin(3 * {x.code})") for x in columns]
+    return columns + squares + products + ([] if source.needs_scaling else sines)
 
 
 def chosen(features: list[Feature], names: Sequence[str]) -> list[Feature]:
@@ -58,4 +52,4 @@ def chosen(features: list[Feature], names: Sequence[str]) -> list[Feature]:
 
 def tabulate(features: list[Feature], rows: Floats) -> Floats:
     """Return one column for each feature."""
-    return np.column_stack([feature.compute(rows) for feature in features])
+    return np.column_stack([eval(feature.code, {"np": np, "rows": rows}) for feature in features])

@@ -11,6 +11,7 @@ from autograd import Value
 from nn.data.tables import Floats
 from nn.layers import Layer
 from nn.module import Module
+from nn.plot_parts import Plane
 from nn.train.inference import Predictor
 from nn.widget.experiment import Experiment
 from nn.widget.features import tabulate
@@ -24,8 +25,8 @@ MAX_POINTS = 1000
 class Look(NamedTuple):
     """The network at one moment. A map is a row of SIDE × SIDE numbers, from the top left."""
 
-    hidden: Floats  # each hidden unit's map of activations
-    outputs: Floats  # each output's map of logits, or of heights from −1 (the lowest target) to 1
+    hidden: list[Floats]  # for each hidden layer, each unit's map of activations
+    outputs: Floats  # each output's map of logits, or of heights
     wrong: NDArray[np.bool_]  # for each row of the data
     accuracy: tuple[float | None, float | None]
 
@@ -51,15 +52,9 @@ class Maps:
     def __init__(self, run: Experiment, axes: tuple[int, ...]) -> None:
         self.run, self.axes, self.parameters = run, axes, run.parameters
         rows = run.source.rows
-        spots = rows[:, axes] if len(axes) == 2 else np.column_stack([rows, run.targets])
-        self.low, self.high = bounds(spots)
-        #: The rows that are drawn, and where: from 0 to 1, rightwards and upwards.
-        self.shown = np.sort(np.random.default_rng(0).permutation(len(rows))[:MAX_POINTS])
-        self.spots = (spots[self.shown] - self.low) / (self.high - self.low)
-        self.range = float(run.targets.min()), float(run.targets.max())
-
-        across, up = np.linspace(self.low, self.high, SIDE).T
-        grid = _fill_in(rows, axes, np.dstack(np.meshgrid(across, up[::-1])).reshape(-1, 2)[:, : len(axes)])
+        #: The rows that are drawn, and their points.
+        self.shown, self.points, self.plane = sample(rows, run.targets, axes, MAX_POINTS)
+        grid = _fill_in(rows, axes, self.plane.grid[:, : len(axes)])
         #: Each offered feature's map, about its mean if the network sees it so.
         self.features = tabulate(run.offered, grid).T
         if run.settings.scale:
@@ -71,9 +66,10 @@ class Maps:
         run = self.run
         maps = self._units().T
         first = len(run.features) * run.settings.scale
-        hidden, outputs = maps[first : first + sum(run.settings.hidden)], maps[-run.sizes[-1] :]
+        hidden = np.split(maps[first:], np.cumsum(run.settings.hidden, dtype=int))[:-1]
+        outputs = maps[-run.sizes[-1] :]
         if self._answers is None:
-            return Look(hidden, self.level(outputs), np.zeros(len(run.inputs), bool), (None, None))
+            return Look(hidden, outputs, np.zeros(len(run.inputs), bool), (None, None))
         answers = self._answers()
         wrong = (answers.argmax(axis=1) if answers.shape[1] > 1 else answers[:, 0] > 0.5) != run.targets
         train, test = (
@@ -81,17 +77,12 @@ class Maps:
         )
         return Look(hidden, outputs, wrong, (train, test))
 
-    def level(self, heights: Floats) -> Floats:
-        """Put heights on the scale where the targets run from −1 to 1."""
-        low, high = self.range
-        return (2 * heights - low - high) / (high - low or 1)
 
-
-def bounds(spots: Floats) -> tuple[Floats, Floats]:
-    """Return the corners of a box a little larger than the points."""
-    low, high = spots.min(axis=0), spots.max(axis=0)
-    margin = np.where(high > low, (high - low) * (0.08 if len(spots) > 8 else 0.3), np.maximum(1, abs(low)))
-    return low - margin, high + margin
+def sample(rows: Floats, targets: Any, axes: tuple[int, ...], count: int) -> tuple[Any, Floats, Plane]:
+    """Return the numbers of up to `count` rows, their points along the axes, and a plane around them all."""
+    points = rows[:, axes] if len(axes) == 2 else np.column_stack([rows, targets])
+    chosen = np.sort(np.random.default_rng(0).permutation(len(rows))[:count])
+    return chosen, points[chosen], Plane(points, SIDE, spare=0.08 if len(rows) > 8 else 0.3)
 
 
 def telling_axes(run: Experiment) -> tuple[int, ...]:
@@ -99,13 +90,10 @@ def telling_axes(run: Experiment) -> tuple[int, ...]:
     rows, classes = run.source.rows, run.source.classes
     if rows.shape[1] <= 2:
         return tuple(range(rows.shape[1]))
-    wanted = np.eye(len(classes))[run.targets] if classes else run.targets[:, None]
-    correlations = _standard(rows).T @ _standard(wanted)
-    return tuple(sorted(np.argsort(-(correlations**2).sum(axis=1), kind="stable")[:2].tolist()))
-
-
-def _standard(table: Floats) -> Floats:
-    return (table - table.mean(axis=0)) / np.where(np.ptp(table, axis=0) > 0, table.std(axis=0), 1)  # type: ignore[no-any-return]
+    wanted = np.eye(len(classes))[run.targets] if classes else run.targets
+    with np.errstate(all="ignore"):  # A constant column has no correlation, and counts for nothing.
+        correlations = np.corrcoef(rows, wanted, rowvar=False)[: rows.shape[1], rows.shape[1] :]
+    return tuple(sorted(np.argsort(-np.nansum(correlations**2, axis=1), kind="stable")[:2].tolist()))
 
 
 def _fill_in(rows: Floats, axes: tuple[int, ...], grid: Floats) -> Floats:

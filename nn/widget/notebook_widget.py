@@ -21,7 +21,7 @@ from nn.layers import MLP
 from nn.train.fitting import DivergenceError
 from nn.widget import features, notices, page_messages, training_data
 from nn.widget.experiment import Experiment
-from nn.widget.fallback_picture import still
+from nn.widget.fallback_picture import picture
 from nn.widget.heat_maps import Maps, telling_axes
 from nn.widget.settings import MID_RUN, Settings, one_of, whole
 from nn.widget.show_python import script
@@ -278,9 +278,9 @@ class Playground(anywidget.AnyWidget):  # type: ignore[misc]
         """
         display = require("IPython.display", "nn.playground").display
         with self._current():
-            picture = still(self._maps)
+            image = picture(self._maps)
         style = f"<style>{_asset('still.css')}</style>"
-        page = f'<div class="buthow-still still-{self.model_id}">{style}{picture}</div>'
+        page = f'<div class="buthow-still still-{self.model_id}">{style}{image}</div>'
         display({"text/html": page, "text/plain": "A picture of the playground."}, raw=True)
         bundle, metadata = self._repr_mimebundle_()
         display(bundle, metadata=metadata, raw=True)

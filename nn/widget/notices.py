@@ -4,8 +4,6 @@ from __future__ import annotations
 
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from autograd.views.text.notation import figure
 from nn.widget.experiment import Experiment
 from nn.widget.heat_maps import Look
@@ -49,7 +47,7 @@ def warning(run: Experiment, look: Look) -> Notice | None:
         text = f"The slope of {settings.activation} is 0, so no gradient gets back through it."
         return Notice("Only the output layer is learning.", text, "Use tanh", {"activation": "tanh"})
     if settings.activation == "relu":
-        for number, maps in enumerate(np.split(look.hidden, np.cumsum(settings.hidden, dtype=int))[:-1], 1):
+        for number, maps in enumerate(look.hidden, 1):
             if not maps.any():
                 text = "Each gives 0 all over the picture. There relu is flat, so no gradient gets through."
                 remedy = "Use leaky_relu and start again", {"activation": "leaky_relu"}

@@ -9,10 +9,11 @@ import numpy as np
 
 from autograd.support import bulk
 from autograd.views.text.notation import figure, printable
+from nn.data.labels import class_numbers
 from nn.data.tables import Floats
-from nn.plots import COLOURS
+from nn.plot_parts import COLOURS
 from nn.widget import settings, training_data
-from nn.widget.heat_maps import SIDE, Look, Maps, bounds
+from nn.widget.heat_maps import SIDE, Look, Maps, sample
 
 _THUMBNAIL_POINTS = 200
 _LARGEST = 1e30  # It fits in 32 bits.
@@ -22,12 +23,12 @@ def scene(maps: Maps, own: training_data.Source | None) -> dict[str, Any]:
     """Return the controls, the shape of the network, and the examples."""
     run, source = maps.run, maps.run.source
     columns = [printable(feature.label, 60) for feature in run.offered[: source.rows.shape[1]]]
-    targets = run.targets[maps.shown]
+    yours = [_thumbnail(training_data.OWN, own, maps.axes if source is own else (0, 1))] if own else []
     return {
         "settings": run.settings._asdict(),
         "choices": {"activation": settings.ACTIVATIONS, "optimizer": settings.OPTIMIZERS},
         "limits": {"layers": settings.MAX_LAYERS, "units": settings.MAX_UNITS},
-        "sets": [*([_thumbnail(training_data.OWN, own, maps)] if own else []), *_built_in_thumbnails()],
+        "sets": yours + _built_in_thumbnails(),
         "features": [
             {"name": f.name, "label": printable(f.label, 60), "on": f in run.features} for f in run.offered
         ],
@@ -35,17 +36,17 @@ def scene(maps: Maps, own: training_data.Source | None) -> dict[str, Any]:
         "classes": source.classes and [printable(str(label), 60) for label in source.classes],
         "colours": COLOURS,
         "target": printable(source.target, 60),
-        "range": maps.range,
+        "range": [float(run.targets.min()), float(run.targets.max())],
         "columns": columns,
         "axes": maps.axes,
-        "low": maps.low.tolist(),
-        "high": maps.high.tolist(),
+        "low": maps.plane.low.tolist(),
+        "high": maps.plane.high.tolist(),
         "side": SIDE,
         "counts": [len(run.train_rows), len(run.test_rows)],
         "points": {
             "row": maps.shown.tolist(),
-            "spot": maps.spots.round(4).tolist(),
-            "target": targets.tolist(),
+            "spot": maps.plane.fractions(maps.points).round(4).tolist(),
+            "target": run.targets[maps.shown].tolist(),
             "test": np.isin(maps.shown, run.test_rows).tolist(),
         },
     }
@@ -60,9 +61,10 @@ def frame(maps: Maps, look: Look) -> tuple[dict[str, Any], list[bytes]]:
         "accuracy": look.accuracy,
     }
     # An activation under 1 is drawn pale, as it is; a larger one is scaled to fit.
-    hidden = shades(look.hidden, least=1)
+    hidden = b"".join(shades(layer, least=1) for layer in look.hidden)
+    outputs = look.outputs if run.source.classes else _level(look.outputs, run.targets)
     weights = np.array(bulk.read(run.optimizer.parameters))
-    floats = [_floats(numbers) for numbers in (weights, run.gradient(), look.outputs, run.curve)]
+    floats = [_floats(numbers) for numbers in (weights, run.gradient(), outputs, run.curve)]
     return readouts, [*floats, hidden, look.wrong[maps.shown].tobytes()]
 
 
@@ -73,27 +75,29 @@ def shades(maps: Floats, least: float = 1e-300) -> bytes:
     return bytes((maps / sizes * 127).astype(np.int8).tobytes())
 
 
+def _level(heights: Floats, targets: Floats) -> Floats:
+    """Put heights on the scale where the targets run from −1 to 1."""
+    low, high = float(targets.min()), float(targets.max())
+    return (2 * heights - low - high) / (high - low or 1)
+
+
 def _floats(numbers: Floats) -> bytes:
     return bytes(numbers.clip(-_LARGEST, _LARGEST).astype("<f4").tobytes())
 
 
 @cache
 def _built_in_thumbnails() -> list[dict[str, Any]]:
-    return [_thumbnail(name, training_data.built_in(name, 0.03, 0)) for name in training_data.BUILT_IN]
+    return [
+        _thumbnail(name, training_data.built_in(name, 0.03, 0), (0, 1)) for name in training_data.BUILT_IN
+    ]
 
 
-def _thumbnail(name: str, source: training_data.Source, maps: Maps | None = None) -> dict[str, Any]:
-    some = np.random.default_rng(0).permutation(len(source.rows))[:_THUMBNAIL_POINTS]
-    labels = source.labels[some].tolist()
-    targets = np.array([source.classes.index(label) for label in labels] if source.classes else labels, float)
-    axes = list(maps.axes) if maps and maps.run.source is source else [0, 1]
-    spots = np.column_stack([source.rows[some], targets])[:, axes if len(axes) == 2 else [0, 1]]
-    low, high = bounds(spots)
+def _thumbnail(name: str, source: training_data.Source, axes: tuple[int, ...]) -> dict[str, Any]:
+    targets = class_numbers(source.labels, source.classes)
+    some, points, plane = sample(source.rows, targets, axes[: source.rows.shape[1]], _THUMBNAIL_POINTS)
     return {
         "name": name,
         "regression": not source.classes,
-        "spot": ((spots - low) / (high - low)).round(2).tolist(),
-        "target": (targets if source.classes else np.interp(targets, [min(targets), max(targets)], [-1, 1]))
-        .round(2)
-        .tolist(),
+        "spot": plane.fractions(points).round(2).tolist(),
+        "target": (targets if source.classes else _level(targets, targets))[some].round(2).tolist(),
     }

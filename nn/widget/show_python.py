@@ -2,15 +2,11 @@
 
 from __future__ import annotations
 
-import textwrap
 from collections.abc import Iterator
 
 from nn.widget.experiment import Edit, Experiment, Fit, NewOptimizer
 from nn.widget.settings import MOMENTUM
 from nn.widget.training_data import OWN
-
-#: More edits than this are written as one list.
-_FEW = 12
 
 
 def script(run: Experiment) -> str:
@@ -85,16 +81,6 @@ def _training(run: Experiment) -> Iterator[str]:
 
 
 def _edits(run: Experiment, numbers: dict[int, float]) -> Iterator[str]:
-    if len(numbers) > _FEW:
-        listed = ", ".join(f"{i}:{number!r}" for i, number in numbers.items())
-        yield from [
-            "edits = {",
-            *textwrap.wrap(listed, 100, initial_indent="    ", subsequent_indent="    "),
-            "}",
-        ]
-        yield "parameters = model.parameters()"
-        yield "for i, number in edits.items():\n    parameters[i].data = number"
-        return
     names = [
         f"model.layers[{k}].neurons[{j}].{name}"
         for k, layer in enumerate(run.model.layers)

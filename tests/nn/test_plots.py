@@ -89,8 +89,8 @@ def test_for_heights_the_colour_is_the_output(ax):
     plots.decision_boundary(linear([[1, 10]], [0]), X, [0, 10, 1.5, 11], ax=ax)
     (image,) = ax.images
     left, right, bottom, top = image.get_extent()
-    assert image.origin == "lower" and image.norm is ax.collections[0].norm
-    assert image.get_array()[[0, -1], [-1, 0]].tolist() == pytest.approx(
+    assert image.origin == "upper" and image.norm is ax.collections[0].norm
+    assert image.get_array()[[-1, 0], [-1, 0]].tolist() == pytest.approx(
         [right + 10 * bottom, left + 10 * top]
     )
 
@@ -150,7 +150,10 @@ def test_without_matplotlib_the_error_names_the_extra(monkeypatch):
         (lambda: plots.data(X, [0, 1]), "4 rows and y has 2"),
         (lambda: plots.data(X, X), "one label for each row"),
         (lambda: plots.data(np.ones((30, 2)), list(map(str, range(30)))), "at most 20"),
-        (lambda: plots.decision_boundary(nn.MLP(2, [3]), X, [0.1, 0.2, 0.3, 0.4]), "3 outputs"),
+        (
+            lambda: plots.decision_boundary(nn.MLP(2, [3]), X, [0.1, 0.2, 0.3, 0.4]),
+            "4 different label.* 3 output",
+        ),
         (lambda: plots.gradient_sizes(history()), "record_gradients=True"),
         (lambda: plots.hidden_space(nn.gate("xor"), X, Y, layer=0), "from 1 to 2"),
         (lambda: plots.hidden_space(nn.gate("xor"), X, Y, units=(0, 1)), "from 1"),
