@@ -8,7 +8,6 @@ import re
 import sys
 import textwrap
 from collections.abc import Sequence
-from pathlib import Path
 from typing import NoReturn
 
 from autograd import Stepper, Value, debug, draw, explain, ops, topological_order
@@ -61,9 +60,6 @@ def main(arguments: Sequence[str] | None = None) -> None:
 
 
 def _run(options: argparse.Namespace) -> None:
-    for path, suffix in (options.svg, "svg"), (options.html, "html"):
-        if path is not None and Path(path).suffix.lower() != f".{suffix}":
-            raise ValueError(f"--{suffix} takes a file's name that ends in .{suffix}, but got {path!r:.60}.")
     if re.fullmatch(rf"({NAME})=[-+.\d]+", options.formula):
         raise ValueError('The formula comes first, and then the values, as in "x^2" x=3.')
     variables = _variables(options.values)

@@ -96,7 +96,7 @@ def test_a_nan_is_an_error_but_can_still_be_looked_at(run, tmp_path):
         ("x x=1 x=2", "given twice"),
         ("x x=0,5", "x must be a number"),
         ("x x=1 --explain y", "No node is called 'y'"),
-        ("x x=1 --svg x.png", "ends in .svg"),
+        ("x x=1 --svg x.txt", "saved as .svg"),
         ("x x=1 --html missing/page.html", "page.html"),
         ("x x=1 --draw", "--draw"),
         ("x" * 100_000, "at most 1,000 characters"),

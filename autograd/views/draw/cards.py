@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 from autograd.engine import Value
@@ -19,7 +19,7 @@ class Subject:
 
     order: Sequence[Value]
     names: Mapping[Value, str]
-    grads: bool  # whether there are gradients to show
+    grad: Callable[[Value], float] | None  # the gradient to show at each node, if there are any
     units: Sequence[Unit] = ()
     batch: Batch | None = None
     changed: Collection[Value] = ()  # leaves edited since they were used
@@ -41,17 +41,20 @@ class Subject:
             return f"{name} = sum over {self.batch.size:,} examples"
         return f"{name} = {formula(node, self.names)}" if node.op else name
 
+    def numbers(self, node: Value) -> list[tuple[str, float]]:
+        """Return a node's "value" and, if there are gradients to show, its "grad"."""
+        return [("value", node.data), ("grad", self.grad(node))] if self.grad else [("value", node.data)]
+
     def tip(self, node: Value, name: str = "") -> str:
         """Return a node's tooltip, with every digit."""
-        lines = [name or self.heading(node, 1000), f"value {node.data!r}"]
-        lines += [f"grad {node.grad!r}"] * self.grads
+        lines = [name or self.heading(node, 1000), *(f"{kind} {x!r}" for kind, x in self.numbers(node))]
         return "\n".join(lines + ["changed since it was used"] * (node in self.changed))
 
     def legend(self) -> list[tuple[str, str]]:
         """Return the key to the colours of numbers."""
         of = f" of {printable(self.names[self.order[-1]], 32)}" if self.order else ""
         words = ".grad, as it stands" if self.strays else f"gradient{of}"
-        return [("● value", "value"), *[(f"● {words}", "grad")] * self.grads]
+        return [("● value", "value"), *[(f"● {words}", "grad")] * bool(self.grad)]
 
     def warnings(self) -> list[str]:
         """Return the sentences that say whose `.grad` is not the root's gradient, and why."""
@@ -68,6 +71,14 @@ class Subject:
         return [f"The .grad at {whose} is not the gradient of {root}.", why]
 
 
+def fold_the_rest(scene: Scene, subject: Subject) -> None:
+    """Fold each node that has no shape into the shape of a node that uses it."""
+    for node in reversed(subject.shown):
+        for x in subject.operands(node):
+            if isinstance(x, Value):
+                scene.home.setdefault(x, scene.home[node])
+
+
 def add_card(
     scene: Scene, subject: Subject, node: Value, terms: Sequence[str] = (), heading: str = "", **where: str
 ) -> str:
@@ -76,11 +87,10 @@ def add_card(
         cell(text(f"  {heading or subject.heading(node)}  ", size=14, bold=True), colspan=2, height=26),
         *terms,
     ]
-    numbers = [("value", node.data), *[("grad", node.grad)] * subject.grads]
-    for kind, number in numbers:
+    for kind, number in subject.numbers(node):
         word = cell(text(f"  {kind} ", "muted", 11), align="right")
         rows.append(
-            word + cell(text(figure(number), kind, 14), align="left", width=72 if subject.grads else 56)
+            word + cell(text(figure(number), kind, 14), align="left", width=72 if subject.grad else 56)
         )
     changed = node in subject.changed
     if changed:
@@ -100,10 +110,10 @@ def add_pill(
     width = round(size * (digits * 0.56 + 2.7))
     row = cell(text(f" {printable(name, 32)}", size=size, bold=True), align="left", width=round(size * 3.5))
     row += cell(text(figure(node.data, digits), "value", size), align="left", width=width)
-    if subject.grads:  # A rule keeps the two numbers apart, however long the first is.
+    if subject.grad:  # A rule keeps the two numbers apart, however long the first is.
         row += cell("", width=3, cellpadding=0)
         row += cell("", width=3, cellpadding=0, border=1, sides="L", color=COLOURS["line"])
-        row += cell(text(figure(node.grad, digits), "grad", size), align="left", width=width + 4)
+        row += cell(text(figure(subject.grad(node), digits), "grad", size), align="left", width=width + 4)
     if changed:
         row += cell(text("changed ", size=size - 2))
     label = table([row], padding=3 if size > 12 else 1)
@@ -128,5 +138,5 @@ def add_other_examples(scene: Scene, subject: Subject, into: str, **where: str) 
         scene.home.update(dict.fromkeys(hidden, key))
         scene.notes.append(
             f"Example {batch.example + 1} of {batch.size:,}, with {counted(len(hidden), 'node')} hidden."
-            + " A parameter's gradient is the whole batch's." * subject.grads
+            + " A parameter's gradient is the whole batch's." * bool(subject.grad)
         )

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from autograd.engine import Value
-from autograd.views.draw.cards import Subject, add_card, add_other_examples, add_pill, add_stub
+from autograd.views.draw.cards import Subject, add_card, add_other_examples, add_pill, add_stub, fold_the_rest
 from autograd.views.draw.scene import COLOURS, Scene, box, cell, table, text
 from autograd.views.draw.wiring import Circle, Column
 from autograd.views.text.notation import counted, figure, printable
@@ -37,13 +37,13 @@ def unit_scene(subject: Subject, columns: Sequence[Column]) -> Scene:
     kept = [c.circles if len(c.circles) <= most else c.circles[: min(most, 10)] for c in columns]
     fans = [min(len(a), len(b)) for a, b in pairwise(kept)]
     written = all(len(a) * len(b) <= 24 for a, b in pairwise(kept)) and max(map(len, kept)) <= 8
-    diameter = 76 if subject.order and subject.grads else 60 if subject.order else 46
+    diameter = 76 if subject.order and subject.grad else 60 if subject.order else 46
     gap = diameter + 10.0
     if written:
         gap = max(diameter + 44, 25 * (max(fans, default=0) + 1), 4.6 * diameter / max(map(len, kept)))
     slots = [len(circles) + (circles is not c.circles) for circles, c in zip(kept, columns)]
     top = -(max(slots) - 1) / 2 * gap - diameter / 2 - 26
-    reach = 178 if subject.grads else 116  # from a circle's centre to a weight's
+    reach = 178 if subject.grad else 116  # from a circle's centre to a weight's
 
     where: dict[Circle, tuple[str, float, float]] = {}
     x = 0.0
@@ -71,7 +71,7 @@ def unit_scene(subject: Subject, columns: Sequence[Column]) -> Scene:
     _link_the_rest(scene, subject)
 
     scene.legend = [*subject.legend(), ("━ positive weight", "plus"), ("━ negative weight", "minus")]
-    if subject.order and subject.grads:
+    if subject.order and subject.grad:
         scene.legend.insert(2, ("δ: the gradient at a unit's z", "grad"))
     if more := sum(len(c.circles) - len(circles) for c, circles in zip(columns, kept)):
         scene.notes.append(f"{more:,} more units and inputs are hidden, with their weights.")
@@ -90,8 +90,8 @@ def _add_circle(scene: Scene, subject: Subject, circle: Circle, diameter: float,
     if isinstance(out, Value):
         signal = out if circle.z is None else circle.z
         lines.append(text(figure(out.data, 3), "value"))
-        if subject.grads:
-            lines.append(text("δ " * (circle.z is not None) + figure(signal.grad, 3), "grad", 12))
+        if subject.grad:
+            lines.append(text("δ " * (circle.z is not None) + figure(subject.grad(signal), 3), "grad", 12))
         tip = "\n".join(map(subject.tip, dict.fromkeys([out, signal])))
     elif out is not None:
         lines.append(text(figure(out, 3), "muted"))
@@ -189,7 +189,7 @@ def _add_layer(scene: Scene, subject: Subject, column: Column, pos: str) -> str:
     for words, colour, numbers in [
         ("output" if column.layer else "value", "value", outputs),
         ("weight", "value", [w.data for w in weights]),
-        ("grad", "grad", [w.grad for w in weights] if subject.grads else []),
+        ("grad", "grad", list(map(subject.grad, weights)) if subject.grad else []),
     ]:
         if numbers:
             rms = math.hypot(*numbers) / math.sqrt(len(numbers))
@@ -220,10 +220,7 @@ def _add_loss(scene: Scene, subject: Subject, spots: list[tuple[float, float]]) 
 def _link_the_rest(scene: Scene, subject: Subject) -> None:
     """Fold the nodes that are left into their users' shapes, and link the shapes that they connect."""
     home = scene.home
-    for node in reversed(subject.shown):
-        for x in subject.operands(node):
-            if isinstance(x, Value) and x not in home:
-                home[x] = home[node]
+    fold_the_rest(scene, subject)
     parameters = {p for unit in subject.units if unit.z in home for p in (unit.bias, *unit.weights)}
     links = {mark.ends: key for key, mark in scene.marks.items() if mark.ends}
     for node in subject.shown:

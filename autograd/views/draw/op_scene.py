@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator, Sequence
 
 from autograd import ops
 from autograd.engine import Value
-from autograd.views.draw.cards import Subject, add_card, add_other_examples, add_pill, add_stub
+from autograd.views.draw.cards import Subject, add_card, add_other_examples, add_pill, add_stub, fold_the_rest
 from autograd.views.draw.scene import COLOURS, Scene, cell, table, text
 from autograd.views.text.notation import counted, figure, printable
 
@@ -65,7 +65,7 @@ def op_scene(subject: Subject, limit: int, lit: Collection[Value], direction: st
     if subject.batch:
         add_other_examples(scene, subject, scene.home.get(subject.batch.total, scene.home[nodes[-1]]))
     scene.home.update(stubs)
-    scene.adopt(subject.order)
+    fold_the_rest(scene, subject)
     if hidden := len(subject.shown) - len(nodes):
         root = printable(subject.names[nodes[-1]], 32)
         scene.notes.append(f"Showing {counted(len(nodes), 'node')} near {root}; {hidden:,} more are hidden.")

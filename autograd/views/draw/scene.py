@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import html
 import unicodedata
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -95,15 +95,6 @@ class Scene:
         self.marks[key := f"e{len(self.marks)}"] = Mark(label, tip, attributes, (tail, head))
         return key
 
-    def adopt(self, order: Sequence[Value]) -> None:
-        """Fold each node that has no shape into the shape of a node that uses it."""
-        home = self.home
-        for node in reversed(order):
-            if node.op is not None:
-                for input in node.inputs:
-                    if input not in home:
-                        home[input] = home[node]
-
     def highlight(self, start: Value, name: str, on_paths: Iterable[Value]) -> None:
         """Light the shapes of the nodes on the paths from `start`, and all that they lead to."""
         lit = {self.home[node] for node in (start, *on_paths)}
@@ -112,11 +103,10 @@ class Scene:
             for key, mark in self.marks.items():
                 if mark.ends and (mark.ends[0].split(":")[0] in lit or key == self.weight_links.get(start)):
                     lit |= {key, mark.ends[1].split(":")[0]}
-        for key, mark in self.marks.items():
-            if key in lit:
-                mark.attributes.update(color=COLOURS["local"], penwidth="2.6", fillcolor=COLOURS["path"])
-                if mark.ends:
-                    del mark.attributes["fillcolor"]
+        for mark in map(self.marks.__getitem__, lit):
+            mark.attributes.update(color=COLOURS["local"], penwidth="2.6")
+            if not mark.ends:
+                mark.attributes["fillcolor"] = COLOURS["path"]
         self.legend.append((f"━ paths from {printable(name, 32)}", "local"))
 
     def tips(self) -> Mapping[str, str]:
@@ -127,12 +117,7 @@ class Scene:
         """Return the scene as DOT."""
         common = {"fontname": _FONT, "color": COLOURS["line"], "penwidth": "1.2"}
         graph = graphviz.Digraph(
-            graph_attr={
-                "fontname": _FONT,
-                "bgcolor": COLOURS["paper"],
-                "pad": "0.25",
-                **self.attributes,
-            },
+            graph_attr={"fontname": _FONT, "bgcolor": COLOURS["paper"], "pad": "0.25", **self.attributes},
             node_attr={**common, "shape": "plain", "margin": "0", "width": "0", "height": "0"},
             edge_attr={**common, "arrowsize": "0.7"},
         )

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from itertools import pairwise
 
 from autograd.engine import Value
 from autograd.logits import logits_in
@@ -56,17 +55,14 @@ def wire_model(plans: Sequence[LayerPlan]) -> list[Column]:
     return columns
 
 
-def name_parameters(columns: Sequence[Column]) -> dict[Value, str]:
+def name_parameters(plans: Sequence[LayerPlan]) -> dict[Value, str]:
     """Return the names of a model's parameters: their labels, or else the lectures'."""
-    names = {}
-    for before, column in pairwise(columns):
-        layer = column.layer if len(columns) > 2 else None
-        position = {circle: i for i, circle in enumerate(before.circles, 1)}
-        for unit in column.circles:
-            assert unit.bias is not None
-            for i, p in [*zip(map(position.__getitem__, unit.sources), unit.weights), (0, unit.bias)]:
-                names[p] = p.label or parameter_name(i, unit.number, layer)
-    return names
+    return {
+        p: p.label or parameter_name(source + 1, j, layer if len(plans) > 1 else None)
+        for layer, plan in enumerate(plans, 1)
+        for j, unit in enumerate(plan.units, 1)
+        for source, p in [*zip(unit.sources, unit.weights), (-1, unit.bias)]
+    }
 
 
 def wire_graph(subject: Subject) -> list[Column]:

@@ -15,7 +15,6 @@ import itertools
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import cache
 
 from autograd import ops
 from autograd.engine import Value
@@ -100,12 +99,7 @@ def source_of(weight: Value, position: int) -> int:
 
 def subscript(*indices: int) -> str:
     """Return ₁₂ for (1, 2), and ₁₂,₃ where the digits alone could be misread."""
-    return ("," if max(indices) > 9 else "").join(map(_low, indices))
-
-
-@cache
-def _low(index: int) -> str:
-    return str(index).translate(_LOW)
+    return ("," if max(indices) > 9 else "").join(map(str, indices)).translate(_LOW)
 
 
 def parameter_name(input: int, unit: int, layer: int | None) -> str:
@@ -114,12 +108,8 @@ def parameter_name(input: int, unit: int, layer: int | None) -> str:
     >>> parameter_name(1, 2, 3), parameter_name(0, 2, None)
     ('w₁₂⁽³⁾', 'b₂')
     """
-    return (f"w{subscript(input, unit)}" if input else f"b{_low(unit)}") + _high(layer)
-
-
-@cache
-def _high(layer: int | None) -> str:
-    return "" if layer is None else f"({layer})".translate(_HIGH)
+    name = f"w{subscript(input, unit)}" if input else f"b{subscript(unit)}"
+    return name if layer is None else name + f"({layer})".translate(_HIGH)
 
 
 def typed(name: str) -> str:

@@ -8,8 +8,8 @@ import runpy
 import shutil
 import sys
 import tempfile
-from collections.abc import Callable, Mapping
-from functools import cache
+from collections.abc import Callable
+from functools import cache, partial
 from typing import Any
 
 from autograd.engine import Step, Value, topological_order
@@ -43,9 +43,7 @@ class _Breakpoint:
     def __init__(self, target: Value | str | Callable[[Step], object]) -> None:
         self._target = target
         self._time = 0.0
-        self._order: list[Value] = []
         self._nodes: set[Value] = set()
-        self._names: Mapping[Value, str] | None = None
 
     def __call__(self, step: Step) -> None:
         # A pass goes from newer nodes to older ones. Anything else is a new pass, which begins at its root.
@@ -53,19 +51,18 @@ class _Breakpoint:
             self._begin(step.node)
         self._time = step.node.age
         if self._test(step) and os.environ.get("PYTHONBREAKPOINT") != "0":
-            self._names = self._names or name_nodes(self._order)
-            print(arithmetic(step, self._names, self._order[-1]), flush=True)
+            print(arithmetic(step, self._names(), self._root), flush=True)
             _pause(step)
 
     def _begin(self, root: Value) -> None:
-        order, names, target = topological_order(root), None, self._target
+        order, target = topological_order(root), self._target
+        self._names = cache(partial(name_nodes, order))  # Most passes never stop, and need no names.
         if callable(target):
             self._test = target
         else:
-            names = name_nodes(order) if isinstance(target, str) else None
-            node = find_node(target, names or dict.fromkeys(order, ""))
+            node = find_node(target, self._names() if isinstance(target, str) else dict.fromkeys(order, ""))
             self._test = lambda step: reaches(step, node, root)
-        self._order, self._nodes, self._names = order, set(order), names
+        self._root, self._nodes = root, set(order)
 
 
 def _pause(step: Step) -> None:

@@ -190,7 +190,7 @@ def test_bad_arguments_are_named():
     weight = Value(2.0)
     with pytest.raises(ValueError, match="nearest names are weight"):
         explain(weight * 2, "wieght")
-    with pytest.raises(TypeError, match="explain takes one Value"):
+    with pytest.raises(TypeError, match="from one Value"):
         explain([weight], weight)
     with pytest.raises(TypeError, match="a Value or a node's name"):
         explain(weight * 2, 2.0)

@@ -108,7 +108,7 @@ def test_a_large_graph_and_a_lone_leaf_give_short_answers(answers):
 
 
 def test_it_takes_one_value():
-    with pytest.raises(TypeError, match="debug takes one Value"):
+    with pytest.raises(TypeError, match="from one Value"):
         debug([Value(1.0)])
 
 
