@@ -67,6 +67,24 @@ def test_the_engine_imports_nothing_that_is_built_on_it():
     assert [(m, other) for m in core for other in IMPORTS[m] if other.startswith(UPPER)] == []
 
 
+def test_only_the_compiler_imports_the_modules_under_it():
+    outside = [module for module in MODULES if not module.startswith("autograd.compiler")]
+    assert any("autograd.compiler" in IMPORTS[module] for module in outside)
+    assert [
+        (m, other) for m in outside for other in IMPORTS[m] if other.startswith("autograd.compiler.")
+    ] == []
+
+
+def test_nn_reads_nothing_of_a_compiled_program():
+    trees = [ast.parse(path.read_text("utf-8")) for name, path in MODULES.items() if name.startswith("nn")]
+    used = {node.attr for tree in trees for node in ast.walk(tree) if isinstance(node, ast.Attribute)}
+    assert used.isdisjoint({"task", "program", "_program", "_sides", "ctypes"})
+
+
+def test_importing_the_compiler_does_not_load_numba():
+    assert "numba" not in loaded_by("import autograd.compiler")
+
+
 @pytest.mark.parametrize("package", [autograd, nn], ids=lambda package: package.__name__)
 def test_every_public_name_loads_and_no_module_hides_one(package):
     assert set(package.__all__) <= set(dir(package))

@@ -1,19 +1,23 @@
-"""What a function or a model can reach besides its arguments: random generators, and Values."""
+"""What code can reach besides its arguments, and so whether a trace of it can stand in for it."""
 
 from __future__ import annotations
 
+import math
 import operator
 import random
 import sys
 from collections import deque
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from functools import partial
 from types import BuiltinMethodType, CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
 import numpy as np
 
-from autograd.engine import Value
+from autograd.compiler.tracing import CompileError, Trace
+from autograd.engine import Value, topological_order
+from autograd.ops import total
+from autograd.support.bulk import now
 
 _ATOMS = frozenset({int, float, bool, str, bytes, range, type(None)})
 _SCIENCE = "numpy", "scipy", "pandas", "matplotlib", "sklearn", "IPython", "mpmath", "sympy"
@@ -23,6 +27,7 @@ _OURS = {"autograd", "nn"}
 
 Look = Callable[[], Any]  # Fetches again what one object holds in one place.
 Contents = list[tuple[Any, Any]]
+Traceable = Callable[[list[Value]], Sequence[Any]]
 
 
 class Surroundings:
@@ -47,21 +52,58 @@ class Surroundings:
                         seen.add(id(held))
                         found.append(held)
         self._found = found  # Keeps the ids in use.
-        self.at_first = self.contents()
+        self._first_contents, self._first_states = self._contents(), self._states()
+
+    def trace(self, function: Traceable, samples: Sequence[float]) -> Trace:
+        """Trace the function, and refuse it if it draws random numbers."""
+        for _ in range(3):  # Once could be another thread drawing from the same generator.
+            before = self._random_state()
+            traced = Trace(function, samples)
+            if self._random_state() == before:
+                return traced
+        raise CompileError(
+            "The code draws random numbers, and compiled code would repeat the first ones for ever. "
+            "Draw them outside, and pass them in as inputs."
+        )
+
+    def trace_example(self, function: Traceable, samples: Sequence[float], expected: list[float]) -> Trace:
+        """Trace a function that will be run on row after row, and gave `expected` eagerly on this one."""
+        since, contents = now(), self._contents()
+        try:
+            traced = self.trace(function, samples)
+            if self._hold_values_made(since):  # That is fine, unless the next call uses them.
+                later = Trace(function, samples)
+                used = topological_order(total(Value(0.0), *later.outputs), later.since)
+                if any(traced.since < node.age < later.since for node in used):
+                    raise CompileError("The code keeps a number from one example for the next.")
+                self._forget_values_made(since, contents)
+            if len(traced.outputs) != len(expected) or not all(map(_agree, traced.outputs, expected)):
+                raise CompileError(
+                    "The code gave two different answers for one example, so it may be random."
+                )
+        except Exception as error:
+            self._forget_values_made(since, self._first_contents)
+            if isinstance(error, CompileError):
+                raise
+            # It ran on plain numbers a moment ago, so the stand-ins are the cause.
+            raise CompileError(
+                f"The code needs its inputs as plain numbers ({type(error).__name__}: {error})"
+            ) from error
+        return traced
 
     def reaches(self, thing: object) -> bool:
         return id(thing) in self._holders
 
-    def contents(self) -> Contents:
+    def _contents(self) -> Contents:
         """Return each list and dict, with a copy of it. An object's attributes are a dict."""
         return [(x, x.copy()) for x in self._found if isinstance(x, list | dict)]
 
-    def hold_values_made(self, since: float) -> bool:
+    def _hold_values_made(self, since: float) -> bool:
         """Say whether code has stored any Value here since then."""
         held = [x.values() if isinstance(x, dict) else x for x in self._found if isinstance(x, _CHANGING)]
         return any(self._any_new(items, since) for items in [*held, [look() for look in self._looks]])
 
-    def forget_values_made(self, since: float, contents: Contents) -> None:
+    def _forget_values_made(self, since: float, contents: Contents) -> None:
         """Put back from `contents` each attribute, entry or list that holds such a Value."""
         for holder, before in contents:
             if isinstance(holder, dict):
@@ -117,19 +159,14 @@ class Surroundings:
                 yield getattr(holder, name, None), partial(getattr, holder, name, None)
             yield type(holder), tuple
 
-    def random_state(self) -> list[Any]:
+    def _random_state(self) -> list[Any]:
         """Return something that compares equal until any of the generators is drawn from."""
         return [repr(state) if isinstance(state, dict) else state for _, state in self._states()]
 
-    def rewinder(self) -> Callable[[], None]:
-        """Return a function that puts the generators back as they are now."""
-        states = self._states()
-
-        def rewind() -> None:
-            for restore, state in states:
-                restore(state)
-
-        return rewind
+    def rewind_generators(self) -> None:
+        """Put the generators back as they were at first, so that the engine draws what it would have."""
+        for restore, state in self._first_states:
+            restore(state)
 
     def _states(self) -> list[tuple[Callable[[Any], Any], Any]]:
         shared = sys.modules.get("numpy.random")
@@ -182,6 +219,11 @@ class Surroundings:
         return lambda: all(_same(look(), held) for look, held in looks.items())
 
 
+def _agree(traced: Any, eager: float) -> bool:
+    number = getattr(traced, "_data", traced)
+    return math.isclose(number, eager, rel_tol=1e-9, abs_tol=1e-9) or (number != number and eager != eager)
+
+
 def _has_slots(thing: Any) -> bool:
     return hasattr(type(thing), "__slots__") and not isinstance(thing, tuple | Value)
 
@@ -226,7 +268,7 @@ def _names(code: CodeType) -> list[str]:
     return [*code.co_names, *(name for c in code.co_consts if isinstance(c, CodeType) for name in _names(c))]
 
 
-def _contents(cell: Any) -> Any:
+def _in_cell(cell: Any) -> Any:
     try:
         return cell.cell_contents
     except ValueError:  # The variable has not been assigned yet.
@@ -235,7 +277,7 @@ def _contents(cell: Any) -> Any:
 
 def _held_by_function(function: FunctionType) -> Iterator[tuple[Any, Look]]:
     for cell in function.__closure__ or ():
-        yield _contents(cell), partial(_contents, cell)
+        yield _in_cell(cell), partial(_in_cell, cell)
     if _package(function) in _LIBRARIES | _OURS:
         return
     yield function.__dict__, tuple

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from autograd.support import update_rules
+from autograd.support.floats import whole_number
 
 
 class Schedule:
@@ -16,12 +17,8 @@ class Schedule:
     def __init__(
         self, rows: int, batch_size: int | None, shuffle: bool, seed: int | random.Random | None
     ) -> None:
-        if batch_size is not None and (not hasattr(batch_size, "__index__") or batch_size < 1):
-            raise ValueError(
-                f"batch_size must be a whole number, 1 or more, or None, but got {batch_size!r}."
-            )
         self.rows = rows
-        self.batch_size = rows if batch_size is None else min(operator.index(batch_size), rows)
+        self.batch_size = rows if batch_size is None else min(whole_number("batch_size", batch_size), rows)
         self.shuffles = bool(shuffle) and self.batch_size < rows  # One batch has the same mean in any order.
         if not (seed is None or isinstance(seed, random.Random) or hasattr(seed, "__index__")):
             raise TypeError(f"seed must be a whole number, a random.Random or None, but got {seed!r:.60}.")
@@ -36,11 +33,11 @@ class Schedule:
         """Draw eight bytes for each of the next epochs."""
         return (self._random or random).randbytes(8 * epochs) if self.shuffles else bytes(8 * epochs)
 
-    def epoch(self, seed: bytes) -> list[list[int]]:
-        """Return the row numbers of each batch of the epoch that has this seed."""
+    def epoch(self) -> list[list[int]]:
+        """Return the row numbers of each batch of the next epoch."""
         order = list(range(self.rows))
         if self.shuffles:
-            update_rules.shuffle(order, self.rows, int.from_bytes(seed, "little"))
+            update_rules.shuffle(order, self.rows, int.from_bytes(self.seeds(1), "little"))
         return [order[start : start + self.batch_size] for start in range(0, self.rows, self.batch_size)]
 
 
@@ -55,7 +52,7 @@ class Batches:
         return len(self._schedule)
 
     def __iter__(self) -> Iterator[tuple[Any, Any]]:
-        for rows in self._schedule.epoch(self._schedule.seeds(1)):
+        for rows in self._schedule.epoch():
             X, y = (part[rows] if hasattr(part, "shape") else [part[i] for i in rows] for part in self._data)
             yield X, y
 

@@ -1,23 +1,22 @@
-"""The two ways to run epochs: in the kernels, or on the engine. Both give the same weights."""
+"""The two ways to run epochs: on the engine, or in the kernels. Both give the same weights."""
 
 from __future__ import annotations
 
 import math
-from typing import Any, NamedTuple
+from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
-from autograd.compiler.learner import Evaluator, Learner, Rule
-from autograd.compiler.tracing import CompileError
+from autograd.compiler import CompileError, Learner, Rule, State
 from autograd.support import bulk, update_rules
-from nn.data.shuffling import Schedule
 from nn.data.tables import Floats
-from nn.optim import SGD, Adam
+from nn.optim import SGD, Adam, Optimizer
 from nn.train.model_calls import trace_example, warn_eager
 from nn.train.setup import Data, Problem
 
-#: The finished epochs' mean losses, and their gradient sizes by layer if those are recorded.
-Progress = tuple[list[float], list[list[float]]]
+#: Some finished epochs' mean losses, and their squared gradients by layer if those are recorded.
+Progress = Iterator[tuple[list[float], Any]]
 
 _HIDDEN_NAN = (
     "Some batches hold a NaN or a huge number that compiled layers cannot pass over. If `where` hides one, "
@@ -25,65 +24,57 @@ _HIDDEN_NAN = (
 )
 
 
-class State(NamedTuple):
-    """Where training stands."""
+def state_of(optimizer: Optimizer) -> State:
+    return State(np.array(bulk.read(optimizer.parameters)), optimizer.memory.copy(), optimizer.steps)
 
-    weights: Floats
-    memory: Floats
-    steps: int
+
+def set_state(optimizer: Optimizer, state: State) -> None:
+    optimizer.memory, optimizer.steps = state.memory, state.steps
+    bulk.write(optimizer.parameters, state.weights.data)
 
 
 class EagerRun:
     """The textbook loop. The weights stay in the model."""
 
-    def __init__(self, problem: Problem, schedule: Schedule, record_gradients: bool) -> None:
-        self.problem, self.schedule = problem, schedule
-        self.is_weight = problem.is_weight() if problem.l1 or problem.l2 else None
-        self.layers = problem.layer_numbers() if record_gradients else None
+    def __init__(self, problem: Problem) -> None:
+        self.problem, self.optimizer = problem, problem.optimizer
 
-    def load(self, state: State | None = None) -> None:
-        """Take up the model's `state`, reading it if it is not given, and drop any half-done epoch."""
+    def load(self, state: State) -> None:
+        """Take up the state that the model and the optimiser are now in."""
 
     def save(self) -> State:
-        optimizer = self.problem.optimizer
-        return State(np.array(bulk.read(optimizer.parameters)), optimizer.memory, optimizer.steps)
-
-    def go_back_to(self, state: State) -> None:
-        optimizer = self.problem.optimizer
-        optimizer.memory, optimizer.steps = state.memory, state.steps
-        bulk.write(optimizer.parameters, state.weights.data)
+        return state_of(self.optimizer)
 
     def store(self) -> None:
         """Put the weights into the model and the state into the optimiser."""
 
-    def advance(self, epochs: int) -> Progress:
-        """Work for a while, on at most this many epochs."""
-        steps = [self.step(rows) for rows in self.schedule.epoch(self.schedule.seeds(1))]
-        norms = [] if self.layers is None else [np.sqrt(steps[0][1]).tolist()]
-        return [sum(share for share, _ in steps)], norms
+    def epochs(self, count: int) -> Progress:
+        for _ in range(count):
+            steps = [self.step(rows) for rows in self.problem.schedule.epoch()]
+            yield [sum(share for share, _ in steps)], [steps[0][1]]
 
     def step(self, rows: list[int]) -> tuple[float, Any]:
         """Descend on one batch. Return its share of the epoch's loss, and each layer's squared gradient."""
-        problem, parameters = self.problem, self.problem.optimizer.parameters
+        problem, parameters = self.problem, self.optimizer.parameters
         earlier = [p.grad for p in parameters]
         try:
             total, gradient = self._differentiate(rows)
-            squares = None if self.layers is None else np.bincount(self.layers, gradient**2)
-            if self.is_weight is not None:
+            squares = np.bincount(problem.layer_numbers, gradient**2) if problem.record_gradients else None
+            if problem.l1 or problem.l2:
                 weights = np.array(bulk.read(parameters))
-                gradient += self.is_weight * update_rules.penalty_slope(weights, problem.l1, problem.l2)
+                gradient += problem.is_weight * update_rules.penalty_slope(weights, problem.l1, problem.l2)
             scale = update_rules.clip_factor(math.hypot(*gradient), problem.clip)
             for p, slope in zip(parameters, gradient.tolist()):
                 p.grad = scale * slope
-            problem.optimizer.step()
+            self.optimizer.step()
         finally:
             for p, grad in zip(parameters, earlier):
                 p.grad = grad
-        return total / self.schedule.rows, squares
+        return total / problem.schedule.rows, squares
 
     def _differentiate(self, rows: list[int] | range) -> tuple[float, Floats]:
-        optimizer, total = self.problem.optimizer, 0.0
-        optimizer.zero_grad()
+        total = 0.0
+        self.optimizer.zero_grad()
         for row in rows:
             try:
                 loss = self.problem.eager_loss(self.problem.data, row)
@@ -94,12 +85,12 @@ class EagerRun:
                 error.add_note(f"This was on row {row} of the data.")
                 raise
             total += loss.data
-        return total, np.array([p.grad for p in optimizer.parameters])
+        return total, np.array([p.grad for p in self.optimizer.parameters])
 
     def gradient(self) -> Floats:
         """Return the gradient of the mean loss over all the data."""
-        with bulk.borrowed_grads(self.problem.optimizer.parameters):
-            return self._differentiate(range(self.schedule.rows))[1]
+        with bulk.borrowed_grads(self.optimizer.parameters):
+            return self._differentiate(range(self.problem.schedule.rows))[1]
 
     def mean_loss(self, data: Data) -> float:
         rows = len(data[0].numbers)
@@ -107,85 +98,67 @@ class EagerRun:
 
 
 class CompiledRun(EagerRun):
-    """Batches, gradients and steps all in the kernels, which hold the weights between `load` and `store`."""
+    """Batches, gradients and steps all in the kernels, which hold the weights between `load` and `store`.
 
-    def __init__(self, problem: Problem, schedule: Schedule, record_gradients: bool) -> None:
-        super().__init__(problem, schedule, record_gradients)
-        optimizer, kind = problem.optimizer, type(problem.optimizer)
+    The engine has the last word on a NaN: it names the cause, or finds that a blocked edge hid it.
+    """
+
+    def __init__(self, problem: Problem, kept: Learner | None) -> None:
+        super().__init__(problem)
+        self.learner = kept or self._compile()
+        self._x, self._y = (table.numbers for table in problem.data)
+
+    def _compile(self) -> Learner:
+        problem, kind = self.problem, type(self.optimizer)
         if not any(kind.step is ours.step and kind._update is ours._update for ours in (SGD, Adam)):
             raise CompileError(f"The optimiser {kind.__name__} has a step of its own.")
         if problem.reads_steps():
             raise CompileError(
                 "The code reads the optimiser's count of steps. Use a callback for a schedule."
             )
-        self.trace = trace_example(
-            problem.example_loss, problem.data, problem.surroundings, [problem.first_loss]
+        return Learner(
+            trace_example(problem.example_loss, problem.data, problem.surroundings, [problem.first_loss]),
+            self.optimizer.parameters,
+            problem.schedule.rows,
+            problem.schedule.batch_size,
+            problem.is_weight if problem.l1 or problem.l2 else None,
+            problem.layer_numbers if problem.record_gradients else None,
         )
-        x, y = (table.numbers for table in problem.data)
-        self.learner = Learner(self.trace, optimizer.parameters, x, y, schedule.batch_size)
-        if self.is_weight is not None:
-            self.learner.penalise(self.is_weight)
-        if self.layers is not None:
-            self.learner.record_norms(self.layers)
-        self._evaluator: Evaluator | None = None
 
-    def load(self, state: State | None = None) -> None:
-        self.go_back_to(state or super().save())
-        self.learner.task.epoch = self.learner.task.epochs
+    def load(self, state: State) -> None:
+        self.learner.load(state)
 
     def save(self) -> State:
-        return State(self.learner.weights(), self.learner.memory(), self.learner.task.steps)
-
-    def go_back_to(self, state: State) -> None:
-        self.learner.load(*state)
+        return self.learner.save()
 
     def store(self) -> None:
-        super().go_back_to(self.save())
+        set_state(self.optimizer, self.save())
 
-    def _rule(self) -> Rule:
-        problem, optimizer = self.problem, self.problem.optimizer
-        shaping = problem.l1, problem.l2, problem.clip
+    def epochs(self, count: int) -> Progress:
+        optimizer, schedule = self.optimizer, self.problem.schedule
+        shaping = self.problem.l1, self.problem.l2, self.problem.clip
         if isinstance(optimizer, Adam):
-            return Rule(True, optimizer.lr, *optimizer.betas, optimizer.eps, *shaping)
-        return Rule(False, optimizer.lr, optimizer.momentum, 0.0, 0.0, *shaping)  # type: ignore[attr-defined]
+            rule = Rule(True, optimizer.lr, *optimizer.betas, optimizer.eps, *shaping)
+        else:
+            rule = Rule(False, optimizer.lr, optimizer.momentum, 0.0, 0.0, *shaping)  # type: ignore[attr-defined]
+        return self.learner.epochs(
+            self._x, self._y, rule, schedule.seeds(count), schedule.shuffles, self.step
+        )
 
-    def advance(self, epochs: int) -> Progress:
-        learner, task = self.learner, self.learner.task
-        if task.epoch == task.epochs:
-            learner.follow(self._rule())
-            learner.plan(self.schedule.seeds(min(epochs, 1 << 16)), self.schedule.shuffles)
-        first = task.epoch
-        rows = learner.advance()
-        if rows is not None:
-            # The engine has the last word: it names the cause, or finds that a blocked edge hid the NaN.
-            self.store()
-            try:
-                share, squares = self.step(rows)
-            except FloatingPointError as error:
-                error.losses = learner.losses[first : task.epoch].tolist()  # type: ignore[attr-defined]
-                raise
-            if squares is not None and task.done <= task.batch:
-                learner.norms[task.epoch] = squares
-            self.go_back_to(super().save())
-            learner.resume(share)
-            warn_eager(CompileError(_HIDDEN_NAN))
-        finished = slice(first, task.epoch)
-        norms = np.sqrt(learner.norms[finished]).tolist() if task.groups else []
-        return learner.losses[finished].tolist(), norms
+    def step(self, rows: list[int]) -> tuple[float, Any]:
+        """Take, on the engine, a step that the kernels could not."""
+        self.store()
+        results = super().step(rows)
+        self.load(state_of(self.optimizer))
+        warn_eager(CompileError(_HIDDEN_NAN))
+        return results
 
     def gradient(self) -> Floats:
-        gradient = self.learner.gradient()
+        gradient = self.learner.gradient(self._x, self._y)
         return super().gradient() if np.isnan(gradient).any() else gradient
 
     def mean_loss(self, data: Data) -> float:
-        if self._evaluator is None:
-            self._evaluator = Evaluator(self.trace, len(data[0].numbers))
-            program = self.learner.program
-            place = dict(zip(program.graph.leaves, program.leaf_places.tolist()))
-            self._places = np.array([place[leaf] for leaf in self._evaluator.leaves], dtype=int)
-        losses = self._evaluator(data[0].numbers, data[1].numbers, self.learner.program.memory[self._places])
-        with np.errstate(all="ignore"):
-            mean = float(losses.mean())
+        mean = self.learner.mean_loss(data[0].numbers, data[1].numbers)
         if math.isnan(mean):
             self.store()
             return super().mean_loss(data)

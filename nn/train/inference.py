@@ -8,9 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from autograd import ops
-from autograd.compiler.learner import Evaluator
-from autograd.compiler.reachable import Surroundings
-from autograd.compiler.tracing import CompileError
+from autograd.compiler import CompileError, Evaluator, Surroundings
 from autograd.support import bulk
 from nn.data.labels import (
     check_classes,
@@ -25,7 +23,7 @@ from nn.data.labels import (
 from nn.data.tables import Floats, Table, column_names, plain, read_table, where_is
 from nn.losses import hinge
 from nn.train.model_calls import Model, as_outputs, call, first_result, trace_example, warn_eager
-from nn.train.program_cache import Place, let_go_of_data, parts_of
+from nn.train.program_cache import Place, parts_of
 
 
 class Predictor:
@@ -38,22 +36,19 @@ class Predictor:
         if not rows:
             raise ValueError("X has 0 rows, but at least 1 is needed.")
         self._evaluator: Evaluator | None = None
-        self._place: Place | None = None
         if rows == 1:  # Compiling would take longer than running it.
             self.outputs = as_outputs(first_result(model, self.table))
             return
-        if (parts := parts_of(model)) is not None:
-            self._place = Place(model, ("predict", self.table.numbers.shape), parts)
-            if (kept := self._place.take()) is not None:
-                self._evaluator, self.outputs = kept
-                return
+        self._place = Place(model, ("predict", self.table.numbers.shape), parts_of(model))
+        if (kept := self._place.take()) is not None:
+            self._evaluator, self.outputs = kept
+            return
         surroundings = Surroundings(model)
-        rewind = surroundings.rewinder()
         self.outputs = as_outputs(first_result(model, self.table))
         try:
             self._evaluator = Evaluator(trace_example(model, [self.table], surroundings, self.outputs), rows)
         except CompileError as cause:
-            rewind()
+            surroundings.rewind_generators()
             warn_eager(cause)
 
     def __call__(self) -> Floats:
@@ -67,8 +62,7 @@ class Predictor:
         if len(self.table.numbers) == 1:
             return np.array([bulk.read(self.outputs)])
         outputs = self()
-        if self._place is not None and self._evaluator is not None:
-            let_go_of_data(self._evaluator.program)
+        if self._evaluator is not None:
             self._place.put((self._evaluator, self.outputs))
         return outputs
 

@@ -11,9 +11,6 @@ import weakref
 from collections.abc import Hashable
 from typing import Any
 
-import numpy as np
-
-from autograd.compiler.runtime.program import Program
 from nn.activations import NAMED
 from nn.layers import MLP, Layer, Neuron
 
@@ -48,10 +45,10 @@ def parts_of(model: Any) -> list[Any] | None:
 
 
 class Place:
-    """Where the program for one model and one kind of job is kept."""
+    """Where the program for one model and one kind of job is kept. With no parts, nothing is."""
 
-    def __init__(self, model: Any, job: Hashable, parts: list[Any]) -> None:
-        self._model, self._key, self._parts = model, (id(model), job), parts
+    def __init__(self, model: Any, job: Hashable, parts: list[Any] | None) -> None:
+        self._model, self._key, self._parts = model, (id(model), job) if parts else None, parts or []
 
     def take(self) -> Any:
         """Return the program if the model is still made of the same parts. No other thread will get it."""
@@ -62,12 +59,8 @@ class Place:
     def put(self, program: Any) -> None:
         """Keep a program that holds neither the model nor its data."""
         key, kept = self._key, _kept
+        if key is None:
+            return
         kept[key] = weakref.ref(self._model, lambda _: kept.pop(key, None)), self._parts, program
         for oldest in list(kept)[:-KEPT]:
             kept.pop(oldest, None)
-
-
-def let_go_of_data(program: Program) -> None:
-    """Make a program forget the arrays that it last worked on."""
-    for field in "x", "y", "out":
-        program.attach(field, np.empty(0))

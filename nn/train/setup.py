@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
 from functools import cached_property
 from typing import Any
 
@@ -11,10 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from autograd import Value, ops, topological_order
-from autograd.compiler.passes.graph import Ids
-from autograd.compiler.reachable import Surroundings
+from autograd.compiler import Surroundings
 from autograd.support.floats import is_number
 from nn.data.labels import OUR_LOSSES, cut_between, default_loss, encode, known_classes, read_pair
+from nn.data.shuffling import Schedule
 from nn.data.tables import Floats, Table, column_names
 from nn.losses import Loss, cross_entropy
 from nn.optim import Adam, Optimizer, in_range
@@ -32,12 +31,16 @@ class Problem:
         model: Model,
         X: Any,
         y: Any,
-        loss: Loss | None,
-        optimizer: Optimizer | None,
-        validation: tuple[Any, Any] | None,
-        l1: float,
-        l2: float,
-        clip: float | None,
+        loss: Loss | None = None,
+        optimizer: Optimizer | None = None,
+        batch_size: int | None = None,
+        shuffle: bool = True,
+        seed: int | None = None,
+        l1: float = 0.0,
+        l2: float = 0.0,
+        clip: float | None = None,
+        validation: tuple[Any, Any] | None = None,
+        record_gradients: bool = False,
     ) -> None:
         if loss is not None and not callable(loss):
             raise TypeError(f"loss must be a function, such as nn.squared_error, but got {loss!r:.60}.")
@@ -51,17 +54,20 @@ class Problem:
                 f"clip is the longest that a gradient may be, so it must be above 0, but got {clip!r}."
             )
         self.clip = math.inf if clip is None else float(clip)
+        self.record_gradients = record_gradients
 
         self.model, self._own_loss = model, None if loss in OUR_LOSSES else loss
         #: What the graph is made of, if all of it is our own code.
         self.parts = parts_of(model) if self._own_loss is None else None
-        self.rewind: Callable[[], None] = self.surroundings.rewinder() if self.parts is None else lambda: None
+        if self.parts is None:  # The user's code may draw or store things, so look before it first runs.
+            self.surroundings = Surroundings(model, self._own_loss)
         table, labels = read_pair(X, y, getattr(model, "columns_", None))
         result = first_result(model, table)
         self.outputs = as_outputs(result)
         self.loss = loss or default_loss(self.outputs, labels)
         targets, self.classes = self._targets(y, labels, known_classes(model))
         self.data: Data = table, targets
+        self.schedule = Schedule(len(table.numbers), batch_size, shuffle, seed)
         self.columns = table.columns or getattr(model, "columns_", None)
         self.validation = None if validation is None else self._validation(validation)
         self.first_loss = _one_value(call(self.loss, result, targets.row(0)))
@@ -83,7 +89,8 @@ class Problem:
     def look_again(self) -> None:
         """Take up a model or a loss that has been changed."""
         self.surroundings = Surroundings(self.model, self._own_loss)
-        self.rewind = self.surroundings.rewinder()
+        for name in "is_weight", "layer_numbers":
+            vars(self).pop(name, None)
         self.parts = parts_of(self.model) if self._own_loss is None else None
         self.first_loss = self.eager_loss(self.data, 0)
 
@@ -149,6 +156,7 @@ class Problem:
             cut = getattr(self.model, "cut_", None)
         return {"classes_": self.classes, "columns_": self.columns, "cut_": cut}
 
+    @cached_property
     def is_weight(self) -> Floats:
         """Return 1 for each of the optimiser's weights, and 0 for a bias: one that is only ever added."""
         parameters = self.optimizer.parameters
@@ -165,7 +173,8 @@ class Problem:
             weighing.update(set(parameters) - added)
         return np.array([p.place[2] > 0 if p.place else p in weighing for p in parameters], dtype=float)
 
-    def layer_numbers(self) -> Ids:
+    @cached_property
+    def layer_numbers(self) -> NDArray[np.int64]:
         """Return the layer of each of the optimiser's parameters, from 0. Loose Values count as one layer."""
         numbers, layer, last = [], -1, (-1, 0)
         for p in self.optimizer.parameters:

@@ -17,7 +17,8 @@ from nn.data.tables import Floats
 from nn.layers import MLP
 from nn.losses import Loss, binary_cross_entropy, cross_entropy, squared_error
 from nn.optim import SGD, Adam, Optimizer
-from nn.train.fitting import DIVERGED, DivergenceError, Trainer
+from nn.train.setup import Problem
+from nn.train.trainer import Trainer
 from nn.widget import features
 from nn.widget.settings import MOMENTUM, Settings
 from nn.widget.training_data import Source
@@ -130,11 +131,12 @@ class Experiment:
         settings = self.settings
         self.optimizer.lr = settings.lr
         self._fit = Fit(settings)
-        self._trainer = Trainer(
+        problem = Problem(
             self.model, *self.part(self.train_rows), self.loss, self.optimizer, settings.batch_size,
             seed=settings.seed, l1=settings.l1, l2=settings.l2,
             validation=self.part(self.test_rows) if self.splits else None,
         )  # fmt: skip
+        self._trainer = Trainer(problem)
 
     def part(self, rows: Any) -> tuple[Floats, Any]:
         """Return the model's inputs and the labels, for these row numbers."""
@@ -177,19 +179,11 @@ class Experiment:
         """Run more epochs. If they diverge or are interrupted, the run stays at the curve's last point."""
         while epochs:
             now = min(epochs, self._gap)
-            before = self.optimizer.memory, self.optimizer.steps
             try:
-                history = self._trainer.train(now)
-                losses = self._trainer.losses()  # `fit` would notice only in the next epoch.
-                if not losses[0] <= self._loss_limit:
-                    raise DivergenceError(f"The loss reached {losses[0]:.3g}.")
+                losses = self._trainer.train(now, self._starting_loss)
             except (FloatingPointError, KeyboardInterrupt):
-                self.optimizer.memory, self.optimizer.steps = before
-                bulk.write(self.parameters, self._numbers)
-                self._new_trainer()
+                self._new_trainer()  # The shuffles that it drew are not in the log.
                 raise
-            # It may play for hours. With none left, the trainer would forget where it started.
-            del history.loss[1:], history.validation_loss[1:]
             if not self._fit.epochs:
                 self.log.append(self._fit)
             self._fit.epochs += now
@@ -200,7 +194,7 @@ class Experiment:
     def _measure_afresh(self) -> None:
         """Record the loss at weights that training did not make, and judge divergence against it."""
         self._record(self._trainer.losses())
-        self._loss_limit = DIVERGED * max(1, self.losses[0])
+        self._starting_loss = self.losses[0]
 
     def _record(self, losses: tuple[float, float | None]) -> None:
         self.losses = train, test = losses

@@ -18,7 +18,7 @@ from autograd.support.floats import is_number
 from autograd.views.step.page.builder import palette
 from nn.data.tables import Floats, read_table
 from nn.layers import MLP
-from nn.train.fitting import DivergenceError
+from nn.train.trainer import DivergenceError
 from nn.widget import features, notices, page_messages, training_data
 from nn.widget.experiment import Experiment
 from nn.widget.fallback_picture import picture

@@ -2,27 +2,24 @@
 
 import numpy as np
 
-from autograd.compiler.learner import Learner, Rule
+from autograd.compiler import Learner, Rule, State
 from autograd.compiler.tracing import Trace
 
 
 def learner_for(loss, weights, X, batch):
     """Return a Learner of `loss(row)`, loaded with the weights as they are."""
-    learner = Learner(Trace(lambda x: [loss(x)], X[0].tolist()), weights, X, np.empty((len(X), 0)), batch)
-    learner.load(np.array([w.data for w in weights]), np.zeros((2, len(weights))), 0)
+    learner = Learner(Trace(lambda x: [loss(x)], X[0].tolist()), weights, len(X), batch)
+    learner.load(State(np.array([w.data for w in weights]), np.zeros((2, len(weights))), 0))
     return learner
 
 
 def mean_gradient(loss, weights, X, batch):
-    return learner_for(loss, weights, X, batch).gradient()
+    return learner_for(loss, weights, X, batch).gradient(X, X[:, :0])
 
 
-def descend(learner, epochs, rate, momentum=0.0):
-    learner.follow(Rule(False, rate, momentum))
-    learner.plan(bytes(8 * epochs), False)
-    while learner.task.epoch < epochs:
-        assert learner.advance() is None
-    return learner.weights().tolist()
+def descend(learner, X, epochs, rate, momentum=0.0):
+    list(learner.epochs(X, X[:, :0], Rule(False, rate, momentum), bytes(8 * epochs), False, rescue=None))
+    return learner.save().weights.tolist()
 
 
 def descend_eagerly(loss, weights, X, batch, epochs, rate, momentum=0.0):

@@ -11,11 +11,53 @@ from autograd.compiler.runtime import native
 
 SCRIPT = "from autograd import jit; import sys; print(jit(lambda x: x.relu())(-1), 'numba' in sys.modules)"
 
+NEW_ROWS = """
+import scipy.special
 
-def start(cache, folder=None):
+def _cube(x):
+    return x * x * x
+
+cbrt = Op("cbrt", math.cbrt, lambda x, out: 1 / (3 * out * out))
+gamma = Op("gamma", lambda x: scipy.special.gamma(x), lambda x, out: out * scipy.special.digamma(x))
+cube = Op("cube", lambda x: _cube(x), lambda x, out: 3 * x * x)
+cross = Op(
+    "cross",
+    lambda a, b, c, d: a * d - b * c,
+    lambda a, b, c, d, out: d,
+    lambda a, b, c, d, out: -c,
+    lambda a, b, c, d, out: -b,
+    lambda a, b, c, d, out: a,
+)
+product = VariadicOp("product", lambda *xs: math.prod(xs), lambda xs, out: [out / x for x in xs])
+
+TABLE = """
+
+USING_THEM = """
+import pytest
+import nn
+from autograd import CompileError, jit, ops
+
+assert jit(ops.cube).value_and_grad(2) == (8, 12)
+assert jit(lambda x: ops.cross(*x)).value_and_grad([1, 2, 3, 4]) == (-2, [4, -3, -2, 1])
+assert jit(lambda x: ops.product(*x)).value_and_grad([2, 3, 4]) == (24, [12, 8, 6])
+for row in ops.cbrt, ops.gamma:
+    with pytest.raises(CompileError, match=f"op {row.name} cannot be compiled"):
+        jit(row)(8)
+
+def fit(loss):
+    unit = nn.Neuron(1, "linear", weights=[8.0])
+    return nn.fit(unit, [1, 1], [0, 0], loss, epochs=1, progress=False)
+
+assert fit(nn.squared_error).compiled and fit(lambda a, t: ops.cube(a)).compiled
+with pytest.warns(UserWarning, match="op cbrt cannot be compiled"):
+    assert fit(lambda a, t: ops.cbrt(a)).loss == [2]
+"""
+
+
+def start(cache, folder=None, script=SCRIPT):
     environment = {**os.environ, "BUTHOW_CACHE": str(cache), "PYTHONDONTWRITEBYTECODE": "1"}
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
-    return subprocess.Popen([sys.executable, "-c", SCRIPT], env=environment, cwd=folder, **pipes)
+    return subprocess.Popen([sys.executable, "-c", script], env=environment, cwd=folder, **pipes)
 
 
 def test_processes_mend_a_damaged_cache_at_once_and_later_ones_only_read_it(tmp_path):
@@ -28,19 +70,20 @@ def test_processes_mend_a_damaged_cache_at_once_and_later_ones_only_read_it(tmp_
     assert start(tmp_path).communicate() == ("0.0 False\n", "")
 
 
-def test_a_changed_row_is_built_anew_and_nothing_is_written_beside_the_source(tmp_path):
+def test_a_changed_row_is_built_anew_and_added_rows_break_nothing(tmp_path):
+    """One test for both, because each edited table costs a build."""
     native.kernels()
     cache, source = tmp_path / "cache", tmp_path / "source"
     cache.mkdir()
     shutil.copy(native.cache_file(), cache)
     shutil.copytree(Path(autograd.__file__).parent, source / "autograd")
     table = source / "autograd" / "ops.py"
-    table.write_text(
-        table.read_text("utf-8").replace("0.0 if z <= 0 else z, l", "7.0 if z <= 0 else z, l"), "utf-8"
-    )
+    changed = table.read_text("utf-8").replace("0.0 if z <= 0 else z, l", "7.0 if z <= 0 else z, l")
+    table.write_text(changed.replace("\nTABLE = ", NEW_ROWS), "utf-8")
     before = sorted(source.rglob("*"))
-    assert start(cache, source).communicate()[0] == "7.0 False\n"
-    assert sorted(source.rglob("*")) == before
+    out, said = start(cache, source, USING_THEM + SCRIPT).communicate()
+    assert out == "7.0 False\n", said
+    assert sorted(source.rglob("*")) == before  # Nothing is written beside the source.
 
 
 def test_a_cache_that_cannot_be_written_is_reported_and_not_fatal(tmp_path, capsys):

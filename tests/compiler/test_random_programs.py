@@ -9,8 +9,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from autograd import Value, dot, grad, hessian, jit, total, value_and_grad, where
+from autograd.compiler import Evaluator
 from autograd.compiler.layout import lanes
-from autograd.compiler.learner import Evaluator
 from autograd.compiler.tracing import Trace
 from tests.compiler.learners import descend, descend_eagerly, learner_for, mean_gradient
 from tests.graphs import close, recipes
@@ -111,12 +111,12 @@ def test_descent_on_a_tangle_of_matrices_matches_the_engine(seed, width, batch, 
     X = np.random.default_rng(seed).normal(size=(batch + 2, width))
     with (
         mock.patch.object(lanes, "pays_to_split", lambda *_: split is not None and batch > 1),
-        mock.patch("autograd.compiler.learner.STEPPED_BY_TWO", split),
+        mock.patch("autograd.compiler.many_rows.STEPPED_BY_TWO", split),
     ):
         learner = learner_for(loss, weights, X, batch)
     evaluated = Evaluator(Trace(lambda x: [loss(x)], X[0].tolist()), len(X))(X)
     assert evaluated[:, 0].tolist() == close([loss(row).data for row in X.tolist()])
-    assert descend(learner, 2, 0.02, momentum) == close(
+    assert descend(learner, X, 2, 0.02, momentum) == close(
         descend_eagerly(loss, weights, X, batch, 2, 0.02, momentum)
     )
 

@@ -7,7 +7,7 @@ import pytest
 from mpmath import mp
 
 from autograd import Value, jit, ops, value_and_grad
-from autograd.compiler.learner import Evaluator
+from autograd.compiler import Evaluator
 from autograd.compiler.tracing import Trace
 from tests.compiler.learners import mean_gradient
 from tests.graphs import close

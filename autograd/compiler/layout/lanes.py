@@ -12,14 +12,14 @@ from typing import Any
 import numpy as np
 
 from autograd.compiler.layout.costs import block_size, cycles, outer_pays, pays_to_split, pitch_for
-from autograd.compiler.layout.placement import Numbers, work_in_place
+from autograd.compiler.layout.placement import Numbers
 from autograd.compiler.layout.products import Products, SingleProducts
 from autograd.compiler.passes.graph import NOTHING, ONE, PER_EXAMPLE, ZERO, Graph, Ids, Mask
 from autograd.compiler.passes.matrices import find_matrices
 from autograd.compiler.passes.steps import LEVEL, OUT, all_edges, backward, forward, steps
 from autograd.compiler.passes.sums import Terms, form_sums
 from autograd.compiler.runtime.machine import MULADD, SPREAD, VECTOR, whole_vectors
-from autograd.compiler.runtime.program import Program
+from autograd.compiler.runtime.program import Floats, Program
 
 
 class LaneProgram(Program):
@@ -97,6 +97,19 @@ class LaneProgram(Program):
         ]
         self.leaf_places, self.trained_places = number[graph.leaf_ids], numbers.trained
 
+    def point_at(self, x: Floats, y: Floats) -> None:
+        """Begin on these rows."""
+        if (width := x.shape[1] + y.shape[1]) != len(self.graph.inputs):
+            raise ValueError(f"This was compiled for {len(self.graph.inputs)} columns but got {width}.")
+        self.attach("x", x)
+        self.attach("y", y)
+        task = self.task
+        task.x_width, task.y_width, task.rows, task.done, task.epoch = x.shape[1], y.shape[1], len(x), 0, 0
+
+    def let_go_of_data(self) -> None:
+        for field in "x", "y", "out":
+            self._held.pop(field, None)
+
     def _mask(self, groups: Iterable[Any]) -> Mask:
         """Mark these nodes and gradients."""
         mask = np.zeros(2 * len(self.graph.kind), bool)
@@ -123,26 +136,23 @@ class LaneProgram(Program):
     def _assign_rows(self, elementwise: Ids, home: Ids, learns: bool) -> tuple[Mask, Ids, int, int]:
         """Return what has a row, its number, how many there are, and how many come first as constants."""
         graph, size = self.graph, len(self.graph.kind)
-        shared = np.flatnonzero(~self._varies)
         read = [part for m in self.matrices for part in (m.inputs, home[m.outputs])[: 1 + learns]]
         written = [
             part for m in self.matrices for part in (m.outputs, home[m.inputs[graph.active[m.inputs]]])
         ]
         ends = [[ZERO, NOTHING, ONE, size + graph.outputs[0]], graph.inputs, graph.outputs]
         has_row = self._mask([*ends, *read, *written, elementwise[:, OUT:]])
-        kept = self._mask([*ends, *read, shared, home[shared]])
-        owner = work_in_place(elementwise, kept, self._mask(written))
 
         # Constants, inputs, and then level by level, so that one example's layer lies in whole vectors.
         last = 2 * PER_EXAMPLE
         rank = np.append(np.where(self._varies | (graph.level == 0), graph.level, last), np.full(size, last))
-        owners = np.flatnonzero(has_row & (owner == np.arange(2 * size)))
+        owners = np.flatnonzero(has_row)
         owners = owners[np.argsort(rank[owners], kind="stable")]
         constants = int((rank[owners] == 0).sum())
         gap = whole_vectors(constants) - constants if self._single else 0
         slot = np.zeros(2 * size, np.int64)
         slot[owners] = np.arange(len(owners)) + gap * (rank[owners] > 0)
-        return has_row, slot[owner], len(owners) + gap, constants + gap
+        return has_row, slot, len(owners) + gap, constants + gap
 
 
 def _copying(numbers: Numbers, number: Ids, active: Mask) -> tuple[list[Ids], list[Ids]]:

@@ -1,13 +1,11 @@
-"""Deciding where things live in a LaneProgram's memory: the shared numbers, and the rows of lanes."""
+"""Deciding where the numbers that all examples share live in a LaneProgram's memory."""
 
 from __future__ import annotations
 
 import numpy as np
 
-from autograd.compiler.passes.graph import PER_EXAMPLE, Graph, Ids, Mask
+from autograd.compiler.passes.graph import PER_EXAMPLE, Graph, Ids
 from autograd.compiler.passes.matrices import Matrix
-from autograd.compiler.passes.steps import OUT, A, B, C
-from autograd.compiler.passes.sums import follow
 from autograd.compiler.runtime.machine import whole_vectors
 
 
@@ -78,18 +76,3 @@ class Numbers:
         block = self._take(height * stride).reshape(height, stride)[:, :depth]
         self._blocks[_key(matrix, stride)] = block
         return block
-
-
-def work_in_place(steps: Ids, kept: Mask, written_elsewhere: Mask) -> Ids:
-    """Return whose row each node or gradient uses. A step writes over an operand that nothing else reads.
-
-    That halves the rows of a network, so that more of them stay in cache. Rows that are `kept` are
-    needed by something other than these steps.
-    """
-    out, a, b, c = (steps[:, column] for column in (OUT, A, B, C))
-    reads = np.concatenate([a[a != out], b[(b != a) & (b != out)], c[(c != a) & (c != out)]])
-    readers, writers = (np.bincount(column, minlength=len(kept)) for column in (reads, out))
-    reuses = (readers[a] == 1) & ~kept[a] & (a != out) & (writers[out] == 1) & ~written_elsewhere[out]
-    owner = np.arange(len(kept))
-    owner[out[reuses]] = a[reuses]
-    return follow(owner)

@@ -83,7 +83,7 @@ class Products:
 
 
 class SingleProducts(Products):
-    """The same for a batch of one, as kernels/single.py runs them."""
+    """The same for a batch of one, as kernels/one_example.py runs them."""
 
     def gathers(self, level: int, out: Ids, a: Any, b: Any) -> Ids:
         return steps(level, MULADD, out, a, b, out)

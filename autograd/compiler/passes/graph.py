@@ -219,7 +219,7 @@ def _by_the_table(node: Any, wanted: list[int] | None) -> Any:
         if wanted is None:
             return evaluate(node.op.forward, *node.operands)
         return node.op.locals(node.operands, node, wanted)
-    except (TypeError, AttributeError) as error:
+    except Exception as error:  # They ran on plain numbers, so it is the Values that they cannot take.
         raise CompileError(
             f"The op {node.op.name} cannot be compiled. Write its rules with arithmetic, where and "
             f"autograd's functions, not with if, math or SciPy. ({error})"

@@ -24,7 +24,14 @@ def whole_vectors(count: int) -> int:
 LINEAR = (ops.add, ops.subtract, ops.multiply, ops.negative, ops.identity, ops.total, ops.dot)
 
 #: Ops with a kernel of their own, built from the row's `forward`. The instruction is the place in this list.
-KERNEL_OPS = [op for op in ops.TABLE.values() if op not in LINEAR and not isinstance(op, ops.VariadicOp)]
+#: Any other row, like a `defop`, is written out in these, so adding one cannot break the kernels.
+KERNEL_OPS = [
+    *(ops.divide, ops.power, ops.exp, ops.expm1, ops.log, ops.log1p, ops.sqrt, ops.erf),
+    *(ops.sin, ops.cos, ops.tan, ops.asin, ops.acos, ops.atan, ops.atan2, ops.sinh, ops.cosh, ops.tanh),
+    *(ops.sigmoid, ops.silu, ops.softplus, ops.gelu, ops.elu, ops.leaky_relu, ops.relu),
+    *(ops.absolute, ops.step, ops.sign, ops.detach, ops.maximum, ops.minimum, ops.clip, ops.where),
+    *(ops.less, ops.at_most, ops.equal, ops.unequal),
+]
 
 MULADD = len(KERNEL_OPS)  # out = a·b + c
 CHAIN = MULADD + 1  # the same for a gradient a and a local derivative b, unless nothing reached a
@@ -61,7 +68,6 @@ FUSED_CHAIN = {op: instruction for instruction, op in enumerate(FUSED, GATE + 1)
 ) = range(GATE + 1 + len(FUSED), GATE + 8 + len(FUSED))
 
 RUN, EVALUATE, GRADIENT, TRAIN, SERVE = range(5)
-SGD, ADAM = range(2)
 FINE, NOT_FINITE, UNEMPLOYED = range(3)
 
 SECTIONS = "forward", "backward", "deferred", "closing", "end"
@@ -72,8 +78,8 @@ _FIELDS = """
     lanes pitch inputs results result_count seed varying scratch offsets
     gradient trained exclusive direct
     x x_width y y_width rows out
-    budget stint batch order seeds shuffles epochs losses
-    rule first second is_weight group groups norms rate: beta1: beta2: eps: l1: l2: clip:
+    budget portion batch order seeds shuffles epochs losses
+    adam first second is_weight group groups norms rate: beta1: beta2: eps: l1: l2: clip:
     partner side low high
 """
 
@@ -91,10 +97,10 @@ class Task(ctypes.Structure):
       weights with one use, so a `fresh` batch sets their gradients with no clearing. With one lane that
       is the deferred section's work, and a `direct` step takes it straight into the weights.
     - `x`, `y`, `rows`: the data. `done` rows of this `epoch` have been seen. A call does at most
-      `budget` more stints of `stint` rows, so that Python can hear Ctrl-C.
-    - `rule` and its line: the optimiser and its memory.
-    - `partner`: the task that takes the other `side` of each stint. Each steps the weights from its
-      `low` to its `high`. kernels/sharing.py explains `signal`.
+      `budget` more portions of `portion` rows, so that Python can hear Ctrl-C.
+    - `adam` and its line: the optimiser and its memory.
+    - `partner`: the task that takes the other `side` of each portion. Each steps the weights from its
+      `low` to its `high`. kernels/handover.py explains `signal`.
     """
 
     _fields_ = [

@@ -22,8 +22,8 @@ def cores() -> int:
     return min(available, max(1, int(allowed))) if allowed.isdecimal() else available
 
 
-class Helper:
-    """Serves one program. The results are the same without it: see kernels/sharing.py."""
+class SecondThread:
+    """Serves one program. The results are the same without it: see kernels/handover.py."""
 
     def __init__(self, program: Program, partner: Program) -> None:
         self._program, self._partner = program, partner  # The thread may outlive any other hold on them.

@@ -11,8 +11,8 @@ import pytest
 
 import nn
 from autograd import Value, log, where
-from nn.train.fitting import DivergenceError
 from nn.train.model_calls import EagerWarning
+from nn.train.trainer import DivergenceError
 
 X = np.random.default_rng(0).normal(size=(12, 2))
 y = np.sin(X[:, 0])

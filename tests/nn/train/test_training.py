@@ -13,7 +13,8 @@ from sklearn.linear_model import Lasso, Ridge
 
 import nn
 from autograd import Value, total
-from nn.train.fitting import Stopping, Trainer
+from nn.train.setup import Problem
+from nn.train.trainer import Trainer
 from tests.nn.models import (
     AMOUNTS,
     CORNERS,
@@ -190,10 +191,11 @@ def test_an_edit_between_two_fits_is_used_and_the_optimiser_carries_on():
 
 def test_a_trainer_goes_on_from_where_it_stopped():
     model, twin = Formula(plane), Formula(plane)
-    trainer = Trainer(model, X, AMOUNTS, batch_size=4, seed=0, validation=(X[:3], AMOUNTS[:3]))
-    assert trainer.train(9, Stopping(callback=lambda history: history.epochs == 2)).stopped
-    history = trainer.train(3)
-    assert history.loss == fit(twin, X, AMOUNTS, epochs=5, batch_size=4, seed=0).loss and not history.stopped
+    trainer = Trainer(Problem(model, X, AMOUNTS, batch_size=4, seed=0, validation=(X[:3], AMOUNTS[:3])))
+    trainer.train(2, starting_loss=1)
+    assert trainer.train(3, starting_loss=1) == trainer.losses()
+    fit(twin, X, AMOUNTS, epochs=5, batch_size=4, seed=0)
+    assert weights(model) == weights(twin)
     errors = (nn.predict(model, X) - AMOUNTS) ** 2 / 2
     assert trainer.losses() == close((errors.mean(), errors[:3].mean()))
     assert trainer.gradient() == close(nn.example_gradients(model, X, AMOUNTS).mean(axis=0))
@@ -361,11 +363,11 @@ def test_a_large_loss_is_no_divergence_if_it_started_large():
 
 def test_a_slow_explosion_over_many_calls_of_a_trainer_is_caught():
     unit = line(b=1)
-    trainer = Trainer(unit, [0], [0], optimizer=nn.SGD([unit.b], 11))
-    with pytest.raises(FloatingPointError, match="epoch 5"):
+    trainer = Trainer(Problem(unit, [0], [0], optimizer=nn.SGD([unit.b], 11)))
+    with pytest.raises(FloatingPointError, match=r"reached 5e\+07"):  # Each step multiplies b by −10.
         for _ in range(9):
-            trainer.train(1)
-    assert trainer.history.epochs == 4 and unit.b.data == 10_000
+            trainer.train(1, starting_loss=0.5)
+    assert (unit.b.data, trainer.optimizer.steps) == (-1000, 3)
 
 
 def test_a_nan_names_the_epoch_the_op_and_the_row_and_restores_adams_memory():

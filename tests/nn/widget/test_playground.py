@@ -10,7 +10,7 @@ import pytest
 
 import nn
 from autograd import draw, explain
-from nn.train.fitting import DivergenceError
+from nn.train.trainer import DivergenceError
 from nn.widget import experiment, heat_maps, settings, training_data
 from tests.views.pictures import texts
 

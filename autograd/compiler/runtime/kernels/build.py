@@ -10,7 +10,7 @@ from llvmlite import binding
 
 from autograd.compiler.runtime import native
 from autograd.compiler.runtime.kernels import jobs
-from autograd.compiler.runtime.kernels.sharing import TASK
+from autograd.compiler.runtime.kernels.handover import TASK
 
 # Numba's functions take two more pointers, for the result and for an exception. Ours never raise.
 _ENTRY = """

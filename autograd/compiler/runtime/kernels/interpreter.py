@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from typing import Any
 
-from autograd.compiler.runtime.kernels.single import on_one_example
+from autograd.compiler.runtime.kernels.loop_writer import floats, ints, kernel, longs
+from autograd.compiler.runtime.kernels.one_example import on_one_example
 from autograd.compiler.runtime.kernels.tiles import multiply
 from autograd.compiler.runtime.kernels.vectors import gather, on_lanes, on_numbers, transpose_square
-from autograd.compiler.runtime.kernels.writer import floats, ints, kernel, longs
 from autograd.compiler.runtime.machine import (
     FINE,
     GATHER,

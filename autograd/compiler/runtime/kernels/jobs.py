@@ -5,10 +5,10 @@ from __future__ import annotations
 import math
 from typing import Any
 
+from autograd.compiler.runtime.kernels.handover import IDLE, claim, pause, task_at, tell
 from autograd.compiler.runtime.kernels.interpreter import forward_block, run_numbers
 from autograd.compiler.runtime.kernels.learning import LEARN, MEASURE, STEP, bounds, records_norms, work
-from autograd.compiler.runtime.kernels.sharing import IDLE, claim, pause, task_at, tell
-from autograd.compiler.runtime.kernels.writer import floats, ints, kernel, longs
+from autograd.compiler.runtime.kernels.loop_writer import floats, ints, kernel, longs
 from autograd.compiler.runtime.machine import EVALUATE, FINE, NOT_FINITE, RUN, SERVE, TRAIN, UNEMPLOYED
 from autograd.support import update_rules
 
@@ -23,9 +23,9 @@ PATIENCE = 20_000
 def evaluate(task: Any) -> None:
     """Write one row of results for each row of data."""
     run_numbers(task, 0, task.forward)
-    count, stop = task.result_count, min(task.rows, task.done + task.budget * task.stint)
-    while task.done < stop:
-        examples = min(task.lanes, stop - task.done)
+    count = task.result_count
+    while task.done < task.rows:
+        examples = min(task.lanes, task.rows - task.done)
         forward_block(task, task.done, examples)
         for j in range(count):
             result = floats(task.memory, ints(task.results, 0)[j])
@@ -33,7 +33,6 @@ def evaluate(task: Any) -> None:
             for lane in range(examples):
                 out[lane * count] = result[lane]
         task.done += examples
-    task.epoch = task.done == task.rows
 
 
 @kernel

@@ -5,11 +5,11 @@ from __future__ import annotations
 import math
 from typing import Any
 
+from autograd.compiler.runtime.kernels.handover import task_at
 from autograd.compiler.runtime.kernels.interpreter import forward_block, run_lanes, run_numbers
-from autograd.compiler.runtime.kernels.sharing import task_at
+from autograd.compiler.runtime.kernels.loop_writer import exact, floats, ints, kernel
 from autograd.compiler.runtime.kernels.vectors import inner
-from autograd.compiler.runtime.kernels.writer import exact, floats, ints, kernel
-from autograd.compiler.runtime.machine import ADAM, TRAIN, whole_vectors
+from autograd.compiler.runtime.machine import TRAIN, whole_vectors
 from autograd.support import update_rules
 
 LEARN, MEASURE, STEP = 1, 2, 3
@@ -26,16 +26,16 @@ for rule in (
 
 @kernel
 def bounds(task: Any) -> tuple[int, int, int]:
-    """Return where this batch starts, where this stint ends, and where the batch ends."""
+    """Return where this batch starts, where this portion ends, and where the batch ends."""
     start = task.done - task.done % task.batch
     stop = min(start + task.batch, task.rows)
-    return start, min(task.done + task.stint, stop), stop
+    return start, min(task.done + task.portion, stop), stop
 
 
 @kernel
 def can_step_directly(task: Any) -> bool:
     """Say whether the step is just −rate·upstream·input, from one example whose numbers are all finite."""
-    if task.lanes > 1 or task.job != TRAIN or task.rule == ADAM:
+    if task.lanes > 1 or task.job != TRAIN or task.adam:
         return False
     if task.beta1 != 0 or task.l1 != 0 or task.l2 != 0 or task.groups != 0 or task.clip < math.inf:
         return False
@@ -118,7 +118,7 @@ def step(task: Any) -> None:
     w, g = floats(task.memory, low), floats(task.memory, task.gradient + low)
     first, second = floats(task.first, low), floats(task.second, low)
     scale, rate, beta1, beta2 = task.scale, task.rate, task.beta1, task.beta2
-    if task.rule == ADAM:
+    if task.adam:
         rate, eps = update_rules.unbias(rate, beta1, beta2, task.eps, float(task.steps))
         for i in range(count):
             w[i], first[i], second[i] = update_rules.adam(

@@ -7,7 +7,7 @@ from typing import Any
 from llvmlite import binding
 from numba import types
 
-from autograd.compiler.runtime.kernels.writer import FLOATS, INT, INTS, Writer, written
+from autograd.compiler.runtime.kernels.loop_writer import FLOATS, INT, INTS, Writer, written
 from autograd.compiler.runtime.machine import VECTOR
 
 #: For each width in vectors, the heights to try. Only AVX-512 has the registers for wide tiles.

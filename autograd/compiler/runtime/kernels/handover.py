@@ -14,7 +14,15 @@ import numpy as np
 from llvmlite import binding, ir
 from numba import types
 
-from autograd.compiler.runtime.kernels.writer import INT, LONGS, Writer, kernel, longs, pointer_to, written
+from autograd.compiler.runtime.kernels.loop_writer import (
+    INT,
+    LONGS,
+    Writer,
+    kernel,
+    longs,
+    pointer_to,
+    written,
+)
 from autograd.compiler.runtime.machine import Task
 
 TASK = numba.from_dtype(np.dtype(Task))

@@ -12,8 +12,17 @@ from typing import Any
 
 from numba import types
 
+from autograd.compiler.runtime.kernels.loop_writer import (
+    FLOATS,
+    INT,
+    INTS,
+    Writer,
+    floats,
+    ints,
+    kernel,
+    written,
+)
 from autograd.compiler.runtime.kernels.vectors import inner_products
-from autograd.compiler.runtime.kernels.writer import FLOATS, INT, INTS, Writer, floats, ints, kernel, written
 from autograd.compiler.runtime.machine import BACK, PRODUCT, VECTOR
 
 

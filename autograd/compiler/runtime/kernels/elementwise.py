@@ -11,7 +11,7 @@ from autograd import ops
 from autograd.compiler.runtime import machine
 from autograd.compiler.runtime.kernels import elementary
 from autograd.compiler.runtime.kernels.elementary import bits
-from autograd.compiler.runtime.kernels.writer import exact
+from autograd.compiler.runtime.kernels.loop_writer import exact
 
 # The engine marks a gradient that nothing reached with a special zero, and so do we: −0.0. It is the
 # one number that changes no sum. Adding 0.0 to a real contribution makes sure that it is not −0.0.

@@ -1,0 +1,219 @@
+"""Running one example's trace over many rows: to evaluate it, or to descend on its mean.
+
+The trace's inputs are a row of x, then a row of y. No data is kept from one call to the next.
+"""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from autograd.compiler.layout.lanes import LaneProgram
+from autograd.compiler.passes.graph import Ids, capture
+from autograd.compiler.runtime import machine
+from autograd.compiler.runtime.program import Floats, aligned_zeros
+from autograd.compiler.runtime.second_thread import SecondThread, cores
+from autograd.compiler.tracing import CompileError, Trace
+from autograd.engine import Value
+from autograd.support import bulk
+
+#: A call into the kernels lasts about this many cycles, so that Ctrl-C is heard between calls.
+SLICE = 100_000_000
+#: A thread pays for itself on a job of this many cycles.
+CYCLES_WORTH_A_THREAD = 2_000_000
+#: From this many weights on, both sides of a split batch take part in the step.
+STEPPED_BY_TWO = 2048
+CYCLES_A_SECOND = 3e9
+
+_NO_TARGETS = np.empty((0, 0))
+
+
+class Evaluator:
+    """Computes a trace's outputs for each row."""
+
+    def __init__(self, trace: Trace, rows: int) -> None:
+        self._program = LaneProgram(capture(trace), rows)
+        self._program.task.job = machine.EVALUATE
+        self.leaves = self._program.graph.leaves
+
+    def __call__(self, x: Floats, y: Floats = _NO_TARGETS, leaves: Floats | None = None) -> Floats:
+        """Return one row of outputs for each row. `leaves` stands in for the leaves' own numbers."""
+        program = self._program
+        program.memory[program.leaf_places] = bulk.read(self.leaves) if leaves is None else leaves
+        out = np.empty((len(x), program.task.result_count))
+        workers = max(1, min(cores(), len(x) * program.cost // CYCLES_WORTH_A_THREAD))
+        size = min(len(x) // workers, SLICE // program.cost) + 1
+        shares = iter([slice(start, start + size) for start in range(0, len(x), size)])
+
+        def work(program: LaneProgram) -> None:
+            for share in shares:
+                program.point_at(x[share], y[share])
+                program.attach("out", out[share])
+                program.run()
+            program.let_go_of_data()
+
+        threads = [threading.Thread(target=work, args=[program.twin()]) for _ in range(workers - 1)]
+        try:
+            for thread in threads:
+                thread.start()
+            work(program)
+        finally:
+            list(shares)  # After Ctrl-C, this leaves the other threads nothing more to take.
+        for thread in threads:
+            thread.join()
+        return out
+
+
+class Rule(NamedTuple):
+    """How a gradient becomes a step. See support/update_rules.py."""
+
+    adam: bool
+    rate: float
+    beta1: float  # for SGD, the momentum
+    beta2: float = 0.0
+    eps: float = 0.0
+    l1: float = 0.0
+    l2: float = 0.0
+    clip: float = np.inf
+
+
+class State(NamedTuple):
+    """Where training stands: the parameters' numbers, and the optimiser's two rows of memory."""
+
+    weights: Floats
+    memory: Floats
+    steps: int
+
+
+class Learner:
+    """Descends on the mean of a trace's one output. It works on its own copy of the weights.
+
+    `is_weight` is 1 for each parameter that L1 and L2 apply to. With `groups`, which numbers the
+    parameters, each group's squared gradient is added up on the first batch of each epoch.
+
+    Where it pays, each batch is split between two programs. That depends on the job and never on the
+    machine's cores, so the same seed always gives the same weights.
+    """
+
+    def __init__(
+        self,
+        trace: Trace,
+        parameters: Sequence[Value],
+        rows: int,
+        batch: int,
+        is_weight: Floats | None = None,
+        groups: Ids | None = None,
+    ) -> None:
+        graph = capture(trace, parameters, fuse=True)
+        if any(leaf.op is not None for leaf in graph.leaves):
+            raise CompileError("The code uses a Value that was computed from others before it was called.")
+        node_of = dict(zip(graph.leaves, graph.leaf_ids.tolist()))
+        trained = np.array([node_of.pop(p, -1) for p in parameters])
+        self._program = program = LaneProgram(graph, batch, trained)
+        self._places = program.trained_places
+        self._fixed = list(node_of)
+        self._fixed_places = program.leaf_places[np.isin(graph.leaf_ids, list(node_of.values()))]
+        self._trace = trace
+        self._evaluator: Evaluator | None = None
+
+        task = program.task
+        task.job, task.batch = machine.TRAIN, batch
+        task.portion = 2 * program.lanes * max(1, SLICE // (20 * program.lanes * program.cost))
+        self._step_cost = batch * program.cost + 3 * task.trained + 500
+        task.budget = max(1, SLICE // min(self._step_cost, task.portion * program.cost + 3 * task.trained))
+        self._memory = [program.attach(name, aligned_zeros(task.trained)) for name in ("first", "second")]
+        self._order = program.attach("order", np.arange(rows))
+        if is_weight is not None:
+            program.attach("is_weight", aligned_zeros(task.trained))[self._places] = is_weight
+        if groups is not None:
+            program.attach("group", np.zeros(task.trained, np.int32))[self._places] = groups
+            task.groups = int(groups.max()) + 1
+
+        self._sides = [program, program.twin()] if program.splits else [program]
+        if program.splits:
+            other = self._sides[1].task
+            task.partner, other.partner = self._sides[1].address, program.address
+            other.job, other.side, other.budget = machine.SERVE, 1, task.budget // 2 + 1
+            if task.trained >= STEPPED_BY_TWO:
+                task.high = other.low = machine.whole_vectors(task.trained // 2)
+            self._second_thread = SecondThread(self._sides[1], program)
+
+    def load(self, state: State) -> None:
+        """Go on from this state, and read the leaves that are not trained again."""
+        fixed = bulk.read(self._fixed)
+        for side in self._sides:
+            side.memory[self._places], side.memory[self._fixed_places] = state.weights, fixed
+        self._memory[0][self._places], self._memory[1][self._places] = state.memory
+        self._program.task.steps = state.steps
+
+    def save(self) -> State:
+        memory = np.array([row[self._places] for row in self._memory])
+        return State(self._program.memory[self._places], memory, self._program.task.steps)
+
+    def epochs(
+        self,
+        x: Floats,
+        y: Floats,
+        rule: Rule,
+        seeds: bytes,
+        shuffles: bool,
+        rescue: Callable[[list[int]], tuple[float, Any]],
+    ) -> Iterator[tuple[list[float], Floats]]:
+        """Run an epoch for each eight bytes of seed. Yield the losses and squared gradients as they come.
+
+        A batch whose loss or gradient is not finite goes to `rescue(rows)`. That either raises, or takes
+        the step, loads the new state, and returns the batch's share of those two.
+        """
+        program, task, count = self._program, self._program.task, len(seeds) // 8
+        program.attach("seeds", np.frombuffer(seeds, np.int64))
+        losses, squares = program.attach("losses", np.zeros(count)), np.zeros((count, task.groups))
+        for side in self._sides:
+            side.point_at(x, y)
+            side.attach("norms", squares)
+            its = side.task
+            its.adam, its.rate, its.beta1, its.beta2, its.eps, its.l1, its.l2, its.clip = rule
+            its.shuffles = shuffles
+        task.epochs, told = count, 0
+        while told < count:
+            if program.splits:
+                steps = (count - task.epoch) * task.rows / task.batch
+                self._second_thread.expect(steps * self._step_cost / CYCLES_A_SECOND)
+            status = program.run()
+            if task.epoch > told:
+                yield losses[told : task.epoch].tolist(), squares[told : task.epoch]
+                told = task.epoch
+            if status == machine.NOT_FINITE:
+                rows = range((task.done - 1) // task.batch * task.batch, task.done)
+                share, squared = rescue(self._order[rows].tolist() if shuffles else list(rows))
+                losses[task.epoch] += share
+                if task.groups and not rows.start:
+                    squares[task.epoch] = squared
+                if task.done == task.rows:
+                    task.epoch, task.done = task.epoch + 1, 0
+        for side in self._sides:
+            side.let_go_of_data()
+
+    def gradient(self, x: Floats, y: Floats) -> Floats:
+        """Return the gradient of the mean loss over these rows, without taking a step."""
+        program = self._program.twin()
+        program.point_at(x, y)
+        task = program.task
+        task.job, task.batch, task.epochs, task.shuffles, task.partner = machine.GRADIENT, len(x), 1, False, 0
+        task.budget = max(1, SLICE // (task.portion * program.cost))
+        while not task.epoch:
+            program.run()
+        gradient: Floats = program.memory[task.gradient + self._places]
+        return gradient + 0.0  # An unreached one is −0.
+
+    def mean_loss(self, x: Floats, y: Floats) -> float:
+        """Return the mean loss over these rows, at the weights that it holds."""
+        program = self._program
+        if self._evaluator is None:
+            self._evaluator = Evaluator(self._trace, len(x))
+            place = dict(zip(program.graph.leaves, program.leaf_places.tolist()))
+            self._evaluated_places = np.array([place[leaf] for leaf in self._evaluator.leaves], dtype=int)
+        with np.errstate(all="ignore"):
+            return float(self._evaluator(x, y, program.memory[self._evaluated_places]).mean())

@@ -1,0 +1,209 @@
+"""Training a problem some epochs at a time, and going back if it diverges."""
+
+from __future__ import annotations
+
+import copy
+import math
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from typing import Any
+
+import numpy as np
+
+from autograd.compiler import CompileError, State
+from autograd.support import bulk
+from autograd.support.nan_causes import nan_in_value
+from nn.data.tables import Floats
+from nn.history import History
+from nn.optim import SGD, Adam
+from nn.train.epochs import CompiledRun, EagerRun, set_state, state_of
+from nn.train.model_calls import warn_eager
+from nn.train.program_cache import Place
+from nn.train.setup import Data, Problem
+
+#: Training has diverged when the loss passes this many times max(1, its start).
+DIVERGED = 1e6
+
+Callback = Callable[[History], object]
+
+
+class DivergenceError(FloatingPointError):
+    """A number stopped being finite, or the loss exploded. The weights are as they were before."""
+
+
+class Trainer:
+    """A problem, compiled once. `fit` drives it through one `attempt`; the playground calls `train`."""
+
+    def __init__(self, problem: Problem) -> None:
+        self.problem, self.optimizer = problem, problem.optimizer
+        name = getattr(problem.loss, "__name__", None) or repr(problem.loss)
+        self.history = History(name, repr(self.optimizer), compiled=True)
+        self._starting_loss: float | None = None
+        self._unchanged: Callable[[], bool] | None = None
+        self._compile()
+
+    def _compile(self) -> None:
+        problem, optimizer = self.problem, self.optimizer
+        shapes = [table.numbers.shape for table in problem.data]
+        options = problem.schedule.batch_size, bool(problem.l1 or problem.l2), problem.record_gradients
+        parts = problem.parts and [*problem.parts, *optimizer.parameters]
+        self._place = Place(
+            problem.model,
+            (problem.loss, *shapes, *options),
+            parts if type(optimizer) in (SGD, Adam) else None,
+        )
+        try:
+            self.run: EagerRun = CompiledRun(problem, self._place.take())
+        except CompileError as cause:
+            problem.surroundings.rewind_generators()
+            warn_eager(cause)
+            self.run, self.history.compiled = EagerRun(problem), False
+
+    def keep_program(self) -> None:
+        """Leave the program for the next `fit`. This Trainer must not be used again."""
+        if isinstance(self.run, CompiledRun):
+            self._place.put(self.run.learner)
+
+    def gradient(self) -> Floats:
+        """Return the gradient of the mean training loss, by each of the optimiser's parameters."""
+        self.run.load(state_of(self.optimizer))
+        return self.run.gradient()
+
+    def losses(self) -> tuple[float, float | None]:
+        """Return the mean training loss and the mean validation loss, at the weights as they are."""
+        run, held_out = self.run, self.problem.validation
+        run.load(state_of(self.optimizer))
+        return run.mean_loss(self.problem.data), None if held_out is None else run.mean_loss(held_out)
+
+    def train(self, epochs: int, starting_loss: float) -> tuple[float, float | None]:
+        """Run more epochs and return the `losses`. If they diverge or are interrupted, nothing changes."""
+        held_out, self._starting_loss = self.problem.validation, starting_loss
+        self.history.loss.clear()  # It may be called for hours.
+        with self.attempt(undone_by=BaseException):
+            self.advance(epochs)
+            loss = self.run.mean_loss(self.problem.data)
+            self._check(loss, epochs)
+            return loss, None if held_out is None else self.validate(held_out)
+
+    @contextmanager
+    def attempt(self, undone_by: type[BaseException] = Exception) -> Iterator[None]:
+        """Train from the model as it is, and leave the new weights in it. Such an error undoes it all."""
+        model, optimizer, memories = self.problem.model, self.optimizer, self.problem.memories()
+        remembered = {name: getattr(model, name, None) for name in memories}
+        self._in_callback = False
+        self._mark_start()
+        self.run.load(self._start)
+        try:
+            _tell(model, memories)
+            yield
+            self._check_last_step()
+            self.run.store()
+        except BaseException as error:
+            if self._in_callback:  # A slip in a callback should not cost the training so far.
+                raise
+            if isinstance(error, undone_by):
+                optimizer.__dict__ = {**self._attributes, "parameters": optimizer.parameters}
+                set_state(optimizer, self._start)
+                _tell(model, remembered)
+            else:
+                self.run.store()
+            raise
+
+    def _mark_start(self) -> None:
+        """Note the weights and everything about the optimiser, to go back to."""
+        self._start, attributes = state_of(self.optimizer), vars(self.optimizer).items()
+        self._attributes = {name: copy.copy(held) for name, held in attributes if name != "parameters"}
+
+    def go_to(self, state: State) -> None:
+        set_state(self.optimizer, state)
+        self.run.load(state)
+
+    def advance(self, epochs: int, show: Callback | None = None) -> None:
+        """Run this many epochs, and add them to the history."""
+        history = self.history
+        try:
+            for losses, squares in self.run.epochs(epochs):
+                if max(losses) > DIVERGED:
+                    for epoch, loss in enumerate(losses, history.epochs + 1):
+                        self._check(loss, epoch)
+                history.loss += losses
+                if self.problem.record_gradients:
+                    history._norms += np.sqrt(squares).tolist()
+                if show is not None:
+                    show(history)
+        except DivergenceError:
+            raise
+        except FloatingPointError as error:
+            what = " ".join([str(error), *getattr(error, "__notes__", ())])
+            raise self._diverged(history.epochs + 1, what) from None
+
+    def validate(self, held_out: Data) -> float:
+        """Return the mean loss on these data. If it is NaN, raise with the cause."""
+        loss = self.run.mean_loss(held_out)
+        for row in range(len(held_out[0].numbers)) if math.isnan(loss) else ():
+            if math.isnan((node := self.problem.eager_loss(held_out, row)).data):
+                what = f"{nan_in_value(node)} This was on row {row} of the validation data."
+                raise self._diverged(self.history.epochs, what)
+        return loss
+
+    def _check(self, loss: float, epoch: int) -> None:
+        """Raise if this loss means divergence."""
+        if loss <= DIVERGED:
+            return
+        if self._starting_loss is None:  # It takes a pass over the data, so it is measured only now.
+            reached = self.run.save()
+            self.go_to(self._start)
+            self._starting_loss = self.run.mean_loss(self.problem.data)
+            self.go_to(reached)
+        if not loss <= DIVERGED * max(1, abs(self._starting_loss)):
+            raise self._diverged(epoch, f"The loss reached {loss:.3g}.")
+
+    def _check_last_step(self) -> None:
+        """No epoch's loss shows what the last step did. If the weights have leapt, look at the loss again."""
+        largest = abs(self.run.save().weights).max()
+        if not math.isfinite(largest):
+            raise self._diverged(self.history.epochs, "A weight is no longer finite.")
+        if largest > 30 * max(1, abs(self._start.weights).max()):
+            self._check(self.run.mean_loss(self.problem.data), self.history.epochs)
+
+    def _diverged(self, epoch: int, what: str) -> DivergenceError:
+        largest = max(float(abs(table.numbers).max()) for table in self.problem.data)
+        rate = self.optimizer.lr
+        cause = f"The learning rate, {rate:g}, is probably too large: try a tenth of it, or clip=1."
+        if np.array_equal(self.run.save().weights, self._start.weights, equal_nan=True):
+            cause = "No weight had moved, so look for the cause in the model, the loss or the data."
+        if largest > 100:
+            cause += f" The data holds numbers as large as {largest:.3g}; scale it to about 1."
+        return DivergenceError(
+            f"Training diverged in epoch {epoch}. {what} {cause} "
+            "The weights and the optimiser are as they were."
+        )
+
+    def call_back(self, callback: Callback) -> object:
+        """Show the callback the model as it is, take up whatever it changes, and return its answer."""
+        problem, optimizer = self.problem, self.optimizer
+        self.run.store()
+        self._unchanged = self._unchanged or problem.surroundings.snapshot()
+        self._in_callback, time, parameters = True, bulk.now(), optimizer.parameters.copy()
+        remembered = optimizer.steps, optimizer.memory.tobytes()
+        answer = callback(self.history)
+        # The clock ticks whenever a Value is made or set.
+        touched = bulk.now() > time + 1 or remembered != (optimizer.steps, optimizer.memory.tobytes())
+        regrouped = optimizer.parameters != parameters
+        if regrouped or (self.history.compiled and not self._unchanged()):
+            problem.look_again()
+            self._compile()
+            self._unchanged, touched = None, True
+        if regrouped:  # Earlier weights no longer line up with these, so there is no going back past here.
+            self._mark_start()
+        if touched:
+            self.run.load(state_of(optimizer))
+        self._in_callback = False
+        return answer
+
+
+def _tell(model: Any, memories: dict[str, Any]) -> None:
+    for name, memory in memories.items():
+        if memory is not None or hasattr(model, name):
+            with suppress(AttributeError):  # A bound method, say, takes no attributes.
+                setattr(model, name, memory)
