@@ -1,15 +1,18 @@
-"""Print every speed target beside what is measured now. Run it from the checkout, on a quiet machine."""
+"""Print each measurement beside its target, if it has one. Run it from the checkout, on a quiet machine."""
 
 import argparse
+import gc
 import os
 import subprocess
 import sys
+import time
 from importlib import import_module
 
 SECTIONS = [
     "training",
     "options",
     "functions",
+    "generated",
     "eager",
     "startup",
     "wide",
@@ -17,6 +20,7 @@ SECTIONS = [
     "explanations",
     "playground",
 ]
+VERDICTS = {True: "met", False: "**missed**", None: ""}
 
 
 def main():
@@ -34,10 +38,13 @@ def main():
         ]
         sys.exit(max(run.returncode != 0 for run in runs))
 
+    start = time.perf_counter()
     module = import_module(f"benchmarks.{sections[0]}")
+    gc.freeze()  # No contender should pay for the collector's scan of the others' imports.
     print(f"\n### {sections[0].capitalize()}\n\n| What | Measured | Target | |\n|---|---|---|---|")
     for what, measured, target, met in module.rows():
-        print(f"| {what} | {measured} | {target} | {'met' if met else '**missed**'} |", flush=True)
+        print(f"| {what} | {measured} | {target} | {VERDICTS[met]} |", flush=True)
+    print(f"\nThis section took {time.perf_counter() - start:.0f} s.")
 
 
 main()

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 
 from autograd import Value, explain
+from benchmarks.timing import linear
 
 
 def ladder(x: Value, nodes: int) -> Value:
@@ -41,12 +42,11 @@ def refusal(root: Value, x: Value) -> ValueError:
 def rows() -> Iterator[tuple[str, str, str, bool]]:
     """Yield (what, measured, target, met)."""
     x = Value(0.5)
-    small = seconds(partial(written, ladder(x, 100_000), x))
+    small = seconds(partial(written, ladder(x, 100_000), x), repeats=2)
     yield "explain, 100,000 nodes", f"{small:.2f} s", "under 1 s", small < 1
 
-    large = seconds(partial(written, ladder(x, 1_000_000), x), repeats=1)
-    measured = f"{large:.1f} s, {large / small:.0f} times as long"
-    yield "explain, 1,000,000 nodes", measured, "linear: under 20 times as long", large < 20 * small
+    large = seconds(partial(written, ladder(x, 1_000_000), x), repeats=2)
+    yield linear("explain, 100,000 → 1,000,000 nodes", (small, large))
 
     many = seconds(partial(written, ladder(x, 400), x))
     yield "explain, 2¹⁰⁰ paths", f"{many * 1000:.1f} ms", "under 0.1 s", many < 0.1

@@ -1,4 +1,4 @@
-"""`jit` against CasADi's buffer call, and its first call and Hessian against JAX's."""
+"""`jit` against CasADi's interpreter, and its first call and Hessian against JAX's."""
 
 import random
 from functools import partial
@@ -108,27 +108,31 @@ def problems():
 
 
 def in_casadi(f, x):
-    """Return CasADi's fastest call, with repeated work merged, and the arrays that it fills."""
+    """Return CasADi's function for the value and the gradient, with repeated work merged."""
     symbols = casadi.SX.sym("x", len(x))
     value = f(casadi, casadi.vertsplit(symbols))
     outputs = [value, casadi.densify(casadi.gradient(value, symbols))]
-    buffer, call = casadi.Function("f", [symbols], outputs, {"cse": True}).buffer()
+    return casadi.Function("f", [symbols], outputs, {"cse": True})
+
+
+def beside_casadi(f, function, x):
+    """Return the seconds a call for `jit(f)` and for CasADi's function, after checking that they agree."""
+    ours = partial(autograd.jit(partial(f, autograd)).value_and_grad, x)
+    buffer, theirs = function.buffer()  # This is its fastest call, which fills arrays that we give it.
     results = np.zeros(1), np.zeros(len(x))
     buffer.set_arg(0, memoryview(x))
     for i, result in enumerate(results):
         buffer.set_res(i, memoryview(result))
-    return call, results, buffer
+    theirs()
+    for mine, expected in zip(ours(), results, strict=True):
+        np.testing.assert_allclose(mine, expected, rtol=1e-8, atol=1e-9)
+    return per_call({"ours": ours, "CasADi": theirs})
 
 
 def against_casadi():
     ratios = []
     for name, f, _, x in problems():
-        ours = partial(autograd.jit(partial(f, autograd)).value_and_grad, x)
-        theirs, results, _buffer = in_casadi(f, x)
-        theirs()
-        for mine, expected in zip(ours(), results):
-            np.testing.assert_allclose(mine, expected, rtol=1e-8, atol=1e-9)
-        times = per_call({"ours": ours, "CasADi": theirs})
+        times = beside_casadi(f, in_casadi(f, x), x)
         ratios.append(times["CasADi"] / times["ours"])
         yield faster(f"jit value and gradient, {name}", times["ours"], "CasADi", times["CasADi"], 1)
     yield mean_ratio("The four functions, geometric mean against CasADi", ratios, 2)
@@ -137,19 +141,20 @@ def against_casadi():
 def first_calls():
     """JAX gets each function written with arrays and `scan`. A random graph has no such form."""
     for name, f, in_jax, x in problems():
+        rounds, gradients = 5, {}
         if in_jax is None:
             name, f = "a random graph of 1,000 ops", partial(f, ops=1000)
-            in_jax = partial(f, jnp)
+            in_jax, rounds = partial(f, jnp), 1  # JAX takes many seconds to compile it.
 
-        def ours(f=f, x=x):
-            return autograd.jit(partial(f, autograd)).value_and_grad(x)
+        def ours(f=f, x=x, gradients=gradients):
+            gradients["ours"] = autograd.jit(partial(f, autograd)).value_and_grad(x)[1]
 
-        def theirs(f=in_jax, x=x):
+        def theirs(f=in_jax, x=x, gradients=gradients):
             jax.clear_caches()
-            return jax.block_until_ready(jax.jit(jax.value_and_grad(f))(x))
+            gradients["JAX"] = jax.block_until_ready(jax.jit(jax.value_and_grad(f))(x))[1]
 
-        np.testing.assert_allclose(ours()[1], theirs()[1], rtol=1e-8, atol=1e-9)
-        times = medians({"ours": ours, "JAX": theirs})
+        times = medians({"ours": ours, "JAX": theirs}, rounds)
+        np.testing.assert_allclose(gradients["ours"], gradients["JAX"], rtol=1e-8, atol=1e-9)
         yield faster(f"First call of jit, {name}", times["ours"], "JAX", times["JAX"], 2)
 
 

@@ -1,4 +1,4 @@
-"""One training job, written for PyTorch and for JAX, each in its fastest form and in float64."""
+"""One training job, written for PyTorch and for JAX, in float64."""
 
 import jax
 import jax.numpy as jnp
@@ -50,6 +50,38 @@ def torch_trainer(job, threads):
                 TORCH_LOSSES[job.loss](torch_forward(job.activation, weights, x), y).backward()
                 optimizer.step()
         return [w.detach().numpy() for w in weights]
+
+    return train
+
+
+def compiled_torch_trainer(job, threads):
+    """The same, with the whole step, the optimiser's part included, under `torch.compile`."""
+    batches = list(zip(torch.tensor(job.X).split(job.batch), torch.tensor(job.y).split(job.batch)))
+
+    def mean_loss(weights, x, y):
+        return TORCH_LOSSES[job.loss](torch_forward(job.activation, weights, x), y)
+
+    @torch.compile(fullgraph=True, dynamic=False)
+    def step(weights, means, squares, t, x, y):
+        grads, loss = torch.func.grad_and_value(mean_loss)(weights, x, y)
+        t.add_(1)
+        for w, m, v, g in zip(weights, means, squares, grads):
+            if job.adam:
+                m.copy_(0.9 * m + 0.1 * g)
+                v.copy_(0.999 * v + 0.001 * g * g)
+                g = m / (1 - 0.9**t) / (torch.sqrt(v / (1 - 0.999**t)) + 1e-8)
+            w.sub_(job.rate * g)
+        return loss
+
+    def train(epochs):
+        torch.set_num_threads(threads)
+        weights = [torch.tensor(w) for w in job.weights]
+        means, squares = ([torch.zeros_like(w) for w in weights] for _ in range(2))
+        t = torch.zeros((), dtype=torch.float64)
+        for _ in range(epochs):
+            for x, y in batches:
+                step(weights, means, squares, t, x, y)
+        return [w.numpy() for w in weights]
 
     return train
 

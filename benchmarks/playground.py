@@ -12,7 +12,7 @@ from pathlib import Path
 import websocket  # It comes with JupyterLab.
 
 import nn
-from benchmarks.timing import per_call, show, under
+from benchmarks.timing import linear, per_call, under
 from tests import browser
 
 LEARNT = 95  # per cent right, on the training data and on the test data
@@ -134,9 +134,8 @@ def _kernel_rows():
     seconds = per_call({name: _frame(*case) for name, case in cases.items()})
     small = seconds["small"]
     yield under("A frame in the kernel: 85 parameters, 400 rows", small, 1 / 30)
-    for name, what in ("network", "881 parameters, 400 rows"), ("data", "85 parameters, 4,000 rows"):
-        ratio = seconds[name] / small
-        yield f"A frame in the kernel: {what}", f"{show(seconds[name])}, {ratio:.1f}x", "< 15x", ratio < 15
+    for name, what in ("network", "85 → 881 parameters"), ("data", "400 → 4,000 rows"):
+        yield linear(f"A frame in the kernel: {what}", (small, seconds[name]))
     yield under("A frame in the kernel: 881 parameters, 4,000 rows", seconds["both"], 1 / 30)
 
 

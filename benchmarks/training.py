@@ -11,6 +11,13 @@ from benchmarks import peers
 from benchmarks.jobs import ByHand, Job, other_shapes, shared, small_networks, weights_of
 from benchmarks.timing import faster, mean_ratio, medians, per_call, show, within
 
+#: Each peer's trainer, and the unrollings or thread counts of which the better counts.
+PEERS = {
+    "JAX": (peers.jax_trainer, (1, 4)),
+    "PyTorch": (peers.torch_trainer, (1, 2)),
+    "torch.compile": (peers.compiled_torch_trainer, (1, 2)),
+}
+
 
 def epochs_for(train, seconds):
     """Return how many epochs take about this long."""
@@ -28,19 +35,20 @@ def step_times(job, models=None, peer_names=("JAX", "PyTorch"), turn=0.2):
     }
     # JAX compiles for each number of epochs, so it takes ours. PyTorch would need minutes for as many.
     count = epochs_for(trainers["ours", 0], turn)
-    others = {("PyTorch", threads): peers.torch_trainer(job, threads) for threads in (1, 2)}
-    others |= {("JAX", unroll): peers.jax_trainer(job, unroll) for unroll in (1, 4)}
-    others = {name: train for name, train in others.items() if name[0] in peer_names}
+    others = {(name, way): PEERS[name][0](job, way) for name in peer_names for way in PEERS[name][1]}
     ours = weights_of(job.fit(job.model(), 3))
     for train in others.values():
         for mine, theirs in zip(ours, train(3), strict=True):
             np.testing.assert_allclose(mine, theirs, rtol=1e-7, atol=1e-9)
     trainers |= others
     epochs = {
-        name: epochs_for(train, turn / 2) if "PyTorch" in name else count for name, train in trainers.items()
+        name: epochs_for(train, turn / 2) if name[0] in ("PyTorch", "torch.compile") else count
+        for name, train in trainers.items()
     }
     runs = {name: partial(train, epochs[name]) for name, train in trainers.items()}
-    medians(runs, 1)
+    for name, run in runs.items():
+        if name[0] != "ours" and epochs[name] == count:  # The others ran while their epochs were counted.
+            run()
     best = {}
     for name, total in medians(runs).items():
         best[name[0]] = min(best.get(name[0], np.inf), total / epochs[name] / job.steps)

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import nn
 from autograd import Stepper, Value, draw, topological_order
+from benchmarks.timing import linear
 
 # Each frame is timed from the click to the end of the next paint.
 _TIME_EACH_FRAME = """async () => {
@@ -35,8 +36,8 @@ def rows():
     ]:
         one, size = _time_view(view, build(small))
         yield f"{what}, {size:,} nodes", f"{one:.2f} s", f"under {limit} s", one < limit
-        ten, size = _time_view(view, build(10 * small))
-        yield f"{what}, {size:,} nodes", f"{ten:.2f} s, {ten / one:.1f}x", "linear: under 15x", ten < 15 * one
+        ten, larger = _time_view(view, build(10 * small))
+        yield linear(f"{what}, {size:,} → {larger:,} nodes", (one, ten))
     model = nn.MLP(784, [128, 10], seed=0)
     seconds = _best(lambda: draw(model).svg)
     yield "draw, a 784-128-10 model", f"{seconds:.2f} s", "under 2 s", seconds < 2
@@ -123,8 +124,3 @@ def _written_loss(size):
     loss = sum(losses) / len(losses)
     loss.backward()
     return loss
-
-
-if __name__ == "__main__":
-    for what, measured, target, met in rows():
-        print(f"{what:48}{measured:20}{target:22}{'met' if met else 'MISSED'}")

@@ -17,15 +17,12 @@ import nn
 from autograd import Stepper, Value, draw, explain, hessian, jit, review
 from benchmarks import lean
 from benchmarks.jobs import rosenbrock
-from benchmarks.timing import show, under
-
-#: Ten times the job may cost this many times as much; quadratic growth would cost 100. Linear work does
-#: pass 10: a larger job leaves the processor's caches, and Python's sets grow fourfold at a time.
-LINEAR = 20
+from benchmarks.timing import linear, under
 
 
 def deep(layers):
-    return nn.MLP(2, [16] * layers + [1], "tanh", seed=0)
+    """Every layer is 16 by 16 but the small last one, so ten times the layers is ten times the weights."""
+    return nn.MLP(16, [16] * layers + [1], "tanh", seed=0)
 
 
 def broad(units):
@@ -146,14 +143,10 @@ def growth(what, prepare, small, unit):
     gc.collect()
     gc.freeze()  # Otherwise a larger job pays for scanning what the other jobs imported.
     turns = [[measure(seconds, size) for size in sizes] for _ in range(3)]
-    one, ten = map(statistics.median, zip(*turns))
-    less, more = (measure(peak_bytes, size) for size in sizes)
-    return (
+    return linear(
         f"{what}, {small:,} → {10 * small:,} {unit}",
-        f"{show(one)} → {show(ten)} ({ten / one:.1f}x); "
-        f"{less / 1e6:.2f} → {more / 1e6:.2f} MB ({more / less:.1f}x)",
-        f"linear: ≤ {LINEAR}x",
-        max(ten / one, more / less) <= LINEAR,
+        [statistics.median(times) for times in zip(*turns)],
+        [measure(peak_bytes, size) for size in sizes],
     )
 
 
