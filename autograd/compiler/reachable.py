@@ -131,9 +131,11 @@ class Surroundings:
 
     def _held_by(self, holder: Any) -> Iterator[tuple[Any, Look]]:
         if isinstance(holder, list | tuple) or _is_object_array(holder):
-            items = holder if isinstance(holder, list | tuple) else holder.flat
-            look: Look = partial(_flat if isinstance(holder, np.ndarray) else tuple, holder)
-            kinds = set(map(type, items)) - _ATOMS
+
+            def look() -> tuple[Any, ...]:
+                return tuple(getattr(holder, "flat", holder))
+
+            kinds = set(map(type, look())) - _ATOMS
             if Value in kinds:  # Lists of Values are long, so they are noted as a whole.
                 self._value_holders.append((look(), (holder, look)))
             if kinds - {Value}:
@@ -205,11 +207,9 @@ class Surroundings:
 
     def guard(self, values: Collection[Value]) -> Callable[[], bool]:
         """Return a test of whether these Values are still the ones held where they are held now."""
-        wanted = set(values)
-        places = [
-            place for items, place in self._value_holders if not wanted.isdisjoint(filter(_is_value, items))
-        ]
-        places += [place for value in wanted for place in self._holders.get(id(value), ())]
+        wanted = set(map(id, values))
+        places = [place for held, place in self._value_holders if not wanted.isdisjoint(map(id, held))]
+        places += [place for key in wanted for place in self._holders.get(key, ())]
         looks, seen = {}, set()
         for holder, look in places:
             looks[look] = look()
@@ -238,16 +238,8 @@ def _is_object_array(thing: Any) -> bool:
     return isinstance(thing, np.ndarray) and thing.dtype == object
 
 
-def _flat(array: Any) -> tuple[Any, ...]:
-    return tuple(array.flat)
-
-
 def _same(a: Any, b: Any) -> bool:
     return a is b or (type(a) is type(b) is tuple and len(a) == len(b) and all(map(operator.is_, a, b)))
-
-
-def _is_value(item: Any) -> bool:
-    return isinstance(item, Value)
 
 
 def _package(thing: Any) -> str:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import operator
 import random
 from collections.abc import Iterator
 from typing import Any
@@ -22,9 +21,7 @@ class Schedule:
         self.shuffles = bool(shuffle) and self.batch_size < rows  # One batch has the same mean in any order.
         if not (seed is None or isinstance(seed, random.Random) or hasattr(seed, "__index__")):
             raise TypeError(f"seed must be a whole number, a random.Random or None, but got {seed!r:.60}.")
-        self._random = (
-            seed if seed is None or isinstance(seed, random.Random) else random.Random(operator.index(seed))
-        )
+        self._random = seed if seed is None or isinstance(seed, random.Random) else random.Random(int(seed))
 
     def __len__(self) -> int:
         return -(-self.rows // self.batch_size)

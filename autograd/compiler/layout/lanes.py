@@ -47,7 +47,7 @@ class LaneProgram(Program):
         back, closing, home, accumulates = self._backward(terms, learns)
 
         # Turn those into addresses.
-        has_row, slot, rows, constant_rows = self._assign_rows(np.concatenate([ahead, back]), home, learns)
+        has_row, slot, rows, constant_rows = self._assign_rows(np.concatenate([ahead, back]), home)
         #: Roughly how many cycles one example takes.
         self.cost = cycles(len(ahead) + len(back), self.matrices, learns)
         #: Whether two threads should take half of each batch.
@@ -81,7 +81,7 @@ class LaneProgram(Program):
         ]
         super().__init__([*map(np.concatenate, sections)], scratch + widest * self.lanes + VECTOR)
 
-        self.attach("matrices", products.descriptions())
+        self.attach("matrices", np.array(products.descriptions, np.int32))
         self.attach("results", row[graph.outputs].astype(np.int32))
         self.attach("offsets", np.zeros(max(widest, self.lanes), np.int64))
         task = self.task
@@ -92,9 +92,8 @@ class LaneProgram(Program):
         task.trained = task.high = numbers.trained_size
         self.set_constants(graph, number)
         constants = np.flatnonzero(has_row[:size] & (graph.level == 0))
-        self.memory[np.add.outer(row[constants], np.arange(self.lanes))] = self.memory[
-            number[constants], None
-        ]
+        lanes = np.add.outer(row[constants], np.arange(self.lanes))
+        self.memory[lanes] = self.memory[number[constants], None]
         self.leaf_places, self.trained_places = number[graph.leaf_ids], numbers.trained
 
     def point_at(self, x: Floats, y: Floats) -> None:
@@ -133,15 +132,18 @@ class LaneProgram(Program):
         clearing = steps(-2 * PER_EXAMPLE, MULADD, home[started], NOTHING, ONE, NOTHING)
         return np.concatenate([clearing, back]), closing, home, accumulates
 
-    def _assign_rows(self, elementwise: Ids, home: Ids, learns: bool) -> tuple[Mask, Ids, int, int]:
+    def _assign_rows(self, elementwise: Ids, home: Ids) -> tuple[Mask, Ids, int, int]:
         """Return what has a row, its number, how many there are, and how many come first as constants."""
         graph, size = self.graph, len(self.graph.kind)
-        read = [part for m in self.matrices for part in (m.inputs, home[m.outputs])[: 1 + learns]]
-        written = [
-            part for m in self.matrices for part in (m.outputs, home[m.inputs[graph.active[m.inputs]]])
+        used = [
+            [ZERO, NOTHING, ONE, size + graph.outputs[0]],
+            graph.inputs,
+            graph.outputs,
+            elementwise[:, OUT:],
         ]
-        ends = [[ZERO, NOTHING, ONE, size + graph.outputs[0]], graph.inputs, graph.outputs]
-        has_row = self._mask([*ends, *read, *written, elementwise[:, OUT:]])
+        for m in self.matrices:
+            used += [m.inputs, m.outputs, home[m.outputs], home[m.inputs[graph.active[m.inputs]]]]
+        has_row = self._mask(used)
 
         # Constants, inputs, and then level by level, so that one example's layer lies in whole vectors.
         last = 2 * PER_EXAMPLE

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from autograd import ops
 from autograd.compiler.layout.scalar import ScalarProgram
 from autograd.compiler.passes.graph import MINUS_ONE, NOTHING, ONE
 from autograd.compiler.runtime.machine import GATE, KERNEL_OPS, MULADD, OUTPUT
 
-_STEPS_SHOWN, _RUNS_SHOWN = 40, 24
+#: A program of more steps than this shows only the first three of each run, and only this many lines.
+_SHOWN = 60
 
 
 class Listing:
@@ -21,22 +23,16 @@ class Listing:
         self.traced, self.steps, self.runs = program.graph.traced, len(program.table), len(program.code)
 
     def __repr__(self) -> str:
-        code = self._program.code.tolist()
-        lines = [
-            f"{self.traced:,} traced ops became {self.steps:,} steps in {self.runs:,} runs "
-            "(∂v is v's gradient):"
-        ]
-        for instruction, first, count in code[: len(code) if self.steps <= _STEPS_SHOWN else _RUNS_SHOWN]:
-            shown = count if self.steps <= _STEPS_SHOWN else min(count, 3)
-            lines += [
-                "  " + self._step(instruction, *row)
-                for row in self._program.table[first : first + shown].tolist()
-            ]
-            if shown < count:
-                lines.append(f"      … and {count - shown:,} more of this kind")
-        if self.steps > _STEPS_SHOWN and self.runs > _RUNS_SHOWN:
-            lines.append(f"  … and {self.runs - _RUNS_SHOWN:,} more runs")
-        return "\n".join(lines)
+        lines = []
+        for instruction, first, count in self._program.code[:_SHOWN].tolist():
+            rows = self._program.table[first : first + count][: None if self.steps <= _SHOWN else 3]
+            lines += [self._step(instruction, *row) for row in rows.tolist()]
+            if len(rows) < count:
+                lines.append(f"    … and {count - len(rows):,} more of this kind")
+        if len(lines) > _SHOWN or self.runs > _SHOWN:
+            lines[_SHOWN:] = ["… and so on"]
+        sizes = f"{self.traced:,} traced ops became {self.steps:,} steps in {self.runs:,} runs"
+        return "\n  ".join([f"{sizes} (∂v is v's gradient):", *lines])
 
     def _name(self, address: int) -> str:
         graph = self._program.graph
@@ -58,16 +54,12 @@ class Listing:
 
     def _step(self, instruction: int, *row: int) -> str:
         out, a, b, c = map(self._name, row)
-        if instruction == OUTPUT:
+        op = KERNEL_OPS[instruction] if instruction < MULADD else None
+        if instruction == OUTPUT or op is ops.detach:
             return f"{out} = {a}"
-        if instruction < MULADD:
-            op = KERNEL_OPS[instruction]
-            if op.name == "detach":
-                return f"{out} = {a}"
-            operands = [a, b, c][: len(op.partials)]
-            return f"{out} = " + (
-                f"{op.name}({', '.join(operands)})" if op.name[0].isalpha() else f"{a} {op.name} {b}"
-            )
+        if op is not None:
+            operands = ", ".join([a, b, c][: len(op.partials)])
+            return f"{out} = {op.name}({operands})" if op.name[0].isalpha() else f"{out} = {a} {op.name} {b}"
         term = a if row[2] in (ONE, MINUS_ONE) else b if a == "1" else f"{a} * {b}"
         sign = "-" if row[2] == MINUS_ONE else "+"
         if row[3] == row[0]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from autograd.compiler.passes.graph import PER_EXAMPLE, Graph, Ids
+from autograd.compiler.passes.graph import PER_EXAMPLE, Graph, Ids, Mask
 from autograd.compiler.passes.matrices import Matrix
 from autograd.compiler.runtime.machine import whole_vectors
 
@@ -38,34 +38,31 @@ class Numbers:
             np.concatenate([[0], *(m.weights.ravel() for m in matrices)]), minlength=len(uses)
         )
         used_once = is_trained & (uses == 1) & (cells == 1)
-        for (matrix, stride), is_padded in zip(sized, padded):
-            if is_padded and used_once[matrix.weights].all():
-                self.address[matrix.weights] = self._block(matrix, stride)
+        self._give_homes([pair for pair, is_padded in zip(sized, padded) if is_padded], used_once)
         self.exclusive = self.size
 
-        for matrix, stride in sized:
-            if self._are_new(matrix.weights) and is_trained[matrix.weights].all():
-                self.address[matrix.weights] = self._block(matrix, stride)
+        self._give_homes(sized, is_trained)
         self.trained = np.where(trained >= 0, self.address[trained], -1)
         self.trained[self.trained < 0] = self._take(int((self.trained < 0).sum()))
         self.address[trained[trained >= 0]] = self.trained[trained >= 0]
         self.trained_size = self.size
 
+        self._give_homes(sized, np.ones_like(is_trained))
         for matrix, stride in sized:
             if _key(matrix, stride) not in self._blocks:
-                if self._are_new(matrix.weights):
-                    self.address[matrix.weights] = self._block(matrix, stride)
-                else:
-                    self.copies.append((self._block(matrix, stride).ravel(), matrix.weights.ravel()))
+                self.copies.append((self._block(matrix, stride).ravel(), matrix.weights.ravel()))
         rest = np.flatnonzero((graph.level < PER_EXAMPLE) & (self.address < 0))
         self.address[rest] = self._take(len(rest))
         #: The address of each weight of each matrix.
         self.blocks = [self._blocks[_key(matrix, stride)] for matrix, stride in sized]
 
-    def _are_new(self, weights: Ids) -> bool:
-        return bool(
-            (self.address[weights] < 0).all() and np.bincount(weights.ravel() - weights.min()).max() == 1
-        )
+    def _give_homes(self, sized: list[tuple[Matrix, int]], allowed: Mask) -> None:
+        """Give a block to each matrix whose weights are all allowed, different and still without a home."""
+        for matrix, stride in sized:
+            weights = matrix.weights
+            homeless = (allowed[weights] & (self.address[weights] < 0)).all()
+            if homeless and np.bincount(weights.ravel() - weights.min()).max() == 1:
+                self.address[weights] = self._block(matrix, stride)
 
     def _take(self, count: int) -> Ids:
         start, self.size = self.size, self.size + whole_vectors(count)

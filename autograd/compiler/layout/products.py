@@ -26,16 +26,12 @@ class Products:
         self.numbers, self.number, self.row, self.home, self.active = numbers, number, row, home, active
         self.scratch, self.lanes = scratch, lanes
         self.deferred = [steps(0, 0, [])]
-        self._described: list[Ids] = [np.zeros(1, np.int64)]
-        self._size = 1
-
-    def descriptions(self) -> Any:
-        return np.concatenate(self._described).astype(np.int32)
+        self.descriptions = [0]
 
     def _describe(self, *parts: Any) -> list[int]:
-        place = self._size
-        self._described += [np.ravel(part) for part in parts]
-        self._size += sum(np.size(part) for part in parts)
+        place = len(self.descriptions)
+        for part in parts:
+            self.descriptions += np.ravel(part).tolist()
         return [place]
 
     def _describe_product(self, out: Ids, a: Ids, bias: Any, step: int, sources: Ids) -> list[int]:
@@ -73,7 +69,7 @@ class Products:
         turned = self.scratch + columns * np.arange(self.lanes)
         at = self._describe_product(gradients[:, 0], upstream, self.number[ZERO], 1, turned)
         padded = self._describe(inputs, np.full(columns - len(inputs), self.row[ZERO]))
-        return steps(-matrix.level, OUTER, at, padded, columns, columns)
+        return steps(-matrix.level, OUTER, at, padded, columns)
 
     def _by_inputs(self, i: int, matrix: Matrix, upstream: Ids, adds: bool) -> Ids:
         fed = self.active[matrix.inputs]

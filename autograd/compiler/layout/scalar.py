@@ -25,13 +25,10 @@ class ScalarProgram(Program):
             parts.append(backward)
             results = np.concatenate([results, home[graph.inputs[:variables]]])
 
-        # Most of a Hessian is constant zeros, which are written once.
+        # Most of a Hessian is constant zeros, which are written once. A NaN must be seen on every run.
         is_constant = np.append(graph.kind == CONSTANT, np.zeros(size, bool))[results]
         places = 2 * size + np.arange(len(results))
-        is_nan = np.isin(
-            results, [node for node, constant in graph.constants.items() if constant != constant]
-        )
-        copied = ~is_constant | is_nan
+        copied = ~is_constant | np.isin(results, [node for node, x in graph.constants.items() if x != x])
         # Adding 0 turns the −0 of a gradient that nothing reached into a plain 0.
         plus = np.where(np.arange(len(results)) < len(graph.outputs), NOTHING, ZERO)
         parts.append(steps.steps(0, OUTPUT, places[copied], results[copied], c=plus[copied]))

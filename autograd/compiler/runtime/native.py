@@ -18,19 +18,14 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from llvmlite import __version__ as llvmlite_version
+from llvmlite import __version__ as version
 from llvmlite import binding
 
 ENTRY = "buthow_main"
 
 _HERE = Path(__file__).parent
 _PACKAGE = _HERE.parents[1]
-_SOURCES = (
-    _PACKAGE / "ops.py",
-    _PACKAGE / "support" / "update_rules.py",
-    _HERE / "machine.py",
-    Path(__file__),
-)
+_SOURCES = _PACKAGE / "ops.py", _PACKAGE / "support/update_rules.py", _HERE / "machine.py", Path(__file__)
 _loading = threading.Lock()
 
 
@@ -56,12 +51,10 @@ def cache_file() -> Path:
     digest = hashlib.sha256()
     for source in (*_SOURCES, *sorted((_HERE / "kernels").glob("*.py"))):
         digest.update(source.read_bytes())
-    processor = (
-        binding.get_process_triple(),
-        binding.get_host_cpu_name(),
-        binding.get_host_cpu_features().flatten(),
+    features = binding.get_host_cpu_features().flatten()
+    digest.update(
+        repr((binding.get_process_triple(), binding.get_host_cpu_name(), features, version)).encode()
     )
-    digest.update(repr((processor, llvmlite_version)).encode())
     caches = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
     return Path(
         os.environ.get("BUTHOW_CACHE") or Path(caches, "buthow"), f"kernels-{digest.hexdigest()[:24]}.bin"

@@ -14,7 +14,7 @@ from numba import types
 from numba.extending import intrinsic
 from numpy.polynomial import Chebyshev, Polynomial
 
-from autograd.compiler.runtime.kernels.loop_writer import F, kernel
+from autograd.compiler.runtime.kernels.loops import F, kernel
 
 # ln 2 in two parts. The first has only 32 bits, so its product with an exponent is exact.
 LN2_HIGH = math.floor(math.log(2) * 2**32) / 2**32

@@ -9,9 +9,8 @@ from typing import Any
 
 from autograd import ops
 from autograd.compiler.runtime import machine
-from autograd.compiler.runtime.kernels import elementary
-from autograd.compiler.runtime.kernels.elementary import bits
-from autograd.compiler.runtime.kernels.loop_writer import exact
+from autograd.compiler.runtime.kernels.elementary import bits, exp, log, log1p, tanh
+from autograd.compiler.runtime.kernels.loops import exact
 
 # The engine marks a gradient that nothing reached with a special zero, and so do we: −0.0. It is the
 # one number that changes no sum. Adding 0.0 to a real contribution makes sure that it is not −0.0.
@@ -33,9 +32,7 @@ def gate(upstream: float, local: float, before: float) -> float:
 
 
 _math = ModuleType("math")
-vars(_math).update(
-    vars(math), **{name: getattr(elementary, name) for name in ("exp", "log", "log1p", "tanh")}
-)
+vars(_math).update(vars(math), exp=exp, log=log, log1p=log1p, tanh=tanh)
 _namespace = {**vars(ops), "math": _math}
 
 

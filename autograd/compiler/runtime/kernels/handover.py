@@ -14,15 +14,7 @@ import numpy as np
 from llvmlite import binding, ir
 from numba import types
 
-from autograd.compiler.runtime.kernels.loop_writer import (
-    INT,
-    LONGS,
-    Writer,
-    kernel,
-    longs,
-    pointer_to,
-    written,
-)
+from autograd.compiler.runtime.kernels.loops import INT, LONGS, Writer, kernel, longs, pointer_to, written
 from autograd.compiler.runtime.machine import Task
 
 TASK = numba.from_dtype(np.dtype(Task))
@@ -36,9 +28,10 @@ def _look(w: Writer, signal: Any) -> Any:
     return w.b.load_atomic(signal, "acquire", 8)
 
 
-@written(types.void, LONGS, types.int64)
-def _set(w: Writer, signal: Any, state: Any) -> None:
-    w.b.store_atomic(state, signal, "release", 8)
+@written(types.void, types.int64, types.int64)
+def tell(w: Writer, address: Any, state: Any) -> None:
+    """Post a phase to the task at this address, or say that it is IDLE again."""
+    w.b.store_atomic(state, w.b.inttoptr(address, INT.as_pointer()), "release", 8)
 
 
 @written(types.boolean, LONGS, types.int64)
@@ -53,12 +46,6 @@ def pause(w: Writer, _: Any) -> None:
         w.b.call(
             w.b.module.declare_intrinsic("llvm.x86.sse2.pause", (), ir.FunctionType(ir.VoidType(), ())), ()
         )
-
-
-@kernel
-def tell(address: int, state: int) -> None:
-    """Post a phase to the task at this address, or say that it is IDLE again."""
-    _set(longs(address, 0), state)
 
 
 @kernel

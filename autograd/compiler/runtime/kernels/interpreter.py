@@ -4,21 +4,12 @@ from __future__ import annotations
 
 from typing import Any
 
-from autograd.compiler.runtime.kernels.loop_writer import floats, ints, kernel, longs
+from autograd.compiler.runtime import machine
+from autograd.compiler.runtime.kernels.loops import floats, ints, kernel, longs
 from autograd.compiler.runtime.kernels.one_example import on_one_example
 from autograd.compiler.runtime.kernels.tiles import multiply
 from autograd.compiler.runtime.kernels.vectors import gather, on_lanes, on_numbers, transpose_square
-from autograd.compiler.runtime.machine import (
-    FINE,
-    GATHER,
-    NOT_FINITE,
-    OUTER,
-    OUTPUT,
-    SPREAD,
-    SUM,
-    VECTOR,
-    whole_vectors,
-)
+from autograd.compiler.runtime.machine import VECTOR, whole_vectors
 
 kernel(whole_vectors)
 
@@ -27,21 +18,21 @@ kernel(whole_vectors)
 def run_numbers(task: Any, first: int, last: int) -> int:
     """Run a scalar section."""
     memory, code = floats(task.memory, 0), ints(task.code, 0)
-    status = FINE
+    status = machine.FINE
     for run in range(first, last):
         instruction, rows, count = code[3 * run], ints(task.table, 4 * code[3 * run + 1]), code[3 * run + 2]
-        if instruction < SUM:
+        if instruction < machine.SUM:
             on_numbers(instruction, memory, rows, count)
-        elif instruction == SUM:
+        elif instruction == machine.SUM:
             total = memory[rows[3]]
             for i in range(count):
                 total += memory[rows[4 * i + 1]] * memory[rows[4 * i + 2]]
             memory[rows[0]] = total
-        elif instruction == OUTPUT:
+        elif instruction == machine.OUTPUT:
             for i in range(count):
                 memory[rows[4 * i]] = number = memory[rows[4 * i + 1]] + memory[rows[4 * i + 3]]
-                status |= NOT_FINITE * (number != number)
-        elif instruction == SPREAD:
+                status |= machine.NOT_FINITE * (number != number)
+        elif instruction == machine.SPREAD:
             for i in range(count):
                 out, number = floats(task.memory, rows[4 * i]), memory[rows[4 * i + 1]]
                 for lane in range(task.lanes):
@@ -69,14 +60,14 @@ def transpose(task: Any, source: int, count: int, width: int, target: int, strid
 
 @kernel
 def run_matrix(task: Any, instruction: int, row: Any, examples: int) -> None:
-    """Run PRODUCT, whose row is (place, depth, unused, adds), or OUTER: (place, inputs, columns, stride)."""
+    """Run PRODUCT, whose row is (place, depth, unused, adds), or OUTER: (place, inputs, columns, unused)."""
     described, depth, width, adds = ints(task.matrices, row[0]), row[1], whole_vectors(examples), row[3] != 0
-    if instruction == OUTER:
+    if instruction == machine.OUTER:
         # With the inputs turned to one row for each example, this too is a matrix product.
         inputs, columns, offsets = ints(task.matrices, row[1]), row[2], longs(task.offsets, 0)
         for j in range(columns):
             offsets[j] = inputs[j]
-        transpose(task, task.memory, columns, width, task.scratch, row[3])
+        transpose(task, task.memory, columns, width, task.scratch, columns)
         depth, width = examples, columns
         adds = not (task.fresh and described[2] < task.gradient + task.exclusive)
     multiply(floats(task.memory, 0), described, depth, width, adds)
@@ -91,9 +82,9 @@ def run_lanes(task: Any, first: int, last: int, examples: int) -> None:
     memory, code, width = floats(task.memory, 0), ints(task.code, 0), whole_vectors(examples)
     for run in range(first, last):
         instruction, start, count = code[3 * run], 4 * code[3 * run + 1], code[3 * run + 2]
-        if instruction < SUM:
+        if instruction < machine.SUM:
             on_lanes(instruction, memory, ints(task.table, start), count, width)
-        elif instruction == GATHER:
+        elif instruction == machine.GATHER:
             gather(memory, ints(task.table, start), count, width)
         else:
             for i in range(count):

@@ -8,12 +8,9 @@ from typing import Any
 from autograd.compiler.runtime.kernels.handover import IDLE, claim, pause, task_at, tell
 from autograd.compiler.runtime.kernels.interpreter import forward_block, run_numbers
 from autograd.compiler.runtime.kernels.learning import LEARN, MEASURE, STEP, bounds, records_norms, work
-from autograd.compiler.runtime.kernels.loop_writer import floats, ints, kernel, longs
+from autograd.compiler.runtime.kernels.loops import floats, ints, kernel, longs
 from autograd.compiler.runtime.machine import EVALUATE, FINE, NOT_FINITE, RUN, SERVE, TRAIN, UNEMPLOYED
 from autograd.support import update_rules
-
-kernel(update_rules.shuffle)
-kernel(update_rules.clip_factor)
 
 #: How many times a helper looks for work before it reports back to Python.
 PATIENCE = 20_000

@@ -7,21 +7,15 @@ from typing import Any
 
 from autograd.compiler.runtime.kernels.handover import task_at
 from autograd.compiler.runtime.kernels.interpreter import forward_block, run_lanes, run_numbers
-from autograd.compiler.runtime.kernels.loop_writer import exact, floats, ints, kernel
+from autograd.compiler.runtime.kernels.loops import exact, floats, ints, kernel
 from autograd.compiler.runtime.kernels.vectors import inner
 from autograd.compiler.runtime.machine import TRAIN, whole_vectors
 from autograd.support import update_rules
 
 LEARN, MEASURE, STEP = 1, 2, 3
 
-for rule in (
-    update_rules.fade,
-    update_rules.sgd,
-    update_rules.adam,
-    update_rules.unbias,
-    update_rules.penalty_slope,
-):
-    exact(rule)
+for rule in "fade", "sgd", "adam", "unbias", "penalty_slope", "clip_factor", "shuffle":
+    exact(getattr(update_rules, rule))
 
 
 @kernel

@@ -12,16 +12,7 @@ from typing import Any
 
 from numba import types
 
-from autograd.compiler.runtime.kernels.loop_writer import (
-    FLOATS,
-    INT,
-    INTS,
-    Writer,
-    floats,
-    ints,
-    kernel,
-    written,
-)
+from autograd.compiler.runtime.kernels.loops import FLOATS, INT, INTS, Writer, floats, ints, kernel, written
 from autograd.compiler.runtime.kernels.vectors import inner_products
 from autograd.compiler.runtime.machine import BACK, PRODUCT, VECTOR
 

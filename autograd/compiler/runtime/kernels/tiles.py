@@ -7,7 +7,7 @@ from typing import Any
 from llvmlite import binding
 from numba import types
 
-from autograd.compiler.runtime.kernels.loop_writer import FLOATS, INT, INTS, Writer, written
+from autograd.compiler.runtime.kernels.loops import FLOATS, INT, INTS, Writer, written
 from autograd.compiler.runtime.machine import VECTOR
 
 #: For each width in vectors, the heights to try. Only AVX-512 has the registers for wide tiles.
@@ -41,15 +41,10 @@ def multiply(w: Writer, memory: Any, described: Any, depth: Any, width: Any, add
                 for sum, vector in zip(row_sums, loaded):
                     w.add_product(sum, spread, vector)
         outs = [w.at(lanes, w.index(row, 0)) for row in rows]
-        cells = [
-            (sum, w.at(out, v)) for out, row_sums in zip(outs, sums) for sum, v in zip(row_sums, vectors)
-        ]
+        cells = [(sum, w.at(out, v)) for out, its in zip(outs, sums) for sum, v in zip(its, vectors)]
         with b.if_else(adds) as (adding, replacing):
-            with adding:
-                for (
-                    sum,
-                    out,
-                ) in cells:  # One at a time, since an input used twice has two rows with one `out`.
+            with adding:  # One at a time, since an input used twice has two rows with one `out`.
+                for sum, out in cells:
                     w.store(b.fadd(b.load(sum), w.load(out)), out)
             with replacing:
                 for sum, out in cells:
