@@ -1,6 +1,6 @@
 """Running one example's trace over many rows: to evaluate it, or to descend on its mean.
 
-The trace's inputs are a row of x, then a row of y. No data is kept from one call to the next.
+The trace's inputs are a row of x, then a row of y.
 """
 
 from __future__ import annotations
@@ -172,7 +172,8 @@ class Learner:
         losses, squares = program.attach("losses", np.zeros(count)), np.zeros((count, task.groups))
         for side in self._sides:
             side.point_at(x, y)
-            side.attach("norms", squares)
+            if task.groups:
+                side.attach("norms", squares)
             its = side.task
             its.adam, its.rate, its.beta1, its.beta2, its.eps, its.l1, its.l2, its.clip = rule
             its.shuffles = shuffles
@@ -193,6 +194,8 @@ class Learner:
                     squares[task.epoch] = squared
                 if task.done == task.rows:
                     task.epoch, task.done = task.epoch + 1, 0
+
+    def let_go_of_data(self) -> None:
         for side in self._sides:
             side.let_go_of_data()
 

@@ -62,6 +62,7 @@ class Trainer:
     def keep_program(self) -> None:
         """Leave the program for the next `fit`. This Trainer must not be used again."""
         if isinstance(self.run, CompiledRun):
+            self.run.learner.let_go_of_data()
             self._place.put(self.run.learner)
 
     def gradient(self) -> Floats:

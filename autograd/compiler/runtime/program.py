@@ -55,8 +55,9 @@ class Program:
 
     def attach(self, field: str, array: NDArray[Any]) -> NDArray[Any]:
         """Point a field of the task at an array, and keep the array alive."""
-        self._held[field] = array = np.ascontiguousarray(array)
-        setattr(self.task, field, array.ctypes.data)
+        if self._held.get(field) is not array:  # Asking for an address is slow beside a short epoch.
+            self._held[field] = array = np.ascontiguousarray(array)
+            setattr(self.task, field, array.ctypes.data)
         return array
 
     def twin(self) -> Self:
