@@ -12,19 +12,19 @@ import numpy as np
 from autograd import ops
 from autograd.support.floats import evaluate, number
 from autograd.views.explain.algebra import Expr, sympy
-from autograd.views.explain.symbolic import COMPARISONS, Derivation, calculate
+from autograd.views.explain.symbolic import COMPARISONS, Derivation, calculate, slope
 from autograd.views.names.naming import spelling, unknown_name
 from autograd.views.text.notation import ATOM, LATEX, POWER, PRODUCT, SUM, TEXT, Text, Written
 
 _SHORT = {"sigmoid": "σ", "maximum": "max", "minimum": "min"}
+_RENAMED = {"abs": sympy.Abs, "maximum": sympy.Max, "minimum": sympy.Min}
 
 
 class Formula:
     """What `explain(...).formula()` returns. `str` gives the right-hand side; `sympify` takes it."""
 
-    def __init__(self, root: str, wrt: str, derivation: Derivation) -> None:
-        self._root, self._wrt, self._derivation = root, wrt, derivation
-        self._expr = derivation.expression
+    def __init__(self, root: str, wrt: str, expr: Expr, derivation: Derivation) -> None:
+        self._root, self._wrt, self._expr, self._derivation = root, wrt, expr, derivation
         symbols = sorted(self._expr.free_symbols, key=self._age)
         #: Each symbol's name, with its number in this graph.
         self.values: Mapping[str, float] = {x.name: derivation.values[x] for x in symbols}
@@ -137,6 +137,8 @@ def _in_sympy(expr: Expr) -> Expr:
         return sympy.Piecewise((1, sympy.Rel(*xs, op.name)), (0, True))
     if op is ops.sigmoid:  # The lectures' algebra needs it written out.
         return 1 / (1 + sympy.exp(-xs[0]))
+    if op.name in _RENAMED:
+        return _RENAMED[op.name](*xs, evaluate=False)
     if op.forward.__module__ == "math" and hasattr(sympy, op.name):
         return getattr(sympy, op.name)(*xs)
     return _function_of(op)(*xs)
@@ -144,9 +146,17 @@ def _in_sympy(expr: Expr) -> Expr:
 
 @cache
 def _function_of(op: ops.Op) -> Expr:
-    """Return a SymPy function that runs the row once it has numbers, or arrays of them."""
+    """Return a row as a SymPy function, which takes numbers or arrays and can be differentiated."""
     forward = np.vectorize(partial(evaluate, op.forward), otypes=[float])
-    return sympy.Function(op.name, _imp_=staticmethod(lambda *xs: forward(*map(np.float64, xs))[()]))
+
+    def run(*xs: Expr) -> Expr:
+        return forward(*map(np.float64, xs))[()]
+
+    def fdiff(call: Expr, argindex: int = 1) -> Expr:
+        xs = [sympy.Dummy() for _ in call.args]
+        return _in_sympy(slope(op, xs, argindex - 1)).xreplace(dict(zip(xs, call.args)))
+
+    return sympy.Function(op.name, _imp_=staticmethod(run), fdiff=fdiff)
 
 
 def _number(x: Expr) -> float | Decimal:

@@ -29,9 +29,8 @@ _MAX_DEPTH = 40  # of brackets within brackets
 COMPARISONS = {op.name for op in (ops.less, ops.at_most, ops.equal, ops.unequal)}
 
 _ARITHMETIC: dict[Op, Callable[..., Expr]] = {
-    **{op: op.forward for op in (ops.add, ops.subtract, ops.multiply, ops.negative)},
+    **{op: op.forward for op in (ops.add, ops.subtract, ops.multiply, ops.negative, ops.identity)},
     ops.divide: lambda a, b: a * sympy.oo if b == 0 else a / b,
-    ops.identity: lambda x: x,
     ops.total: sympy.Add,
     ops.dot: lambda *xs: sympy.Add(*(w * x for w, x in zip(xs, xs[len(xs) // 2 : -1])), xs[-1]),
     ops.sqrt: sympy.sqrt,
@@ -45,9 +44,9 @@ class NoFormula(Exception):
 
 
 class Derivation:
-    """∂root/∂end as an `expression` of named nodes. The table's functions appear in it by name alone."""
+    """The working of one formula. The table's functions appear in its expressions by name alone."""
 
-    def __init__(self, routes: Routes, names: Mapping[Value, str], is_named: Callable[[Value], bool]) -> None:
+    def __init__(self, names: Mapping[Value, str], is_named: Callable[[Value], bool]) -> None:
         self.algebra = Algebra()
         #: The number that each symbol stands for.
         self.values: dict[Expr, float] = {}
@@ -57,16 +56,18 @@ class Derivation:
         self._names, self._is_named = names, is_named
         self._written: dict[Value, Expr] = {}
         self._work = 0
+
+    def gradient(self, routes: Routes) -> Expr:
+        """Return ∂root/∂end, in terms of the named nodes."""
         if len(routes.edges) > MAX_NODES:
             _too_large(f"its paths cover {len(routes.edges):,} edges, and the limit is {MAX_NODES:,}")
-
         arrived: dict[Value, list[Expr]] = {routes.root: [sympy.S.One]}
         for node, group in groupby(routes, key=lambda step: step.node):
             upstream, steps = self._sum(arrived.pop(node)), list(group)
             for step, local in zip(steps, self._locals(node, steps)):
                 contribution = self.algebra.extend(upstream, local)
                 arrived.setdefault(step.input, []).append(self.checked(contribution))
-        self.expression = self._sum(arrived.get(routes.end, []))
+        return self._sum(arrived.get(routes.end, []))
 
     def checked(self, expr: Expr) -> Expr:
         """Return `expr`, unless it is too large or the work so far is too much."""
@@ -254,6 +255,12 @@ class Term:
     def __bool__(self) -> bool:
         """A rule's own `if` takes the branch that it took on the numbers."""
         return calculate(self.expr, self._derivation.values) != 0
+
+
+def slope(op: Op, xs: Sequence[Expr], position: int) -> Expr:
+    """Return a row's derivative by one of the symbols `xs`."""
+    terms = [Term(Derivation({}, bool), partial(sympy.sympify, x)) for x in xs]
+    return _expression(op.locals(terms, op(*terms), [position])[0])
 
 
 def calculate(expr: Expr, values: Mapping[Expr, float]) -> float:

@@ -1,5 +1,6 @@
 import math
 
+import numpy as np
 import pytest
 import sympy
 
@@ -38,6 +39,13 @@ def test_every_op_has_a_formula_for_its_value_and_its_slopes(name, first):
         formula = explain(root, x).formula()
         assert formula.evaluate() == pytest.approx(x.grad)
         assert by_sympy(formula) == pytest.approx(x.grad)
+
+
+def test_sympy_can_differentiate_a_row_that_it_does_not_know_and_run_it_on_arrays():
+    x, w = Value(2.0), Value(3.0)
+    expression, X = explain(x.softplus() * w, w).formula().expression, sympy.Symbol("x")
+    assert sympy.simplify(expression.diff(X) - 1 / (1 + sympy.exp(-X))) == 0
+    assert sympy.lambdify(X, expression)(np.array([0.0, 1000.0])) == pytest.approx([math.log(2), 1000])
 
 
 @pytest.mark.parametrize("loss", [nn.binary_cross_entropy, cross_entropy_by_hand])
