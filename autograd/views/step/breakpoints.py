@@ -14,7 +14,7 @@ from typing import Any
 
 from autograd.engine import Step, Value, topological_order
 from autograd.views.names.naming import find_node, name_nodes
-from autograd.views.step import paused
+from autograd.views.step import debugger_frame
 from autograd.views.step.terminal import arithmetic, reaches
 
 
@@ -71,9 +71,9 @@ def _pause(step: Step) -> None:
         _as_users_code()(step, debugpy.breakpoint)
     elif ipykernel and hasattr(shell := sys.modules["IPython"].get_ipython(), "kernel"):
         # In a kernel with no debugger attached, breakpoint() does nothing.
-        paused.at_edge(step, shell.InteractiveTB.debugger_cls().set_trace)
+        debugger_frame.at_edge(step, shell.InteractiveTB.debugger_cls().set_trace)
     else:
-        paused.at_edge(step, breakpoint)
+        debugger_frame.at_edge(step, breakpoint)
 
 
 @cache
@@ -81,4 +81,4 @@ def _as_users_code() -> Any:
     """Return `at_edge` from a copy of its file: by default, VS Code never stops inside site-packages."""
     folder = tempfile.mkdtemp(prefix="buthow-")
     atexit.register(shutil.rmtree, folder, ignore_errors=True)
-    return runpy.run_path(shutil.copy(paused.__file__, folder))["at_edge"]
+    return runpy.run_path(shutil.copy(debugger_frame.__file__, folder))["at_edge"]
