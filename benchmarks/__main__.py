@@ -10,6 +10,7 @@ from importlib import import_module
 
 SECTIONS = [
     "training",
+    "shapes",
     "options",
     "functions",
     "generated",

@@ -8,8 +8,8 @@ import torch
 
 import nn
 from benchmarks import peers
-from benchmarks.jobs import ByHand, Job, other_shapes, shared, small_networks, weights_of
-from benchmarks.timing import faster, mean_ratio, medians, per_call, show, within
+from benchmarks.jobs import Job, small_networks, weights_of
+from benchmarks.timing import faster, mean_ratio, medians, per_call, show
 
 #: Each peer's trainer, and the unrollings or thread counts of which the better counts.
 PEERS = {
@@ -80,21 +80,6 @@ def large_network():
         yield faster(f"fit per step, {job.name}", step["ours"], peer, step[peer], 1.2)
 
 
-def by_hand():
-    for job in small_networks()[1:4]:
-        step = step_times(
-            job, {"ours": job.model(), "sum": ByHand(job), "loop": ByHand(job, loop=True)}, ["PyTorch"]
-        )
-        yield faster(f"By hand with sum, {job.name}", step["sum"], "PyTorch", step["PyTorch"], 5)
-        for way in "sum", "loop":
-            yield within(f"By hand with {way}, against our MLP, {job.name}", step[way], step["ours"], 1.5)
-    job = Job([2, 16, 16, 16, 1], "tanh", 100, "binary_cross_entropy", "Adam")
-    models = {"ours": job.model(), "shared": shared(job, False), "shared and transposed": shared(job, True)}
-    step = step_times(job, models, peer_names=())
-    for way in list(models)[1:]:
-        yield within(f"By hand, weights {way}, against our MLP, {job.name}", step[way], step["ours"], 1.5)
-
-
 def prediction():
     job = Job([2, 16, 16, 1], "tanh", 100_000, "squared_error", "SGD")
     model, expected = job.model(), nn.predict(job.model(), job.X)
@@ -129,8 +114,6 @@ def first_fit():
 
 def rows():
     yield from against_peers(small_networks(), "The eight small networks")
-    yield from against_peers(other_shapes(), "Four other shapes")
     yield from large_network()
-    yield from by_hand()
     yield from prediction()
     yield from first_fit()
