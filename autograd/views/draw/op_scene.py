@@ -7,14 +7,7 @@ from collections.abc import Collection, Iterator, Sequence
 
 from autograd import ops
 from autograd.engine import Value
-from autograd.views.draw.node_shapes import (
-    Subject,
-    add_card,
-    add_other_examples,
-    add_pill,
-    add_stub,
-    fold_the_rest,
-)
+from autograd.views.draw.boxes import Subject, add_card, add_other_examples, add_pill, add_stub, fold_the_rest
 from autograd.views.draw.scene import COLOURS, Scene, cell, table, text
 from autograd.views.text.notation import counted, figure, printable
 
