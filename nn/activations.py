@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import random
 from collections.abc import Callable, Iterable
 from typing import Any
 
@@ -60,10 +61,12 @@ def name_of(activation: Activation) -> str:
     )
 
 
-def starting_variance(activation: Activation, inputs: int) -> float:
-    """Return the variance of weights that keeps a signal the same size from layer to layer.
+def starting_weights(activation: Activation, inputs: int, generator: random.Random) -> list[float]:
+    """Return random weights, with the variance that keeps a signal the same size from layer to layer.
 
     That is 1/inputs, and twice as much for a rectifier, which drops half of what it gets. tanh
     shrinks what it gets too: with 1/inputs, 50 layers of it fade to a nearly linear map and often stall.
     """
-    return (2 if activation in _RECTIFIERS else 1.6 if activation == "tanh" else 1) / max(inputs, 1)
+    variance = (2 if activation in _RECTIFIERS else 1.6 if activation == "tanh" else 1) / max(inputs, 1)
+    width, draw = (12 * variance) ** 0.5, generator.random
+    return [width * (draw() - 0.5) for _ in range(inputs)]

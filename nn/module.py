@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections import deque
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from typing import Any
 
 from autograd import Value
+from autograd.support.walks import entries
 
 
 class Module:
@@ -66,8 +66,6 @@ def _search(items: Iterable[Any], leaves: list[Value] | None, seen: dict[int, An
         elif type(item) is list and set(map(type, item)) == {Value}:  # a neuron's weights, quickly
             if leaves is not None:
                 leaves += [value for value in item if value.op is None]
-        elif isinstance(item, (list, tuple, deque, Mapping)) or (
-            hasattr(item, "flat") and getattr(item, "dtype", None) == "O"
-        ):
+        elif (held := entries(item)) is not None:
             seen[id(item)] = item
-            _search(item.values() if isinstance(item, Mapping) else getattr(item, "flat", item), leaves, seen)
+            _search([part for _, part in held], leaves, seen)

@@ -182,7 +182,7 @@ def _examples(ax: Axes | None, X: Any, y: Any, model: Any = None) -> tuple[Axes,
     return ax, plane, classes
 
 
-def _layer(model: MLP, layer: int) -> Layer:
+def _layer(model: MLP, layer: int) -> Any:
     if not isinstance(model, MLP):
         raise TypeError(f"This plot takes an MLP, but got {model!r:.60}.")
     if layer not in range(1, len(model.layers) + 1):

@@ -22,8 +22,10 @@ from safetensors.numpy import save as to_bytes
 from autograd import Value
 from autograd.support import bulk
 from nn.activations import name_of
+from nn.arguments import MAX_PARAMETERS
+from nn.bases import LayerBase, layers_of
 from nn.data.tables import Floats, plain
-from nn.layers import MAX_PARAMETERS, MLP, Layer, Neuron, layers_of
+from nn.layers import MLP, Layer, Neuron
 from nn.module import Module
 
 FORMAT = 1
@@ -85,13 +87,13 @@ def load(path: str | os.PathLike[str], into: Module | None = None) -> Any:
 # Saving
 
 
-def _others(model: Module, layers: list[Layer]) -> list[Value]:
+def _others(model: Module, layers: list[LayerBase]) -> list[Value]:
     """Return the parameters that are not a layer's weights or biases."""
     in_layers = {p for layer in layers for neuron in layer.neurons for p in (*neuron.w, neuron.b)}
     return [p for p in model.parameters() if p not in in_layers]
 
 
-def _describe(layer: Layer) -> dict[str, Any]:
+def _describe(layer: LayerBase) -> dict[str, Any]:
     """Missing connections are W's mask, row by row, as bits. An activation with no name of ours is None."""
     present = layer.connections
     named = isinstance(layer.activation, str) and len({str(n.activation) for n in layer.neurons}) == 1
@@ -103,7 +105,7 @@ def _describe(layer: Layer) -> dict[str, Any]:
     }
 
 
-def _own_code(model: Module, layers: list[Layer], others: list[Value]) -> str | None:
+def _own_code(model: Module, layers: list[LayerBase], others: list[Value]) -> str | None:
     """Say what keeps `load` from building this model from the file alone, if anything does."""
     for part in model.modules():
         if type(part) not in (MLP, Layer, Neuron):

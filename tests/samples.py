@@ -37,12 +37,18 @@ def _dot(*xs):
     return mp.fdot(xs[:n], xs[n:-1]) + xs[-1]
 
 
+def _cross_entropy(*xs):
+    zs, ys = xs[: len(xs) // 2], xs[len(xs) // 2 :]
+    return -mp.fsum(y * mp.log(mp.exp(z) / mp.fsum(map(mp.exp, zs))) for z, y in zip(zs, ys))
+
+
 ANYWHERE = _each(-2.3, -0.4, 0.0, 0.7, 3.1)
 NOT_ZERO = _each(-2.3, -0.4, 0.7, 3.1)
 POSITIVE = _each(0.05, 0.7, 1.0, 31.0)
 INSIDE_ONE = _each(-0.9, -0.2, 0.0, 0.6)
 PAIRS = [(1.5, 0.4), (-2.0, 3.25), (0.3, -1.7), (-0.6, -2.2)]
 WITH_SLOPE = [(1.5, 0.2), (-2.0, 0.2), (-0.3, 1.7)]
+CHANCES = [(0.3, 0.6), (0.9, 0.2), (0.05, 0.5)]
 LISTS = [(0.7,), (1.5, -0.4), (0.3, -1.2, 2.0), (0.1, 0.9, -2.5, 1.4, 0.6)]
 
 SAMPLES = {
@@ -100,6 +106,17 @@ SAMPLES = {
     "total": Sample(lambda *xs: mp.fsum(xs), LISTS),
     "dot": Sample(_dot, [point for point in LISTS if len(point) % 2]),
     "logsumexp": Sample(lambda *xs: mp.log(mp.fsum(map(mp.exp, xs))), LISTS),
+    "largest": Sample(lambda *xs: max(xs), LISTS, lambda *xs: 0, frozen=(0, 1, 2, 3, 4)),
+    "share": Sample(
+        lambda z, shift, whole: mp.exp(z - shift) / whole,
+        [(0.3, 1.0, 1.7), (-2.0, -2.0, 1.0)],
+        lambda z, shift, whole: abs(whole),
+    ),
+    "squared_error": Sample(lambda a, y: (a - y) ** 2 / 2, PAIRS),
+    "surprise": Sample(lambda a, y: -y * mp.log(a), CHANCES, lambda a, y: a),
+    "bce": Sample(lambda a, y: -y * mp.log(a) - (1 - y) * mp.log(1 - a), CHANCES, lambda a, y: min(a, 1 - a)),
+    "bce_of_logit": Sample(lambda z, y: mp.log(1 + mp.exp(z)) - y * z, PAIRS),
+    "cross_entropy": Sample(_cross_entropy, [(0.7, 1.0), (1.5, -0.4, 0.0, 1.0), (0.3, -1.2, 0.25, 0.5)]),
 }
 
 CASES = [(name, point) for name, sample in SAMPLES.items() for point in sample.points]
@@ -117,7 +134,7 @@ EDGE_VALUES = [
 
 def edge_points(name):
     """Return every combination of edge values for this op; of fewer values if it has three inputs."""
-    size = min(3, max(map(len, SAMPLES[name].points)))
+    size = 4 if name == "cross_entropy" else min(3, max(map(len, SAMPLES[name].points)))
     values = EDGE_VALUES if size < 3 else [0.0, 1.0, -2.0, 1e200, math.inf, -math.inf, math.nan]
     return list(itertools.product(values, repeat=size))
 

@@ -15,9 +15,10 @@ from typing import Any
 import numpy as np
 
 from autograd.compiler.tracing import CompileError, Trace
-from autograd.engine import Value, topological_order
+from autograd.engine import Value
 from autograd.ops import total
 from autograd.support.bulk import now
+from autograd.support.graphs import topological_order
 
 _ATOMS = frozenset({int, float, bool, str, bytes, range, type(None)})
 _SCIENCE = "numpy", "scipy", "pandas", "matplotlib", "sklearn", "IPython", "mpmath", "sympy"

@@ -1,4 +1,4 @@
-"""Values among other people's code: NumPy's functions, and micrograd's private names."""
+"""What NumPy's functions do with a Value."""
 
 from __future__ import annotations
 
@@ -8,24 +8,25 @@ from collections.abc import Callable
 from typing import Any
 
 from autograd import ops
-from autograd.engine import Value, propagate
 
-# On an array of objects, np.arcsin calls each one's .arcsin(), so these become methods too.
-_NUMPY_NAMES: dict[str, Callable[..., Any]] = {
-    "arcsin": lambda x: ops.asin(x),
-    "arccos": lambda x: ops.acos(x),
-    "arctan": lambda x: ops.atan(x),
-    "arctan2": lambda y, x: ops.atan2(y, x),
-    "conjugate": lambda x: x,
-    "exp2": lambda x: ops.power(2.0, x),
-    "fabs": lambda x: ops.absolute(x),
-    "log2": lambda x: ops.log(x) / math.log(2),
-    "log10": lambda x: ops.log(x) / math.log(10),
-}
+
+# fmt: off
+def exp2(x: Any) -> Any: return ops.power(2.0, x)
+def log2(x: Any) -> Any: return ops.log(x) / math.log(2)
+def log10(x: Any) -> Any: return ops.log(x) / math.log(10)
+# fmt: on
+
 
 _UFUNCS: dict[str, Callable[..., Any]] = {
     **{name: row for name, row in vars(ops).items() if isinstance(row, ops.Op)},
-    **_NUMPY_NAMES,
+    **{
+        "arcsin": ops.asin,
+        "arccos": ops.acos,
+        "arctan": ops.atan,
+        "arctan2": ops.atan2,
+        "fabs": ops.absolute,
+    },
+    **{"exp2": exp2, "log2": log2, "log10": log10, "conjugate": operator.pos, "fabs": ops.absolute},
     # The operators are several times quicker than calling their rows.
     "add": operator.add,
     "subtract": operator.sub,
@@ -50,7 +51,7 @@ _UFUNCS: dict[str, Callable[..., Any]] = {
 }
 
 
-def _array_ufunc(self: Value, ufunc: Any, method: str, *inputs: Any, out: Any = None, **options: Any) -> Any:
+def array_ufunc(self: Any, ufunc: Any, method: str, *inputs: Any, out: Any = None, **options: Any) -> Any:
     import numpy as np
 
     function = _UFUNCS.get(ufunc.__name__)
@@ -61,7 +62,7 @@ def _array_ufunc(self: Value, ufunc: Any, method: str, *inputs: Any, out: Any = 
     if out is not None and out[0].dtype.kind not in "Ob":
         raise TypeError(f"An array of {out[0].dtype} cannot hold Values. Write a = a + v, not a += v.")
     if method != "__call__" or options:  # np.sum(v), np.add.outer(v, w), where=: NumPy's loop over objects
-        boxed = (np.asarray(x) if isinstance(x, Value) else x for x in inputs)
+        boxed = (np.asarray(x) if hasattr(x, "_apply") else x for x in inputs)
         return getattr(ufunc, method)(*boxed, out=out, **options)
     if out is None and type(inputs[0]) is np.float64 and inputs[-1] is self:  # x[i] * w, the usual case
         return function(float(inputs[0]), self)
@@ -71,16 +72,3 @@ def _array_ufunc(self: Value, ufunc: Any, method: str, *inputs: Any, out: Any = 
     arrays = (np.asarray(x, dtype=object) for x in operands)
     result = np.frompyfunc(function, len(operands), 1)(*arrays, out=out, casting="unsafe")
     return result.astype(bool) if result.size and isinstance(result.flat[0], bool) else result
-
-
-def install() -> None:
-    """Give Value these methods."""
-    methods = {
-        "__array_ufunc__": _array_ufunc,
-        **_NUMPY_NAMES,
-        "_prev": property(lambda self: set(self.inputs)),
-        "_op": property(lambda self: self.op.name if self.op else ""),
-        "_backward": lambda self: propagate([self]),
-    }
-    for name, method in methods.items():
-        setattr(Value, name, method)

@@ -29,7 +29,8 @@ from nn.data.tables import (
     to_floats,
     where_is,
 )
-from nn.losses import Loss, binary_cross_entropy, cross_entropy, hinge, logits_behind, squared_error
+from nn.logits import are_probabilities
+from nn.losses import Loss, binary_cross_entropy, cross_entropy, hinge, squared_error
 
 _LINEAR = (None, ops.dot, ops.total, ops.add, ops.subtract, ops.multiply, ops.divide, ops.negative)
 OUR_LOSSES = (squared_error, binary_cross_entropy, cross_entropy, hinge)
@@ -40,7 +41,7 @@ MAX_CLASSES = 20
 
 def output_kind(outputs: Sequence[Value]) -> str:
     """Return "softmax", "sigmoid", "step", "linear" or "other"."""
-    if len(outputs) > 1 and logits_behind(list(outputs)):
+    if len(outputs) > 1 and are_probabilities(outputs):
         return "softmax"
     for kind, rows in ("sigmoid", [ops.sigmoid]), ("step", [ops.step]), ("linear", _LINEAR):
         if all(output.op in rows for output in outputs):

@@ -7,8 +7,9 @@ from typing import Any
 
 from autograd import ops
 from autograd.support import bulk
+from nn.bases import layers_of
 from nn.data.labels import encode, read_pair
-from nn.layers import MLP, Layer, Neuron, layers_of
+from nn.layers import MLP, Layer, Neuron
 from nn.losses import binary_cross_entropy, hinge
 from nn.optim import in_range
 

@@ -5,17 +5,20 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 from html import escape
+from types import FrameType
 from typing import Any
 
 import numpy as np
 
 from autograd import Value, topological_order
-from autograd.support.bulk import borrowed_grads, read
+from autograd.support.bulk import read
 from autograd.support.floats import is_number
+from autograd.support.graphs import own_pass
+from autograd.support.overhearing import overhearing
 from nn.data.labels import default_loss, encode
 from nn.data.shuffling import check_lengths
 from nn.data.tables import Floats, read_table
-from nn.layers import listener
+from nn.layers import Layer, Neuron
 from nn.losses import Loss
 from nn.module import Module
 
@@ -79,17 +82,25 @@ def signals(model: Module, x: Any, y: Any = None, loss: Loss | None = None) -> S
     """
     calls: list[tuple[Any, list[Value], list[Value]]] = []
 
-    def listen(unit: Module, input: Any, zs: list[Value], activations: list[Value]) -> None:
-        if not calls or calls[-1][0] is not input:  # Units that are fed the same list make one layer.
-            calls.append((input, [], []))
-        calls[-1][1].extend(zs)
-        calls[-1][2].extend(activations)
+    sums: list[Value] = []
 
-    token = listener.set(listen)
-    try:
+    def listen(frame: FrameType, event: str, result: Any) -> None:
+        if event != "return" or result is None:
+            return
+        if frame.f_code is Neuron.weighted_sum.__code__:
+            sums.append(result)
+        elif frame.f_code is Neuron.__call__.__code__ and sums:
+            if (
+                not calls or calls[-1][0] is not frame.f_locals["x"]
+            ):  # A layer's units share one list.
+                calls.append((frame.f_locals["x"], [], []))
+            calls[-1][1].append(sums.pop())
+            calls[-1][2].append(result)
+        elif frame.f_code is Layer.__call__.__code__ and calls and frame.f_locals["self"]._softmax:
+            calls[-1][2][-len(result) :] = result
+
+    with overhearing(listen):
         output = model(x)
-    finally:
-        listener.reset(token)
     if not calls:
         raise ValueError(
             f"signals reads the Layers and Neurons that a model calls, but this {type(model).__name__} calls "
@@ -137,7 +148,8 @@ def _targets(model: Module, output: Any, y: Any, loss: Loss | None) -> tuple[Los
 
 
 def _gradient(root: Value, nodes: Sequence[Value]) -> list[float]:
-    with borrowed_grads([*topological_order(root), *nodes]):
+    order = topological_order(root)
+    with own_pass(None, [*order, *nodes]):
         root.backward()
         return [node.grad for node in nodes]
 

@@ -10,6 +10,7 @@ import numpy as np
 
 from autograd.compiler import CompileError, Learner, Rule, State
 from autograd.support import bulk, update_rules
+from autograd.support.graphs import own_pass
 from nn.data.tables import Floats
 from nn.optim import SGD, Adam, Optimizer
 from nn.train.model_calls import trace_example, warn_eager
@@ -89,7 +90,7 @@ class EagerRun:
 
     def gradient(self) -> Floats:
         """Return the gradient of the mean loss over all the data."""
-        with bulk.borrowed_grads(self.optimizer.parameters):
+        with own_pass(None, self.optimizer.parameters):
             return self._differentiate(range(self.problem.schedule.rows))[1]
 
     def mean_loss(self, data: Data) -> float:

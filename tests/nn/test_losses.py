@@ -118,15 +118,14 @@ def test_a_loss_says_what_it_takes(loss, output, target, message):
 
 
 @pytest.mark.parametrize("target", [1, [0, 1]])
-def test_cross_entropy_of_a_softmax_is_two_nodes_on_the_real_logits(target):
+def test_cross_entropy_of_a_softmax_is_one_node_on_the_real_logits(target):
     logits = values([1, 2])
     loss = nn.cross_entropy(nn.softmax(logits), target)
-    whole, right = loss.inputs
-    assert (whole.op.name, whole.inputs, right) == ("logsumexp", tuple(logits), logits[1])
+    assert (loss.op.name, loss.inputs) == ("cross_entropy", tuple(logits))
 
 
 @pytest.mark.parametrize("offset", [-101, -99, 0, 97, 99, 1e6])
-def test_cross_entropy_is_right_on_both_sides_of_its_switch_to_differences(offset):
+def test_cross_entropy_depends_only_on_the_differences_between_logits(offset):
     logits = values([offset, offset + 2])
     loss = nn.cross_entropy(nn.softmax(logits), 1)
     loss.backward()

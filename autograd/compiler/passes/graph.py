@@ -17,9 +17,10 @@ from numpy.typing import NDArray
 from autograd import ops
 from autograd.compiler.runtime.machine import FUSED, FUSED_CHAIN, GATE, KERNEL_OPS, LINEAR
 from autograd.compiler.tracing import CompileError, Trace
-from autograd.engine import Value, topological_order
+from autograd.engine import Value
 from autograd.support.bulk import now
 from autograd.support.floats import evaluate
+from autograd.support.graphs import one_root, topological_order
 
 Ids = NDArray[np.int64]
 Mask = NDArray[np.bool_]
@@ -39,7 +40,7 @@ _MULTIPLY, _POWER, _COPY = KIND[ops.multiply], KIND[ops.power], KIND[ops.detach]
 _UNEQUAL = KIND[ops.unequal]
 _COMPARISONS = {KIND[op] for op in (ops.less, ops.at_most, ops.equal, ops.unequal)}
 _FIRST_LINEAR = len(KERNEL_OPS)
-_FLAT = {KIND[op] for op in KERNEL_OPS if all(partial is ops.zero for partial in op.partials)}
+_FLAT = {ops.largest, *(op for op in KERNEL_OPS if all(partial is ops.zero for partial in op.partials))}
 
 
 class Graph(NamedTuple):
@@ -104,9 +105,7 @@ class _Nodes(dict[Any, int]):
 
     def collect(self, roots: Sequence[Any], since: float) -> list[Value]:
         """Number the new leaves behind the roots, and return the nodes between that have no number yet."""
-        joint = Value(0.0)
-        joint.op, joint._many = ops.total, ([root for root in roots if isinstance(root, Value)], (), ())
-        order = topological_order(joint, since)[:-1]
+        order = topological_order(one_root(roots), since)[:-1]
         leaves = [node for node in order if (node.op is None or node.age < since) and node not in self]
         self.given(leaves, 1)
         self.leaves += leaves
@@ -117,10 +116,10 @@ class _Nodes(dict[Any, int]):
         levels, active, known, lookup = self.levels, self.active, self.known, self.__getitem__
         add_kind, add_operands, add_level = self.kinds.append, self.operands.append, levels.append
         for node in nodes:
-            kind = KIND.get(node.op)  # type: ignore[arg-type]
+            kind = KIND.get(node.op)
             operands: tuple[int, ...]
-            if node._right is not None:
-                operands = a, b = lookup(node._left), lookup(node._right)
+            if len(given := node.operands) == 2:
+                operands = a, b = lookup(given[0]), lookup(given[1])
                 level = levels[a] if levels[a] > levels[b] else levels[b]
                 if kind == _POWER and self.constants.get(b) == 2:
                     kind, operands = _MULTIPLY, (a, a)
@@ -131,7 +130,7 @@ class _Nodes(dict[Any, int]):
                     self[node] = a
                     continue
             else:
-                operands = tuple(map(lookup, node.operands))
+                operands = tuple(map(lookup, given))
                 level = max(map(levels.__getitem__, operands), default=0)
             if not level:
                 self[node] = self[node._data]
@@ -149,7 +148,7 @@ class _Nodes(dict[Any, int]):
             if (
                 differentiate
                 and number not in active
-                and kind not in _FLAT
+                and node.op not in _FLAT
                 and not active.isdisjoint(operands)
             ):
                 active.add(number)
@@ -202,7 +201,7 @@ class _Nodes(dict[Any, int]):
                     continue
                 wanted = [i for i, input in enumerate(inputs) if input in self.active]
                 locals.extend(_by_the_table(node, wanted))
-                found.extend((number, inputs[i], node.op.selects) for i in wanted)  # type: ignore[union-attr]
+                found.extend((number, inputs[i], node.op.selects) for i in wanted)
             return locals
 
         locals = self.helpers(look_up)

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from autograd.engine import Value
-from autograd.logits import logits_in
 from autograd.support.model_plans import LayerPlan
 from autograd.views.draw.boxes import Subject
+from autograd.views.names.logits import logits_in
 from autograd.views.names.naming import parameter_name, source_of, subscript
 from autograd.views.names.units import Unit
 

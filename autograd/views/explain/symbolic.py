@@ -10,13 +10,14 @@ from itertools import chain, groupby
 from typing import Any, NoReturn
 
 from autograd import ops
-from autograd.engine import Step, Value
+from autograd.engine import Value
 from autograd.ops import Op
 from autograd.support.floats import evaluate, number
+from autograd.support.steps import Step
 from autograd.views.explain.algebra import Algebra, Expr, size, sympy
 from autograd.views.explain.paths import Routes
 from autograd.views.names.naming import source_of, subscript
-from autograd.views.names.units import find_units, is_activation
+from autograd.views.names.units import find_units
 
 #: The most symbols and numbers that a formula may be written with.
 MAX_SIZE = 200
@@ -37,6 +38,9 @@ _ARITHMETIC: dict[Op, Callable[..., Expr]] = {
     # SymPy would work out 2 to the billionth power digit by digit, unless the billion is a Float.
     ops.power: lambda a, b: a ** (sympy.Float(b) if b.is_Rational and max(abs(b.p), b.q) > 100 else b),
 }
+
+#: The rows that are written out, as they have no name on a blackboard.
+_BY_DEFINITION = {ops.share, ops.squared_error, ops.surprise, ops.bce, ops.bce_of_logit, ops.cross_entropy}
 
 
 class NoFormula(Exception):
@@ -84,8 +88,8 @@ class Derivation:
     def _locals(self, node: Value, steps: Sequence[Step]) -> list[Expr]:
         """Return each step's local derivative. A rule writes out only the operands that it uses."""
         assert node.op is not None
-        if node.op is ops.logsumexp and node is self._softmax:
-            return [self._probability(node, step) for step in steps]
+        if node is self._cross_entropy:
+            return [self._error(node, step) for step in steps]
         self._write_logistic(node)
         inputs = {step.input for step in steps}
         wanted = [i for i, x in enumerate(node.operands) if isinstance(x, Value) and x in inputs]
@@ -94,18 +98,20 @@ class Derivation:
         return self._run(node.op, rule, [step.local for step in steps])
 
     @cached_property
-    def _softmax(self) -> Value | None:
-        """The logsumexp of the graph's one cross-entropy on named logits. Its slopes are the softmax, p."""
-        found = [node for node in self._names if _is_cross_entropy(node)]
-        if len(found) != 1 or not all(map(self._is_named, (logits := found[0].inputs[0].inputs))):
+    def _cross_entropy(self) -> Value | None:
+        """The graph's one cross-entropy, if its logits have names and p₁, p₂ … are free for their softmax."""
+        found = [node for node in self._names if node.op is ops.cross_entropy]
+        if len(found) != 1 or not all(map(self._is_named, logits := found[0].inputs)):
             return None
         wanted = {f"p{subscript(k + 1)}" for k in range(len(set(logits)))}
-        clear = len(wanted) == len(logits) and wanted.isdisjoint(self._names.values())
-        return found[0].inputs[0] if clear else None
+        clear = 2 * len(wanted) == len(found[0].operands) and wanted.isdisjoint(self._names.values())
+        return found[0] if clear and found[0].operands[: len(logits)] == logits else None
 
-    def _probability(self, node: Value, step: Step) -> Expr:
-        """Return pₖ for the kth logit, counting from 1 as the units do."""
-        return self._symbol(f"p{subscript(node.inputs.index(step.input) + 1)}", step.local, node.age)
+    def _error(self, node: Value, step: Step) -> Expr:
+        """Return pₖ − yₖ for the kth logit, counting from 1 as the units do."""
+        k, n = node.inputs.index(step.input), len(node.inputs)
+        p, y = ops.softmax(node.numbers[:n])[k], node.numbers[n + k]
+        return self._symbol(f"p{subscript(k + 1)}", p, node.age) - _expression(y)
 
     def _write_logistic(self, node: Value) -> None:
         """If a = 1/(1 + exp(…)) was spelt out, write its parts in terms of a, so that a(1−a) appears."""
@@ -161,18 +167,13 @@ class Derivation:
         return {place: name for place, name in found.items() if name in clear}
 
     def _targets(self) -> Iterator[tuple[Value, int, str]]:
-        """Yield where a binary cross-entropy or a ½(a − y)² takes y, which is yⱼ for one of several units."""
+        """Yield where a loss takes y, which is yⱼ for one of several units."""
         units = find_units(list(self._names))
         wide = {unit.layer for unit in units if unit.number > 1}
         index = {x: subscript(u.number) * (u.layer in wide) for u in units for x in (u.z, u.a)}
         for node in self._names:
-            if node.op is not None and node.op.name in ("bce", "bce_of_logit"):
+            if node.op in (ops.bce, ops.bce_of_logit, ops.squared_error):
                 yield node, 1, "y" + index.get(node.inputs[0], "")
-            elif (error := _error_in(node)) is not None:
-                (a,) = error.inputs
-                # In any other sum, the 3 of ½(x − 3)² is just a number.
-                if a in index or (is_activation(a) and self._is_named(a)):
-                    yield error, 1, "y" + index.get(a, "")
 
     def _symbol(self, name: str, x: float, age: float) -> Expr:
         symbol = sympy.Symbol(name)
@@ -204,7 +205,7 @@ class Derivation:
 
 
 def _operator(op: Op, swap: bool = False) -> Callable[[Term, Any], Any]:
-    return lambda self, other: self._record(op, (other, self) if swap else (self, other))
+    return lambda self, other: self._apply(op, (other, self) if swap else (self, other))
 
 
 class Term:
@@ -217,14 +218,14 @@ class Term:
     def expr(self) -> Expr:
         return self._write()
 
-    def _record(self, op: Op, operands: Sequence[Any]) -> Any:
-        if ops.TABLE.get(op.name) is not op:  # An op of the user's own is written as its definition.
+    def _apply(self, op: Op, operands: Sequence[Any]) -> Any:
+        if op in _BY_DEFINITION or ops.TABLE.get(op.name) is not op:  # as is an op of the user's own
             return op.forward(*operands)
         xs = [_expression(x) for x in operands]
         if (whole := _whole_number(op, xs)) is not None:
             expr = whole
-        elif op is ops.clip and _is_shift(xs, self._derivation.values):
-            expr = sympy.S.Zero
+        elif op is ops.largest and all(abs(calculate(x, self._derivation.values)) < 100 for x in xs):
+            expr = sympy.S.Zero  # A softmax's shift cancels, so it stays only if exp needs it.
         elif op in (ops.equal, ops.unequal) and not self._derivation.guards:
             expr = _expression(op is ops.unequal)
         elif op is ops.where and xs[0].is_Number:
@@ -300,30 +301,6 @@ def _whole_number(op: Op, xs: Sequence[Expr]) -> Expr | None:
         return None
     result = evaluate(op.forward, *map(float, xs))
     return _expression(result) if result % 1 == 0 else None
-
-
-def _is_shift(xs: Sequence[Expr], values: Mapping[Expr, float]) -> bool:
-    """Recognise what softmax subtracts from every logit. It cancels, so it stays only if exp needs it."""
-    x, *bounds = xs
-    widest = all(bound.is_Number and abs(bound) > 1e308 for bound in bounds)
-    return widest and x.is_Function and x.name == "detach" and abs(calculate(x, values)) < 100
-
-
-def _is_cross_entropy(node: Value) -> bool:
-    """Recognise logsumexp(z) − z[y]."""
-    if node.op is not ops.subtract or len(node.inputs) != 2:
-        return False
-    whole, right = node.inputs
-    return whole.op is ops.logsumexp and right in whole.inputs and len(whole.inputs) == len(whole.operands)
-
-
-def _error_in(node: Value) -> Value | None:
-    """If the node is ½(a − y)² for a plain number y, return a − y."""
-    for op, position, constant in (ops.multiply, 0, 0.5), (ops.power, 1, 2.0):
-        if node.op is not op or isinstance(x := node.operands[position], Value) or x != constant:
-            return None
-        (node,) = node.inputs
-    return node if node.op is ops.subtract and isinstance(node.operands[1], float) else None
 
 
 def _inputs_of(node: Value) -> list[tuple[int, str]]:

@@ -18,7 +18,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from autograd import ops
 from autograd.engine import Value
-from autograd.logits import logit_behind, logits_in
+from autograd.views.names.logits import logit_behind, logits_in
 from autograd.views.names.units import Unit, find_units
 from autograd.views.names.variables import caller_variables
 
@@ -172,7 +172,7 @@ def bypassed(node: Value, name: str, names: Mapping[Value, str]) -> str:
     if z is None or logits_in(names).get(z) != ("sigmoid" if node.op is ops.sigmoid else "softmax"):
         return ""
     # Another output of the same softmax is simply unused.
-    if node.op is not ops.sigmoid and not any(x.op is ops.logsumexp for x in names):
+    if node.op is not ops.sigmoid and not any(x.op is ops.cross_entropy for x in names):
         return ""
     return (
         f"to stay exact, the loss uses {names[z]}, the logit behind {name}. Ask for {typed(names[z])!r} "

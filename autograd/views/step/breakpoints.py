@@ -12,7 +12,9 @@ from collections.abc import Callable
 from functools import cache, partial
 from typing import Any
 
-from autograd.engine import Step, Value, topological_order
+from autograd.engine import Value
+from autograd.support.graphs import topological_order
+from autograd.support.steps import Step
 from autograd.views.names.naming import find_node, name_nodes
 from autograd.views.step import debugger_frame
 from autograd.views.step.terminal import arithmetic, reaches

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from autograd.engine import Step
+from autograd.support.steps import Step
 
 
 def at_edge(step: Step, stop: Callable[[], object]) -> object:

@@ -1,0 +1,75 @@
+"""Pickle and deepcopy for graphs of any depth, and for their ops.
+
+Both recurse into what an object holds, which would overflow the stack on a long chain. So a node
+first hands over its ancestors, oldest first. Each of those then finds its inputs already copied.
+"""
+
+from __future__ import annotations
+
+import sys
+import threading
+import weakref
+from collections.abc import Callable
+from typing import Any, Self
+
+from autograd.support.walks import ancestors
+
+_local = threading.local()
+
+
+class CopiedByName:
+    """An op that a module holds is pickled by name, as a function is. Any other goes by its rules."""
+
+    def __reduce_ex__(self, protocol: Any) -> Any:
+        if self.__module__ != "__main__" and self.__module__ in sys.modules:
+            for name, held in vars(sys.modules[self.__module__]).items():
+                if held is self:
+                    return name
+        return super().__reduce_ex__(protocol)
+
+    def __deepcopy__(self, memo: object) -> Self:
+        return self
+
+
+class _Copying:
+    """What one pickler has been handed. It lives as long as that pickler's memo does."""
+
+    def __init__(self) -> None:
+        self.claimed = False
+        self.handed: set[Any] = set()
+        self.waiting: set[Any] = set()  # handed as ancestors, so they need not hand over their own
+        _local.copying = weakref.ref(self)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # A pickler asks each object once, so a second question is another pickler's. It gets its own.
+        if self.claimed:
+            return bool, (_Copying(),)
+        self.claimed = True
+        return bool, ()
+
+
+def _current() -> _Copying:
+    return (_local.copying() if hasattr(_local, "copying") else None) or _Copying()
+
+
+class _Later:
+    """Calls a function when the pickler gets this far, and hands it the result."""
+
+    def __init__(self, function: Callable[..., Any], *arguments: Any) -> None:
+        self.function, self.arguments = function, arguments
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return bool, (self.function(*self.arguments),)
+
+
+def _hand_over(root: Any) -> list[Any]:
+    copying = _current()
+    found = [node for node in ancestors([root], seen=copying.handed) if node is not root]
+    copying.waiting = set(found)
+    return [*sorted(found, key=lambda node: node.age), _Later(copying.waiting.clear)]
+
+
+def ancestors_first(node: Any) -> object:
+    """Return what to pickle ahead of a node, so that its inputs are already there."""
+    copying = _current()
+    return None if node in copying.waiting else (copying, _Later(_hand_over, node))

@@ -1,0 +1,167 @@
+"""Checking what the layers and the losses are given, and putting it in the one form that they use."""
+
+from __future__ import annotations
+
+import operator
+import random
+from collections.abc import Mapping, Sequence
+from itertools import pairwise
+from math import isnan, nan
+from typing import Any
+
+from autograd import Value, ops
+from autograd.support.floats import is_number, number, whole_number
+from nn.activations import Activation, resolve
+
+#: A parameter takes about 250 bytes, and as much again while a model is traced.
+MAX_PARAMETERS = 10_000_000
+
+Seed = int | random.Random | None
+
+
+# Layers
+
+
+def sizes(nin: Any, nouts: Any) -> list[int]:
+    """Return the number of inputs, and then of each layer's units."""
+    if not hasattr(nouts, "__len__") or not len(nouts):
+        raise ValueError(f"An MLP takes a list of layer sizes, as in MLP(2, [4, 1]), but got {nouts!r}.")
+    checked = [whole_number("The number of inputs", nin), *(whole_number("A layer's size", n) for n in nouts)]
+    if (count := sum((inputs + 1) * units for inputs, units in pairwise(checked))) > MAX_PARAMETERS:
+        raise ValueError(f"This model would have {count:,} parameters; the limit is {MAX_PARAMETERS:,}.")
+    return checked
+
+
+def activation(given: Any, nonlin: bool) -> Activation:
+    """micrograd's second argument is `nonlin`, so a bool there means that."""
+    if isinstance(given, bool):
+        given, nonlin = "relu", given
+    return resolve(given) if nonlin else "linear"
+
+
+def sources(given: Sequence[int] | None, nin: int) -> Sequence[int]:
+    if given is None:
+        return range(nin)
+    checked = tuple(map(operator.index, given))
+    if sorted({i for i in checked if 0 <= i < nin}) != list(checked):
+        raise ValueError(f"sources must rise, from 0 to at most {nin - 1}, but got {checked!r:.60}.")
+    return checked
+
+
+def sources_of_each(connections: Any, nout: int, nin: int) -> list[Any]:
+    if connections is None:
+        return [None] * nout
+    return [row.nonzero()[0].tolist() for row in array(connections, (nout, nin), "connections")]
+
+
+def one_for_each_layer(depth: int, given: Any, output: Any, connections: Any) -> tuple[list[Any], list[Any]]:
+    """Return an MLP's activations and connections."""
+    one_for_all = isinstance(given, str) or not isinstance(given, Sequence)
+    each = [resolve(given)] * (depth - 1) if one_for_all else list(given)
+    if len(each) == depth - 1:
+        each.append("linear" if output is None else output)
+    elif len(each) != depth or output is not None:
+        raise ValueError(
+            f"For {depth} layers, give {depth - 1} hidden activations and an output, "
+            f"or {depth} activations and no output; got {len(each)}."
+        )
+    masks = [None] * depth if connections is None else list(connections)
+    if len(masks) != depth:
+        raise ValueError(f"connections needs one entry for each of {depth} layers, but has {len(masks)}.")
+    return each, masks
+
+
+def generator(seed: Seed) -> random.Random:
+    """With no seed, draw one from `random`, so that `random.seed` makes a run repeatable."""
+    if isinstance(seed, random.Random):
+        return seed
+    return random.Random(random.getrandbits(64) if seed is None else operator.index(seed))
+
+
+def array(numbers: Any, shape: tuple[int, ...], name: str) -> Any:
+    import numpy as np
+
+    checked = np.array(numbers, dtype=float)
+    if checked.shape != shape:
+        raise ValueError(
+            f"{name} must have shape {shape}, one row for each unit, but has shape {checked.shape}."
+        )
+    if not np.isfinite(checked).all():
+        raise ValueError(f"{name} must be finite, but holds {checked[~np.isfinite(checked)][0]}.")
+    return checked
+
+
+def example(x: Any, size: int, model: Any) -> list[Any]:
+    """Return one example as a list of `size` numbers or Values."""
+    taker, columns = model._called, model.columns_
+    if isinstance(x, Value) or is_number(x):
+        x = [x]
+    elif getattr(x, "ndim", 1) > 1:
+        x = [()] * len(x)  # Only the number of rows matters, for the error below.
+    elif columns and hasattr(x, "keys") and (names := list(x.keys())) != list(range(len(names))):
+        if missing := [name for name in columns if name not in names]:
+            raise ValueError(f"This example lacks the column(s) {missing}, which the {taker} was trained on.")
+        x = [x[name] for name in columns]
+    elif isinstance(x, str | Mapping | set) or not hasattr(x, "__iter__"):
+        raise TypeError(f"This {taker} takes a list of {size} numbers, but got {x!r:.60}.")
+    row: list[Any] = x.tolist() if hasattr(x, "tolist") else list(x)
+    if row and hasattr(row[0], "__len__") and not isinstance(row[0], str) and not is_number(row[0]):
+        raise ValueError(
+            f"This {taker} takes one example of {size} inputs, but got {len(row)} rows. "
+            "For a batch, use nn.predict(model, rows)."
+        )
+    if len(row) != size:
+        raise ValueError(f"This {taker} takes {size} inputs but got {len(row)}.")
+    return row
+
+
+# Losses
+
+
+def checked(x: Any, valid: Any, expected: str, given: Any = None) -> Any:
+    """Return x if it is valid. Otherwise raise, and show x or else what was `given` in its place.
+
+    While a loss is being compiled, `valid` is a node with no number yet. A failure then makes x NaN
+    instead, which sends that batch back here to be run with real numbers.
+    """
+    if isinstance(valid, Value):
+        return ops.where(valid, x, nan)
+    # A NaN output is the network's fault, and backward() will name the op that made it.
+    if valid or (isinstance(x, Value) and isnan(x.data)):
+        return x
+    shown = x if given is None else given
+    raise ValueError(f"{expected}, but got {shown.data if isinstance(shown, Value) else shown}.")
+
+
+def _several(x: Any) -> list[Any]:
+    return list(x) if hasattr(x, "__iter__") and not is_number(x) and not isinstance(x, str) else [x]
+
+
+def outputs(output: Any) -> list[Value]:
+    return [a if isinstance(a, Value) else Value(a) for a in _several(output)]
+
+
+def pairs(output: Any, target: Any, loss: str) -> list[tuple[Value, Any]]:
+    """Return each of a model's outputs with its target."""
+    each, targets = outputs(output), _several(target)
+    if len(each) != len(targets) or not each:
+        raise ValueError(f"{loss} takes one target for each output, but got {len(each)} and {len(targets)}.")
+    return [(a, y if isinstance(y, Value) else number(y)) for a, y in zip(each, targets)]
+
+
+def one_hot(target: Any, output: list[Value]) -> list[Any]:
+    """Return a class, or a row of probabilities, as a row."""
+    count, given = len(output), _several(target)
+    if count < 2:
+        raise ValueError(
+            "cross_entropy takes one output for each class. For one output, use binary_cross_entropy."
+        )
+    if len(given) == 1:
+        label = given[0] if isinstance(given[0], Value) else number(given[0])
+        row = [label == k for k in range(count)]
+        advice = f"cross_entropy on {count} outputs takes a class from 0 to {count - 1}"
+        return [checked(row[0], ops.total(*row) == 1, advice, given[0]), *row[1:]]
+    advice = "cross_entropy takes a row of probabilities that add up to 1, such as a one-hot row"
+    row = [checked(y, y >= 0, advice) for _, y in pairs(output, given, "cross_entropy")]
+    whole = ops.total(*row)
+    return [checked(row[0], abs(whole - 1) < 1e-4, advice, whole), *row[1:]]

@@ -1,0 +1,184 @@
+"""What Neuron, Layer and MLP offer besides their arithmetic: matrices, assignment, and a description."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import lru_cache
+from itertools import repeat
+from typing import TYPE_CHECKING, Any
+
+from autograd import Value
+from autograd.support import bulk
+from autograd.support.base import watcher
+from autograd.support.model_plans import LayerPlan, UnitPlan
+from nn import arguments
+from nn.activations import Activation, name_of, resolve
+from nn.module import Module
+
+if TYPE_CHECKING:
+    from numpy.typing import ArrayLike, NDArray
+
+
+class NeuronBase(Module):
+    """The base class of Neuron."""
+
+    _called = "neuron"
+    nin: int
+    place: tuple[int, int]
+    sources: Sequence[int]
+    activation: Activation
+    w: Any
+    b: Any
+
+    def __setattr__(self, name: str, held: Any) -> None:
+        if name == "activation" and (held := resolve(held)) == "softmax":
+            raise ValueError("softmax acts on a whole layer. For a single unit, use sigmoid.")
+        # A subclass that skips __init__ has no place, and keeps what it likes in these names.
+        if name == "b" and hasattr(self, "place"):
+            (held,) = _placed([held], self.place, (-1,))
+        elif name == "w" and hasattr(self, "place"):
+            if len(held) != len(self.sources):
+                raise ValueError(f"This neuron takes {len(self.sources)} weights but got {len(held)}.")
+            held = _placed(held, self.place, self.sources)
+        super().__setattr__(name, held)
+
+    @property
+    def nonlin(self) -> bool:
+        """False for a linear unit, as in micrograd."""
+        return self.activation != "linear"
+
+    @nonlin.setter
+    def nonlin(self, nonlin: bool) -> None:
+        if not nonlin or getattr(self, "activation", "linear") == "linear":
+            self.activation = "relu" if nonlin else "linear"
+
+    def describe(self) -> list[LayerPlan]:
+        return layers_of(self)[0].describe()
+
+    def __repr__(self) -> str:
+        return f"Neuron({self.nin}, {name_of(self.activation)!r})"
+
+
+class LayerBase(Module):
+    """The base class of Layer."""
+
+    _called = "layer"
+    _softmax = False
+    nin: int
+    neurons: list[Any]
+
+    @property
+    def activation(self) -> Activation:
+        """The units' activation. Assign one to change them all."""
+        return "softmax" if self._softmax else self.neurons[0].activation
+
+    @activation.setter
+    def activation(self, activation: Activation) -> None:
+        activation = resolve(activation)
+        if activation == "softmax" and len(self.neurons) == 1:
+            raise ValueError("The softmax of one unit is always 1. Use sigmoid, or one unit for each class.")
+        self._softmax = activation == "softmax"
+        for neuron in self.neurons:
+            neuron.activation = "linear" if self._softmax else activation
+
+    @property
+    def weights(self) -> NDArray[Any]:
+        """W, with one row for each unit and 0 for a missing connection. Assign a whole matrix to set it."""
+        return self._matrix([_read(neuron.w) for neuron in self.neurons], float)
+
+    @weights.setter
+    def weights(self, weights: ArrayLike) -> None:
+        present = self.connections
+        matrix = arguments.array(weights, present.shape, "weights")
+        for j, i in zip(*((matrix != 0) & ~present).nonzero()):
+            raise ValueError(f"Unit {j} is not connected to input {i}, so weights[{j}][{i}] must be 0.")
+        bulk.write([w for neuron in self.neurons for w in neuron.w], matrix[present].tolist())
+
+    @property
+    def biases(self) -> NDArray[Any]:
+        """b, with one number for each unit. Assign a whole list to set it."""
+        return _read_only(_read([neuron.b for neuron in self.neurons]))
+
+    @biases.setter
+    def biases(self, biases: ArrayLike) -> None:
+        numbers = arguments.array(biases, (len(self.neurons),), "biases")
+        bulk.write([neuron.b for neuron in self.neurons], numbers.tolist())
+
+    @property
+    def connections(self) -> NDArray[Any]:
+        """True where W has a weight."""
+        return self._matrix([True] * len(self.neurons), bool)
+
+    def _matrix(self, rows: Sequence[Any], dtype: type) -> NDArray[Any]:
+        import numpy as np
+
+        matrix: NDArray[Any] = np.zeros((len(self.neurons), self.nin), dtype)
+        for j, (neuron, row) in enumerate(zip(self.neurons, rows)):
+            matrix[j, slice(None) if len(neuron.sources) == self.nin else list(neuron.sources)] = row
+        return _read_only(matrix)
+
+    def describe(self) -> list[LayerPlan]:
+        units = [UnitPlan(neuron.sources, neuron.w, neuron.b) for neuron in self.neurons]
+        return [LayerPlan(self.nin, name_of(self.activation), units)]
+
+    def __repr__(self) -> str:
+        return f"Layer({self.nin}, {len(self.neurons)}, {name_of(self.activation)!r})"
+
+
+class NetworkBase(Module):
+    """The base class of MLP."""
+
+    _called = "network"
+    layers: list[Any]
+
+    def describe(self) -> list[LayerPlan]:
+        return [plan for layer in self.layers for plan in layer.describe()]
+
+    def __repr__(self) -> str:
+        sizes = [len(layer.neurons) for layer in self.layers]
+        *hidden, last = (name_of(layer.activation) for layer in self.layers)
+        shown = f"activation={hidden[0] if len(set(hidden)) == 1 else hidden!r}, " if hidden else ""
+        return f"MLP({self.layers[0].nin}, {sizes}, {shown}output={last!r})"
+
+
+def layers_of(model: Module) -> list[LayerBase]:
+    """Return the layers that a model holds. A lone neuron counts as a layer of one."""
+    if isinstance(model, NeuronBase):
+        layer = LayerBase()
+        layer.nin, layer.neurons = model.nin, [model]
+        return [layer]
+    return [module for module in model.modules() if isinstance(module, LayerBase)]
+
+
+def _placed(numbers: Sequence[Any], place: tuple[int, int], sources: Sequence[int]) -> list[Value]:
+    """Return the numbers as Values that know their place in a network, by which the views name them."""
+    values = [number if isinstance(number, Value) else Value(number) for number in numbers]
+    for value, at in zip(values, zip(repeat(place[0]), repeat(place[1]), _from_one(sources))):
+        value.place = value.place or at
+    return values
+
+
+@lru_cache(maxsize=2)
+def _from_one(sources: Sequence[int]) -> list[int]:
+    """The units of a wide layer share these ints, which saves a tenth of its memory."""
+    return [i + 1 for i in sources]
+
+
+def _read(values: Sequence[Value]) -> list[float]:
+    if (tracer := watcher.get()) is not None:
+        tracer.refuse("reads a layer's .weights or .biases")
+    try:
+        return bulk.read(values)
+    except AttributeError:
+        raise TypeError(
+            "One of these weights is not a Value. To set a single weight, use w[i].data = …."
+        ) from None
+
+
+def _read_only(numbers: Any) -> NDArray[Any]:
+    """It is a copy, so writing into it would change nothing."""
+    import numpy as np
+
+    array = np.asarray(numbers)
+    array.flags.writeable = False
+    return array

@@ -1,0 +1,88 @@
+"""Telling probabilities from logits, and finding the logits behind them: from those a loss stays exact."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+
+from autograd import Value, ops
+from autograd.engine import leaves_and_nodes
+from autograd.support import bulk
+from autograd.support.base import watcher
+from autograd.support.floats import evaluate
+from autograd.support.graphs import one_root
+from autograd.support.micrograd_ops import ClosureOp
+
+
+def is_saturated_sigmoid(a: Value) -> bool:
+    """Say whether a is σ(z) with z beyond ±10. Compiled code serves for any z, so there every σ counts."""
+    return a.op is ops.sigmoid and (watcher.get() is not None or abs(a.numbers[0]) > 10)
+
+
+def logits_of(outputs: Sequence[Value]) -> list[Value] | None:
+    """Return the logits that the outputs are, or that `softmax` made them from, or else None."""
+    if _is_softmax(outputs):
+        return [p.operands[0] for p in outputs]
+    if are_probabilities(outputs):
+        return None
+    if all(a.op is ops.sigmoid for a in outputs):
+        raise ValueError(
+            "cross_entropy takes logits, but got sigmoid outputs. "
+            "Give the model output='linear' or 'softmax', or use binary_cross_entropy."
+        )
+    return list(outputs)
+
+
+def are_probabilities(outputs: Sequence[Value]) -> bool:
+    """Say whether the outputs are at least 0 and add up to 1, and still do when the leaves are moved.
+
+    >>> z = Value(0.0)
+    >>> are_probabilities([z.sigmoid(), 1 - z.sigmoid()]), are_probabilities([z + 1, z * 1])
+    (True, False)
+    """
+    if _is_softmax(outputs):
+        return True
+    if not _add_up(bulk.read(outputs)) or all(p.op is None for p in outputs):
+        return False
+    leaves, (*nodes, _) = leaves_and_nodes(one_root(outputs))
+    own = set(outputs)
+    # A leaf made on the way, such as the Value(0) that a sum starts from, is a constant of the formula.
+    leaves = [x for x in sorted(leaves, key=lambda x: x.age) if x.age < nodes[0].age or x in own]
+    return all(_survive(outputs, leaves, nodes, step) for step in (0.25, -0.25))
+
+
+def _is_softmax(outputs: Sequence[Value]) -> bool:
+    """Say whether these are all the shares of one whole."""
+    if not all(p.op is ops.share for p in outputs):
+        return False
+    whole, *others = {p.operands[2] for p in outputs}
+    return not others and len(whole.operands) == len(set(outputs)) == len(outputs)
+
+
+def _add_up(numbers: Sequence[float]) -> bool:
+    return min(numbers) >= 0 and abs(sum(numbers) - 1) <= 1e-3
+
+
+def _survive(outputs: Sequence[Value], leaves: list[Value], nodes: list[Value], step: float) -> bool:
+    """Run the graph again with each leaf moved by up to `step`, or by less if that makes an inf or a NaN."""
+    for shrink in 1, 1e-1, 1e-2, 1e-4:
+        numbers = {}
+        for k, (leaf, x) in enumerate(zip(leaves, bulk.read(leaves))):
+            size = abs(x) if 0 < abs(x) < 1e-6 else 1.0  # An epsilon must stay one.
+            numbers[leaf] = x + step * shrink * size * math.cos(k)
+        for node in nodes:
+            given = [
+                numbers.get(x, was) if isinstance(x, Value) else x
+                for x, was in zip(node.operands, node.numbers)
+            ]
+            if isinstance(node.op, ClosureOp):  # It cannot be run again, so follow its slopes.
+                moves = (
+                    local * (numbers.get(x, was) - was) for (x, local), was in zip(node.edges(), node.numbers)
+                )
+                numbers[node] = node.data + sum(moves)
+            else:
+                numbers[node] = evaluate(node.op.forward, *given)
+        moved = [numbers[p] for p in outputs]
+        if math.isfinite(sum(moved)):
+            return _add_up(moved)
+    return False
