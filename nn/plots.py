@@ -14,7 +14,7 @@ from autograd.support.extras import require
 from nn.activations import name_of
 from nn.data.labels import class_numbers, classes_in, known_classes, read_pair
 from nn.data.tables import Floats, read_table
-from nn.layers import MLP, Layer
+from nn.layers import MLP
 from nn.plot_parts import (
     BLUE,
     COLOURS,

@@ -90,9 +90,7 @@ def signals(model: Module, x: Any, y: Any = None, loss: Loss | None = None) -> S
         if frame.f_code is Neuron.weighted_sum.__code__:
             sums.append(result)
         elif frame.f_code is Neuron.__call__.__code__ and sums:
-            if (
-                not calls or calls[-1][0] is not frame.f_locals["x"]
-            ):  # A layer's units share one list.
+            if not calls or calls[-1][0] is not frame.f_locals["x"]:  # A layer's units share one list.
                 calls.append((frame.f_locals["x"], [], []))
             calls[-1][1].append(sums.pop())
             calls[-1][2].append(result)
