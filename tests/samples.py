@@ -75,6 +75,7 @@ SAMPLES = {
     "cosh": Sample(mp.cosh, ANYWHERE),
     "tanh": Sample(mp.tanh, ANYWHERE),
     "erf": Sample(mp.erf, ANYWHERE),
+    "erfc": Sample(mp.erfc, ANYWHERE),
     "sigmoid": Sample(_sigmoid, ANYWHERE),
     "silu": Sample(lambda z: z * _sigmoid(z), ANYWHERE),
     "softplus": Sample(lambda z: mp.log(1 + mp.exp(z)), ANYWHERE),

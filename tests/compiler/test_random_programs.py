@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from autograd import Value, dot, grad, hessian, jit, total, value_and_grad, where
+from autograd import Value, defop, dot, grad, hessian, jit, total, value_and_grad, where
 from autograd.compiler import Evaluator
 from autograd.compiler.layout import lanes
 from autograd.compiler.tracing import Trace
@@ -134,3 +134,9 @@ def test_a_column_used_again_as_a_row_and_an_input_used_twice(batch):
     found = mean_gradient(loss, weights, X, batch)
     (sum(map(loss, X.tolist())) / len(X)).backward()
     assert found.tolist() == close([w.grad for w in weights])
+
+
+def test_a_weight_that_an_op_uses_only_beside_other_weights_gets_its_gradient():
+    gap = defop("gap", lambda a, b, x: (a - b) * x, lambda *_: 2.0, lambda *_: -2.0, lambda *_: 0.0)
+    weights = [Value(0.5), Value(0.25)]
+    assert mean_gradient(lambda x: gap(*weights, x[0]), weights, np.full((4, 1), 2.0), 4).tolist() == [2, -2]

@@ -11,6 +11,9 @@ from autograd.checks.gradcheck.finite_differences import ROUNDING, Slopes, measu
 from autograd.engine import Value
 from autograd.support.floats import evaluate
 
+#: The ops that pass no gradient on purpose.
+_DETACHING = ops.detach, ops.largest
+
 
 class Suspect(NamedTuple):
     """An edge whose local derivative is wrong, or sits on a kink or a jump."""
@@ -48,8 +51,8 @@ def suspects(
         positions = [i for i, x in enumerate(node.operands) if isinstance(x, Value)]
         reach[node] = 0
         for position, (input, local) in zip(positions, node.edges()):
-            reaches, matters = reach.get(input, 0), local != 0 or node.op is ops.detach
-            testable = isfinite(input.data) and isfinite(node.data) and node.op is not ops.detach
+            reaches, matters = reach.get(input, 0), local != 0 or node.op in _DETACHING
+            testable = isfinite(input.data) and isfinite(node.data) and node.op not in _DETACHING
             if reaches and grads[node] != 0 and testable:
                 slopes = _slopes(node.op, numbers, position, node.data, local)
                 if slopes.shape != "smooth" or not slopes.allow(local):

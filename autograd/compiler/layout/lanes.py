@@ -69,7 +69,7 @@ class LaneProgram(Program):
 
         # Shared numbers cross into the lanes by being spread over a row, and their gradients cross back.
         spread = np.flatnonzero(has_row[:size] & ~varies & (graph.level > 0))
-        crossing = spread[graph.active[spread] & has_row[home[spread]]]
+        crossing = np.flatnonzero(~varies & graph.active & has_row[home] & (home != NOTHING))
         gathers = products.gathers(0, number[size + crossing], row[home[crossing]], row[ONE])
         copies, returns = _copying(numbers, number, graph.active)
         sections = [

@@ -26,7 +26,7 @@ LINEAR = (ops.add, ops.subtract, ops.multiply, ops.negative, ops.identity, ops.t
 #: Ops with a kernel of their own, built from the row's `forward`. The instruction is the place in this list.
 #: Any other row, like a `defop`, is written out in these, so adding one cannot break the kernels.
 KERNEL_OPS = [
-    *(ops.divide, ops.power, ops.exp, ops.expm1, ops.log, ops.log1p, ops.sqrt, ops.erf),
+    *(ops.divide, ops.power, ops.exp, ops.expm1, ops.log, ops.log1p, ops.sqrt, ops.erf, ops.erfc),
     *(ops.sin, ops.cos, ops.tan, ops.asin, ops.acos, ops.atan, ops.atan2, ops.sinh, ops.cosh, ops.tanh),
     *(ops.sigmoid, ops.silu, ops.softplus, ops.gelu, ops.elu, ops.leaky_relu, ops.relu),
     *(ops.absolute, ops.step, ops.sign, ops.detach, ops.maximum, ops.minimum, ops.clip, ops.where),

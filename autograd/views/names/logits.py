@@ -18,8 +18,9 @@ def logits_in(order: Iterable[Value]) -> dict[Value, str]:
     """Return the nodes that go into a "softmax", or into the "sigmoid" that is inside a loss."""
     found = {}
     for node in order:
-        if node.op in (ops.cross_entropy, ops.share, ops.bce_of_logit):
-            logits = node.operands[: len(node.operands) // 2]
-            kind = "sigmoid" if node.op is ops.bce_of_logit else "softmax"
-            found.update({z: kind for z in logits if isinstance(z, Value)})
+        if node.op is ops.largest:
+            found.update(dict.fromkeys(node.inputs, "softmax"))
+        elif node.op in (ops.cross_entropy, ops.bce_of_logit):  # Their targets follow their logits.
+            kind = "softmax" if node.op is ops.cross_entropy else "sigmoid"
+            found.update({z: kind for z in node.operands[: len(node.operands) // 2] if isinstance(z, Value)})
     return found

@@ -26,12 +26,13 @@ def test_the_formula_evaluates_to_the_gradient(seed):
     assert by_sympy(formula) == pytest.approx(p.grad)
 
 
-@pytest.mark.parametrize("name", ops.TABLE)
+# A formula leaves out `largest`, the shift that cancels in a softmax.
+@pytest.mark.parametrize("name", [name for name in ops.TABLE if name != "largest"])
 @pytest.mark.parametrize("first", [0.3, 0.8])
 def test_every_op_has_a_formula_for_its_value_and_its_slopes(name, first):
     op = ops.TABLE[name]
-    count = 3 if isinstance(op, ops.VariadicOp) else len(op.partials)
-    xs = [Value(x) for x in (first, 0.5, 0.7)[:count]]
+    count = 4 if op is ops.cross_entropy else 3 if isinstance(op, ops.VariadicOp) else len(op.partials)
+    xs = [Value(x) for x in (first, 0.5, 0.7, 0.3)[:count]]
     scale = Value(2.0)
     root = op(*xs) * scale
     root.backward()
