@@ -162,7 +162,7 @@ def _add_links(
             continue
         assert node.op is not None
         local = local_at[at]
-        blocked = local == 0 and node.op.selects
+        blocked = node.op.blocks(local)
         tip = f"∂{printable(names[node])}/∂{printable(names[x])} = {local!r}" + ", blocked" * blocked
         label = text(f" × {figure(local)} ", "local", 12)
         look = {"style": "dashed", "arrowhead": "tee"} if blocked else {}

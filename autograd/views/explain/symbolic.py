@@ -6,7 +6,7 @@ import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from fractions import Fraction
 from functools import cached_property, partial
-from itertools import chain, groupby
+from itertools import chain, groupby, islice
 from typing import Any, NoReturn
 
 from autograd import ops
@@ -14,6 +14,7 @@ from autograd.engine import Value
 from autograd.ops import Op
 from autograd.support.floats import evaluate, number
 from autograd.support.steps import Step
+from autograd.support.walks import ancestors
 from autograd.views.explain.algebra import Algebra, Expr, size, sympy
 from autograd.views.explain.paths import Routes
 from autograd.views.names.naming import source_of, subscript
@@ -183,24 +184,23 @@ class Derivation:
 
     def _write(self, node: Value) -> Expr:
         """Return a named node's symbol. Write any other in terms of the named nodes behind it."""
-        needed, seen = [node], {node}
-        for one in needed:
-            if one in self._written:
-                continue
-            if one.op is None or self._is_named(one):
-                self._written[one] = self._symbol(self._names[one], one.data, one.age)
-                continue
-            needed += [x for x in dict.fromkeys(one.inputs) if x not in seen]
-            seen.update(one.inputs)
-            if len(needed) > MAX_NODES:
-                _too_large(f"it depends on over {MAX_NODES:,} nodes")
-        for one in sorted(needed, key=lambda x: x.age):
-            if one.op is not None and one not in self._written:
-                self._written[one] = self._value(one.op, one)
+
+        def is_known(x: Value) -> bool:
+            return x in self._written or x.op is None or self._is_named(x)
+
+        needed = list(islice(ancestors([node], stop=is_known), MAX_NODES + 1))
+        if len(needed) > MAX_NODES:
+            _too_large(f"it depends on over {MAX_NODES:,} nodes")
+        for x in sorted(needed, key=lambda x: x.age):
+            if x not in self._written:
+                self._written[x] = (
+                    self._symbol(self._names[x], x.data, x.age) if is_known(x) else self._value(x)
+                )
         return self._written[node]
 
-    def _value(self, op: Op, node: Value) -> Expr:
-        operands = self._operands(node)
+    def _value(self, node: Value) -> Expr:
+        op, operands = node.op, self._operands(node)
+        assert op is not None
         return self._run(op, lambda: [op(*operands)], [node.data])[0]
 
 

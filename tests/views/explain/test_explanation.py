@@ -195,6 +195,8 @@ def test_bad_arguments_are_named():
     with pytest.raises(TypeError, match="a Value or a node's name"):
         explain(weight * 2, 2.0)
     with pytest.raises(ValueError, match="from 1 to 10,000"):
+        explain(weight * 2, weight, top=10_001)
+    with pytest.raises(ValueError, match="top must be a whole number, 1 or more"):
         explain(weight * 2, weight, top=0)
 
 
