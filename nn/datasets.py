@@ -17,6 +17,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from autograd.support.floats import whole_number
 from nn.optim import in_range
 
 Data = tuple[NDArray[np.float64], NDArray[Any]]
@@ -123,9 +124,8 @@ def split(X: Any, y: Any, test: float = 0.25, seed: int | None = 0) -> tuple[Any
 
 def _start(n: int, noise: float, seed: int | None, groups: int = 2) -> tuple[np.random.Generator, Any]:
     """Check the arguments. Return a generator, and a group for each row, taking the groups in turn."""
-    for name, size, least in ("n", n, 1), ("classes", groups, 2):
-        if not hasattr(size, "__index__") or not least <= size <= MAX_ROWS:
-            raise ValueError(f"{name} must be a whole number from {least} to {MAX_ROWS:,}, but got {size!r}.")
+    whole_number("n", n, 1, MAX_ROWS)
+    whole_number("classes", groups, 2, MAX_ROWS)
     in_range("noise", noise, math.inf)
     return np.random.default_rng(seed), np.arange(n) % groups
 

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from autograd.support.floats import is_number
+from autograd.support.floats import is_number, whole_number
 from nn.data.shuffling import check_lengths
 from nn.data.tables import Floats, plain, read_table
 from nn.layers import MLP, Neuron
@@ -35,8 +35,7 @@ def gate(name: str, inputs: int | None = None) -> Neuron | MLP:
     if kind not in limits:
         raise ValueError(f"Unknown gate {name!r}. Choose from {', '.join(sorted(limits))}.")
     n = min(2, limits[kind]) if inputs is None else inputs
-    if not hasattr(n, "__index__") or not 1 <= n <= limits[kind]:
-        raise ValueError(f"The gate {kind!r} takes from 1 to {limits[kind]:,} inputs, but got {n!r}.")
+    n = whole_number(f"The number of inputs of the gate {kind!r}", n, 1, limits[kind])
     if kind in ("xor", "xnor"):
         return from_truth_table([row.bit_count() % 2 == (kind == "xor") for row in range(2**n)])
     threshold = n - 0.5 if kind in ("and", "nand") else 0.5
@@ -108,9 +107,8 @@ def _corners(f: Callable[[float], Any], low: float, high: float, within: float) 
     """Start with one straight piece, and break each where it is furthest from f, until none is far."""
     grid = np.linspace(low, high, 4097)
     on_grid = _sample(f, grid)
-    shares = (
-        np.arange(16) + 0.5**0.5
-    ) / 16.5  # out of step with the grid, so a fast wave cannot hide from both
+    # These are out of step with the grid, so that a fast wave cannot hide from both.
+    shares = (np.arange(16) + 0.5**0.5) / 16.5
     done, ahead = [(low, on_grid[0])], [(high, on_grid[-1])]
     while ahead:
         (left, start), (right, end) = done[-1], ahead[-1]

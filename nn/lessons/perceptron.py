@@ -7,6 +7,7 @@ from typing import Any
 
 from autograd import ops
 from autograd.support import bulk
+from autograd.support.floats import whole_number
 from nn.bases import layers_of
 from nn.data.labels import encode, read_pair
 from nn.layers import MLP, Layer, Neuron
@@ -36,8 +37,7 @@ def perceptron_rule(
         )
     (unit,) = units
     lr = in_range("lr", lr, math.inf)
-    if not hasattr(epochs, "__index__") or epochs < 0:
-        raise ValueError(f"epochs must be a whole number, 0 or more, but got {epochs!r}.")
+    epochs = whole_number("epochs", epochs, 0)
     table, labels = read_pair(X, y, model.columns_)
     coding = hinge if unit.activation == "sign" else binary_cross_entropy  # labels as ±1, or as 0 and 1
     targets, classes = encode(labels, [unit(table.row(0))], coding, model.classes_)

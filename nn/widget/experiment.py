@@ -60,7 +60,7 @@ class Experiment:
         self.features = features.chosen(self.offered, settings.features)
         self.inputs = features.tabulate(self.features, source.rows)
         #: Each row's place among the classes, or its height.
-        self.targets = class_numbers(source.labels, source.classes) if source.classes else source.labels * 1.0
+        self.targets = class_numbers(source.labels, source.classes)
 
         count = len(self.inputs)
         self.splits = settings.data != "xor" and 0 < round(count * settings.test) < count

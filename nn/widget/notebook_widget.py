@@ -14,7 +14,7 @@ import anywidget
 
 from autograd import Stepper, Value
 from autograd.support.extras import require
-from autograd.support.floats import is_number
+from autograd.support.floats import is_number, whole_number
 from autograd.views.step.page.builder import palette
 from nn.data.tables import Floats, read_table
 from nn.layers import MLP
@@ -23,7 +23,7 @@ from nn.widget import features, notices, page_messages, training_data
 from nn.widget.experiment import Experiment
 from nn.widget.fallback_picture import picture
 from nn.widget.heat_maps import Maps, telling_axes
-from nn.widget.settings import MID_RUN, Settings, one_of, whole
+from nn.widget.settings import MID_RUN, Settings, one_of
 from nn.widget.show_python import script
 
 #: A frame trains for about this many seconds at most, whatever the speed, but for at least one epoch.
@@ -115,7 +115,7 @@ class Playground(anywidget.AnyWidget):  # type: ignore[misc]
     def loss(self, row: int) -> Value:
         """Return the loss on one row of the data, for `draw`, `explain` or `Stepper`."""
         with self._lock:
-            return self._run.example_loss(whole("row", row, 0, len(self._run.inputs) - 1))
+            return self._run.example_loss(whole_number("row", row, 0, len(self._run.inputs) - 1))
 
     def set(self, **changes: Any) -> None:
         """Change settings, as the controls do."""
@@ -125,7 +125,7 @@ class Playground(anywidget.AnyWidget):  # type: ignore[misc]
     def train(self, epochs: int = 1) -> None:
         """Run some epochs now. If they diverge it raises, with the explanation."""
         with self._showing(), self._current():
-            if notice := self._train(whole("epochs", epochs, 0, 10**9)):
+            if notice := self._train(whole_number("epochs", epochs, 0)):
                 raise DivergenceError(f"{notice.title} {notice.text}")
 
     def reset(self) -> None:
@@ -185,7 +185,7 @@ class Playground(anywidget.AnyWidget):  # type: ignore[misc]
         if not is_number(number) or not abs(number) <= MAX_WEIGHT:
             raise ValueError(f"A weight must be a number from −{MAX_WEIGHT:,.0f} to {MAX_WEIGHT:,.0f}.")
         parameters = self._run.optimizer.parameters
-        parameters[whole("The weight's position", index, 0, len(parameters) - 1)].data = float(number)
+        parameters[whole_number("The weight's position", index, 0, len(parameters) - 1)].data = float(number)
 
     @contextmanager
     def _current(self) -> Iterator[Experiment]:

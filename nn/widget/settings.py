@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import operator
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
+from autograd.support.floats import whole_number
 from nn.activations import NAMED
 from nn.optim import in_range
 
@@ -49,13 +49,6 @@ def one_of(name: str, given: Any, choices: Iterable[str]) -> str:
     return given.lower()
 
 
-def whole(name: str, given: Any, least: int, most: int) -> int:
-    """Return a whole number that is within its limits."""
-    if not hasattr(given, "__index__") or not least <= given <= most:
-        raise ValueError(f"{name} must be a whole number from {least} to {most:,}, but got {given!r:.60}.")
-    return operator.index(given)
-
-
 def _checked(name: str, given: Any) -> Any:
     match name:
         case "data":
@@ -65,11 +58,11 @@ def _checked(name: str, given: Any) -> Any:
         case "lr" | "l1" | "l2":
             return in_range(name, given, 1e6)
         case "seed" | "data_seed":
-            return whole(name, given, 0, 2**32)
+            return whole_number(name, given, 0, 2**32)
         case "speed":
-            return whole(name, given, 1, 1000)
+            return whole_number(name, given, 1, 1000)
         case "batch_size":
-            return None if given is None else whole(name, given, 1, 10**9)
+            return None if given is None else whole_number(name, given)
         case "scale":
             return bool(given)
         case "activation":
@@ -84,7 +77,7 @@ def _checked(name: str, given: Any) -> Any:
                 raise ValueError(
                     f"The playground shows up to {MAX_LAYERS} hidden layers, but got {len(sizes)}."
                 )
-            return tuple(whole("A hidden layer's size", size, 1, MAX_UNITS) for size in sizes)
+            return tuple(whole_number("A hidden layer's size", size, 1, MAX_UNITS) for size in sizes)
     raise TypeError(f"The playground has no setting {name!r:.60}. It has {', '.join(Settings._fields)}.")
 
 

@@ -77,8 +77,8 @@ def test_a_construction_is_an_ordinary_network(model, tmp_path):
     ("call", "message"),
     [
         (lambda: nn.gate("maybe"), "Choose from and, nand"),
-        (lambda: nn.gate("not", 2), "from 1 to 1 inputs"),
-        (lambda: nn.gate("xor", 40), "from 1 to 16 inputs"),
+        (lambda: nn.gate("not", 2), "inputs of the gate .* from 1 to 1,"),
+        (lambda: nn.gate("xor", 40), "inputs of the gate .* from 1 to 16,"),
         (lambda: nn.from_truth_table([0, 1, 1]), "but got 3"),
         (lambda: nn.from_truth_table([]), "but got 0"),
         (lambda: nn.from_truth_table([0, -1]), "row 1, column 0 is -1"),
