@@ -16,9 +16,8 @@ import numpy as np
 
 from autograd.compiler.tracing import CompileError, Trace
 from autograd.engine import Value
-from autograd.ops import total
 from autograd.support.bulk import now
-from autograd.support.graphs import topological_order
+from autograd.support.graphs import one_root, topological_order
 
 _ATOMS = frozenset({int, float, bool, str, bytes, range, type(None)})
 _SCIENCE = "numpy", "scipy", "pandas", "matplotlib", "sklearn", "IPython", "mpmath", "sympy"
@@ -74,7 +73,7 @@ class Surroundings:
             traced = self.trace(function, samples)
             if self._hold_values_made(since):  # That is fine, unless the next call uses them.
                 later = Trace(function, samples)
-                used = topological_order(total(Value(0.0), *later.outputs), later.since)
+                used = topological_order(one_root(later.outputs), later.since)
                 if any(traced.since < node.age < later.since for node in used):
                     raise CompileError("The code keeps a number from one example for the next.")
                 self._forget_values_made(since, contents)

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from autograd import Value, ops, topological_order
 from autograd.compiler import Surroundings
 from autograd.support.floats import is_number
+from autograd.support.walks import ancestors
 from nn.data.labels import OUR_LOSSES, cut_between, default_loss, encode, known_classes, read_pair
 from nn.data.shuffling import Schedule
 from nn.data.tables import Floats, Table, column_names
@@ -107,13 +108,8 @@ class Problem:
         return repr(later.data) != repr(self.first_loss.data)
 
     def _is_for_this_model(self, parameters: set[Value]) -> bool:
-        found, seen = [self.first_loss], set()
-        for node in found:  # From the loss backwards, so the last layer's weights end the search.
-            if node in parameters:
-                return True
-            if node not in seen:
-                seen.add(node)
-                found += node.inputs
+        if not parameters.isdisjoint(ancestors([self.first_loss])):  # It stops at the last layer.
+            return True
         return hasattr(self.model, "parameters") and not parameters.isdisjoint(self.model.parameters())
 
     def _targets(
