@@ -9,10 +9,7 @@ from __future__ import annotations
 import json
 import math
 import os
-import secrets
-import shutil
 from itertools import pairwise
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -21,6 +18,7 @@ from safetensors.numpy import save as to_bytes
 
 from autograd import Value
 from autograd.support import bulk
+from autograd.support.files import replace_file
 from nn.activations import name_of
 from nn.arguments import MAX_PARAMETERS
 from nn.bases import LayerBase, layers_of
@@ -56,7 +54,7 @@ def save(model: Module, path: str | os.PathLike[str]) -> None:
         "columns": _labels(model.columns_, "columns_"),
         "cut": None if model.cut_ is None else float(model.cut_),
     }
-    _replace(Path(path), to_bytes(tensors, {"buthow": json.dumps(header)}))
+    replace_file(path, to_bytes(tensors, {"buthow": json.dumps(header)}))
 
 
 def load(path: str | os.PathLike[str], into: Module | None = None) -> Any:
@@ -127,27 +125,6 @@ def _labels(labels: Any, name: str) -> list[Any] | None:
     if odd := [label for label in names if type(label) not in (str, int, float, bool)]:
         raise TypeError(f"A saved model's {name} are text, numbers or booleans, but one is {odd[0]!r:.60}.")
     return names
-
-
-def _replace(path: Path, data: bytes) -> None:
-    """Write a new file beside the old one, and then swap them in one step."""
-    target = path.resolve()
-    if target.exists() and not target.is_file():
-        raise ValueError(f"Cannot save {path}: it is not a regular file. Give the name of a file.")
-    draft = target.with_name(f".{secrets.token_hex(8)}.tmp")
-    try:
-        with draft.open("xb") as file:
-            if target.exists():
-                shutil.copymode(target, draft)
-            file.write(data)
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(target)
-    except OSError as error:
-        raise OSError(error.errno, error.strerror, str(path)) from None
-    finally:
-        if draft.exists():
-            draft.unlink()
 
 
 # Loading. A ValueError here completes the sentence "Cannot load the file: …".
