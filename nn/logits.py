@@ -19,12 +19,10 @@ def is_saturated_sigmoid(a: Value) -> bool:
     return a.op is ops.sigmoid and (watcher.get() is not None or abs(a.numbers[0]) > 10)
 
 
-def logits_of(outputs: Sequence[Value]) -> list[Value] | None:
+def logits_of(outputs: Sequence[Value], probabilities: bool | None) -> list[Value] | None:
     """Return the logits that the outputs are, or that `softmax` made them from, or else None."""
-    if _is_softmax(outputs):
-        return [p.operands[0] for p in outputs]
-    if are_probabilities(outputs):
-        return None
+    if are_probabilities(outputs) if probabilities is None else probabilities:
+        return [p.operands[0] for p in outputs] if _is_softmax(outputs) else None
     if all(a.op is ops.sigmoid for a in outputs):
         raise ValueError(
             "cross_entropy takes logits, but got sigmoid outputs. "

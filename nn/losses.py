@@ -43,17 +43,18 @@ def binary_cross_entropy(output: Any, target: Any) -> Value:
     return add_up(terms)
 
 
-def cross_entropy(output: Any, target: Any) -> Value:
+def cross_entropy(output: Any, target: Any, probabilities: bool | None = None) -> Value:
     """Return −Σ y log p. The target y is a one-hot row, or the number of a class from 0.
 
     The output is the probabilities p, or else scores z, called logits, and then p = softmax(z).
+    Which it is goes by its numbers, unless you say.
 
     >>> cross_entropy([Value(0.0), Value(0.0)], 1).data
     0.693147180559...
     """
     output = outputs(output)
     y = one_hot(target, output)
-    if z := logits_of(output):  # the output itself, or what `softmax` made it from
+    if z := logits_of(output, probabilities):  # the output itself, or what `softmax` made it from
         return ops.cross_entropy(*z, *y)  # type: ignore[no-any-return]
     return add_up([ops.surprise(p_k, y_k) for p_k, y_k in zip(output, y)])
 

@@ -8,6 +8,7 @@ import pytest
 import scipy.optimize
 from hypothesis import given, settings
 
+import nn
 from autograd import (
     CompileError,
     Stepper,
@@ -388,3 +389,32 @@ def test_least_squares_works_as_it_stands(compile):
     data = t, 2.5 * np.exp(-1.3 * t)
     found = scipy.optimize.least_squares(compile(residuals), [1, 1], compile(jacobian(residuals)), args=data)
     assert found.x == pytest.approx([2.5, 1.3])
+
+
+def test_a_slope_inside_a_loss_keeps_its_gradient():
+    m = nn.Neuron(1, "linear", weights=[3.0])
+    ((grad(m)(0.0) - 1) ** 2 + m(0.0) ** 2).backward()
+    assert m.w[0].grad == 4  # of (w − 1)²
+
+
+SLOPES = {
+    "grad": lambda f, x, **options: grad(f, **options)(x),
+    "value_and_grad": lambda f, x, **options: value_and_grad(f, **options)(x)[1],
+    "jacobian": lambda f, x, **options: jacobian(f, **options)(x),
+    "hessian": lambda f, x, **options: hessian(lambda t: f(t) * t / 3, **options)(x),
+    "jvp": lambda f, x, **options: jvp(f, x, 1.0, **options)[1],
+}
+
+
+@pytest.mark.parametrize("slope", SLOPES.values(), ids=SLOPES)
+def test_the_result_is_a_value_just_when_it_depends_on_an_older_one(slope):
+    w = Value(2.0)
+    kept = slope(lambda t: w * w * t * t, 3.0)
+    kept.backward()
+    assert (kept.data, w.grad) == pytest.approx((24, 24))
+    for found in (
+        slope(lambda t: Value(4.0) * t * t, 3.0),
+        slope(lambda t: w * w * t * t, 3.0, numbers=True),
+        slope(lambda t: w * w * t * t, Value(3.0), numbers=True),
+    ):
+        assert type(found) is float and found == pytest.approx(24)
