@@ -130,7 +130,7 @@ def checked(x: Any, valid: Any, expected: str, given: Any = None) -> Any:
     if valid or (isinstance(x, Value) and isnan(x.data)):
         return x
     shown = x if given is None else given
-    raise ValueError(f"{expected}, but got {shown.data if isinstance(shown, Value) else shown}.")
+    raise ValueError(f"{expected}, but got {shown.data if isinstance(shown, Value) else shown!s:.200}.")
 
 
 def _several(x: Any) -> list[Any]:
@@ -138,7 +138,12 @@ def _several(x: Any) -> list[Any]:
 
 
 def outputs(output: Any) -> list[Value]:
-    return [a if isinstance(a, Value) else Value(a) for a in _several(output)]
+    each = _several(output)
+    if each and isinstance(each[0], list):
+        raise ValueError(
+            "A loss takes one example's output, but got a batch. Add up the loss of each example."
+        )
+    return [a if isinstance(a, Value) else Value(a) for a in each]
 
 
 def pairs(output: Any, target: Any, loss: str) -> list[tuple[Value, Any]]:
@@ -157,6 +162,8 @@ def one_hot(target: Any, output: list[Value]) -> list[Any]:
             "cross_entropy takes one output for each class. For one output, use binary_cross_entropy."
         )
     if len(given) == 1:
+        given = _several(given[0])
+    if len(given) == 1:
         label = given[0] if isinstance(given[0], Value) else number(given[0])
         row = [label == k for k in range(count)]
         advice = f"cross_entropy on {count} outputs takes a class from 0 to {count - 1}"
@@ -164,4 +171,4 @@ def one_hot(target: Any, output: list[Value]) -> list[Any]:
     advice = "cross_entropy takes a row of probabilities that add up to 1, such as a one-hot row"
     row = [checked(y, y >= 0, advice) for _, y in pairs(output, given, "cross_entropy")]
     whole = ops.total(*row)
-    return [checked(row[0], abs(whole - 1) < 1e-4, advice, whole), *row[1:]]
+    return [checked(row[0], abs(whole - 1) < 1e-4, advice, given), *row[1:]]

@@ -18,6 +18,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from autograd.support.floats import whole_number
+from nn.data.shuffling import check_order
 from nn.optim import in_range
 
 Data = tuple[NDArray[np.float64], NDArray[Any]]
@@ -114,6 +115,7 @@ def split(X: Any, y: Any, test: float = 0.25, seed: int | None = 0) -> tuple[Any
     """
     if len(X) != len(y):
         raise ValueError(f"X has {len(X)} rows but y has {len(y)}.")
+    check_order(X, y)
     held = round(len(X) * in_range("test", test, 1))
     if held == len(X) or (test and not held):
         raise ValueError(f"test={test:g} of {len(X)} rows would leave one of the two parts empty.")

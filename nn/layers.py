@@ -40,7 +40,7 @@ class Neuron(NeuronBase):
         seed: Seed = None,
         place: tuple[int, int] = (1, 1),
     ) -> None:
-        self.nin, _ = arguments.sizes(nin, [1])
+        self.nin, _ = arguments.sizes(nin, [1])  # checked, as for a layer of one unit
         self.place = place
         self.sources = arguments.sources(sources, self.nin)
         activation = arguments.activation(activation, nonlin)

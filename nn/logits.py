@@ -10,7 +10,7 @@ from autograd.engine import leaves_and_nodes
 from autograd.support import bulk
 from autograd.support.base import watcher
 from autograd.support.floats import evaluate
-from autograd.support.graphs import one_root
+from autograd.support.graphs import own_pass
 from autograd.support.micrograd_ops import ClosureOp
 
 
@@ -40,13 +40,27 @@ def are_probabilities(outputs: Sequence[Value]) -> bool:
     """
     if _is_softmax(outputs):
         return True
-    if not _add_up(bulk.read(outputs)) or all(p.op is None for p in outputs):
+    if not _add_up(before := bulk.read(outputs)) or all(p.op is None for p in outputs):
         return False
-    leaves, (*nodes, _) = leaves_and_nodes(one_root(outputs))
-    own = set(outputs)
-    # A leaf made on the way, such as the Value(0) that a sum starts from, is a constant of the formula.
-    leaves = [x for x in sorted(leaves, key=lambda x: x.age) if x.age < nodes[0].age or x in own]
-    return all(_survive(outputs, leaves, nodes, step) for step in (0.25, -0.25))
+    whole = ops.total(*outputs)
+    leaves, nodes = leaves_and_nodes(whole)
+    # Some leaves are constants of the formula, such as the Value(0) that a sum starts from. The total
+    # hangs on them, so they stay put. The other leaves must then move the outputs, or nothing was learnt.
+    with own_pass(whole, leaves, nodes):
+        constants = {x for x in leaves if abs(x.grad) > 1e-9 and _could_be_constant(x, nodes[0].age)}
+    movable = sorted((x for x in leaves if x not in constants), key=lambda x: x.age)
+    for step in 0.25, -0.25:
+        after = _moved(outputs, movable, nodes, step)
+        change = max(abs(a - b) for a, b in zip(after, before))
+        if not _add_up(after) or (constants and abs(sum(after) - sum(before)) >= change / 100):
+            return False
+    return True
+
+
+def _could_be_constant(leaf: Value, start: float) -> bool:
+    """It is no layer's parameter, and is 0, 1 or an epsilon, or was made after the computing had started."""
+    (x,) = bulk.read([leaf])
+    return leaf.place is None and (abs(x) <= 1e-4 or x == 1 or leaf.age > start)
 
 
 def _is_softmax(outputs: Sequence[Value]) -> bool:
@@ -58,16 +72,16 @@ def _is_softmax(outputs: Sequence[Value]) -> bool:
 
 
 def _add_up(numbers: Sequence[float]) -> bool:
-    return min(numbers) >= 0 and abs(sum(numbers) - 1) <= 1e-3
+    return abs(sum(numbers) - 1) <= 1e-3 and min(numbers) >= 0
 
 
-def _survive(outputs: Sequence[Value], leaves: list[Value], nodes: list[Value], step: float) -> bool:
-    """Run the graph again with each leaf moved by up to `step`, or by less if that makes an inf or a NaN."""
+def _moved(outputs: Sequence[Value], leaves: list[Value], nodes: list[Value], step: float) -> list[float]:
+    """Return the outputs with each leaf moved by up to `step`, or by less if that makes an inf or a NaN."""
     for shrink in 1, 1e-1, 1e-2, 1e-4:
-        numbers = {}
-        for k, (leaf, x) in enumerate(zip(leaves, bulk.read(leaves))):
-            size = abs(x) if 0 < abs(x) < 1e-6 else 1.0  # An epsilon must stay one.
-            numbers[leaf] = x + step * shrink * size * math.cos(k)
+        numbers = {
+            leaf: x + step * shrink * math.cos(k)
+            for k, (leaf, x) in enumerate(zip(leaves, bulk.read(leaves)))
+        }
         for node in nodes:
             given = [
                 numbers.get(x, was) if isinstance(x, Value) else x
@@ -80,7 +94,7 @@ def _survive(outputs: Sequence[Value], leaves: list[Value], nodes: list[Value], 
                 numbers[node] = node.data + sum(moves)
             else:
                 numbers[node] = evaluate(node.op.forward, *given)
-        moved = [numbers[p] for p in outputs]
+        moved = [numbers.get(p, was) for p, was in zip(outputs, bulk.read(outputs))]
         if math.isfinite(sum(moved)):
-            return _add_up(moved)
-    return False
+            break
+    return moved

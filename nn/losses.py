@@ -1,7 +1,7 @@
 """Losses. Each takes one example's output and its target, and returns a Value that says how wrong it is.
 
-With several outputs, each has a target and the losses add up. The formulas and their derivatives are
-rows of the table in autograd/ops.py, so that a loss is one node of the graph.
+With several outputs, each has a target and the losses add up. The formulas and their derivatives are rows
+of the table in autograd/ops.py. `checked(y, valid, message)` returns y, or raises if it is not valid.
 """
 
 from __future__ import annotations
@@ -47,15 +47,16 @@ def cross_entropy(output: Any, target: Any, probabilities: bool | None = None) -
     """Return −Σ y log p. The target y is a one-hot row, or the number of a class from 0.
 
     The output is the probabilities p, or else scores z, called logits, and then p = softmax(z).
-    Which it is goes by its numbers, unless you say.
+    Unless you say which, computed outputs that always add up to 1 are probabilities, and all else is logits.
 
     >>> cross_entropy([Value(0.0), Value(0.0)], 1).data
     0.693147180559...
     """
     output = outputs(output)
     y = one_hot(target, output)
-    if z := logits_of(output, probabilities):  # the output itself, or what `softmax` made it from
+    if z := logits_of(output, probabilities):  # the output, or what `softmax` made it from
         return ops.cross_entropy(*z, *y)  # type: ignore[no-any-return]
+    # These probabilities were made some other way, so take their logs.
     return add_up([ops.surprise(p_k, y_k) for p_k, y_k in zip(output, y)])
 
 

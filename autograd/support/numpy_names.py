@@ -67,7 +67,7 @@ def array_ufunc(self: Any, ufunc: Any, method: str, *inputs: Any, out: Any = Non
     if out is None and type(inputs[0]) is np.float64 and inputs[-1] is self:  # x[i] * w, the usual case
         return function(float(inputs[0]), self)
     operands = [x.item() if isinstance(x, np.generic | np.ndarray) and x.ndim == 0 else x for x in inputs]
-    if out is None and not any(isinstance(x, np.ndarray | list | tuple) for x in operands):
+    if out is None and not any(hasattr(x, "__len__") for x in operands):
         return function(*operands)
     arrays = (np.asarray(x, dtype=object) for x in operands)
     result = np.frompyfunc(function, len(operands), 1)(*arrays, out=out, casting="unsafe")

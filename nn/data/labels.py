@@ -62,9 +62,9 @@ def label_cells(y: Any) -> NDArray[Any]:
     array = cells(y, "y")
     if array.ndim == 2 and array.shape[1] == 1:
         array = array[:, 0]
-    if array.ndim == 1 and array.dtype.kind not in "biuf":
+    if array.ndim == 1 and array.dtype.kind not in "biufmM":
         array = _plain_labels(array.tolist(), y)
-    if array.ndim == 2 or array.dtype.kind == "f":
+    if array.ndim == 2 or array.dtype.kind in "fmM":  # Dates are refused there.
         return to_floats(array if array.ndim == 2 else array[:, None], "y", y).reshape(array.shape)
     return array
 
@@ -150,6 +150,8 @@ def classes_in(
             raise ValueError(f"Regression needs numbers in y, but it holds {labels[0]!r:.60}.")
         return labels, None
     classes = known + [label for label in _distinct(labels) if label not in known]
+    if classes != known:
+        _refuse_one_word_in_two_cases(classes)
     if len(classes) > max(MAX_CLASSES, len(known)):
         raise ValueError(f"y has {len(classes):,} classes, and a picture tells at most {MAX_CLASSES} apart.")
     return labels, classes if known or outputs in (None, 1) else find_classes(labels, outputs, None)
@@ -159,6 +161,16 @@ def _distinct(labels: NDArray[Any]) -> list[Any]:
     if labels.dtype != object:
         return list(np.unique(labels).tolist())
     return sorted(set(labels.tolist()), key=lambda label: (str(type(label)), label))
+
+
+def _refuse_one_word_in_two_cases(classes: list[Any]) -> None:
+    spellings: dict[str, str] = {}
+    for name in classes:
+        if isinstance(name, str) and (first := spellings.setdefault(name.strip().casefold(), name)) != name:
+            raise ValueError(
+                f"y has both {first!r:.60} and {name!r:.60}. If they are one class, spell them alike, "
+                "as y.str.lower() does. If they are two, list every class in model.classes_ first."
+            )
 
 
 def default_loss(outputs: Sequence[Value], y: Any) -> Loss:
@@ -259,6 +271,8 @@ def find_classes(labels: NDArray[Any], count: int, loss: Loss | None) -> list[An
     numbered = labels.dtype != object and (labels.dtype != bool or wanted == 2)
     if numbered and all(label in expected for label in distinct):
         return [type(distinct[0])(label) for label in expected]
+    if len(distinct) <= wanted:
+        _refuse_one_word_in_two_cases(distinct)
     if len(distinct) == wanted:
         return distinct
     _refuse_a_quantity_read_as_text(labels, count)

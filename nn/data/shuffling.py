@@ -82,11 +82,24 @@ def check_lengths(rows: int, labels: int) -> None:
 
 
 def check_order(X: Any, y: Any) -> None:
-    """Raise if pandas's indexes say that X and y hold the same rows in two different orders."""
+    """Raise if pandas's indexes say that the rows of X and y do not go together."""
     if not (hasattr(X, "iloc") and hasattr(y, "iloc")) or X.index.equals(y.index):
         return
-    if X.index.is_unique and y.index.is_unique and X.index.isin(y.index).all():
-        raise ValueError(
-            "X and y have the same index in different orders, so it is unclear which label goes with "
-            "which row. Pass y.loc[X.index] to pair them by index, or y.to_numpy() to pair them by position."
-        )
+    rows, labels = X.index.tolist(), y.index.tolist()
+    if set(rows) == set(labels):
+        what = "the same index in different orders"
+    elif list(range(len(rows))) in (rows, labels) or type(rows[0]) is not type(labels[0]):
+        return  # One of the two indexes says nothing about the other's rows.
+    elif _lags(rows, labels) or _lags(labels, rows):
+        return  # as in predicting each day from the day before
+    else:
+        what = "different indexes"
+    raise ValueError(
+        f"X and y have {what}, so it is unclear which label goes with which row. "
+        "Pass y.loc[X.index] to pair them by index, or y.to_numpy() to pair them by position."
+    )
+
+
+def _lags(early: list[Any], late: list[Any]) -> bool:
+    """Say whether one index is the other, moved along by less than half its length."""
+    return late[0] in early[: len(early) // 2] and early[(lag := early.index(late[0])) :] == late[:-lag]

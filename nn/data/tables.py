@@ -50,6 +50,11 @@ def read_table(X: Any, columns: list[Any] | None = None, name: str = "X") -> Tab
     return Table(to_floats(array, name, X), names, form, whole)
 
 
+def in_order(data: Any, columns: Any, name: str) -> Any:
+    """Return a DataFrame with its columns in this order."""
+    return _match(data, column_names(data) or [], columns, name)[0]
+
+
 def column_names(X: Any) -> list[Any] | None:
     """Return the column names of a DataFrame or a structured array, as plain Python objects."""
     names = X.dtype.names if isinstance(X, np.ndarray) else getattr(X, "columns", None)
@@ -95,6 +100,8 @@ def cells(data: Any, name: str) -> NDArray[Any]:
         return _side_by_side([cells(data[field], name) for field in data.dtype.names])
     if hasattr(data, "iloc") and data.ndim == 2 and not _has_one_numpy_type(data):
         return _side_by_side([np.asarray(column) for _, column in data.items()])
+    if hasattr(data, "get_columns"):  # Asked for all at once, Polars would turn a date into a number.
+        return _side_by_side([np.asarray(column) for column in data.get_columns()])
     if hasattr(data, "filled") and isinstance(data, np.ma.MaskedArray):
         data = np.where(data.mask, np.array(None), data.data) if data.mask.any() else data.data
     elif not hasattr(data, "__getitem__"):

@@ -15,7 +15,7 @@ from autograd.support.floats import is_number
 from autograd.support.walks import ancestors
 from nn.data.labels import OUR_LOSSES, cut_between, default_loss, encode, known_classes, read_pair
 from nn.data.shuffling import Schedule
-from nn.data.tables import Floats, Table, column_names
+from nn.data.tables import Floats, Table, column_names, in_order
 from nn.losses import Loss, cross_entropy
 from nn.optim import Adam, Optimizer, in_range
 from nn.train.model_calls import Model, as_outputs, call, first_result
@@ -68,6 +68,7 @@ class Problem:
         self.loss = loss or default_loss(self.outputs, labels)
         targets, self.classes = self._targets(y, labels, known_classes(model))
         self.data: Data = table, targets
+        self._y_columns = column_names(y)
         self.schedule = Schedule(len(table.numbers), batch_size, shuffle, seed)
         self.columns = table.columns or getattr(model, "columns_", None)
         self.validation = None if validation is None else self._validation(validation)
@@ -127,6 +128,8 @@ class Problem:
             raise TypeError(f"validation must be a pair (X, y), but got {validation!r:.60}.")
         try:
             X, y = validation
+            if len(self._y_columns or ()) > 1 and column_names(y):
+                y = in_order(y, self._y_columns, "y")
             table, labels = read_pair(X, y, self.columns)
             data = table, self._targets(y, labels, self.classes)[0]
             for name, held, trained in zip("Xy", data, self.data):

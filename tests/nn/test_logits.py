@@ -16,7 +16,15 @@ def exps(zs):
     return es, sum(es, Value(0))
 
 
+def with_constants_made_first(zs):
+    whole, one, epsilon = Value(0), Value(1), Value(1e-10)
+    for z in zs:
+        whole += z.exp()
+    return [z.exp() * one / (whole + epsilon) for z in zs]
+
+
 SPELLINGS = {
+    "constants first": with_constants_made_first,
     "power": lambda zs: [e * exps(zs)[1] ** -1 for e in exps(zs)[0]],
     "reciprocal": lambda zs: [e * (Value(1) / exps(zs)[1]) for e in exps(zs)[0]],
     "base e": lambda zs: [np.e**z / sum(np.e**z for z in zs) for z in zs],

@@ -3,8 +3,10 @@
 import random
 
 import numpy as np
+import pandas as pd
 import pytest
 
+import autograd
 import nn
 from autograd import Value, topological_order, where
 
@@ -125,3 +127,16 @@ def test_a_numpy_scalar_on_the_left_stays_on_the_left():
     assert [result.data for result in results] == [8, 4, 12, 3, 36, np.inf]
     results[3].backward()
     assert v.grad == -1.5
+
+
+def test_a_series_goes_through_numpys_functions_with_a_value():
+    v = Value(2.0)
+    np.maximum(pd.Series([1.0, 3.0]), v).sum().backward()
+    assert v.grad == 1
+
+
+def test_an_array_where_one_number_belongs_is_told_what_to_write():
+    with pytest.raises(TypeError, match=r"\[exp\(x\) for x in xs\]"):
+        autograd.exp(np.array([Value(1.0), 0.0]))
+    with pytest.raises(TypeError, match="dtype=object"):
+        np.zeros(2)[0] = Value(1.0)

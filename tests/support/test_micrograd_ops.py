@@ -94,3 +94,11 @@ def test_a_closure_that_is_not_the_chain_rule_is_refused():
     with pytest.raises(ValueError, match=r"out\.grad ×"):
         out._backward = lambda: setattr(x, "grad", x.grad + 2)
     assert x.grad == forgotten.grad == 0
+
+
+def test_a_forgotten_child_is_noticed_in_a_script_too():
+    script = {"x": (x := Value(3.0)), "out": Value(9.0)}
+    exec("def closure(): x.grad += 6 * out.grad", script)
+    with pytest.raises(ValueError, match="not among its children"):
+        script["out"]._backward = script["closure"]
+    assert x.grad == 0
