@@ -1,0 +1,213 @@
+"""Reading the nodes of an engine that someone else wrote, whatever it calls things.
+
+We make a few nodes of their class, a·b and a + b, and look at where the numbers went. No node of
+theirs is changed, and their backward pass is not run.
+
+>>> class Theirs:
+...     def __init__(self, v, made_from=(), how=""):
+...         self.v, self.slope, self.made_from, self.how = v, 0.0, made_from, how
+...     def __add__(self, other):
+...         return Theirs(self.v + other.v, (self, other), "plus")
+...     def __mul__(self, other):
+...         return Theirs(self.v * other.v, (self, other), "times")
+>>> y = Theirs(2.0) * Theirs(3.0)
+>>> layout = layout_of(y)
+>>> layout.number, layout.gradient, layout.op_of(y), [layout.number_of(x) for x in layout.inputs_of(y)]
+('v', 'slope', 'times', [2.0, 3.0])
+"""
+
+from __future__ import annotations
+
+import inspect
+import operator
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from enum import Enum
+from typing import Any
+
+from autograd.support.walks import entries
+
+_A, _B = 2.0, 3.0
+
+
+@dataclass(frozen=True)
+class Layout:
+    """The attributes in which one engine's nodes keep things. None means that they keep no such thing."""
+
+    leaf: type  # makes a leaf from a number
+    family: type  # every node is one of these
+    number: str
+    gradient: str | None = None
+    inputs: tuple[str, ...] | None = None  # None if no op could be tried: then any attribute may hold them
+    op: str | None = None
+    not_labels: frozenset[tuple[str, str]] = frozenset()  # each text that a new leaf has, with its attribute
+
+    def number_of(self, node: Any) -> float:
+        return self._as_number(getattr(node, self.number))
+
+    def gradient_of(self, node: Any) -> float:
+        """A gradient that is None or not yet set counts as 0."""
+        held = getattr(node, self.gradient or "", None)
+        return 0.0 if held is None else self._as_number(held)
+
+    def _as_number(self, held: Any) -> float:
+        """A node where a number belongs is read as its number."""
+        if isinstance(held, self.family):
+            return self.number_of(held)
+        return float(held.item() if hasattr(held, "item") else held)
+
+    def inputs_of(self, node: Any) -> list[Any]:
+        """Return the inputs as the node keeps them. From a set they have no order, and a·a has one."""
+        held = attributes(node)
+        names = held.keys() - {self.number, self.gradient} if self.inputs is None else self.inputs
+        found: list[Any] = []
+        for name in (name for name in held if name in names):
+            nodes = [x for x in nodes_in(held[name], self.family) if x is not node]
+            if len(nodes) == 1 or not {*map(id, nodes)} <= {*map(id, found)}:  # not the same list again
+                found += nodes
+        return found
+
+    def op_of(self, node: Any) -> str:
+        """Return the engine's own name for the node's op, or "" if it has none."""
+        if self.op is None:
+            return "" if type(node) is self.leaf else type(node).__name__
+        return _name(getattr(node, self.op, None))
+
+    def label_of(self, node: Any) -> str:
+        """Return any other text that the node holds, or ""."""
+        texts = ((name, x) for name, x in attributes(node).items() if isinstance(x, str) and name != self.op)
+        return next((text for name, text in texts if text and (name, text) not in self.not_labels), "")
+
+    def graph(self, *roots: Any) -> list[Any]:
+        """Return the roots and what they were computed from, once each and nearest first."""
+        found = {id(root): root for root in roots}  # By id, since their == may compare numbers.
+        waiting = list(found.values())
+        for node in waiting:
+            for input in self.inputs_of(node):
+                if id(input) not in found:
+                    found[id(input)] = input
+                    waiting.append(input)
+        return waiting
+
+
+def is_engine(kind: type) -> bool:
+    """Say whether this is a class written in Python, with + or *, that is not a container."""
+    has_operator = any(inspect.isfunction(getattr(kind, name, None)) for name in ("__add__", "__mul__"))
+    return has_operator and not hasattr(kind, "__len__")
+
+
+def layout_of(thing: Any) -> Layout:
+    """Return the layout of a class, or of a node's class. Raise TypeError if it holds no number.
+
+    An error from the class's own constructor is passed on.
+    """
+    kind = thing if isinstance(thing, type) else type(thing)
+    family = next((base for base in reversed(kind.__mro__) if is_engine(base)), kind)
+    graph = [] if thing is kind else Layout(kind, family, "").graph(thing)
+    leaf = type(graph[-1]) if graph else kind  # Each op may have a class of its own.
+    a, b = leaf(_A), leaf(_B)
+    new, other = attributes(a), attributes(b)
+    number = next((name for name in new if _float(new[name]) == _A and _float(other.get(name)) == _B), None)
+    if number is None:
+        raise TypeError(f"{leaf.__name__}({_A}) keeps its number in no attribute")
+
+    made = []
+    for op in operator.add, operator.mul:
+        with suppress(Exception):  # An engine that is half written can still be read.
+            made += [node for node in [op(a, b)] if isinstance(node, family)]
+    texts = frozenset((name, x) for name, x in new.items() if isinstance(x, str) and x == other.get(name))
+    layout = Layout(leaf, family, number, None, _inputs(made, a, b, family), _op(made, a, b), texts)
+    return replace(layout, gradient=_gradient(layout, [a, b, *made], graph))
+
+
+def _inputs(made: list[Any], a: Any, b: Any, family: type) -> tuple[str, ...] | None:
+    """Return the attributes of a + b and a·b that hold a or b. Closures count only if nothing else does."""
+    holders = {
+        name: inspect.isroutine(held)
+        for node in made
+        for name, held in attributes(node).items()
+        if any(x is a or x is b for x in nodes_in(held, family))
+    }
+    return tuple([name for name in holders if not holders[name]] or holders) or None
+
+
+def _op(made: list[Any], a: Any, b: Any) -> str | None:
+    """Return the attribute that has one name in every sum and another in a product."""
+    if len(made) < 2:
+        return None
+    plus, times, again = (attributes(node) for node in (*made, b + a))
+    names = [name for name in plus if _name(again.get(name)) == _name(plus[name]) != _name(times.get(name))]
+    return min(
+        names, key=lambda name: (not isinstance(plus[name], str), len(_name(plus[name]))), default=None
+    )
+
+
+def _gradient(layout: Layout, fresh: list[Any], graph: list[Any]) -> str | None:
+    """Return the attribute that is alike in all new nodes, and only ever holds a number or None."""
+    new, used = [attributes(node) for node in fresh], [attributes(node) for node in graph]
+    ranks = {}
+    for name in dict.fromkeys(name for held in new + used for name in held):
+        starts, later = [held.get(name) for held in new], [held.get(name) for held in used]
+        if len({*map(_float, starts)}) == 1 and all(x is None or _float(x) is not None for x in starts):
+            later = [x for x in later if x is not None and not isinstance(x, layout.family)]
+            if all(_float(x) is not None for x in later):
+                # Its name only settles a tie, as between .grad and an optimiser's .momentum.
+                moved = any(_float(x) != _float(starts[0]) for x in later)
+                ranks[name] = moved, "grad" in name.lower(), _float(starts[0]) == 0, starts[0] is None
+    return max(ranks, key=ranks.__getitem__, default=None)
+
+
+def attributes(thing: Any) -> dict[str, Any]:
+    """Return what an object holds in its properties, slots and dictionary, with public names first."""
+    names = [
+        name
+        for base in type(thing).__mro__
+        for name, member in vars(base).items()
+        if inspect.isdatadescriptor(member) and not name.startswith("__")
+    ]
+    held = dict(getattr(thing, "__dict__", {}))
+    for name in names:
+        with suppress(Exception):  # a slot that is not set, or a property that is not ready
+            value = getattr(thing, name)
+            # A property may make a new node each time that it is read, as a .T would.
+            if not isinstance(value, type(thing)) or value is getattr(thing, name):
+                held[name] = value
+    return dict(sorted(held.items(), key=lambda item: item[0].startswith("_")))
+
+
+def nodes_in(held: Any, family: type, depth: int = 3) -> Iterator[Any]:
+    """Yield the nodes in a value, looking this far into containers, closures and plain objects."""
+    if isinstance(held, family):
+        yield held
+    elif depth and not isinstance(held, type | Enum) and not inspect.ismodule(held):
+        if inspect.isfunction(held):
+            parts = [*inspect.getclosurevars(held).nonlocals.values()]
+        elif isinstance(held, set | frozenset):
+            parts = [*held]
+        elif isinstance(held, Mapping):
+            parts = [*held, *held.values()]
+        else:
+            parts = [item for _, item in entries(held) or getattr(held, "__dict__", {}).items()]
+        for part in parts:
+            yield from nodes_in(part, family, depth - 1)
+
+
+def _float(held: Any) -> float | None:
+    """Return the number in a float, an int or an array of one, and None for anything else."""
+    with suppress(Exception):
+        held = held.item() if hasattr(held, "item") else held
+        if not isinstance(held, bool | str):
+            return float(held)
+    return None
+
+
+def _name(held: Any) -> str:
+    """Return the name of an op that is kept as a text, an Enum, a function, a class or an instance of one."""
+    if isinstance(held, Enum):
+        return held.value if isinstance(held.value, str) else held.name
+    if isinstance(held, str):
+        return held
+    if held is None or _float(held) is not None or entries(held) is not None:
+        return ""
+    return str(getattr(held, "__name__", None) or getattr(held, "name", None) or type(held).__name__)
