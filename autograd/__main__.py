@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import argparse
-import io
 import re
 import sys
 import textwrap
@@ -11,6 +10,7 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from autograd import Stepper, Value, debug, draw, explain, ops, topological_order
+from autograd.support.streams import write_utf8
 from autograd.views.text.parsing import FUNCTIONS, NAME, parse, plain
 
 _HEAD = re.compile(rf"\s*({NAME})\s*(?:\([\w\s,]*\)\s*)?=")  # the y = or f(x) = before a formula
@@ -130,6 +130,5 @@ def _graph(formula: str, variables: dict[str, Value]) -> Value:
 
 
 if __name__ == "__main__":
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="replace")  # Some terminals have no ∂.
+    write_utf8()
     main()

@@ -45,7 +45,7 @@ class History:
         ]
         for name, losses in ("loss", self.loss), ("validation loss", self.validation_loss):
             if losses:
-                lines.append(f"  {name}: {losses[0]:.4g} → {losses[-1]:.4g}")
+                lines.append(f"  {name}: {losses[0]:.4g} -> {losses[-1]:.4g}")
         if self._norms:
             first, last = self._norms[-1][0], self._norms[-1][-1]
             lines.append(f"  gradient size: {first:.2g} in the first layer, {last:.2g} in the last")

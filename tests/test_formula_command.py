@@ -114,7 +114,9 @@ def test_the_help_has_an_example_and_the_functions(run, line):
     assert status == 0 and NEURON in out and "softplus" in out
 
 
-def test_it_runs_as_a_module_on_a_terminal_with_few_characters():
-    command = [sys.executable, "-m", "autograd", "x^2", "x=3"]
-    environment = os.environ | {"PYTHONIOENCODING": "ascii"}
-    assert subprocess.check_output(command, env=environment, text=True) == "f = 9\n?f/?x = 6\n"
+@pytest.mark.parametrize(("formula", "expected"), [("x^2", "f = 9\n∂f/∂x = 6\n"), ("1/2x", "1/2▶x")])
+def test_it_writes_utf8_whatever_the_code_page(formula, expected):
+    command = [sys.executable, "-m", "autograd", formula, "x=3"]
+    environment = os.environ | {"PYTHONIOENCODING": "cp1252"}
+    done = subprocess.run(command, env=environment, capture_output=True, encoding="utf-8")
+    assert expected in done.stdout + done.stderr

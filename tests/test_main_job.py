@@ -80,7 +80,8 @@ def test_help_lists_the_options():
     assert printed.startswith("usage: python -m nn [-h] [--seed SEED] [--out OUT]")
 
 
-def test_it_runs_on_a_terminal_with_few_characters(tmp_path):
+def test_it_writes_utf8_whatever_the_code_page(tmp_path):
     environment = os.environ | {"PYTHONIOENCODING": "cp1252"}
-    printed = subprocess.check_output([sys.executable, "-m", "nn"], env=environment, cwd=tmp_path)
-    assert len(table(printed.decode("cp1252").replace("\r", ""))) == 4
+    command = [sys.executable, "-m", "nn", "--out", "∂.dot"]
+    printed = subprocess.check_output(command, env=environment, cwd=tmp_path, encoding="utf-8")
+    assert len(table(printed)) == 4 and printed.endswith("∂.dot\n")

@@ -5,7 +5,6 @@ The trace's inputs are a row of x, then a row of y.
 
 from __future__ import annotations
 
-import threading
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
@@ -15,7 +14,7 @@ from autograd.compiler.layout.lanes import LaneProgram
 from autograd.compiler.passes.graph import Ids, capture
 from autograd.compiler.runtime import machine
 from autograd.compiler.runtime.program import Floats, aligned_zeros
-from autograd.compiler.runtime.second_thread import SecondThread, cores
+from autograd.compiler.runtime.second_thread import SecondThread, cores, start_thread
 from autograd.compiler.tracing import CompileError, Trace
 from autograd.engine import Value
 from autograd.support import bulk
@@ -55,14 +54,13 @@ class Evaluator:
                 program.run()
             program.let_go_of_data()
 
-        threads = [threading.Thread(target=work, args=[program.twin()]) for _ in range(workers - 1)]
+        twins = [program.twin() for _ in range(workers - 1)]
         try:
-            for thread in threads:
-                thread.start()
+            threads = [start_thread(work, twin) for twin in twins]
             work(program)
         finally:
             list(shares)  # After Ctrl-C, this leaves the other threads nothing more to take.
-        for thread in threads:
+        for thread in filter(None, threads):
             thread.join()
         return out
 

@@ -117,9 +117,12 @@ def fit(
 def _progress_bar(epochs: int) -> Iterator[Callback]:
     from tqdm import tqdm
 
+    class Bar(tqdm):  # type: ignore[misc]
+        monitor_interval = 0  # tqdm would start a thread, and warn where there are none.
+
     # A notebook paints standard error red.
     in_notebook = type(sys.stdout).__module__.startswith("ipykernel")
-    with tqdm(total=epochs, unit=" epochs", file=sys.stdout if in_notebook else None) as bar:
+    with Bar(total=epochs, miniters=1, unit=" epochs", file=sys.stdout if in_notebook else None) as bar:
 
         def show(history: History) -> None:
             bar.set_postfix_str(f"loss {history.loss[-1]:.4g}", refresh=False)

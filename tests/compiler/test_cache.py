@@ -6,8 +6,11 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 import autograd
 from autograd.compiler.runtime import native
+from autograd.compiler.runtime.machine import KERNEL_OPS
 
 SCRIPT = "from autograd import jit; import sys; print(jit(lambda x: x.relu())(-1), 'numba' in sys.modules)"
 
@@ -84,6 +87,36 @@ def test_a_changed_row_is_built_anew_and_added_rows_break_nothing(tmp_path):
     out, said = start(cache, source, USING_THEM + SCRIPT).communicate()
     assert out == "7.0 False\n", said
     assert sorted(source.rglob("*")) == before  # Nothing is written beside the source.
+
+
+def test_the_build_is_not_disturbed_by_what_else_is_installed(tmp_path):
+    """buthow lies beside PyPI's old pathlib, as in site-packages, and Python prints as it starts."""
+    site = tmp_path / "site"
+    shutil.copytree(Path(autograd.__file__).parent, site / "autograd")
+    (site / "pathlib.py").write_text("from collections import Sequence")
+    (site / "sitecustomize.py").write_text("print('Welcome to the lab')")
+    script = f"import sys, pathlib; sys.path[:0] = [{str(site)!r}, pathlib.Path('..')]\n{SCRIPT}"
+    out, said = start(tmp_path / "cache", tmp_path, script).communicate()
+    assert out == "0.0 False\n" and "Building" in said, said
+    assert start(tmp_path / "cache", tmp_path, script).communicate() == ("0.0 False\n", "")
+
+
+def test_the_kernels_call_pythons_maths_whatever_llvm_would_find():
+    script = """
+import ctypes
+from llvmlite import binding
+from autograd import jit, ops
+from autograd.compiler.runtime.machine import KERNEL_OPS
+
+wrong = ctypes.CFUNCTYPE(ctypes.c_double)(lambda: 42.0)
+for name in "pow", *(op.name for op in KERNEL_OPS):
+    binding.add_symbol(name, ctypes.cast(wrong, ctypes.c_void_p).value)
+print(*(jit(lambda x: op(*x))([0.3, 0.7, 0.9][: len(op.partials)]) for op in KERNEL_OPS))
+"""
+    native.kernels()
+    out, said = start(native.cache_file().parent, script=script).communicate()
+    expected = [op(*[0.3, 0.7, 0.9][: len(op.partials)]) for op in KERNEL_OPS]
+    assert [*map(float, out.split())] == pytest.approx(expected, rel=1e-14), said
 
 
 def test_a_cache_that_cannot_be_written_is_reported_and_not_fatal(tmp_path, capsys):

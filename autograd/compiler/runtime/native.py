@@ -3,83 +3,88 @@
 Numba runs only in the child process that builds. Importing it takes longer than most of our training
 runs do, and its own cache would not notice a changed row in ops.py. Ours is named by a hash of every
 source that goes into the kernels, and of the processor.
+
+Some machines have no Numba, so nothing here imports it or llvmlite until the kernels are asked for.
 """
 
 from __future__ import annotations
 
 import contextlib
-import ctypes
 import hashlib
 import os
 import sys
 import threading
 from collections.abc import Callable
 from functools import cache
+from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
 
-from llvmlite import __version__ as version
-from llvmlite import binding
-
-ENTRY = "buthow_main"
+from autograd.compiler.tracing import CompileError
 
 _HERE = Path(__file__).parent
 _PACKAGE = _HERE.parents[1]
-_SOURCES = _PACKAGE / "ops.py", _PACKAGE / "support/update_rules.py", _HERE / "machine.py", Path(__file__)
+_SOURCES = _PACKAGE / "ops.py", _PACKAGE / "support/update_rules.py", _HERE / "machine.py", _HERE / "llvm.py"
+_BUILD = "from autograd.compiler.runtime.kernels.build import main; main()"
 _loading = threading.Lock()
 
 
 def kernels() -> Callable[[int], int]:
-    """Return the kernels' entry point. It takes the address of a Task, and lets other threads run."""
+    """Return the kernels' entry point. It takes the address of a Task, and lets other threads run.
+
+    Where they cannot be had, every call raises CompileError, and only the first one tries.
+    """
     with _loading:
-        return _load()[0]
+        outcome = _entry_or_reason()
+    if isinstance(outcome, str):
+        raise CompileError(outcome)
+    return outcome
 
 
-def target_machine() -> Any:
-    """Return LLVM's description of this processor."""
-    binding.initialize_native_target()
-    binding.initialize_native_asmprinter()
-    features = binding.get_host_cpu_features().flatten()
-    if "+avx512f" in features:
-        features += ",-prefer-256-bit"
-    target = binding.Target.from_triple(binding.get_process_triple())
-    return target.create_target_machine(binding.get_host_cpu_name(), features, opt=3, jit=True)
+@cache
+def _entry_or_reason() -> Callable[[int], int] | str:
+    try:
+        return _load()
+    except ImportError as error:
+        return f'Compiling needs Numba ({error}). Where it has a release, `pip install "numba<0.69"` gets it.'
+    except Exception as error:  # Whatever went wrong, the engine can still do the work.
+        return f"The compiler's kernels could not be built: {error}"
+
+
+def _load() -> Callable[[int], int]:
+    from autograd.compiler.runtime import llvm
+
+    path = cache_file()
+    if code := _read(path):
+        return llvm.load(code)
+    code = _build()
+    entry = llvm.load(code)  # This comes first, so that code that cannot load is never kept.
+    _write(path, code)
+    return entry
 
 
 def cache_file() -> Path:
     """Return where the kernels for these sources and this processor are kept."""
-    digest = hashlib.sha256()
+    from autograd.compiler.runtime import llvm
+
+    digest = hashlib.sha256(llvm.target_name().encode())
     for source in (*_SOURCES, *sorted((_HERE / "kernels").glob("*.py"))):
         digest.update(source.read_bytes())
-    features = binding.get_host_cpu_features().flatten()
-    digest.update(
-        repr((binding.get_process_triple(), binding.get_host_cpu_name(), features, version)).encode()
-    )
     caches = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
     return Path(
         os.environ.get("BUTHOW_CACHE") or Path(caches, "buthow"), f"kernels-{digest.hexdigest()[:24]}.bin"
     )
 
 
-@cache
-def _load() -> tuple[Callable[[int], int], Any]:
-    path = cache_file()
-    code = _read(path)
-    if code is None:
-        code = _build()
-        _write(path, code)
-    engine = binding.create_mcjit_compiler(binding.parse_assembly(""), target_machine())
-    engine.add_object_file(binding.ObjectFileRef.from_data(code))
-    engine.finalize_object()
-    entry = ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_void_p)(engine.get_function_address(ENTRY))
-    return entry, engine  # The code lives as long as its engine.
+def sealed(code: bytes) -> bytes:
+    """Return the code as a file holds it, after its checksum. LLVM crashes on code that is not whole."""
+    return hashlib.sha256(code).digest() + code
 
 
 def _read(path: Path) -> bytes | None:
-    """Return the cached code, unless it is missing or damaged."""
+    """Return the code in a file, unless it is missing or damaged."""
     with contextlib.suppress(OSError):
         stored = path.read_bytes()
-        if stored[:32] == hashlib.sha256(stored[32:]).digest():
+        if stored == sealed(stored[32:]):
             return stored[32:]
     return None
 
@@ -89,9 +94,11 @@ def _write(path: Path, code: bytes) -> None:
     partial = path.with_suffix(f".{os.urandom(8).hex()}")
     try:
         path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
-        partial.write_bytes(hashlib.sha256(code).digest() + code)
+        partial.write_bytes(sealed(code))
         partial.replace(path)
     except OSError as error:
+        with contextlib.suppress(OSError):
+            partial.unlink()
         print(
             f"The kernels could not be cached ({error}). Set BUTHOW_CACHE to a writable folder.",
             file=sys.stderr,
@@ -99,17 +106,27 @@ def _write(path: Path, code: bytes) -> None:
 
 
 def _build() -> bytes:
+    """Run Numba in a child. The code comes back in a file, because anything may print as Python starts."""
     import subprocess
+    import tempfile
 
+    from autograd.support.child_python import search_path
+
+    if find_spec("numba") is None:
+        raise ModuleNotFoundError("No module named 'numba'")
     print(
         "Building buthow's kernels for this machine. This happens once and takes about 10 seconds.",
         file=sys.stderr,
     )
     environment = {name: text for name, text in os.environ.items() if not name.startswith("NUMBA_")}
     environment["NUMBA_OPT"] = "0"  # We optimise the whole once, rather than each function on its way in.
-    environment["PYTHONPATH"] = os.pathsep.join([str(_PACKAGE.parent), *filter(None, sys.path)])
-    command = [sys.executable, "-P", "-c", "from autograd.compiler.runtime.kernels.build import main; main()"]
-    child = subprocess.run(command, env=environment, capture_output=True, stdin=subprocess.DEVNULL)
-    if child.returncode:
-        raise RuntimeError(f"Numba could not build the kernels:\n{child.stderr.decode(errors='replace')}")
-    return child.stdout
+    environment["PYTHONPATH"] = search_path()
+    with tempfile.TemporaryDirectory(prefix="buthow-") as folder:
+        path = Path(folder, "kernels.bin")
+        command = [sys.executable, "-P", "-c", _BUILD, str(path)]
+        child = subprocess.run(command, env=environment, capture_output=True, stdin=subprocess.DEVNULL)
+        if code := _read(path):
+            return code
+    last_words = child.stderr.decode(errors="replace").strip().splitlines()[-20:]
+    ending = f"{sys.executable} ended with status {child.returncode} and left no machine code."
+    raise RuntimeError("\n".join([ending, *last_words]))

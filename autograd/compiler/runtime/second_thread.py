@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import os
 import threading
-from time import perf_counter, thread_time
+import time
+from collections.abc import Callable
+from time import perf_counter
 
 from autograd.compiler.runtime.machine import UNEMPLOYED
 from autograd.compiler.runtime.program import Program
@@ -17,9 +19,21 @@ WINDOW = 0.02
 
 def cores() -> int:
     """Return how many threads may work at once. joblib and Dask set OMP_NUM_THREADS for their workers."""
+    if not hasattr(time, "thread_time"):  # as in a browser, which has no threads
+        return 1
     available = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     allowed = os.environ.get("OMP_NUM_THREADS", "")
     return min(available, max(1, int(allowed))) if allowed.isdecimal() else available
+
+
+def start_thread(work: Callable[..., None], *args: object) -> threading.Thread | None:
+    """Start a helper, or return None if the system refuses one. The work gets done without it."""
+    thread = threading.Thread(target=work, args=args, name="buthow helper")
+    try:
+        thread.start()
+    except RuntimeError:
+        return None
+    return thread
 
 
 class SecondThread:
@@ -38,12 +52,11 @@ class SecondThread:
         if self._thread and self._thread.is_alive():
             return
         if self._worked >= WORTH_A_THREAD and now >= self._rests_until and cores() > 1:
-            self._thread = threading.Thread(target=self._serve, name="buthow helper")
-            self._thread.start()
+            self._thread = start_thread(self._serve)
 
     def _serve(self) -> None:
         employed = began = perf_counter()
-        ran, crowded = thread_time(), 0
+        ran, crowded = time.thread_time(), 0
         while perf_counter() - employed < WORTH_A_THREAD:
             if self._program.run() == UNEMPLOYED:
                 continue
@@ -51,8 +64,8 @@ class SecondThread:
             if employed - began > WINDOW:
                 # On a busy machine the other side would wait for this thread's turns on a core.
                 # One bad window may only be a wait for Python's lock.
-                crowded = crowded + 1 if thread_time() - ran < 0.7 * (employed - began) else 0
+                crowded = crowded + 1 if time.thread_time() - ran < 0.7 * (employed - began) else 0
                 if crowded == 2:
                     self._rests_until = employed + 25 * WINDOW
                     return
-                began, ran = employed, thread_time()
+                began, ran = employed, time.thread_time()

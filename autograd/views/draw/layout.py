@@ -12,10 +12,18 @@ import sys
 from collections.abc import Mapping
 from xml.etree import ElementTree
 
+from autograd.support.child_python import search_path
+
 TIME_LIMIT = 30  # seconds
 
-_BUNDLED = """
-import sys, pygraphviz
+_NOT_INSTALLED = 77  # the child's exit status
+_BUNDLED = f"""
+import sys
+try:
+    import pygraphviz
+except ImportError as error:
+    print(error, file=sys.stderr)
+    sys.exit({_NOT_INSTALLED})
 graph = pygraphviz.AGraph(string=sys.stdin.buffer.read().decode())
 sys.stdout.buffer.write(graph.draw(format=sys.argv[1], prog="dot"))
 """
@@ -24,9 +32,9 @@ sys.stdout.buffer.write(graph.draw(format=sys.argv[1], prog="dot"))
 def render(source: str, format: str) -> bytes:
     """Return DOT as svg, png or pdf: from the system's `dot` if there is one, or else from pygraphviz's."""
     dot = shutil.which("dot")
-    command = [dot, f"-T{format}"] if dot else [sys.executable, "-P", "-c", _BUNDLED, format]
-    # The child finds packages where we do, such as in a folder that a notebook put on the path.
-    environment = {**os.environ, "PYTHONPATH": os.pathsep.join(map(os.path.abspath, filter(None, sys.path)))}
+    # With -S, no start-up script runs that could print into the picture.
+    command = [dot, f"-T{format}"] if dot else [sys.executable, "-P", "-S", "-c", _BUNDLED, format]
+    environment = {**os.environ, "PYTHONPATH": search_path()}
     try:
         done = subprocess.run(
             command, input=source.encode(), capture_output=True, timeout=TIME_LIMIT, env=environment
@@ -35,12 +43,18 @@ def render(source: str, format: str) -> bytes:
         raise TimeoutError(
             f"Graphviz found no layout in {TIME_LIMIT} s. Try a lower max_nodes or a coarser level."
         ) from None
-    if done.returncode or not done.stdout:
-        reason = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
+    except OSError as error:
         raise RuntimeError(
-            f"Graphviz could not run ({reason}). Install it with `sudo apt install graphviz` "
-            "(on a Mac, `brew install graphviz`)."
+            f"Pictures need Graphviz, which cannot be started here ({error}). A .dot file can still be saved."
+        ) from None
+    reason = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
+    if done.returncode == _NOT_INSTALLED:
+        raise RuntimeError(
+            f"Pictures need Graphviz ({reason}). Install it with `sudo apt install graphviz` or "
+            "`brew install graphviz`, or on Windows from graphviz.org, and have its `dot` on the PATH."
         )
+    if done.returncode or not done.stdout:
+        raise RuntimeError(f"Graphviz failed: {reason or f'{command[0]} gave no picture'}")
     return done.stdout
 
 

@@ -53,7 +53,10 @@ class _Breakpoint:
             self._begin(step.node)
         self._time = step.node.age
         if self._test(step) and os.environ.get("PYTHONBREAKPOINT") != "0":
-            print(arithmetic(step, self._names(), self._root), flush=True)
+            try:
+                print(arithmetic(step, self._names(), self._root), flush=True)
+            except UnicodeEncodeError:
+                print("Stopped at an edge. To see its arithmetic here, set PYTHONUTF8=1.", flush=True)
             _pause(step)
 
     def _begin(self, root: Value) -> None:

@@ -54,7 +54,7 @@ def test_the_defaults_are_a_hundred_whole_set_steps_of_adam_at_a_hundredth():
         w = w - 0.01 * mean / (1 - 0.9**t) / (np.sqrt(square / (1 - 0.999**t)) + 1e-8)
     assert weights(model) == close(w) and history.loss == close(losses)
     assert repr(history) == (
-        f"100 epochs of Adam(lr=0.01) on squared_error, compiled\n  loss: {losses[0]:.4g} → {losses[-1]:.4g}"
+        f"100 epochs of Adam(lr=0.01) on squared_error, compiled\n  loss: {losses[0]:.4g} -> {losses[-1]:.4g}"
     )
 
 

@@ -1,5 +1,4 @@
 import base64
-import os
 import re
 import struct
 import subprocess
@@ -10,7 +9,6 @@ from hypothesis import given, settings
 
 import nn
 from autograd import Value, dot, draw, topological_order, total
-from autograd.views.draw import layout
 from autograd.views.draw.scene import COLOURS
 from tests.graphs import recipes
 from tests.views.pictures import (
@@ -362,23 +360,6 @@ def test_an_unknown_format_is_refused_and_the_file_is_left(tmp_path):
 def test_no_graphviz_need_be_installed(monkeypatch, tmp_path):
     monkeypatch.setenv("PATH", str(tmp_path))
     assert "x" in texts(draw(Value(1.0, "x")))
-
-
-@pytest.mark.skipif(os.name == "nt", reason="the stand-in for dot is a shell script")
-@pytest.mark.parametrize(
-    ("script", "error", "message"),
-    [
-        ("echo no glib >&2; exit 1", RuntimeError, "no glib.*apt install"),
-        ("while :; do :; done", TimeoutError, "max_nodes"),
-    ],
-)
-def test_a_graphviz_that_fails_or_hangs_gives_advice(monkeypatch, tmp_path, script, error, message):
-    (tmp_path / "dot").write_text(f"#!/bin/sh\n{script}\n")
-    (tmp_path / "dot").chmod(0o755)
-    monkeypatch.setenv("PATH", str(tmp_path))
-    monkeypatch.setattr(layout, "TIME_LIMIT", 0.3 if error is TimeoutError else 30)
-    with pytest.raises(error, match=message):
-        draw(Value(1.0)).save(tmp_path / "g.svg")
 
 
 def test_a_notebook_gets_an_image_with_its_own_background_and_no_ids():

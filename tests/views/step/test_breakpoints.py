@@ -1,3 +1,4 @@
+import io
 import itertools
 import json
 import os
@@ -59,6 +60,13 @@ def test_it_takes_a_name_a_value_or_a_predicate(stops):
         0,
         39,
     ]
+
+
+def test_it_stops_where_its_symbols_cannot_be_printed(stops, monkeypatch):
+    monkeypatch.setattr(sys, "stdout", io.TextIOWrapper(printed := io.BytesIO(), "cp1252"))
+    w = Value(1.0)
+    (w * 2).backward(on_step=break_at(w))
+    assert [seen["local"] for seen in stops] == [2] and b"PYTHONUTF8=1" in printed.getvalue()
 
 
 def test_one_breakpoint_serves_a_whole_loop(stops):

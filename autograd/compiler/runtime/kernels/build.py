@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import gc
 import sys
+from pathlib import Path
 
 import numba
 from llvmlite import binding
 
-from autograd.compiler.runtime import native
+from autograd.compiler.runtime import llvm, native
 from autograd.compiler.runtime.kernels import jobs
 from autograd.compiler.runtime.kernels.handover import TASK
 
@@ -31,20 +32,21 @@ def optimised_module() -> binding.ModuleRef:
     compiled = numba.njit((TASK,), **options)(jobs.main).overloads[TASK,]
     module = binding.parse_assembly(compiled.library.get_llvm_str())
     module.link_in(
-        binding.parse_assembly(_ENTRY.format(inner=compiled.fndesc.mangled_name, entry=native.ENTRY))
+        binding.parse_assembly(_ENTRY.format(inner=compiled.fndesc.mangled_name, entry=llvm.ENTRY))
     )
     for symbol in (*module.functions, *module.global_variables):
-        if symbol.name != native.ENTRY and not symbol.is_declaration:
+        if symbol.name != llvm.ENTRY and not symbol.is_declaration:
             symbol.linkage = "internal"
     tuning = binding.create_pipeline_tuning_options(speed_level=3)
     tuning.loop_vectorization = True
     tuning.loop_unrolling = False
-    builder = binding.create_pass_builder(native.target_machine(), tuning)
+    builder = binding.create_pass_builder(llvm.target_machine(), tuning)
     builder.getModulePassManager().run(module, builder)
     return module
 
 
 def main() -> None:
-    """Write the machine code to standard output."""
+    """Write the machine code to the file that the command line names."""
     gc.disable()  # This process ends in seconds, and Numba makes millions of objects.
-    sys.stdout.buffer.write(native.target_machine().emit_object(optimised_module()))
+    code = llvm.target_machine().emit_object(optimised_module())
+    Path(sys.argv[1]).write_bytes(native.sealed(code))

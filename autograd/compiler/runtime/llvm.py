@@ -1,0 +1,50 @@
+"""What llvmlite does for us: describe this processor, and turn machine code into a function to call."""
+
+from __future__ import annotations
+
+import ctypes
+import math
+import sys
+from collections.abc import Callable
+from typing import Any
+
+import llvmlite
+from llvmlite import binding
+
+ENTRY = "buthow_main"
+
+#: What the kernels call in the C library.
+MATHS = "acos", "asin", "atan", "atan2", "cos", "cosh", "erf", "erfc", "expm1", "pow", "sin", "sinh", "tan"
+
+
+def target_name() -> str:
+    """Return a text that differs wherever the same sources would give other machine code."""
+    features = binding.get_host_cpu_features().flatten()
+    return repr((binding.get_process_triple(), binding.get_host_cpu_name(), features, llvmlite.__version__))
+
+
+def target_machine() -> Any:
+    """Return LLVM's description of this processor."""
+    binding.initialize_native_target()
+    binding.initialize_native_asmprinter()
+    features = binding.get_host_cpu_features().flatten()
+    if "+avx512f" in features:
+        features += ",-prefer-256-bit"
+    target = binding.Target.from_triple(binding.get_process_triple())
+    return target.create_target_machine(binding.get_host_cpu_name(), features, opt=3, jit=True)
+
+
+def load(code: bytes) -> Callable[[int], int]:
+    """Link the machine code into this process, and return its entry point."""
+    # A process may hold several C libraries, and LLVM would take each name from the first that has it.
+    pythons = ctypes.CDLL("ucrtbase" if sys.platform == "win32" else getattr(math, "__file__", None))
+    for name in MATHS:
+        binding.add_symbol(name, ctypes.cast(pythons[name], ctypes.c_void_p).value)
+    engine = binding.create_mcjit_compiler(binding.parse_assembly(""), target_machine())
+    engine.add_object_file(binding.ObjectFileRef.from_data(code))
+    engine.finalize_object()
+    if not (address := engine.get_function_address(ENTRY)):
+        raise RuntimeError("the machine code has no entry point")
+    entry = ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_void_p)(address)
+    vars(entry)["engine"] = engine  # The code lives as long as its engine.
+    return entry
