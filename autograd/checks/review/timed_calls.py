@@ -55,8 +55,14 @@ def contained(function: Callable[[], Any]) -> Outcome:
 
     worker = threading.Thread(target=work, daemon=True)
     with open(os.devnull, "w", encoding="utf-8") as nowhere, redirect_stdout(nowhere):
-        worker.start()
-        worker.join(PATIENCE * 1.2)  # One that waits, and so runs no line, is left behind.
+        try:
+            worker.start()
+        except RuntimeError:  # A browser has no threads, so there it runs in this one.
+            callers = sys.gettrace()
+            work()
+            sys.settrace(callers)
+        else:
+            worker.join(PATIENCE * 1.2)  # One that waits, and so runs no line, is left behind.
     if outcome.hung or worker.is_alive():
         place = outcome.error.partition("\n")[2]
         return Outcome(error=f"no answer after {PATIENCE:g} seconds\n{place}".strip(), hung=True)

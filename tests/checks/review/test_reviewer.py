@@ -194,6 +194,17 @@ def test_an_endless_loop_is_stopped_and_located(method, monkeypatch, capsys):
     assert "in spin, line" in finding.actual
 
 
+def test_it_needs_no_thread(monkeypatch):
+    def refuse(thread):
+        raise RuntimeError("can't start new thread")
+
+    monkeypatch.setattr(threading.Thread, "start", refuse)
+    tracer = sys.gettrace()
+    assert not review(tape()).mistakes
+    assert kinds(review(patched(backprop=lambda x: 1 / 0)).mistakes) == ["raises"]
+    assert sys.gettrace() is tracer
+
+
 def test_a_class_that_blocks_is_left_behind(monkeypatch):
     release = threading.Event()
     monkeypatch.setattr(timed_calls, "PATIENCE", 0.7)
