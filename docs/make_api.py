@@ -14,6 +14,7 @@ from autograd.ops import Op
 from autograd.views.draw.drawing import Picture
 from autograd.views.explain.explanation import Explanation
 from autograd.views.explain.formula import Formula
+from nn.lessons.diagnosis import Cause, Diagnosis
 from nn.lessons.signals import Signals
 from nn.widget.notebook_widget import Playground
 
@@ -36,6 +37,7 @@ RETURNED = {
     "jit": [Compiled],
     "playground": [Playground],
     "review": [Review],
+    "diagnose": [Diagnosis, Cause],
     "signals": [Signals],
 }
 

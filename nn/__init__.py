@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from nn.data.shuffling import batches
     from nn.history import History
     from nn.lessons.constructions import approximate, from_truth_table, gate, indicator
+    from nn.lessons.diagnosis import diagnose
     from nn.lessons.perceptron import perceptron_rule
     from nn.lessons.signals import example_gradients, signals
     from nn.storage import load, save
@@ -25,6 +26,7 @@ else:
         __name__,
         {
             "lessons.constructions": "approximate from_truth_table gate indicator",
+            "lessons.diagnosis": "diagnose",
             "datasets": "datasets",
             "history": "History",
             "train.inference": "accuracy classify predict",
@@ -40,7 +42,7 @@ else:
 
 __all__ = [
     "MLP", "SGD", "Adam", "History", "Layer", "Module", "Neuron", "accuracy", "approximate", "batches",
-    "binary_cross_entropy", "classify", "cross_entropy", "datasets", "example_gradients", "fit",
+    "binary_cross_entropy", "classify", "cross_entropy", "datasets", "diagnose", "example_gradients", "fit",
     "from_truth_table", "gate", "hinge", "indicator", "load", "perceptron_rule", "playground", "plots",
     "predict", "save", "signals", "softmax", "squared_error",
 ]  # fmt: skip

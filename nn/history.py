@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import textwrap
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -16,7 +17,10 @@ class History:
     - `gradient_norms`: the length of each layer's gradient, if `fit` was asked to record it.
     - `loss_name`, `optimizer`: what ran. `compiled`: whether it ran compiled.
     - `stopped`: why it ended early, if it did. `best_epoch`: whose weights were kept, with `patience`.
+    - `verdict`: if it ended no better than guessing, a line that says so, with `diagnose`'s first cause.
     """
+
+    verdict: str | None = None
 
     def __init__(self, loss_name: str, optimizer: str, compiled: bool) -> None:
         self.loss_name, self.optimizer, self.compiled = loss_name, optimizer, compiled
@@ -53,4 +57,6 @@ class History:
             lines.append(f"  stopped early: {self.stopped}")
         if self.best_epoch:
             lines.append(f"  kept the weights of epoch {self.best_epoch:,}")
+        if self.verdict:
+            lines += textwrap.wrap(self.verdict, 100, initial_indent="  ", subsequent_indent="    ")
         return "\n".join(lines)

@@ -12,6 +12,7 @@ import numpy as np
 
 from autograd.support.floats import whole_number
 from nn.history import History
+from nn.lessons.diagnosis import verdict
 from nn.losses import Loss
 from nn.optim import Optimizer, in_range
 from nn.train.model_calls import Model
@@ -110,6 +111,7 @@ def fit(
         if best is not None and history.best_epoch != history.epochs:
             trainer.go_to(best)
     trainer.keep_program()
+    history.verdict = verdict(problem, history)
     return history
 
 

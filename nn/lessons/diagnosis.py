@@ -1,0 +1,297 @@
+"""Why a model does not learn. Each cause is measured, and its words are ASCII, for a history to print."""
+
+from __future__ import annotations
+
+import textwrap
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from autograd import ops
+from autograd.support import bulk
+from nn.data.labels import OUR_LOSSES, output_kind
+from nn.data.tables import Floats
+from nn.history import History
+from nn.lessons.baselines import guessing, left_by_a_line
+from nn.lessons.units import Sample, Unit, left_as_it_was, measure
+from nn.losses import Loss, squared_error
+from nn.train.model_calls import Model
+from nn.train.setup import Problem
+
+# The loss as a share of guessing's. A model that has learnt may well have flat units or large inputs,
+# so those are faults only above LEARNT. Below SOLVED, nothing is.
+GUESSING, LEARNT, SOLVED = 0.95, 0.2, 0.03
+
+#: The most rows and edges to run: for `diagnose`, and for a look that nobody asked for.
+THOROUGH, QUICK = (200, 1_500_000), (64, 150_000)
+#: A fit of fewer steps has not had its chance.
+FEWEST_STEPS = 10
+
+_FLAT = 0.02  # tanh has this slope at 2.6, and the sigmoid at 3.9
+_SETTLED = 0.05  # for the rows' agreement, near a minimum
+_LARGE, _SMALL = 20, 0.02  # for an input
+_VANISHED, _FADED = 3e-4, 1e-2  # about what six sigmoid layers leave of a gradient, and what three do
+
+
+class Cause(NamedTuple):
+    """One reason: its `kind`, the `finding` with its numbers, and `advice`."""
+
+    kind: str
+    finding: str
+    advice: str
+
+    def __str__(self) -> str:
+        return f"{self.finding} {self.advice}"
+
+
+@dataclass(frozen=True, repr=False)
+class Diagnosis:
+    """What `diagnose` returns. It is true when `causes`, which has the likeliest first, is empty.
+
+    `loss` and `guessing` are the mean losses, on the rows that were run, of the model and of the best answer
+    that ignores X.
+    """
+
+    causes: list[Cause]
+    loss: float
+    guessing: float
+    _rows: str
+
+    def __bool__(self) -> bool:
+        return not self.causes
+
+    def __repr__(self) -> str:
+        how = "no better than guessing, at" if self.loss >= GUESSING * self.guessing else "and guessing gives"
+        lines = [f"The loss on {self._rows} is {self.loss:.3g}, {how} {self.guessing:.3g}."]
+        lines += [textwrap.fill(f"{c.kind}: {c}", 100, subsequent_indent="  ") for c in self.causes]
+        return "\n".join(lines if self.causes else [*lines, "Nothing was found that stops it learning."])
+
+
+def diagnose(
+    model: Model, X: Any, y: Any, history: History | None = None, *, loss: Loss | None = None
+) -> Diagnosis:
+    """Say why a model does not learn, with the numbers and what to try. The model is left as it was.
+
+    Each of `.causes` has a `.kind`: "scale", "blocked", "symmetric", "dead", "saturated", "linear",
+    "vanishing" or, from the `history` of a fit, "rate". `loss` defaults to the one that `fit` used or
+    would choose; pass it if it is your own.
+
+    >>> import nn
+    >>> model = nn.MLP(2, [8, 1], output="sigmoid", seed=0)
+    >>> model.layers[0].biases = [-10] * 8
+    >>> report = diagnose(model, [[0, 0], [0, 1], [1, 0], [1, 1]], [0, 1, 1, 0])
+    >>> bool(report), report.causes[0].kind, report.causes[0].finding
+    (False, 'dead', 'All 8 units of layer 1 are off for every row, so no gradient gets through them.')
+    """
+    if history is not None and not isinstance(history, History):
+        raise TypeError(f"history must be what fit returned, but got {history!r:.60}.")
+    if history is not None and loss is None:
+        loss = next((ours for ours in OUR_LOSSES if ours.__name__ == history.loss_name), None)
+        if loss is None:
+            raise ValueError(f"This history is of your own loss, {history.loss_name}. Pass it too, as loss=.")
+    with left_as_it_was(model):
+        problem = Problem(model, X, y, loss, seed=0)
+    return examine(problem, THOROUGH, *(() if history is None else (history.loss, history.optimizer)))
+
+
+def verdict(problem: Problem, history: History) -> str | None:
+    """Return a line for the history of a fit that ended no better than guessing. Others cost one mean."""
+    if history.epochs * len(problem.schedule) < FEWEST_STEPS:
+        return None
+    ours, last = problem.loss in OUR_LOSSES, history.loss[(history.best_epoch or 0) - 1]
+    guess = guessing(problem) if ours else history.loss[0] / 2  # The user's own would have to be run.
+    if not 0 < GUESSING * guess <= last:
+        return None
+    found = examine(problem, QUICK, history.loss, history.optimizer)
+    if not found.loss >= (0.9 if ours else GUESSING) * found.guessing > 0:  # The last epoch's mean is behind.
+        return None
+    why = found.causes[0] if found.causes else "No fault was found: it may need more epochs or more units."
+    return f"no better than guessing, which gives {guess if ours else found.guessing:.4g}. {why}"
+
+
+def examine(
+    problem: Problem, effort: tuple[int, int], losses: Sequence[float] = (), optimizer: str = ""
+) -> Diagnosis:
+    """Diagnose the optimiser's parameters. `losses` are those of the epochs that it has run."""
+    with np.errstate(all="ignore"):
+        sample = measure(problem, *effort)
+        loss, guess = float(sample.losses.mean()), guessing(problem, sample)
+        share = loss / guess if 0 < guess < np.inf else float(loss != 0)
+        learnt = share < LEARNT
+        causes = [] if learnt else [*_scale(problem, sample)]
+        if not learnt and not causes:
+            causes += too_fast(losses, guess, optimizer)
+        if not share < SOLVED:
+            stuck = [*_blocked(problem, sample, learnt), *_symmetric(sample)]
+            # Chance may leave a new layer 7 dead units of 8, and long training leaves most units flat.
+            unsettled = share >= GUESSING or sample.agreement > 2 * _SETTLED
+            stuck += [] if learnt else _flat(sample, 0.85 if losses else 0.9, 0.7 if unsettled else 0.9)
+            causes += stuck or _linear(problem, sample)
+        if not learnt and not causes:
+            has_stalled = len(losses) >= 20 and share >= GUESSING
+            causes += [*_vanishing(sample, _VANISHED)] or _too_slow(losses, sample, share, optimizer)
+            causes = causes or [*_vanishing(sample, _FADED if has_stalled else 0)]
+    run, count = len(sample.rows), len(problem.data[0].numbers)
+    return Diagnosis(causes, loss, guess, f"{run} of {count:,} rows" if run < count else "the data")
+
+
+def _scale(problem: Problem, sample: Sample) -> Iterator[Cause]:
+    """Look at what the first weights multiply, since a model may scale X for itself."""
+    (X, y), first = problem.data, [unit for unit in sample.layers.get(1, []) if unit.inputs[0]]
+    advice = "Standardise it: take away its mean and divide by its standard deviation."
+    standardises = all(abs(np.mean(u.z)) < 0.5 and 0.7 < np.std(u.z) < 1.4 and not u.op for u in first)
+    for unit in [] if standardises else first:
+        inputs = np.array(unit.inputs)
+        sizes, varies = np.sqrt((inputs**2).mean(axis=0)), np.ptp(inputs, axis=0) > 0
+        # Among larger ones, an input that is mostly 0, like a pixel at a picture's edge, is not too small.
+        small = varies & (sizes < _SMALL) & (((inputs != 0).mean(axis=0) > 0.5) | (sizes.max() < _SMALL))
+        if sizes.max() > _LARGE or small.any():
+            k = sizes.argmax() if sizes.max() > _LARGE else small.argmax()
+            same = [j for j, x in enumerate(X.numbers[sample.rows].T) if np.array_equal(x, inputs[:, k])]
+            name = f"Column {X.columns[same[0]] if X.columns else same[0]!a:.60}" if same else "An input"
+            finding = f"{name} has numbers of about {sizes[k]:.3g}, but weights and rates suit about 1."
+            yield Cause("scale", finding, advice)
+            return
+    size = np.sqrt((y.numbers[sample.rows] ** 2).mean())
+    if problem.loss is squared_error and size > 5 * _LARGE and abs(sample.outputs).mean() < size / 2:
+        finding = f"y has numbers of about {size:.3g}, but the outputs are {abs(sample.outputs).mean():.3g}."
+        yield Cause("scale", finding, advice.replace(" it:", " y:"))
+
+
+def _is_step(unit: Unit) -> bool:
+    """Is it flat everywhere by its row of the table, or flat even where it jumps?"""
+    if unit.op is None or any(unit.slope):
+        return False
+    return set(unit.op.partials) == {ops.zero} or (len(set(unit.a)) > 1 and min(map(abs, unit.z)) < 0.5)
+
+
+def _blocked(problem: Problem, sample: Sample, learnt: bool) -> Iterator[Cause]:
+    for number, layer in sample.layers.items():
+        if steps := [unit for unit in layer if _is_step(unit)]:
+            finding = (
+                f"The slope of {steps[0].op!a} is 0, so no gradient gets through "
+                f"{_some(len(steps), layer, number)}, and the weights before it cannot learn."
+            )
+            yield Cause("blocked", finding, "Use a smooth activation, such as tanh or sigmoid.")
+            return
+    lost, count = sample.unreached, len(problem.optimizer.parameters)
+    if not learnt and 3 * lost >= count:  # Python's own `if` and `max` leave no node to measure.
+        finding = f"No row's loss has a path to {lost:,} of the {count:,} parameters"
+        if np.ptp(sample.outputs, axis=0).any():
+            advice = "Look for an `if`, a comparison or a `.data` that turns a Value into a plain number."
+            yield Cause("blocked", f"{finding}, though the output varies.", advice)
+        else:
+            advice = "Look for units that are always off, as max(0, z) is when z stays below 0."
+            yield Cause("dead", f"{finding}, and the output is the same for every row.", advice)
+
+
+def _symmetric(sample: Sample) -> Iterator[Cause]:
+    for number, layer in sample.layers.items():
+        if len(layer) < 2 or number == max(sample.layers) or not all(len(u.parameters) > 1 for u in layer):
+            continue
+        kinds = {tuple(f"{x:.8e}" for x in [*bulk.read(u.parameters[:50]), *u.z[:10]]) for u in layer}
+        if 2 * len(kinds) <= len(layer):
+            finding = (
+                f"The {len(layer)} units of layer {number} do the work of {len(kinds)}: they have the same "
+                "weights, and stay alike for as long as their outgoing weights match too."
+            )
+            yield Cause("symmetric", finding, "Start each weight from a random number of its own.")
+            return
+
+
+def _flat(sample: Sample, most_dead: float, most: float) -> Iterator[Cause]:
+    """Find the first layer with that share of its units dead, or that is flat for `most` of the time."""
+    for number, layer in sample.layers.items():
+        if any(map(_is_step, layer)):
+            continue
+        z, a, slope, delta = (abs(_joined(layer, name)) for name in ("z", "a", "slope", "delta"))
+        if layer[0].is_output and delta.mean() > _FLAT:  # Cross-entropy undoes a sigmoid's flatness.
+            continue
+        dead = sum(unit.op is not None and not any(unit.a) and not any(unit.slope) for unit in layer)
+        if dead >= most_dead * len(layer):
+            units, (be, them) = _some(dead, layer, number), ("is", "it") if dead == 1 else ("are", "them")
+            finding = f"{units.capitalize()} {be} off for every row, so no gradient gets through {them}."
+            advice = "Start again with a lower rate, with biases at 0, or with leaky_relu."
+            yield Cause("dead", finding, advice)
+            return
+        flat, on = (slope < _FLAT) & (z > 1), a > _FLAT  # A relu that is often off is not saturated.
+        if flat.mean() >= most and flat[on].sum() >= most * on.sum():
+            finding = (
+                f"Layer {number} is on the flat part of its activation {flat.mean():.0%} of the time, with "
+                f"|z| about {np.median(z):.3g}, so little gradient gets through."
+            )
+            yield Cause("saturated", finding, "Start again with smaller weights or a lower rate.")
+            return
+
+
+def _linear(problem: Problem, sample: Sample) -> Iterator[Cause]:
+    hidden = [unit for layer in sample.layers.values() for unit in layer if not unit.is_output]
+    if any(unit.op not in (None, ops.add, ops.multiply, ops.divide, ops.identity) for unit in hidden):
+        return
+    scores = sample.scores
+    if output_kind(problem.outputs) == "softmax":
+        scores = np.log(sample.outputs / sample.outputs[:, :1])
+    X = np.column_stack([problem.data[0].numbers[sample.rows], np.ones(len(scores))])
+    if not np.isfinite(scores).all() or not np.allclose(X @ np.linalg.lstsq(X, scores)[0], scores, 1e-9):
+        return
+    if left := left_by_a_line(problem):
+        finding = (
+            "The model is linear in its inputs, and the data is not: the best linear model leaves "
+            f"{left:.0%} of y's variance unexplained."
+        )
+        yield Cause("linear", finding, "Put an activation, such as tanh or relu, on a hidden layer.")
+
+
+def _vanishing(sample: Sample, least: float) -> Iterator[Cause]:
+    sizes = {k: float(np.linalg.norm(_joined(layer, "delta"))) for k, layer in sample.layers.items()}
+    if sizes and 0 < sizes[min(sizes)] < least * sizes[max(sizes)]:
+        (first, small), *_, (last, large) = sizes.items()
+        finding = f"The gradient at layer {first} is {small / large:.1g} of that at layer {last}."
+        advice = "Use fewer layers, tanh or relu in place of sigmoid, or larger starting weights."
+        yield Cause("vanishing", finding, advice)
+
+
+def too_fast(losses: Sequence[float], guess: float, optimizer: str) -> list[Cause]:
+    """Find a loss that has risen, or that keeps jumping, by much of what guessing gives."""
+    if len(losses) < 2 or not guess > 0:
+        return []
+    curve = np.array(losses)
+    lows = np.minimum.accumulate(curve)
+    now, rises = curve[-min(3, len(curve) - 1) :].min(), np.diff(curve[len(curve) // 2 :]).clip(0)
+    peak = int((curve - lows).argmax())
+    if now > 1.2 * lows[-1] + 0.4 * guess:
+        what = f"rose from {lows[-1]:.3g} to {curve[-1]:.3g}"
+    elif now > 0.4 * guess and curve[peak] > 1.5 * lows[peak] + 0.6 * guess:
+        what = f"leapt from {lows[peak]:.3g} to {curve[peak]:.3g} and has not recovered"
+    elif len(rises) >= 5 and now > 0.5 * guess and rises.mean() > 0.04 * max(guess, now):
+        what = f"jumps about between {curve[-len(rises) :].min():.3g} and {curve[-len(rises) :].max():.3g}"
+    else:
+        return []
+    finding = f"With {optimizer} the loss {what}: the learning rate is too high, so steps overshoot."
+    return [Cause("rate", finding, "Start again at a tenth of the rate.")]
+
+
+def _too_slow(losses: Sequence[float], sample: Sample, share: float, optimizer: str) -> Iterator[Cause]:
+    """Find a loss that falls as steadily as at the start, but would take a thousand epochs to halve."""
+    if len(losses) < 20 or (share < 0.7 and sample.agreement < _SETTLED):  # Near a minimum, any rate is slow.
+        return
+    start, middle, end = losses[0], losses[len(losses) // 2], losses[-1]
+    steady = 0 < 0.6 * (start - middle) < middle - end < 1.5 * (start - middle)
+    if steady and (start - end) / len(losses) < end / 2000 and (np.diff(losses) <= 0).mean() > 0.8:
+        finding = (
+            f"With {optimizer} the loss falls steadily, but by only {100 * (1 - end / start):.2g}% in "
+            f"{len(losses):,} epochs: the learning rate is too low."
+        )
+        yield Cause("rate", finding, "Try ten times the rate, or more.")
+
+
+def _joined(layer: list[Unit], name: str) -> Floats:
+    return np.concatenate([getattr(unit, name) for unit in layer])
+
+
+def _some(count: int, layer: list[Unit], number: int) -> str:
+    if len(layer) == 1:
+        return f"the unit of layer {number}"
+    return f"{'all' if count == len(layer) else f'{count} of the'} {len(layer)} units of layer {number}"
