@@ -49,7 +49,13 @@ class Neuron(NeuronBase):
         self.w, self.b, self.activation = weights, bias, activation
 
     def __call__(self, x: Any) -> Value:
-        return self.activate(self.weighted_sum(as_list(x, self.nin, self)))
+        z = self.weighted_sum(as_list(x, self.nin, self))
+        a = self.activate(z)
+        if (
+            a.age > z.age and a.op
+        ):  # If the activation made a node, tell pictures whose output it is.
+            a.z = z
+        return a
 
     def weighted_sum(self, x: Sequence[Value | float]) -> Any:
         """Return z = w·x + b."""

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from autograd import Value
+from autograd.support.module_calls import mark_calls
 from autograd.support.walks import entries
 
 
@@ -27,6 +28,11 @@ class Module:
     cut_: float | None = None
     #: The column names that `fit` saw. Later tables are matched to them by name.
     columns_: list[Any] | None = None
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        if cls.__module__ != "nn.layers":  # Pictures know those by their units.
+            mark_calls(cls)
 
     def __call__(self, x: Any) -> Any:
         raise NotImplementedError(f"{type(self).__name__} must define __call__(self, x), for one example.")

@@ -2,15 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections import ChainMap, Counter
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
+from autograd import ops
 from autograd.engine import Value
-from autograd.views.draw.folding import Batch
+from autograd.support.graphs import edited_inputs
+from autograd.views.draw.batches import Batch
 from autograd.views.draw.scene import COLOURS, Scene, box, cell, table, text
 from autograd.views.names.units import Unit
 from autograd.views.text.captions import formula
 from autograd.views.text.notation import counted, figure, listed, printable
+
+_LONGEST = 32  # letters of a name
 
 
 @dataclass
@@ -22,61 +28,106 @@ class Subject:
     grad: Callable[[Value], float] | None  # the gradient to show at each node, if there are any
     units: Sequence[Unit] = ()
     batch: Batch | None = None
-    changed: Collection[Value] = ()  # leaves edited since they were used
     strays: Sequence[Value] = ()  # nodes whose `.grad` is not the root's gradient
+    outputs: Sequence[Value] = ()  # the roots, if there are several
+
+    @property
+    def roots(self) -> Sequence[Value]:
+        """The nodes that the graph ends in."""
+        return self.outputs or self.order[-1:]
 
     @property
     def shown(self) -> Sequence[Value]:
         """The nodes, without a batch's other examples."""
         return self.batch.shown if self.batch else self.order
 
-    def operands(self, node: Value) -> Sequence[Value | float]:
-        """Return a node's operands, without a batch's other examples."""
-        return self.batch.kept if self.batch and node is self.batch.total else node.operands
+    @cached_property
+    def changed(self) -> dict[Value, float]:
+        """The nodes whose `.data` was set after they were used, each with the number that was used."""
+        return {
+            x: was
+            for node in reversed(self.shown)
+            if (edited := set(edited_inputs(node)))
+            for x, was in zip(node.operands, node.numbers)
+            if x in edited
+        }
 
-    def heading(self, node: Value, limit: int = 32) -> str:
+    @cached_property
+    def short(self) -> Mapping[Value, str]:
+        """The names, with the long ones cut in the middle and numbered if they then look alike."""
+        cut: dict[Value, str] = {}
+        alike: Counter[str] = Counter()
+        for node, name in self.names.items():
+            if len(name) > _LONGEST:
+                alike[name := f"{name[:17]}…{name[-10:]}"] += 1
+                cut[node] = name if alike[name] == 1 else f"{name}#{alike[name]}"
+        return ChainMap(cut, self.names)  # type: ignore[arg-type]
+
+    def value(self, node: Value) -> float:
+        """Return the number that a node held in the forward pass."""
+        return self.changed.get(node, node.data)
+
+    def operands(self, node: Value) -> Sequence[Value | float]:
+        """Return a node's operands, without a batch's other examples or a cross-entropy's plain targets."""
+        if self.batch and node is self.batch.total:
+            return self.batch.kept
+        return node.operands[: len(targets)] if (targets := plain_targets(node)) else node.operands
+
+    def heading(self, node: Value, whole: bool = False) -> str:
         """Return "z = a × b", or just the name of a leaf."""
-        name = printable(self.names[node], limit)
+        name = printable((self.names if whole else self.short)[node])
         if self.batch and node is self.batch.total:
             return f"{name} = sum over {self.batch.size:,} examples"
-        return f"{name} = {formula(node, self.names)}" if node.op else name
+        if targets := plain_targets(node):
+            return f"{name} = cross_entropy of {counted(len(targets), 'logit')}"
+        return f"{name} = {formula(node, self.short)}" if node.op else name
 
     def numbers(self, node: Value) -> list[tuple[str, float]]:
         """Return a node's "value" and, if there are gradients to show, its "grad"."""
-        return [("value", node.data), ("grad", self.grad(node))] if self.grad else [("value", node.data)]
+        return [("value", self.value(node)), *([("grad", self.grad(node))] if self.grad else [])]
 
     def tip(self, node: Value, name: str = "") -> str:
         """Return a node's tooltip, with every digit."""
-        lines = [name or self.heading(node, 1000), *(f"{kind} {x!r}" for kind, x in self.numbers(node))]
-        return "\n".join(lines + ["changed since it was used"] * (node in self.changed))
+        lines = [name or self.heading(node, True), *(f"{kind} {x!r}" for kind, x in self.numbers(node))]
+        return "\n".join(lines + [f"changed to {node.data!r} since it was used"] * (node in self.changed))
 
     def legend(self) -> list[tuple[str, str]]:
         """Return the key to the colours of numbers."""
-        of = f" of {printable(self.names[self.order[-1]], 32)}" if self.order else ""
-        words = ".grad, as it stands" if self.strays else f"gradient{of}"
+        of = f" of {self.short[self.order[-1]]}" if self.order else ""
+        words = ".grad, as it stands" if self.strays or self.outputs else f"gradient{of}"
         return [("● value", "value"), *[(f"● {words}", "grad")] * bool(self.grad)]
 
     def warnings(self) -> list[str]:
-        """Return the sentences that say whose `.grad` is not the root's gradient, and why."""
+        """Return sentences on what has changed since the pass, and whose `.grad` is not the root's."""
+        said = []
+        if self.changed:
+            whose = listed([self.short[node] for node in self.shown if node in self.changed], 3)
+            said.append(f"Changed since the forward pass: {whose}. The picture is of that pass.")
         if not self.strays:
-            return []
-        whose = listed([printable(self.names[node], 16) for node in self.strays], 3)
+            return said
+        whose = listed([self.short[node] for node in self.strays], 3)
         if any(node.op for node in self.strays):
             why = "It comes from another root's backward pass, an unfinished pass, or an assignment."
         elif any(node.grad for node in self.strays):
             why = "A leaf's .grad adds up every backward pass since it was last zeroed or set."
         else:
             why = "It has been zeroed since the backward pass."
-        root = printable(self.names[self.order[-1]], 16)
-        return [f"The .grad at {whose} is not the gradient of {root}.", why]
+        return [*said, f"The .grad at {whose} is not the gradient of {self.short[self.order[-1]]}.", why]
+
+
+def plain_targets(node: Value) -> Sequence[float]:
+    """Return the targets of a cross-entropy, if they are plain numbers."""
+    targets = node.operands[len(node.operands) // 2 :] if node.op is ops.cross_entropy else ()
+    return () if any(isinstance(y, Value) for y in targets) else targets
 
 
 def fold_the_rest(scene: Scene, subject: Subject) -> None:
-    """Fold each node that has no shape into the shape of a node that uses it."""
+    """Fold each node that has no shape into the shape of the first node that uses it."""
+    placed = set(scene.home)
     for node in reversed(subject.shown):
         for x in subject.operands(node):
-            if isinstance(x, Value):
-                scene.home.setdefault(x, scene.home[node])
+            if isinstance(x, Value) and x not in placed:
+                scene.home[x] = scene.home[node]
 
 
 def add_card(
@@ -87,6 +138,13 @@ def add_card(
         cell(text(f"  {heading or subject.heading(node)}  ", size=14, bold=True), colspan=2, height=26),
         *terms,
     ]
+    if targets := plain_targets(node):
+        wanted = [
+            f"{figure(y)} for {subject.short[z] if isinstance(z, Value) else figure(z)}"
+            for z, y in zip(node.operands, targets)
+            if y
+        ]
+        rows.append(cell(text(f"  target {listed(wanted, 3) if wanted else 0}  ", "muted", 12), colspan=2))
     for kind, number in subject.numbers(node):
         word = cell(text(f"  {kind} ", "muted", 11), align="right")
         rows.append(
@@ -94,8 +152,8 @@ def add_card(
         )
     changed = node in subject.changed
     if changed:
-        rows.append(cell(text(" changed since use ", "ink", 11), colspan=2))
-    fill = "root" if node is subject.order[-1] else "card" if node.op else "leaf"
+        rows.append(cell(text(f" now {figure(node.data)} ", "ink", 11), colspan=2))
+    fill = "root" if node in subject.roots else "card" if node.op else "leaf"
     look = box(fill, ",dashed" * changed, **where)
     key = scene.shape(table([*rows, cell("", colspan=2, height=4)]), subject.tip(node), **look)
     scene.home[node], scene.readouts[key] = key, (node, node)
@@ -103,21 +161,23 @@ def add_card(
 
 
 def add_pill(
-    scene: Scene, subject: Subject, node: Value, name: str, size: int = 13, digits: int = 4, **where: str
+    scene: Scene, subject: Subject, node: Value, size: int = 13, digits: int = 4, **where: str
 ) -> str:
     """Add a leaf on one line, and return its id."""
     changed = node in subject.changed
     width = round(size * (digits * 0.56 + 2.7))
-    row = cell(text(f" {printable(name, 32)}", size=size, bold=True), align="left", width=round(size * 3.5))
-    row += cell(text(figure(node.data, digits), "value", size), align="left", width=width)
+    row = cell(text(f" {subject.short[node]} ", size=size, bold=True), align="left", width=round(size * 3.5))
+    row += cell(text(figure(subject.value(node), digits), "value", size), align="left", width=width)
     if subject.grad:  # A rule keeps the two numbers apart, however long the first is.
         row += cell("", width=3, cellpadding=0)
         row += cell("", width=3, cellpadding=0, border=1, sides="L", color=COLOURS["line"])
         row += cell(text(figure(subject.grad(node), digits), "grad", size), align="left", width=width + 4)
     if changed:
-        row += cell(text("changed ", size=size - 2))
+        row += cell(text(f"now {figure(node.data, digits)} ", size=size - 2))
     label = table([row], padding=3 if size > 12 else 1)
-    key = scene.shape(label, subject.tip(node, printable(name)), **box("leaf", ",dashed" * changed, **where))
+    key = scene.shape(
+        label, subject.tip(node, printable(subject.names[node])), **box("leaf", ",dashed" * changed, **where)
+    )
     scene.home[node], scene.readouts[key] = key, (node, node)
     return key
 
@@ -138,5 +198,6 @@ def add_other_examples(scene: Scene, subject: Subject, into: str, **where: str) 
         scene.home.update(dict.fromkeys(hidden, key))
         scene.notes.append(
             f"Example {batch.example + 1} of {batch.size:,}, with {counted(len(hidden), 'node')} hidden."
+            + f" It is the first that {batch.why}." * bool(batch.why)
             + " A parameter's gradient is the whole batch's." * bool(subject.grad)
         )

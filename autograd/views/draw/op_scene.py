@@ -9,7 +9,7 @@ from autograd import ops
 from autograd.engine import Value
 from autograd.views.draw.boxes import Subject, add_card, add_other_examples, add_pill, add_stub, fold_the_rest
 from autograd.views.draw.scene import COLOURS, Scene, cell, table, text
-from autograd.views.text.notation import counted, figure, printable
+from autograd.views.text.notation import counted, figure, listed, printable
 
 _TERMS = 4  # how many of a long sum's terms a cut picture shows
 _DEPTH = 12  # and how far from the root it goes, for each 40 nodes
@@ -38,14 +38,15 @@ def op_scene(subject: Subject, limit: int, lit: Collection[Value], direction: st
     places = _nearest(subject, limit, lit, whole)
     nodes = [node for node in subject.shown if node in places]
     depth: dict[Value | float, int] = {}
-    carded: set[Value | float] = {nodes[-1]}  # The other leaves only feed dots, and take one line each.
+    carded: set[Value | float] = {*subject.roots}  # The other leaves only feed dots, and take one line each.
     for node in nodes:
         operands = [subject.operands(node)[i] for i in places[node]]
         depth[node] = 1 + max((depth.get(x, 0) for x in operands if isinstance(x, Value)), default=0)
         if node.op is not ops.dot:
             carded.update(x for x in operands if isinstance(x, Value))
-    down = direction == "down" if direction else depth[nodes[-1]] > 9 and not subject.units
+    down = direction == "down" if direction else max(depth.values()) > 9 and not subject.units
     layout = {"rankdir": "TB" if down else "LR", "nodesep": "0.3" if down else "0.14", "ranksep": "0.28"}
+    layout["outputorder"] = "edgesfirst"  # An edge that strays into a box goes behind it.
     if len(nodes) > 150:  # Settle for a rougher layout, found sooner.
         layout |= {"nslimit1": "1", "mclimit": "0.5"}
     scene = Scene("ops", layout)
@@ -53,7 +54,7 @@ def op_scene(subject: Subject, limit: int, lit: Collection[Value], direction: st
 
     for node in nodes:
         if node.op is None and node not in carded:
-            add_pill(scene, subject, node, subject.names[node])
+            add_pill(scene, subject, node)
         else:
             key = add_card(scene, subject, node, list(_terms(subject, node, places[node])))
             if node.op is ops.dot:
@@ -67,16 +68,15 @@ def op_scene(subject: Subject, limit: int, lit: Collection[Value], direction: st
     scene.home.update(stubs)
     fold_the_rest(scene, subject)
     if hidden := len(subject.shown) - len(nodes):
-        root = printable(subject.names[nodes[-1]], 32)
+        root = listed([subject.short[root] for root in subject.roots], 2)
         scene.notes.append(f"Showing {counted(len(nodes), 'node')} near {root}; {hidden:,} more are hidden.")
     return scene
 
 
 def _nearest(subject: Subject, limit: int, lit: Collection[Value], whole: bool) -> dict[Value, list[int]]:
     """Return the nodes to draw, each with the positions of the operands to draw."""
-    root = subject.order[-1]
-    places: dict[Value, list[int]] = {root: []}
-    queue, edges = deque([(root, 0)]), 0
+    places: dict[Value, list[int]] = {root: [] for root in subject.roots}
+    queue, edges = deque((root, 0) for root in places), 0
     while queue:
         node, distance = queue.popleft()
         operands = subject.operands(node)
@@ -113,7 +113,7 @@ def _terms(subject: Subject, node: Value, positions: Sequence[int]) -> Iterator[
     n = len(operands) // 2
 
     def word(x: Value | float) -> str:
-        return text(printable(subject.names[x], 32)) if isinstance(x, Value) else text(figure(x), "muted")
+        return text(subject.short[x]) if isinstance(x, Value) else text(figure(x), "muted")
 
     def row(content: str, port: str) -> str:
         return cell(content, colspan=2, align="left", port=port, height=26)
@@ -172,7 +172,7 @@ def _add_links(
             scene.attributes["ranksep"] = "0.7"
             look |= {"minlen": "2", "weight": "1"}
             look |= {"headlabel": f"<{label}>", "labeldistance": "3.4", "labelangle": "-14"}
-            label = ""
+            tail, label = tail + ":e", ""
         elif is_dot:
             tail += ":e"
             look |= {"weight": "12"} if x.op is None else {"minlen": "2"}  # a column for the weights

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import html
+import textwrap
 import unicodedata
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
@@ -80,8 +81,10 @@ class Scene:
     link_of: dict[tuple[Value, int], str] = field(default_factory=dict)
     #: For a shape that prints numbers: whose value, and whose gradient.
     readouts: dict[str, tuple[Value, Value]] = field(default_factory=dict)
-    #: For a weight that is drawn as a link.
-    weight_links: dict[Value, str] = field(default_factory=dict)
+    #: For a weight that is drawn as a link: the link into each shape that uses it.
+    weight_links: dict[Value, dict[str, str]] = field(default_factory=dict)
+    #: For a shape that repeats another, to keep a link short: that other.
+    originals: dict[str, str] = field(default_factory=dict)
     legend: list[tuple[str, str]] = field(default_factory=list)  # words and their colour
     notes: list[str] = field(default_factory=list)  # what is hidden
 
@@ -95,14 +98,21 @@ class Scene:
         self.marks[key := f"e{len(self.marks)}"] = Mark(label, tip, attributes, (tail, head))
         return key
 
+    def joins(self, link: str) -> tuple[str, str]:
+        """Return the two shapes that a link joins."""
+        tail, head = (end.partition(":")[0] for end in self.marks[link].ends or ())
+        return self.originals.get(tail, tail), head
+
     def highlight(self, start: Value, name: str, on_paths: Iterable[Value]) -> None:
         """Light the shapes of the nodes on the paths from `start`, and all that they lead to."""
         lit = {self.home[node] for node in (start, *on_paths)}
-        count = 0
+        links = {key: self.joins(key) for key, mark in self.marks.items() if mark.ends}
+        own, count = set(self.weight_links.get(start, {}).values()), 0
         while count < (count := len(lit)):
-            for key, mark in self.marks.items():
-                if mark.ends and (mark.ends[0].split(":")[0] in lit or key == self.weight_links.get(start)):
-                    lit |= {key, mark.ends[1].split(":")[0]}
+            for key, (tail, head) in links.items():
+                if tail in lit or key in own:
+                    lit |= {key, head}
+        lit.update(key for key, original in self.originals.items() if original in lit)
         for mark in map(self.marks.__getitem__, lit):
             mark.attributes.update(color=COLOURS["local"], penwidth="2.6")
             if not mark.ends:
@@ -124,7 +134,9 @@ class Scene:
         if caption:
             key = "".join(cell(text(f"  {words}  ", colour, 12)) for words, colour in self.legend)
             rows = [cell("", height=10), *([cell(table([key]))] if key else [])]
-            rows += [cell(text(note, "muted", 12)) for note in self.notes]
+            rows += [
+                cell(text(line, "muted", 12)) for note in self.notes for line in textwrap.wrap(note, 110)
+            ]
             graph.attr(label=f"<{table(rows, padding=1)}>")
         for key, mark in self.marks.items():
             label = f"<{mark.label}>" if mark.label else None

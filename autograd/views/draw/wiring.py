@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 
+from autograd import ops
 from autograd.engine import Value
 from autograd.support.model_plans import LayerPlan
+from autograd.support.walks import ancestors
 from autograd.views.draw.boxes import Subject
 from autograd.views.names.logits import logits_in
 from autograd.views.names.naming import parameter_name, source_of, subscript
@@ -24,6 +28,16 @@ class Circle:
     weights: Sequence[Value] = ()
     sources: Sequence[Circle] = ()
     number: int = 0
+    original: Circle | None = None  # if this repeats a circle of an earlier column
+
+    @property
+    def parameters(self) -> list[Value]:
+        return [*self.weights] if self.bias is None else [*self.weights, self.bias]
+
+    @property
+    def nodes(self) -> list[Value]:
+        """All that it stands for."""
+        return [*(node for node in (self.out, self.z) if isinstance(node, Value)), *self.parameters]
 
 
 @dataclass
@@ -35,6 +49,10 @@ class Column:
     layer: int = 0  # 0 for inputs
     activation: str = ""
     logits: bool = False  # whether the circles stop at z, short of the activation
+    use: int = 1  # which use of its weights this is
+    uses: int = 1
+    extras: list[Circle] = field(default_factory=list)  # what it takes besides the column before it
+    within: set[Value] = field(default_factory=set)  # the nodes inside its softmax
 
 
 def wire_model(plans: Sequence[LayerPlan]) -> list[Column]:
@@ -48,7 +66,8 @@ def wire_model(plans: Sequence[LayerPlan]) -> list[Column]:
             )
         column = Column(f"layer {layer}", [], layer, plan.activation)
         for j, unit in enumerate(plan.units, 1):
-            name = "a" if layer == len(plans) and len(plan.units) == 1 else f"a{subscript(layer, j)}"
+            name = "z" if plan.activation == "linear" else "a"  # as in a graph, where they are one node
+            name += "" if layer == len(plans) and len(plan.units) == 1 else subscript(layer, j)
             sources = before if len(unit.sources) == len(before) else [before[i] for i in unit.sources]
             column.circles.append(Circle(name, None, None, unit.bias, unit.weights, sources, j))
         columns.append(column)
@@ -66,37 +85,64 @@ def name_parameters(plans: Sequence[LayerPlan]) -> dict[Value, str]:
 
 
 def wire_graph(subject: Subject) -> list[Column]:
-    """Return the columns of the units in a graph."""
+    """Return a column for each use of each layer in a graph, and for the inputs."""
     shown = set(subject.shown)
-    layers: dict[int, list[Unit]] = {}
+    count: Counter[Value | None] = Counter()
+    layers: dict[tuple[int, int], list[Unit]] = {}
     for unit in subject.units:
         if unit.z in shown:
-            layers.setdefault(unit.layer, []).append(unit)
+            count[unit.neuron] += 1
+            layers.setdefault((unit.layer, count[unit.neuron]), []).append(unit)
+    uses = Counter(layer for layer, _ in layers)
     columns: list[Column] = []
     logits = logits_in(subject.shown)
+    shares = {node.operands[0]: node for node in subject.shown if node.op is ops.share}
     circles: dict[object, Circle] = {}  # by Value; a plain number goes by its place and itself
-    for layer, units in sorted(layers.items()):
-        inputs = Column("input" if not columns else f"into layer {layer}")
+    for (layer, use), units in layers.items():
         short = {unit: logits[unit.z] for unit in units if unit.a is unit.z and unit.z in logits}
         kinds = {short.get(unit) or _activation(unit) for unit in units}
-        column = Column(f"layer {layer}", [], layer, kinds.pop() if len(kinds) == 1 else "mixed", bool(short))
+        kind = kinds.pop() if len(kinds) == 1 else "mixed"
+        column = Column(f"layer {layer}", [], layer, kind, bool(short), use, uses[layer])
+        if kind == "softmax" and all(unit.z in shares for unit in units):
+            zs = {unit.z for unit in units}
+            column.within = set(ancestors([shares[z] for z in zs], stop=logits.__contains__)) - logits.keys()
+            column.logits = False
+        inputs: list[Circle] = []
         for unit in sorted(units, key=lambda unit: unit.number):
             sources = []
             for k, (w, x) in enumerate(zip(unit.weights, unit.inputs)):
-                key = x if isinstance(x, Value) else (layer, source_of(w, k), x)
+                key = x if isinstance(x, Value) else (layer, use, source_of(w, k), x)
                 if key not in circles:
                     number = source_of(w, k)
-                    name = subject.names[x] if isinstance(x, Value) else f"x{subscript(number)}"
+                    name = subject.short[x] if isinstance(x, Value) else f"x{subscript(number)}"
                     circles[key] = Circle(name, x, number=number)
-                    inputs.circles.append(circles[key])
+                    inputs.append(circles[key])
                 sources.append(circles[key])
-            name = subject.names[unit.a]
-            circle = Circle(name, unit.a, unit.z, unit.bias, unit.weights, sources, unit.number)
-            circles[unit.z] = circles[unit.a] = circle
+            a = shares[unit.z] if column.within else unit.a
+            circle = Circle(subject.short[a], a, unit.z, unit.bias, unit.weights, sources, unit.number)
+            circles[unit.z] = circles[a] = circle
             column.circles.append(circle)
-        inputs.circles.sort(key=lambda circle: circle.number)
-        columns += [inputs, column] if inputs.circles else [column]
+        inputs.sort(key=lambda circle: circle.number)
+        is_data = not any(isinstance(x.out, Value) and x.out.op for x in inputs)
+        if is_data and any(x.z is not None for circle in column.circles for x in circle.sources):
+            column.extras = inputs
+        elif inputs:
+            columns.append(Column("input" if is_data or not columns else f"into layer {layer}", inputs))
+        columns.append(column)
+    for before, column in pairwise(columns):
+        _repeat_far_sources(before, column)
     return columns
+
+
+def _repeat_far_sources(before: Column, column: Column) -> None:
+    """A link that skips a column would pass through its circles, so repeat its source nearby."""
+    near = {x: x for x in (*before.circles, *column.extras)}
+    for circle in column.circles:
+        for x in circle.sources:
+            if x not in near:
+                near[x] = Circle(x.name, x.out, x.z, original=x)
+                column.extras.append(near[x])
+        circle.sources = [near[x] for x in circle.sources]
 
 
 def _activation(unit: Unit) -> str:

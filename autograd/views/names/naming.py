@@ -54,7 +54,7 @@ def name_nodes(order: Sequence[Value], units: Sequence[Unit] | None = None) -> M
     give((node, str(node.label)) for node in order if node.label)
     variables = list(_variable_names())
     give((node, name) for node, name in variables if not (node.place and _ANY_PARAMETER.fullmatch(name)))
-    give(_lecture_names(find_units(order) if units is None else units, order[-1]))
+    give(_lecture_names(find_units(order) if units is None else units, order))
     give(variables)  # A parameter that is used outside its unit has no name in the lectures.
     if "out" not in uses and order[-1].op is not None:
         give([(order[-1], "out")])
@@ -69,27 +69,36 @@ def _variable_names() -> Iterator[tuple[Value, str]]:
     yield from ((node, name) for name, node in variables.items())
 
 
-def _lecture_names(units: Sequence[Unit], root: Value) -> Iterator[tuple[Value, str]]:
+def _lecture_names(units: Sequence[Unit], order: Sequence[Value]) -> Iterator[tuple[Value, str]]:
     if not units:
         return
     depth = max(unit.layer for unit in units)
-    one_output = len({unit.bias for unit in units if unit.layer == depth}) == 1
-    seen: set[Value] = set()
+    one_output = len({unit.neuron for unit in units if unit.layer == depth}) == 1
+    served: dict[Value | None, set[Value | None]] = {}
+    for unit in units:
+        served.setdefault(unit.bias, set()).add(unit.neuron)
+    shares = {node.operands[0]: node for node in order if node.op is ops.share}
+    seen: set[Value | None] = set()
     for unit in units:
         index = "" if one_output and unit.layer == depth else subscript(unit.layer, unit.number)
         yield unit.z, f"z{index}"
-        yield unit.a, f"a{index}"
-        if unit.bias not in seen:
-            seen.add(unit.bias)
+        yield shares.get(unit.a, unit.a) if unit.a is unit.z else unit.a, f"a{index}"
+        if unit.neuron not in seen:
+            seen.add(unit.neuron)
             layer = unit.layer if depth > 1 else None
-            yield unit.bias, parameter_name(0, unit.number, layer)
+            if unit.bias is not None:  # One that serves a whole layer has no unit's number.
+                name = parameter_name(0, unit.number, layer)
+                yield (
+                    unit.bias,
+                    name if len(served[unit.bias]) == 1 else name.replace(subscript(unit.number), ""),
+                )
             for k, w in enumerate(unit.weights):
                 yield w, parameter_name(source_of(w, k), unit.number, layer)
         if unit.layer == 1:
             for k, (w, x) in enumerate(zip(unit.weights, unit.inputs)):
                 if isinstance(x, Value):
                     yield x, f"x{subscript(source_of(w, k))}"
-    yield root, "loss"
+    yield order[-1], "loss"
 
 
 def source_of(weight: Value, position: int) -> int:
@@ -149,7 +158,7 @@ def find_node(wanted: Value | str, names: Mapping[Value, str]) -> Value:
     order = list(names)
     others = [(node, name) for name, node in caller_variables().items()]
     units = find_units(order)
-    others += _lecture_names(units, order[-1])
+    others += _lecture_names(units, order)
     found = [node for node, name in others if first in typed(name) and spelling(name) == key]
     for node in found:
         if node in names:

@@ -136,10 +136,10 @@ def test_a_layer_whose_logits_are_drawn_is_titled_by_its_activation(output, size
 def test_an_edited_leaf_is_marked(level):
     model = worked_network()
     out = model([1, 0.5])
-    assert not [words for words in texts(draw(out, level)) if "changed" in words]
+    assert not [words for words in texts(draw(out, level)) if "now" in words or "Changed" in words]
     model.layers[1].neurons[0].b.data = 9
-    assert shape(draw(out, level), "b₁⁽²⁾") == ["b₁⁽²⁾", "9", "changed"]
-    assert texts(draw(out, level)).count("changed") == 1
+    assert shape(draw(out, level), "b₁⁽²⁾") == ["b₁⁽²⁾", "0.3", "now 9"]
+    assert "Changed since the forward pass: b₁⁽²⁾. The picture is of that pass." in texts(draw(out, level))
 
 
 def test_a_picture_is_of_the_moment_it_was_made():
@@ -171,7 +171,7 @@ def test_a_label_is_shown_as_typed(label):
 def test_control_characters_are_replaced_and_a_long_label_is_cut():
     assert "a�b��" in texts(draw(Value(1.0, "a\0b\n\ud800")))
     picture = draw(Value(1.0, "x" * 100_000) + Value(1.0, " "))
-    assert "x" * 31 + "…" in texts(picture)
+    assert "x" * 17 + "…" + "x" * 10 in texts(picture)
     assert len(picture.svg) < 20_000
 
 
@@ -383,7 +383,7 @@ def test_two_processes_draw_the_same_svg():
     ("call", "error", "message"),
     [
         (lambda: draw(3.0), TypeError, "got 3.0"),
-        (lambda: draw([Value(1.0)]), TypeError, "their total"),
+        (lambda: draw([1.0]), TypeError, "has no graph"),
         (lambda: draw(nn.Module()), TypeError, r"draw\(model\(x\)\)"),
         (lambda: draw(Value(1.0), "neurons"), ValueError, "units"),
         (lambda: draw(Value(1.0) * 2, "units"), ValueError, "has no units"),

@@ -1,0 +1,167 @@
+"""The coarsest picture: a box for each use of a layer, or for each call of a module of the user's own."""
+
+from __future__ import annotations
+
+import math
+from bisect import bisect
+from collections import Counter
+from collections.abc import Container, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+from autograd.engine import Value
+from autograd.support.module_calls import Call, calls_in
+from autograd.views.draw.boxes import Subject, add_stub
+from autograd.views.draw.pinning import PINNED, add_loss, at, link_the_rest
+from autograd.views.draw.scene import Scene, box, cell, table, text
+from autograd.views.draw.wiring import Column
+from autograd.views.text.notation import counted, figure, printable
+
+_MOST_BOXES = 60
+
+
+@dataclass
+class Block:
+    """What one box stands for."""
+
+    title: str
+    what: str
+    outputs: Sequence[Value | float]
+    nodes: Sequence[Value]
+    parameters: Sequence[Value] = ()
+    weights: Sequence[Value] = ()
+    signals: Sequence[Value] = ()  # where its δ is read
+    is_input: bool = False
+
+
+def module_calls(subject: Subject) -> dict[Call, list[Value]]:
+    """Return the outermost calls, with their outputs. A call that holds all the others is looked into."""
+    calls = calls_in(subject.shown)
+    shown = set(subject.shown)
+    zs = [unit.z.age for unit in subject.units if unit.z in shown]
+    outer = list(calls)
+    while (
+        outer
+        and (len(outer) > 1 or zs)
+        and all(outer[0].start < age <= outer[0].end for age in (*zs, *(c.end for c in outer)))
+    ):
+        del outer[0]
+    end = -math.inf
+    return {call: calls[call] for call in outer if call.start > end and (end := call.end)}
+
+
+def layer_scene(subject: Subject, columns: Sequence[Column]) -> Scene:
+    """Return the boxes in rows that turn back at each end."""
+    scene = Scene("layers", PINNED | {"splines": "true", "esep": "+8"})  # Links go round the boxes.
+    calls = module_calls(subject)
+    blocks = _blocks(subject, columns, calls)
+    uses = Counter(block.title for block in blocks)
+    ends = _MOST_BOXES // 2 - 2
+    middle = blocks[ends:-ends] if len(blocks) > _MOST_BOXES else []
+    across = 6 if len(blocks) > 5 else 8
+
+    def spot(k: int) -> tuple[float, float]:
+        row, place = divmod(k, across)
+        return 245 * (across - 1 - place if row % 2 else place), 200 * row
+
+    keys: list[str] = []
+    seen: Counter[str] = Counter()
+    for k, block in enumerate(blocks):
+        pos = at(*spot(len(keys)))
+        seen[block.title] += 1
+        if not middle or not ends <= k < len(blocks) - ends:
+            keys.append(_add_block(scene, subject, block, seen[block.title], uses[block.title], pos))
+        elif k == ends:
+            what = "more layer" if max(uses.values()) == 1 and not calls else "more call"
+            keys.append(add_stub(scene, counted(len(middle), what), pos=pos))
+            scene.notes.append(f"{len(middle):,} boxes in the middle are hidden.")
+        for node in (*block.nodes, *block.parameters):
+            scene.home.setdefault(node, keys[-1])
+    for tail, head in pairwise(range(len(keys))):  # A model has no edges to follow, nor has a plain number.
+        if not subject.order or (tail < ends and blocks[tail].is_input):
+            scene.link(keys[tail], keys[head])
+    add_loss(scene, subject, lambda k: spot(len(keys) + k))
+    link_the_rest(scene, subject, {p for block in blocks for p in block.parameters}, ())
+    scene.legend = subject.legend()
+    each = "a call of a module or a layer, with its ops" if calls else "a layer, with its units"
+    scene.notes.append(f"Each box is {each} hidden. rms is the root mean square.")
+    if any(uses[block.title] > 1 and block.parameters for block in blocks):
+        scene.notes.append("Shared parameters are shown once, at their first use.")
+        if subject.grad:
+            where = "a module's outputs or a layer's z" if calls else "its units' z"
+            scene.notes.append(f"Their gradient adds up all the uses. A use's δ is the gradient at {where}.")
+    return scene
+
+
+def _blocks(subject: Subject, columns: Sequence[Column], calls: dict[Call, list[Value]]) -> list[Block]:
+    """Return a block for each call, and for each column that is in none, in the order that they ran."""
+    blocks = list(_of_calls(subject, calls))
+    starts = [call.start for call in calls]
+    timed = list(zip(starts, blocks))
+    inside = {node: start for start, block in timed for node in block.nodes}
+    for k, column in enumerate(columns):
+        z = (column if column.layer else columns[k + 1]).circles[0].z
+        block = _of_column(column, inside)
+        # A call's box stands for the columns inside it, and for their inputs but the very first.
+        if z is None or ((z not in inside or k == 0) and any(x not in inside for x in block.outputs)):
+            timed.append((k if z is None else inside.get(z, z.age) - 0.5 * block.is_input, block))
+    return [block for _, block in sorted(timed, key=lambda pair: pair[0])]
+
+
+def _of_column(column: Column, taken: Container[Value]) -> Block:
+    circles = column.circles
+    outputs = [c.out for c in circles if c.out is not None]
+    nodes = [
+        *(node for c in (*circles, *column.extras) for node in c.nodes if node not in taken),
+        *column.within,
+    ]
+    if not column.layer:
+        return Block(column.title, counted(len(circles), "number"), outputs, nodes, is_input=True)
+    what = counted(len(circles), f"{printable(column.activation, 16)} unit")
+    parameters = list(dict.fromkeys(p for circle in circles for p in circle.parameters))
+    weights = [w for circle in circles for w in circle.weights]
+    return Block(
+        column.title, what, outputs, nodes, parameters, weights, [c.z for c in circles if c.z is not None]
+    )
+
+
+def _of_calls(subject: Subject, calls: dict[Call, list[Value]]) -> Iterator[Block]:
+    inner = [node for node in subject.shown if node.op]
+    ages = [node.age for node in inner]
+    modules: dict[str, dict[int, set[Value]]] = {}  # by class, each one's parameters
+    for call in calls:
+        alike, module = modules.setdefault(call.name, {}), call.module()
+        if id(call.module) not in alike:
+            alike[id(call.module)] = set() if module is None else set(module.parameters())
+    for call, outputs in calls.items():
+        alike = modules[call.name]
+        title = printable(call.name, 20) + f" {list(alike).index(id(call.module)) + 1}" * (len(alike) > 1)
+        nodes = inner[bisect(ages, call.start) : bisect(ages, call.end)]
+        own = alike[id(call.module)]
+        parameters = list(dict.fromkeys(x for node in nodes for x in node.inputs if x.place or x in own))
+        yield Block(title, counted(len(outputs), "output"), outputs, nodes, parameters, parameters, outputs)
+
+
+def _add_block(scene: Scene, subject: Subject, block: Block, use: int, uses: int, pos: str) -> str:
+    shared = uses > 1 and not block.is_input
+    first = use == 1 or not shared
+    rows = [cell(text(block.title, size=15, bold=True), colspan=2, width=160, height=28)]
+    rows.append(cell(text(block.what, size=14), colspan=2))
+    remarks = [f"use {use:,} of {uses:,}"] * shared
+    if block.parameters and first:
+        remarks.append(counted(len(block.parameters), "shared " * shared + "parameter"))
+    rows += [cell(text(f" {remark} ", "muted", 12), colspan=2) for remark in remarks]
+    weights = block.weights if first else ()
+    outputs = [subject.value(x) if isinstance(x, Value) else x for x in block.outputs]
+    for words, colour, numbers in [
+        ("value" if block.is_input else "output", "value", outputs),
+        ("weight", "value", list(map(subject.value, weights))),
+        ("grad", "grad", list(map(subject.grad, weights)) if subject.grad else []),
+        ("δ", "grad", list(map(subject.grad, block.signals)) if subject.grad and shared else []),
+    ]:
+        if numbers:
+            rms = math.hypot(*numbers) / math.sqrt(len(numbers))
+            row = cell(text(f" {words} rms  ", "muted", 11), align="right")
+            rows.append(row + cell(text(figure(rms, 3), colour), align="left"))
+    rows.append(cell("", colspan=2, height=5))
+    return scene.shape(table(rows, padding=1), "", **box("leaf" if block.is_input else "card", pos=pos))

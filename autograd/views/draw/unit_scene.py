@@ -1,0 +1,165 @@
+"""A network as on the slides: one circle for each unit, and a line for each weight.
+
+Columns and straight lines need no search for a layout, so every position is worked out here.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from itertools import pairwise
+
+from autograd.engine import Value
+from autograd.views.draw.boxes import Subject, add_pill, add_stub
+from autograd.views.draw.pinning import PINNED, add_loss, at, link_the_rest
+from autograd.views.draw.scene import COLOURS, Scene, cell, table, text
+from autograd.views.draw.wiring import Circle, Column
+from autograd.views.text.notation import counted, figure, printable
+
+WIDEST = 16  # the most circles in a column
+_MOST_LINKS = 3000
+_MOST_COLUMNS = 120
+
+
+def unit_scene(subject: Subject, columns: Sequence[Column]) -> Scene:
+    """Return a circle for each unit, with the weights on the links."""
+    if len(columns) > _MOST_COLUMNS:
+        raise ValueError(
+            f"{len(columns)} columns of units are too many to draw; the limit is {_MOST_COLUMNS}. "
+            "Use level='layers'."
+        )
+    scene = Scene("units", dict(PINNED))
+    most = min(WIDEST, math.isqrt(_MOST_LINKS // len(columns)))
+    # A layer's further inputs stand under the units that feed it.
+    stacks = [a.circles + b.extras for a, b in pairwise(columns)] + [columns[-1].circles]
+    kept = [stack if len(stack) <= most else stack[: min(most, 10)] for stack in stacks]
+    fans = [min(len(a), len(b)) for a, b in pairwise(kept)]
+    written = all(len(a) * len(b) <= 24 for a, b in pairwise(kept)) and max(map(len, kept)) <= 8
+    diameter = 76 if subject.order and subject.grad else 60 if subject.order else 46
+    gap = diameter + 10.0
+    if written:
+        gap = max(diameter + 44, 25 * (max(fans, default=0) + 1), 4.6 * diameter / max(map(len, kept)))
+    slots = [len(circles) + (circles is not stack) for circles, stack in zip(kept, stacks)]
+    top = -(max(slots) - 1) / 2 * gap - diameter / 2 - 26
+    widths = [max(diameter, *(10 * len(circle.name) + 10 for circle in circles)) for circles in kept]
+    weights = [w for circles in kept for circle in circles for w in circle.weights] if written else []
+    reach = 178 if subject.grad else 116  # from a circle's centre to a weight's
+    reach += 7 * max([0, *(len(subject.short[w]) - 6 for w in weights)]) + 50 * bool(subject.changed)
+
+    where: dict[Circle, tuple[str, float, float]] = {}
+    x = 0.0
+    for k, (column, circles) in enumerate(zip(columns, kept)):
+        numbered = written and column.use == 1  # Shared weights are written once.
+        if k:
+            x += (
+                max(reach * (fans[k - 1] + 1), 2.2 * reach) if numbered else max(190, 0.22 * gap * max(slots))
+            )
+            x += widths[k - 1] + widths[k] - 2 * diameter
+        use = f"use {column.use}" * (column.uses > 1)
+        title = " · ".join(filter(None, [column.title, column.activation, use]))
+        scene.shape(text(title, "muted", 14 if written or use else 18), pos=at(x, top))
+        ys = [(j - (slots[k] - 1) / 2) * gap for j in range(slots[k])]
+        for circle, y in zip(circles, ys):
+            where[circle] = _add_circle(scene, subject, circle, widths[k], diameter, at(x, y)), x, y
+            if circle.original in where:
+                scene.originals[where[circle][0]] = where[circle.original][0]
+            if numbered and circle.bias is not None:
+                _add_weight(scene, subject, circle.bias, x, y + diameter / 2 + 14)
+        if hidden := stacks[k][len(circles) :]:
+            stub = add_stub(scene, f"{len(hidden):,} more", pos=at(x, ys[-1]))
+            for circle in hidden:
+                _house(scene, circle, stub)
+        if column.layer:
+            towards = bool(k) and len(circles) >= len(kept[k - 1])
+            share = min(1 / (fans[k - 1] + 1), 0.46) if k else 0
+            _add_weights(
+                scene, subject, circles, where, (1 - share if towards else share) if numbered else None
+            )
+        for node in column.within:
+            scene.home.setdefault(node, where[circles[0]][0])
+    x += widths[-1] / 2 + 190
+    middle = (len(subject.outputs) - 1) / 2
+    add_loss(scene, subject, lambda k: (x, 110 * (k - middle)) if subject.outputs else (x + 230 * k, 0))
+    parameters = {p for c in columns for circle in c.circles for p in circle.parameters}
+    link_the_rest(scene, subject, parameters, {node for column in columns for node in column.within})
+
+    scene.legend = [*subject.legend(), ("━ positive weight", "plus"), ("━ negative weight", "minus")]
+    if subject.order and subject.grad:
+        scene.legend.insert(2, ("δ: the gradient at a unit's z", "grad"))
+    if scene.originals:
+        scene.notes.append("A dotted circle repeats an earlier one, whose links would skip a column.")
+    if any(column.uses > 1 for column in columns):
+        scene.notes.append("A layer's uses share one set of weights, whose gradients add up over them all.")
+    if more := sum(len(stack) - len(circles) for stack, circles in zip(stacks, kept)):
+        scene.notes.append(f"{more:,} more units and inputs are hidden, with their weights.")
+    drawn = {node for pair in scene.readouts.values() for node in pair}
+    if folded := sum(node.op is not None and node not in drawn for node in subject.shown):
+        scene.notes.append(f"Folded into the shapes that they lead to: {counted(folded, 'more op')}.")
+    return scene
+
+
+def _add_circle(scene: Scene, subject: Subject, circle: Circle, width: float, height: float, pos: str) -> str:
+    lines = [text(circle.name, size=15, bold=True)]
+    tip = printable(circle.name)
+    out = circle.out
+    if isinstance(out, Value):
+        signal = out if circle.z is None else circle.z
+        lines.append(text(figure(subject.value(out), 3), "value"))
+        if subject.grad:
+            lines.append(text("δ " * (circle.z is not None) + figure(subject.grad(signal), 3), "grad", 12))
+        tip = "\n".join(map(subject.tip, dict.fromkeys([out, signal])))
+    elif out is not None:
+        lines.append(text(figure(out, 3), "muted"))
+    if circle.bias is not None:
+        tip += "\n" + subject.tip(circle.bias)
+    is_root = isinstance(out, Value) and out in subject.roots
+    fill = "root" if is_root else "card" if circle.parameters else "leaf"
+    changed = isinstance(out, Value) and out in subject.changed
+    look = {"shape": "ellipse", "fixedsize": "shape", "pos": pos}
+    look |= {"width": f"{width / 72:.3f}", "height": f"{height / 72:.3f}"}
+    look |= {
+        "style": "filled" + (",dotted" if circle.original else ",dashed" * changed),
+        "fillcolor": COLOURS[fill],
+        "color": COLOURS["muted"],
+    }
+    key = scene.shape(table(map(cell, lines), padding=0), tip, **look)
+    _house(scene, circle, key)
+    if isinstance(out, Value):
+        scene.readouts[key] = out, signal
+    return key
+
+
+def _house(scene: Scene, circle: Circle, key: str) -> None:
+    """Note that a circle's nodes and parameters are drawn in this shape."""
+    for node in circle.nodes:
+        scene.home.setdefault(node, key)
+
+
+def _add_weight(scene: Scene, subject: Subject, weight: Value, x: float, y: float) -> None:
+    add_pill(scene, subject, weight, 12, 3, pos=at(x, y), penwidth="0.6")
+
+
+def _add_weights(
+    scene: Scene,
+    subject: Subject,
+    units: Sequence[Circle],
+    where: dict[Circle, tuple[str, float, float]],
+    along: float | None,
+) -> None:
+    """Link each unit to its sources, and write the weights this far `along` the links."""
+    sizes = (abs(subject.value(w)) for unit in units for w in unit.weights)
+    largest = max(filter(math.isfinite, sizes), default=0) or 1
+    for unit in units:
+        head, x1, y1 = where[unit]
+        for w, source in zip(unit.weights, unit.sources):
+            if source not in where:
+                continue
+            tail, x0, y0 = where[source]
+            strength = min(1, abs(subject.value(w)) / largest)
+            look = {"color": COLOURS["minus" if subject.value(w) < 0 else "plus"]}
+            if along is None:
+                look |= {"penwidth": f"{0.3 + 2.2 * strength**2:.2f}", "arrowhead": "none"}
+            else:
+                look |= {"penwidth": f"{1 + 2.2 * strength:.2f}", "arrowsize": "0.6"}
+                _add_weight(scene, subject, w, x0 + along * (x1 - x0), y0 + along * (y1 - y0))
+            scene.weight_links.setdefault(w, {})[head] = scene.link(tail, head, "", subject.tip(w), **look)
