@@ -13,6 +13,7 @@ from collections.abc import Mapping
 from xml.etree import ElementTree
 
 from autograd.support.child_python import search_path
+from autograd.views.draw.edge_labels import clear_labels
 
 TIME_LIMIT = 30  # seconds
 
@@ -63,6 +64,8 @@ def tidy(svg: bytes, tips: Mapping[str, str], recolour: Mapping[str, str]) -> st
     root = ElementTree.fromstring(svg)
     for element in root.iter():
         element.tag = element.tag.rpartition("}")[2]
+    clear_labels(root[0])
+    for element in root.iter():
         for paint in ("fill", "stroke"):
             if element.get(paint) in recolour:
                 element.set(paint, recolour[element.attrib[paint]])

@@ -30,6 +30,22 @@ COLOURS = {
     "plus": "#79abe0",
     "minus": "#efab78",
 }
+#: The same, for a notebook with a dark theme.
+DARK = {
+    "paper": "#14181f",
+    "ink": "#e9edf4",
+    "muted": "#9ba6b7",
+    "line": "#626d80",
+    "value": "#7dbcff",
+    "grad": "#ffa566",
+    "local": "#c6adff",
+    "card": "#1d232d",
+    "leaf": "#1a2b42",
+    "root": "#3a2917",
+    "path": "#2e2450",
+    "plus": "#4677ab",
+    "minus": "#9c6538",
+}
 _FONT = "Helvetica,Arial,Liberation Sans"  # All three have the same widths.
 
 

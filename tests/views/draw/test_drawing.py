@@ -364,8 +364,8 @@ def test_no_graphviz_need_be_installed(monkeypatch, tmp_path):
 
 def test_a_notebook_gets_an_image_with_its_own_background_and_no_ids():
     picture = draw(worked_loss())
-    (encoded,) = re.findall(r'^<img src="data:image/svg\+xml;base64,([^"]+)"', picture._repr_html_())
-    assert base64.b64decode(encoded).decode() == picture.svg
+    (encoded,) = re.findall(r'^<img src="data:image/svg\+xml;base64,([^"]+)"', picture.html)
+    assert base64.b64decode(encoded).decode() == picture._repr_svg_()
     assert " id=" not in picture.svg
     assert f'<polygon fill="{COLOURS["paper"]}"' in picture.svg
 
