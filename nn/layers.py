@@ -51,9 +51,7 @@ class Neuron(NeuronBase):
     def __call__(self, x: Any) -> Value:
         z = self.weighted_sum(as_list(x, self.nin, self))
         a = self.activate(z)
-        if (
-            a.age > z.age and a.op
-        ):  # If the activation made a node, tell pictures whose output it is.
+        if a.age > z.age and a.op:  # If the activation made a node, tell pictures whose output it is.
             a.z = z
         return a
 

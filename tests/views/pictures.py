@@ -36,6 +36,10 @@ def shape(picture, heading):
     return found
 
 
+def circles(picture):
+    return [lines_of(g) for g in marks(picture, "node") if g.find(SVG + "ellipse") is not None]
+
+
 def lines_of(group):
     return [words for text in group.iter(SVG + "text") if (words := _words(text))]
 

@@ -35,19 +35,23 @@ class Block:
 
 
 def module_calls(subject: Subject) -> dict[Call, list[Value]]:
-    """Return the outermost calls, with their outputs. A call that holds all the others is looked into."""
-    calls = calls_in(subject.shown)
-    shown = set(subject.shown)
-    zs = [unit.z.age for unit in subject.units if unit.z in shown]
-    outer = list(calls)
-    while (
-        outer
-        and (len(outer) > 1 or zs)
-        and all(outer[0].start < age <= outer[0].end for age in (*zs, *(c.end for c in outer)))
-    ):
-        del outer[0]
+    """Return the outermost calls that deserve a box, with their outputs.
+
+    One that holds the whole network is looked into, and one that is only a unit is left to its layer.
+    """
+    calls, shown = calls_in(subject.shown), set(subject.shown)
+    units = [unit for unit in subject.units if unit.z in shown]
+    zs, outputs = [unit.z.age for unit in units], {unit.a for unit in units}
+    boxed: dict[Call, list[Value]] = {}
     end = -math.inf
-    return {call: calls[call] for call in outer if call.start > end and (end := call.end)}
+    for k, (call, results) in enumerate(calls.items(), 1):
+        held = bisect(zs, call.end) - bisect(zs, call.start)
+        is_whole = (
+            held == len(zs) if zs else not boxed and k < len(calls) and call.end >= next(reversed(calls)).end
+        )
+        if call.start > end and not is_whole and not (held < 2 and outputs.issuperset(results)):
+            boxed[call], end = results, call.end
+    return boxed
 
 
 def layer_scene(subject: Subject, columns: Sequence[Column]) -> Scene:

@@ -3,17 +3,20 @@ import re
 import struct
 import subprocess
 import sys
+from xml.etree import ElementTree
 
 import pytest
 from hypothesis import given, settings
 
 import nn
 from autograd import Value, dot, draw, topological_order, total
+from autograd.views.draw.edge_labels import clear_labels
 from autograd.views.draw.scene import COLOURS
 from tests.graphs import recipes
 from tests.views.pictures import (
     AWKWARD_LABELS,
     SVG,
+    circles,
     lines_of,
     marks,
     shape,
@@ -38,10 +41,6 @@ def lit(picture):
 
     names = {lines_of(group)[0].split(" = ")[0] for group in marks(picture, "node") if is_lit(group)}
     return names, sum(map(is_lit, marks(picture, "edge")))
-
-
-def circles(picture):
-    return [lines_of(g) for g in marks(picture, "node") if g.find(SVG + "ellipse") is not None]
 
 
 def batch_loss(model, rows, add=sum):
@@ -189,6 +188,53 @@ def test_a_long_chain_runs_down_the_page_unless_told_otherwise():
         x = x.sin()
     assert "rankdir=TB" in draw(x).source
     assert "rankdir=LR" in draw(x, direction="right").source
+
+
+def test_a_cross_entropys_targets_are_one_line_of_its_box():
+    z = [Value(float(k)) for k in range(10)]
+    picture = draw(nn.cross_entropy(z, 3))
+    assert len(marks(picture, "edge")) == 10 and "target 1 for z[3]" in texts(picture)
+
+
+@pytest.mark.parametrize("level", ["ops", "units"])
+def test_several_outputs_are_one_picture_with_a_root_for_each(level):
+    picture = draw(nn.Layer(1, 3, "softmax", seed=0)([0]), level)
+    roots = [lines_of(g) for g in marks(picture, "node") if any(x.get("fill") == COLOURS["root"] for x in g)]
+    assert [lines[0][:3] for lines in roots] == ["a₁₁", "a₁₂", "a₁₃"]
+    assert all(lines[-1].startswith("0.333") for lines in roots)
+
+
+@pytest.mark.parametrize("level", ["ops", "units", "layers"])
+def test_an_optimisers_step_changes_no_number_of_the_pass(level):
+    model = worked_network()
+    loss = model([1, 0.5]) ** 2
+    loss.backward()
+    before = [lines_of(g) for g in marks(draw(loss, level), "node")]
+    nn.SGD(model.parameters(), lr=10).step()
+    after = [lines_of(g) for g in marks(draw(loss, level), "node")]
+    assert [[words for words in lines if not words.startswith("now")] for lines in after] == before
+
+
+def test_long_names_stay_distinct():
+    x = [Value(1.0, name) for name in ("hidden_weight_1", "hidden_weight_2")]
+    x += [Value(1.0, "a" * 30 + middle + "z" * 30) for middle in "12"]
+    names = [lines[0] for lines in circles(draw(nn.Neuron(4)(x), "units"))]
+    assert names[:2] == ["hidden_weight_1", "hidden_weight_2"] and len(set(names)) == 5
+
+
+def test_a_linear_unit_has_one_name():
+    model = nn.MLP(2, [2, 1])
+    assert circles(draw(model))[-1][0] == circles(draw(model([1, 2]) ** 2, "units"))[-1][0] == "z"
+
+
+def test_a_label_is_drawn_over_an_edge_that_crosses_it():
+    graph = ElementTree.fromstring(
+        '<g><g class="edge"><path d="M0,20C9,20 50,20 99,20"/><text x="30" y="16">× 0.25</text></g>'
+        '<g class="edge"><path d="M45,0C45,9 45,50 45,99"/></g></g>'
+    )
+    labelled, crossing = graph
+    clear_labels(graph)
+    assert list(graph) == [crossing, labelled] and labelled[1].get("stroke") == COLOURS["paper"]
 
 
 # Large graphs
@@ -368,6 +414,20 @@ def test_a_notebook_gets_an_image_with_its_own_background_and_no_ids():
     assert base64.b64decode(encoded).decode() == picture._repr_svg_()
     assert " id=" not in picture.svg
     assert f'<polygon fill="{COLOURS["paper"]}"' in picture.svg
+
+
+@pytest.mark.parametrize("sanitize", [True, False])
+def test_a_picture_survives_a_notebooks_export_to_html(sanitize):
+    nbformat, nbconvert = pytest.importorskip("nbformat"), pytest.importorskip("nbconvert")
+    data, _ = pytest.importorskip("IPython.core.formatters").DisplayFormatter().format(draw(worked_loss()))
+    assert "image/png" in data  # for a notebook that is not trusted
+    del data["image/png"]
+    cell = nbformat.v4.new_code_cell(outputs=[nbformat.v4.new_output("display_data", data)])
+    page, _ = nbconvert.HTMLExporter(sanitize_html=sanitize).from_notebook_node(
+        nbformat.v4.new_notebook(cells=[cell])
+    )
+    (encoded,) = re.findall(r'<img [^>]*src="data:image/svg\+xml;base64,([^"]+)"', page)
+    assert "prefers-color-scheme:dark" in base64.b64decode(encoded).decode() and "&lt;img" not in page
 
 
 def test_two_processes_draw_the_same_svg():
