@@ -132,16 +132,17 @@ def _of_column(column: Column, taken: Container[Value]) -> Block:
 def _of_calls(subject: Subject, calls: dict[Call, list[Value]]) -> Iterator[Block]:
     inner = [node for node in subject.shown if node.op]
     ages = [node.age for node in inner]
-    modules: dict[str, dict[int, set[Value]]] = {}  # by class, each one's parameters
+    count: Counter[str] = Counter()  # of each class's modules
+    modules: dict[int, tuple[int, set[Value]]] = {}  # each one's number and parameters
     for call in calls:
-        alike, module = modules.setdefault(call.name, {}), call.module()
-        if id(call.module) not in alike:
-            alike[id(call.module)] = set() if module is None else set(module.parameters())
+        if id(call.module) not in modules:
+            count[call.name] += 1
+            module = call.module()
+            modules[id(call.module)] = count[call.name], set(() if module is None else module.parameters())
     for call, outputs in calls.items():
-        alike = modules[call.name]
-        title = printable(call.name, 20) + f" {list(alike).index(id(call.module)) + 1}" * (len(alike) > 1)
+        number, own = modules[id(call.module)]
+        title = call.name + f" {number}" * (count[call.name] > 1)
         nodes = inner[bisect(ages, call.start) : bisect(ages, call.end)]
-        own = alike[id(call.module)]
         parameters = list(dict.fromkeys(x for node in nodes for x in node.inputs if x.place or x in own))
         yield Block(title, counted(len(outputs), "output"), outputs, nodes, parameters, parameters, outputs)
 
@@ -149,7 +150,7 @@ def _of_calls(subject: Subject, calls: dict[Call, list[Value]]) -> Iterator[Bloc
 def _add_block(scene: Scene, subject: Subject, block: Block, use: int, uses: int, pos: str) -> str:
     shared = uses > 1 and not block.is_input
     first = use == 1 or not shared
-    rows = [cell(text(block.title, size=15, bold=True), colspan=2, width=160, height=28)]
+    rows = [cell(text(printable(block.title, 24), size=15, bold=True), colspan=2, width=160, height=28)]
     rows.append(cell(text(block.what, size=14), colspan=2))
     remarks = [f"use {use:,} of {uses:,}"] * shared
     if block.parameters and first:
