@@ -5,95 +5,78 @@ Each check is a function that takes the answer and returns a hint, or None if th
 
 from __future__ import annotations
 
+import ast
+import inspect
 import itertools
 import math
-from collections.abc import Callable, Sequence
+import sys
+import textwrap
+from collections.abc import Callable
+from numbers import Real
 from typing import Any
 
 import numpy as np
+from checker import (
+    Hint,
+    Malformed,
+    Unanswered,
+    as_function,
+    as_number,
+    as_numbers,
+    check,
+    described,
+    exercise,
+    raised,
+    returned,
+)
 
 import nn
 from autograd import CompileError, Value, exp, gradcheck, jit, review
 
-Hint = str | None
+__all__ = ["check"]
 
-_CHECKS: dict[str, tuple[str, Callable[..., Hint]]] = {}
-
-
-class _Unanswered(Exception):
-    """The answer still has a `...` in it."""
+# What several exercises share
 
 
-def check(number: str, *answer: Any) -> None:
-    """Say whether an answer to this exercise is right, is wrong and why, or is still to be given."""
-    if number not in _CHECKS:
-        raise ValueError(f"There is no exercise {number!r}. Choose from {', '.join(map(repr, _CHECKS))}.")
-    wanted, judge = _CHECKS[number]
-    try:
-        hint = judge(*_given(answer))
-    except _Unanswered:
-        print(f"Exercise {number} is waiting for {wanted}.")
-    else:
-        print(f"✓ Exercise {number} is right." if hint is None else f"✗ Exercise {number}, not yet. {hint}")
-
-
-def _exercise(number: str, wanted: str) -> Callable[[Callable[..., Hint]], Callable[..., Hint]]:
-    def register(judge: Callable[..., Hint]) -> Callable[..., Hint]:
-        _CHECKS[number] = wanted, judge
-        return judge
-
-    return register
-
-
-def _given(answer: Any) -> Any:
-    """Return the answer, unless some of it is still blank."""
-    if answer is ... or answer is None:
-        raise _Unanswered
-    if isinstance(answer, list | tuple):
-        for part in answer:
-            _given(part)
-    return answer
-
-
-def _near(answer: Any, expected: float, within: float = 1e-6) -> bool:
-    return math.isclose(answer.data if isinstance(answer, Value) else answer, expected, abs_tol=within)
-
-
-def _mistaken(answer: Any, right: float, slips: dict[float, str], advice: str, within: float = 1e-6) -> Hint:
-    """Return the hint for the known slip that gives this number, or else the general advice."""
-    if _near(_given(answer), right, within):
-        return None
-    return next((hint for number, hint in slips.items() if _near(answer, number, within)), advice)
-
-
-def _step_unit(
-    weights: Sequence[float], bias: float, inputs: int, fires: Callable[..., Any], advice: str
+def _mistaken(
+    answer: float, right: float, slips: dict[float, str], advice: str, within: float = 1e-6
 ) -> Hint:
-    if np.shape(weights) != (inputs,):
-        return f"The unit has {inputs} inputs, so it needs a list of {inputs} weights."
+    """Return the hint for the known slip that gives this number, or else the general advice."""
+    if abs(answer - right) <= within:
+        return None
+    return next((hint for number, hint in slips.items() if abs(answer - number) <= within), advice)
+
+
+def _step_unit(weights: Any, bias: Any, inputs: int, fires: Callable[..., Any], advice: str) -> Hint:
+    weights, bias = as_numbers(weights, inputs, "The weights"), as_number(bias, "The bias")
     for row in itertools.product([0, 1], repeat=inputs):
-        z = np.dot(weights, row) + bias
+        z = weights @ row + bias
         if (z > 0) != bool(fires(*row)):
             does = "fires, and it should not" if z > 0 else "does not fire, which takes z > 0"
             return f"On {row}, z = {z:g}, so the unit {does}.\n{advice}"
     return None
 
 
-@_exercise("1.1", "two weights and a bias")
-def _nand(weights: Sequence[float], bias: float) -> Hint:
+# The exercises
+
+
+@exercise("1.1", "two weights and a bias")
+def _nand(weights: Any, bias: Any) -> Hint:
     return _step_unit(weights, bias, 2, lambda p, q: not (p and q), "NAND fires just where AND does not.")
 
 
-@_exercise("1.2", "three weights and a bias")
-def _vote(weights: Sequence[float], bias: float) -> Hint:
+@exercise("1.2", "three weights and a bias")
+def _vote(weights: Any, bias: Any) -> Hint:
     advice = "The first vote must count for more than each of the others."
     return _step_unit(weights, bias, 3, lambda p, q, r: p and (q or r), advice)
 
 
-@_exercise("1.3", "two rows of weights and two biases")
-def _xor(weights: Sequence[Sequence[float]], biases: Sequence[float]) -> Hint:
-    if np.shape(weights) != (2, 2) or np.shape(biases) != (2,):
-        return "Each of the two hidden units needs a row of two weights, and a bias."
+@exercise("1.3", "two rows of weights and two biases")
+def _xor(weights: Any, biases: Any) -> Hint:
+    weights = as_numbers(
+        weights, 2, "The weights", lambda row, what: as_numbers(row, 2, "Each row of weights")
+    )
+    biases = as_numbers(biases, 2, "The biases")
     for p, q in itertools.product([0, 1], repeat=2):
         first, second = (np.dot(weights, [p, q]) + biases > 0).tolist()
         if (first and second) != (p != q):
@@ -105,16 +88,32 @@ def _xor(weights: Sequence[Sequence[float]], biases: Sequence[float]) -> Hint:
     return None
 
 
-def _worked_network() -> tuple[float, float, float]:
-    """Return a − y and the two hidden units' slopes, for the network of notebook 2."""
-    a11, a12 = 1 / (1 + math.exp(-0.1)), 1 / (1 + math.exp(0.075))
-    return 1 / (1 + math.exp(-(1.5 * a11 - 2 * a12 + 0.3))) - 1, a11 * (1 - a11), a12 * (1 - a12)
+_A11, _A12 = 1 / (1 + math.exp(-0.1)), 1 / (1 + math.exp(0.075))  # the network of notebook 2
+_A = 1 / (1 + math.exp(-(1.5 * _A11 - 2 * _A12 + 0.3)))
 
 
-@_exercise("2.1", "a number")
-def _by_weight(slope: float) -> Hint:
-    error, _, bend = _worked_network()
-    right = error * -2 * bend * 0.5
+def _worked_slope(slope: Any, right: float, slips: dict[float, str], advice: str) -> Hint:
+    """Judge a slope of notebook 2's network. The student may have rounded it, or changed the network."""
+    slope = as_number(slope)
+    if (hint := _mistaken(slope, right, slips, advice, within=5e-4)) is None:
+        return None
+    notebook = vars(sys.modules["__main__"])
+    for name, first in {"a11": _A11, "a12": _A12, "a": _A, "y": 1, "E": -math.log(_A)}.items():
+        now = notebook[name].data if isinstance(notebook.get(name), Value) else notebook.get(name)
+        if isinstance(now, Real) and abs(now - first) > 1e-9:
+            return (
+                f"The network has changed: {name} is now {now:.4g}, where it was {first:.4g}.\n"
+                "Put back the numbers that you changed, and run the cells above again."
+            )
+    if abs(slope - right) <= 5e-3:
+        return "That is right to two decimal places. Keep four in each factor, and give at least three."
+    return hint
+
+
+@exercise("2.1", "a number")
+def _by_weight(slope: Any) -> Hint:
+    bend = _A12 * (1 - _A12)
+    right = (_A - 1) * -2 * bend * 0.5
     slips = {
         -right: "The sign is wrong. The first factor is a − y, and the weight to the output is −2.",
         right / 0.5: "One factor is missing: z₁₂ changes with this weight at the rate x₂.",
@@ -122,45 +121,92 @@ def _by_weight(slope: float) -> Hint:
         right / -2: "One factor is missing: the weight from the hidden unit to the output.",
     }
     advice = "Follow the one path from E to the weight, through a, z, a₁₂ and z₁₂, and multiply as you go."
-    return _mistaken(slope, right, slips, advice, within=5e-4)
+    return _worked_slope(slope, right, slips, advice)
 
 
-@_exercise("2.2", "a number")
-def _by_input(slope: float) -> Hint:
-    error, first, second = _worked_network()
-    paths = error * 1.5 * first * -1, error * -2 * second * 0.75
+@exercise("2.2", "a number")
+def _by_input(slope: Any) -> Hint:
+    paths = (_A - 1) * 1.5 * _A11 * (1 - _A11) * -1, (_A - 1) * -2 * _A12 * (1 - _A12) * 0.75
     slips = dict.fromkeys(paths, "That is one path. x₂ reaches E through both hidden units.")
+    slips[-sum(paths)] = "The sign is wrong. The first factor is a − y."
     advice = "Take the two paths for x₁, and change the last factor of each to the weight that leaves x₂."
-    return _mistaken(slope, sum(paths), slips, advice, within=5e-4)
+    return _worked_slope(slope, sum(paths), slips, advice)
 
 
-@_exercise("2.3", "a whole number")
-def _path_count(count: int) -> Hint:
+@exercise("2.3", "a whole number")
+def _path_count(count: Any) -> Hint:
     slips = {
         3 * 4 * 5: "That is the count for an input. A weight feeds only one unit of the first layer.",
         4 + 5: "Each choice in one layer goes with every choice in the next, so multiply.",
     }
-    return _mistaken(count, 4 * 5, slips, "A path picks one unit in each layer. Count the choices.")
+    return _mistaken(
+        as_number(count), 4 * 5, slips, "A path picks one unit in each layer. Count the choices."
+    )
 
 
-def _reviewed(engine: type, result: Any) -> Hint:
-    _given([local for _, local in result.edges])
-    report = review(engine)
-    return None if report else f"review says:\n\n{report}"
+def _local_derivatives(engine: Any, method: str, *numbers: float) -> list[float]:
+    """Return the local derivatives that one of the student's ops records."""
+    if not isinstance(engine, type) or not hasattr(engine, method) or not hasattr(engine(1.0), "edges"):
+        raise Malformed(f"check needs your subclass of Node itself, with its {method} method.")
+    not_a_number = "A local derivative is a plain number, so work it out from .data, not from the nodes."
+    try:
+        result = getattr(engine, method)(*map(engine, numbers))
+    except (RecursionError, TypeError) as error:
+        # Arithmetic on the nodes calls this very op, or one that Node lacks.
+        if isinstance(error, RecursionError) or engine.__name__ in str(error):
+            raise Malformed(f"{not_a_number}\n{raised(error)}") from None
+        raise
+    if len(getattr(result, "edges", ())) != len(numbers):
+        raise Malformed(
+            f"{method} must return a new node, with an (input, local derivative) pair for each input."
+        )
+    if any(hasattr(local, "edges") for _, local in result.edges):
+        raise Malformed(not_a_number)
+    return [as_number(local, "A local derivative") for _, local in result.edges]
 
 
-@_exercise("3.1", "the local derivative of tanh")
-def _tanh(engine: type) -> Hint:
-    return _reviewed(engine, engine(0.5).tanh())
+def _reviewed(engine: type) -> Hint:
+    """Look for a mistake in the rest of the class."""
+    for mistake in review(engine).mistakes:
+        return f"The derivative is right, but run review({engine.__name__}). It says: {mistake.title}."
+    return None
 
 
-@_exercise("3.2", "the two local derivatives of a quotient")
-def _division(engine: type) -> Hint:
-    return _reviewed(engine, engine(3.0) / engine(2.0))
+@exercise("3.1", "the local derivative of tanh")
+def _tanh(engine: Any) -> Hint:
+    for x in 0.5, -1.5:
+        (local,), t = _local_derivatives(engine, "tanh", x), math.tanh(x)
+        slips = {
+            t * (1 - t): "That is the sigmoid's slope. The slope of tanh is 1 at 0, where t is 0.",
+            1 - x * x: "That uses the input, self.data, where it needs the output, t.",
+            t * t - 1: "The sign is wrong: tanh rises everywhere.",
+        }
+        advice = f"At {x:g} it gives {local:.4g}. Use the quotient rule on (eˣ − e⁻ˣ) / (eˣ + e⁻ˣ)."
+        if hint := _mistaken(local, 1 - t * t, slips, advice):
+            return hint
+    return _reviewed(engine)
 
 
-@_exercise("3.3", "slope_of_product to return a slope")
-def _product_rule(slope_of_product: Callable[..., float]) -> Hint:
+@exercise("3.2", "the two local derivatives of a quotient")
+def _division(engine: Any) -> Hint:
+    for a, b in (3.0, 2.0), (-1.5, 0.4):
+        by_top, by_bottom = _local_derivatives(engine, "__truediv__", a, b)
+        where = f"For {a:g} / {b:g}, by_top is {by_top:.4g} and by_bottom is {by_bottom:.4g}."
+        swapped = {-a / b**2: "The two are swapped. self is the top, and other is the bottom."}
+        unsigned = {a / b**2: "The sign of by_bottom is wrong: 3 / b falls as b grows."}
+        if hint := (
+            _mistaken(by_top, 1 / b, swapped, f"{where}\nThe first is wrong. Treat the bottom as a constant.")
+            or _mistaken(
+                by_bottom, -a / b**2, unsigned, f"{where}\nThe second is wrong. Write a / b as a · b⁻¹."
+            )
+        ):
+            return hint
+    return _reviewed(engine)
+
+
+@exercise("3.3", "slope_of_product to return a slope")
+def _product_rule(slope_of_product: Any) -> Hint:
+    as_function(slope_of_product, "a, a_slope, b, b_slope")
     for a, da, b, db in (2.0, 3.0, 5.0, 7.0), (-1.5, 0.5, 4.0, -2.0):
         slips = {
             da * db: "Slopes do not multiply. If a moves and b stays still, how fast does ab move?",
@@ -168,13 +214,14 @@ def _product_rule(slope_of_product: Callable[..., float]) -> Hint:
             **dict.fromkeys([da * b, a * db], "That is one term. Both a and b are moving."),
         }
         advice = f"With a = {a:g} moving at {da:g}, and b = {b:g} at {db:g}, ab moves at {da * b + a * db:g}."
-        if hint := _mistaken(slope_of_product(a, da, b, db), da * b + a * db, slips, advice):
+        if hint := _mistaken(returned(slope_of_product(a, da, b, db)), da * b + a * db, slips, advice):
             return hint
     return None
 
 
-@_exercise("4.1", "hidden_delta to return a signal")
-def _hidden_delta(hidden_delta: Callable[..., float]) -> Hint:
+@exercise("4.1", "hidden_delta to return a signal")
+def _hidden_delta(hidden_delta: Any) -> Hint:
+    as_function(hidden_delta, "h, w1, delta1, w2, delta2")
     for h, w1, delta1, w2, delta2 in (0.6, 2.0, 0.3, -1.5, 0.7), (-0.2, 0.5, -1.0, 3.0, 0.4):
         first, second, slope = w1 * delta1, w2 * delta2, 1 - h * h
         slips = {
@@ -183,76 +230,133 @@ def _hidden_delta(hidden_delta: Callable[..., float]) -> Hint:
             **dict.fromkeys([first * slope, second * slope], "That is one path. The unit feeds two."),
         }
         advice = "Bring each output's signal back through its weight, add them, and multiply by the slope."
-        answer = hidden_delta(h, w1, delta1, w2, delta2)
+        answer = returned(hidden_delta(h, w1, delta1, w2, delta2))
         if hint := _mistaken(answer, (first + second) * slope, slips, advice):
             return hint
     return None
 
 
-@_exercise("4.2", "descend to change the model's weights")
-def _descend(descend: Callable[..., Any]) -> Hint:
-    model, rate = nn.Neuron(2, "linear", weights=[0.5, -1], bias=0.25), 0.1
+def _blank(model: Any, x: Any, y: Any, rate: Any) -> None: ...
+
+
+class _Watched(nn.Neuron):
+    """A unit that keeps its last output, whose gradient shows whether backward was called."""
+
+    output: Value | None = None
+
+    def __call__(self, x: Any) -> Value:
+        _Watched.output = super().__call__(x)
+        return _Watched.output
+
+
+@exercise("4.2", "descend to change the model's weights")
+def _descend(descend: Any) -> Hint:
+    code = getattr(as_function(descend, "model, x, y, rate"), "__code__", None)
+    if code and (code.co_code, code.co_consts) == (_blank.__code__.co_code, _blank.__code__.co_consts):
+        raise Unanswered
+    model, rate = _Watched(2, "linear", weights=[0.5, -1], bias=0.25), 0.1
     for call, (x, y) in enumerate([([1.0, 2.0], 3.0), ([-2.0, 0.5], 1.0)]):
         before = np.array([p.data for p in model.parameters()])
         step = -rate * (before @ [*x, 1] - y) * np.array([*x, 1])
-        descend(model, x, y, rate)
+        _Watched.output = None
+        try:
+            descend(model, x, y, rate)
+        except (TypeError, ValueError, IndexError) as error:
+            return f"{raised(error)}\nx and y are one example, here {x} and {y}, and model(x) is one Value."
         moved = np.array([p.data for p in model.parameters()]) - before
         if np.allclose(moved, step):
             continue
-        if not moved.any() and not any(p.grad for p in model.parameters()):
-            raise _Unanswered
+        if not moved.any():
+            return _why_unmoved(model)
         if call:
             return "The first step is right and the second is not. backward adds to .grad, so clear it."
         if np.allclose(moved, -step):
             return "That goes uphill. Move against the gradient."
         if np.allclose(moved, 2 * step):
             return "The step is twice too long. The squared error has a ½ in front."
-        return f"The parameters moved by {moved.round(4)}, and should move by −rate × .grad, {step.round(4)}."
+        if np.allclose(moved, step / rate):
+            return "The step is the whole gradient. Scale it by the rate."
+        if np.allclose(moved, [*step[:-1], 0]):
+            return "The weights moved, and the bias did not. It is a parameter too."
+        return f"The parameters moved by {moved.round(4)}, and should have moved by {step.round(4)}."
     return None
 
 
-def _scored(model: nn.MLP, X: Any, y: Any, advice: str) -> Hint:
-    right = nn.accuracy(model, X, y)
-    return None if right >= 0.95 else f"It gets {right:.1%} right. {advice}"
+def _why_unmoved(model: _Watched) -> str:
+    if any(p.grad for p in model.parameters()):
+        return (
+            "The gradients are there, but no weight moved. After backward(), change each parameter's .data."
+        )
+    if model.output is None:
+        return "No weight moved, and model(x) was never called. Begin with the loss on this one example."
+    if not model.output.grad:
+        return "No weight moved, because no gradient reached the model. Call backward() on the loss."
+    return (
+        "No weight moved: backward() found the gradients, but they were cleared before they were used.\n"
+        "Clear them before backward(), or after the weights have moved."
+    )
 
 
-@_exercise("4.3", "a trained model")
-def _spirals(model: nn.MLP) -> Hint:
-    advice = "Try two hidden layers of 16 tanh units, and a few thousand epochs."
+def _model(answer: Any) -> Any:
+    if not isinstance(answer, nn.Module):
+        advice = " fit trains the model in place, and returns its history." if hasattr(answer, "loss") else ""
+        raise Malformed(f"check needs a model, such as an nn.MLP, but got {described(answer)}.{advice}")
+    return answer
+
+
+def _scored(model: Any, X: Any, y: Any, advice: str) -> Hint:
+    if (right := nn.accuracy(model, X, y)) >= 0.95:
+        return None
+    if isinstance(model, nn.MLP) and not any(np.any(layer.biases) for layer in model.layers):
+        advice = "Its biases are all still 0, so it has not been trained. Call nn.fit on it."
+    return f"It gets {right:.1%} right. {advice}"
+
+
+@exercise("4.3", "a trained model")
+def _spirals(model: Any) -> Hint:
+    widths = [len(layer.neurons) for layer in getattr(_model(model), "layers", [])[:-1]]
+    if len(widths) < 2 or min(widths) < 16:
+        advice = "Try two hidden layers of 16 tanh units, and a few thousand epochs."
+    else:
+        advice = (
+            "It is large enough. Train it for a few thousand epochs, with tanh units and a sigmoid output."
+        )
     return _scored(model, *nn.datasets.spirals(), advice)
 
 
-@_exercise("5.1", "three weights")
-def _tent(v: Sequence[float]) -> Hint:
-    if np.shape(v) != (3,):
-        return "There are three relu units, so it takes a list of three weights."
+@exercise("5.1", "three weights")
+def _tent(v: Any) -> Hint:
+    v = as_numbers(v, 3, "The weights")
     for x, height in (1, 1), (2, 0), (3, 0):
         found = np.dot(v, np.maximum(0, x - np.arange(3)))
-        if not _near(found, height):
+        if abs(found - height) > 1e-6:
             return (
                 f"At x = {x} it is {found:g}, not {height}. Each weight is the change of slope at its bend."
             )
     return None
 
 
-@_exercise("5.2", "four weights and a bias")
-def _one_row(weights: Sequence[float], bias: float) -> Hint:
+@exercise("5.2", "four weights and a bias")
+def _one_row(weights: Any, bias: Any) -> Hint:
     advice = "Make that row score highest, and put the threshold just under its score."
     return _step_unit(weights, bias, 4, lambda *row: row == (1, 0, 1, 1), advice)
 
 
-@_exercise("5.3", "a trained model")
-def _small_reader(model: nn.MLP, X: Any, y: Any) -> Hint:
-    if (count := len(model.parameters())) > 1000:
+@exercise("5.3", "a trained model")
+def _small_reader(model: Any, X_test: Any, y_test: Any) -> Hint:
+    if (count := len(_model(model).parameters())) > 1000:
         return f"It has {count:,} parameters. Each hidden unit costs 64 weights in, 10 out and a bias."
-    return _scored(model, X, y, "Use as many hidden units as fit, and train for longer, in mini-batches.")
+    return _scored(
+        model, X_test, y_test, "Use as many hidden units as fit, and train for longer, in mini-batches."
+    )
 
 
-@_exercise("6.1", "newton_step to return the next x")
-def _newton(newton_step: Callable[..., float]) -> Hint:
+@exercise("6.1", "newton_step to return the next x")
+def _newton(newton_step: Any) -> Hint:
     def f(x: Any) -> Any:
         return exp(2 * x) - x
 
+    as_function(newton_step, "f, x")
     for x in 0.5, -1.0:
         value, slope, curve = f(x), 2 * exp(2 * x) - 1, 4 * exp(2 * x)
         slips = {
@@ -260,32 +364,60 @@ def _newton(newton_step: Callable[..., float]) -> Hint:
             x + slope / curve: "The step goes the wrong way.",
             -slope / curve: "That is the step. Add it to x.",
         }
-        advice = "With one input, the Hessian is just f″, which is grad(grad(f))."
-        if hint := _mistaken(newton_step(f, x), x - slope / curve, slips, advice):
+        advice = "With one input, the gradient is f′ and the Hessian is f″. grad can be applied twice."
+        try:
+            answer = returned(newton_step(f, x))
+        except np.linalg.LinAlgError:
+            return (
+                "np.linalg.solve takes a matrix. With one input, H is one number, and to solve is to divide."
+            )
+        if hint := _mistaken(answer, x - slope / curve, slips, advice):
             return hint
     return None
 
 
-@_exercise("6.2", "squash_slope to return a slope")
+@exercise("6.2", "squash_slope to return a slope")
 def _squash(squash: Any) -> Hint:
-    _given(squash.partials[0](0.5, squash(0.5)))
+    if len(getattr(squash, "partials", ())) != 1:
+        return f"check needs the op that defop returns, but got {described(squash)}."
     for x in 0.5, -2.0:
+        if abs(returned(squash(x)) - x / math.sqrt(1 + x * x)) > 1e-9:
+            return "The op's value must stay x / √(1 + x²)."
+        returned(squash.partials[0](x, squash(x)))
         if not (report := gradcheck(squash, x)):
             return f"{report.inputs[0].reason}\nWrite it as x · (1 + x²)^(−1/2), and use the product rule."
     return None
 
 
-@_exercise("6.3", "huber to return a loss")
-def _huber(huber: Callable[[Any], Any]) -> Hint:
-    _given(huber(Value(0.5)))
+@exercise("6.3", "huber to return a loss")
+def _huber(huber: Any) -> Hint:
+    returned(as_function(huber, "r")(Value(0.5)))
     fast = jit(huber)
     for r, loss, slope in (0.5, 0.125, 0.5), (3, 2.5, 1), (-0.8, 0.32, -0.8), (-1.5, 1, -1):
         try:
             found = fast.value_and_grad(r)
-        except CompileError:
-            return "jit cannot record a Python if, or .data. Choose with autograd's where(condition, a, b)."
+        except CompileError as error:
+            return _why_uncompiled(huber, error)
         if not np.allclose(found, (loss, slope)):
             return (
                 f"At r = {r:g} it is {found[0]:g} with slope {found[1]:g}, not {loss:g} with slope {slope:g}."
             )
     return None
+
+
+def _why_uncompiled(huber: Any, error: CompileError) -> str:
+    """Name the piece of Python that looks at r's number, which a recording cannot do."""
+    try:
+        parts = list(ast.walk(ast.parse(textwrap.dedent(inspect.getsource(huber)))))
+    except (OSError, SyntaxError, TypeError):
+        parts = []
+    if any(isinstance(part, ast.If | ast.IfExp) for part in parts):
+        return "jit cannot record a Python if. Choose with autograd's where(condition, a, b)."
+    if any(isinstance(part, ast.Compare) and len(part.ops) > 1 for part in parts):
+        return (
+            "Python reads a chained comparison, a <= r <= b, as an `and`, which jit cannot record.\n"
+            "Join the two with &, each in its own brackets, or find one comparison that says it all."
+        )
+    if any(isinstance(part, ast.BoolOp | ast.Not) for part in parts):
+        return "jit cannot record Python's and, or and not. Join comparisons with & and |, each in brackets."
+    return raised(error)

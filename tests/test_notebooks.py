@@ -1,8 +1,9 @@
 """The course: as it is saved, as it runs from a clean kernel, and as its exercises are answered."""
 
-import json
+import io
 import re
 import socket
+import sys
 from itertools import pairwise
 
 import nbformat
@@ -10,7 +11,7 @@ import pytest
 from nbclient.exceptions import CellExecutionError
 
 from tests.course.answers import ANSWERS
-from tests.course.runs import FOLDER, NOTEBOOKS, WIDGET, code_cells, kernel, read
+from tests.course.runs import FOLDER, NOTEBOOKS, WIDGET, code_cells, kernel, paths_in, read
 
 each_notebook = pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
 
@@ -67,10 +68,7 @@ def test_its_saved_pictures_need_no_trust_and_no_kernel(path):
 
 @each_notebook
 def test_it_holds_no_path_of_the_machine_that_ran_it(path):
-    text = json.dumps(read(path), ensure_ascii=False)
-    text = re.sub(r"[A-Za-z0-9+/]{200,}", "", text)  # Pictures are in base 64, which can spell anything.
-    assert not re.findall(r"/(?:home|Users|root|tmp|opt|usr|var)/\S*|[A-Z]:\\\\\w+|site-packages", text)
-    assert str(FOLDER) not in text
+    assert paths_in(read(path)) == []
 
 
 @each_notebook
@@ -87,10 +85,23 @@ def test_it_runs_offline_and_its_checks_tell_right_from_wrong(path):
             assert printed(cell).startswith(f"Exercise {number} is waiting for ")
             for hint, answer in ANSWERS[number].wrong.items():
                 verdict = printed(run(filled(cell, answer)))
-                assert verdict.startswith(f"✗ Exercise {number}, not yet.") and hint in verdict
+                assert verdict.startswith(f"✗ Exercise {number}, not yet.") and hint in verdict, verdict
             assert printed(run(filled(cell, ANSWERS[number].right))) == f"✓ Exercise {number} is right.\n"
 
         assert printed(run('print("torch" in __import__("sys").modules)')) == "False\n"
+
+
+def test_notebook_3_stops_where_it_says(capsys, monkeypatch):
+    cells = [cell.source for cell in code_cells(read(NOTEBOOKS[2]))]
+    scope, stops = {}, []
+    monkeypatch.syspath_prepend(FOLDER)
+    monkeypatch.delenv("PYTHONBREAKPOINT", raising=False)
+    monkeypatch.setattr("sys.breakpointhook", lambda: stops.append(sys._getframe(1).f_locals["input"]))
+    monkeypatch.setattr("sys.stdin", io.StringIO("\nbreak x\ncontinue\nwhere\nback\nquit\n"))
+    for source in cells[:2] + [source for source in cells if "pause = False" in source]:
+        exec(source.replace("pause = False", "pause = True"), scope)
+    assert "Step 5 of 5: h → x" in capsys.readouterr().out
+    assert stops == [scope["h"]] * 3 + [scope["x"]]
 
 
 def test_the_kernel_cannot_connect():

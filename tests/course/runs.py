@@ -5,6 +5,8 @@
 
 import base64
 import io
+import json
+import re
 import sys
 from contextlib import contextmanager
 from pathlib import Path
@@ -70,7 +72,17 @@ def refresh(path):
                     data.pop("image/svg+xml", None)  # The HTML holds the same picture.
                 if "image/png" in data:
                     data["image/png"] = _with_palette(data["image/png"])
+    if paths := paths_in(notebook):
+        raise SystemExit(f"{path} was not saved, because its outputs hold paths of this machine: {paths}")
     nbformat.write(notebook, path)
+
+
+def paths_in(notebook):
+    """Return whatever looks like a path of the machine that ran it."""
+    text = json.dumps(notebook, ensure_ascii=False)
+    text = re.sub(r"[A-Za-z0-9+/]{200,}", "", text)  # Pictures are in base 64, which can spell anything.
+    usual = r"/(?:home|Users|root|tmp|opt|usr|var)/\S*|[A-Z]:\\\\\w+|site-packages"
+    return re.findall(f"{usual}|{re.escape(str(FOLDER.parent))}/", text)
 
 
 def _with_palette(png):
