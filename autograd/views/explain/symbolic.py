@@ -51,14 +51,16 @@ class NoFormula(Exception):
 class Derivation:
     """The working of one formula. The table's functions appear in its expressions by name alone."""
 
-    def __init__(self, names: Mapping[Value, str], is_named: Callable[[Value], bool]) -> None:
+    def __init__(
+        self, names: Mapping[Value, str], numbers: Mapping[Value, float], is_named: Callable[[Value], bool]
+    ) -> None:
         self.algebra = Algebra()
         #: The number that each symbol stands for.
         self.values: dict[Expr, float] = {}
         #: When each symbol's node was made.
         self.age: dict[Expr, float] = {}
         self.guards = True
-        self._names, self._is_named = names, is_named
+        self._names, self._numbers, self._is_named = names, numbers, is_named
         self._written: dict[Value, Expr] = {}
         self._work = 0
 
@@ -143,16 +145,20 @@ class Derivation:
         return results
 
     def _operands(self, node: Value) -> list[Term]:
-        operands = node.operands
-        return [
-            Term(self, partial(self._write, x) if isinstance(x, Value) else partial(self._data, node, i, x))
-            for i, x in enumerate(operands)
-        ]
+        return [Term(self, partial(self._operand, node, i)) for i in range(len(node.operands))]
 
-    def _data(self, node: Value, position: int, x: float) -> Expr:
-        """Return a plain number. The example that a network was given keeps the lectures' x₁ and y."""
-        name = self._examples.get((node, position))
-        return self._symbol(name, x, node.age) if name else _expression(x)
+    def _operand(self, node: Value, position: int) -> Expr:
+        """Return an operand as it was when the node was made."""
+        x, was = node.operands[position], node.numbers[position]
+        if not isinstance(x, Value):  # The example that a network was given keeps the lectures' x₁ and y.
+            name = self._examples.get((node, position))
+            return self._symbol(name, was, node.age) if name else _expression(was)
+        if was == self._numbers[x] or math.isnan(was):
+            return self._write(x)
+        name = self._names[x] + "′"  # It was edited between two of its uses, so it stands for two numbers.
+        while self.values.get(sympy.Symbol(name), was) != was or name in self._names.values():
+            name += "′"
+        return self._symbol(name, was, node.age)
 
     @cached_property
     def _examples(self) -> dict[tuple[Value, int], str]:
@@ -194,7 +200,7 @@ class Derivation:
         for x in sorted(needed, key=lambda x: x.age):
             if x not in self._written:
                 self._written[x] = (
-                    self._symbol(self._names[x], x.data, x.age) if is_known(x) else self._value(x)
+                    self._symbol(self._names[x], self._numbers[x], x.age) if is_known(x) else self._value(x)
                 )
         return self._written[node]
 
@@ -260,7 +266,7 @@ class Term:
 
 def slope(op: Op, xs: Sequence[Expr], position: int) -> Expr:
     """Return a row's derivative by one of the symbols `xs`."""
-    terms = [Term(Derivation({}, bool), partial(sympy.sympify, x)) for x in xs]
+    terms = [Term(Derivation({}, {}, bool), partial(sympy.sympify, x)) for x in xs]
     return _expression(op.locals(terms, op(*terms), [position])[0])
 
 

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import math
 import re
 from collections.abc import Mapping
 from functools import partial, reduce
+from itertools import islice
 
 from autograd import ops
 from autograd.engine import Value
@@ -21,28 +23,32 @@ def formula(node: Value, names: Mapping[Value, str]) -> str:
     return written_out(node, names)
 
 
-def written_out(node: Value, names: Mapping[Value, str] | None) -> str:
-    """Return what an inner node computes, term by term: in names, or with no `names` in numbers.
+def written_out(node: Value, names: Mapping[Value, str] | None, digits: int = 4) -> str:
+    """Return what an inner node computes, term by term: in names, or with no `names` in the numbers it had.
 
     >>> written_out(Value(2.0) * -3, None)
     '2 × (−3)'
     """
     assert node.op is not None
 
-    def part(x: Value | float) -> Written:
-        if isinstance(x, Value) and names is not None:
-            return _name(names[x])
-        return _STYLE.constant(x.data if isinstance(x, Value) else x)
+    operands, numbers = node.operands, node.numbers
 
-    operands = node.operands
+    def part(i: int) -> Written:
+        if names is not None and isinstance(x := operands[i], Value):
+            return _name(names[x])
+        return _STYLE.constant(numbers[i], digits)
+
     if node.op is ops.dot:
         n = len(operands) // 2
-        pairs = zip(operands[: min(n, 2)], operands[n:])
-        terms = [_STYLE.infix(part(w), "·", part(x), PRODUCT) for w, x in pairs]
-        return _joined(ops.total, [*terms, *[Written("…")] * (n > 2), part(operands[-1])]).text
+        shown = list(range(n))
+        if n > 2:  # The terms that are not finite say most about the result.
+            odd = (i for i in shown if not math.isfinite(numbers[i] * numbers[n + i]))
+            shown = sorted([*dict.fromkeys([*islice(odd, 2), 0, 1])][:2])
+        terms = [_STYLE.infix(part(i), "·", part(n + i), PRODUCT) for i in shown]
+        return _joined(ops.total, [*terms, *[Written("…")] * (n > 2), part(-1)]).text
     if len(operands) > 4:
         return f"{printable(node.op.name, 32)} of {len(operands):,} inputs"
-    return _joined(node.op, list(map(part, operands))).text
+    return _joined(node.op, list(map(part, range(len(operands))))).text
 
 
 def local_formula(node: Value, position: int, names: Mapping[Value, str]) -> str:
@@ -62,7 +68,8 @@ def local_formula(node: Value, position: int, names: Mapping[Value, str]) -> str
         return printable(names[factor], 32) if isinstance(factor, Value) else ""
     if len(operands) > 4:
         return ""
-    *given, out = (Value(x.data, names[x]) if isinstance(x, Value) else x for x in (*operands, node))
+    pairs = zip((*operands, node), (*node.numbers, node.data))
+    *given, out = (Value(number, names[x]) if isinstance(x, Value) else x for x, number in pairs)
     try:
         (local,) = node.op.locals(given, out, [position])
     except (TypeError, AttributeError):  # A user's op may take only plain numbers.

@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from decimal import Decimal
 from typing import NamedTuple
 
+from autograd.support.figures import numeral
 from autograd.views.names.naming import typed
 
 #: How tightly a piece of an expression holds together.
@@ -29,22 +30,26 @@ _ONE_WORD = re.compile(r"(?:[\w.#′'⁽⁾]|,(?=[₀-₉])|\[[^\[\]]*\])+")
 
 
 def printable(text: str, limit: int = 1000) -> str:
-    """Return a user's text with its control characters replaced, cut to `limit` characters."""
-    return _UNPRINTABLE.sub("\ufffd", text if len(text) <= limit else text[: limit - 1] + "…")
+    """Return a user's text with its control characters replaced, cut to `limit` characters.
+
+    The end is kept, because that is where long names tend to differ.
+
+    >>> printable("hidden_weight_1", 10)
+    'hidden…t_1'
+    """
+    if len(text) > limit:
+        tail = min(limit // 3, 16)
+        text = f"{text[: limit - tail - 1]}…{text[len(text) - tail :]}"
+    return _UNPRINTABLE.sub("\ufffd", text)
 
 
 def figure(x: float | Decimal, digits: int = 4) -> str:
     """Return a number as it would be written on a slide. A Decimal may be beyond the range of a float.
 
-    >>> figure(-0.123456), figure(2.0), figure(-0.0), figure(1.5e-9), figure(float("inf"))
+    >>> figure(-0.12345678), figure(2.0), figure(-0.0), figure(1.5e-9), figure(float("inf"))
     ('−0.1235', '2', '0', '1.5e−9', '∞')
     """
-    if isinstance(x, Decimal) or 0 < abs(x) < 1e-3:  # shorter than a run of zeros
-        text = re.sub(r"\.?0*e", "e", f"{x:.{digits - 1}e}")
-    else:
-        text = f"{x + 0.0:.{6 if x % 1 == 0 and abs(x) < 1e6 else digits}g}"
-    text = re.sub(r"e\+?(-?)0*", r"e\1", text) if "e" in text else text
-    return text.replace("-", "−").replace("inf", "∞").replace("nan", "NaN")
+    return numeral(x, digits).replace("-", "−").replace("inf", "∞").replace("nan", "NaN")
 
 
 def counted(count: int, noun: str) -> str:
@@ -85,8 +90,9 @@ class Text:
     def number(self, x: float | Decimal, digits: int | None = None) -> str:
         return figure(x, digits or self.digits)
 
-    def constant(self, x: float | Decimal) -> Written:
-        return Written(self.number(x), SUM if x < 0 else POWER if "e" in figure(x, self.digits) else ATOM)
+    def constant(self, x: float | Decimal, digits: int | None = None) -> Written:
+        has_exponent = "e" in figure(x, digits or self.digits)
+        return Written(self.number(x, digits), SUM if x < 0 else POWER if has_exponent else ATOM)
 
     def operation(self, op: str, *parts: Written) -> Written:
         """Return the op of this name applied to `parts`, with only the brackets that it needs.

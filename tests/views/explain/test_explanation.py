@@ -126,8 +126,8 @@ def test_a_blocked_path_counts_as_zero_even_against_infinity():
         (lambda x: total((k - x).relu() for k in range(-8, 2)), "7 more edges are flat too"),
         (lambda x: (x - 2).sqrt(), "Infinite, because ∂out/∂v1 is ∞: that is the slope of sqrt at v1 = 0"),
         (lambda x: x * 1e200 * 1e200, "Infinite, because the largest path's product is about 1e400"),
-        (lambda x: (x - 2).sqrt() ** 2, "0 × ∞ has no value"),
-        (lambda x: (x - 2).sqrt() - (x - 2).sqrt(), "to +∞ and to −∞"),
+        (lambda x: (x - 2).sqrt() ** 2, "v2 = sqrt(v1) = sqrt(0) to v1: 0 × ∞ has no value"),
+        (lambda x: (x - 2).sqrt() - (x - 2).sqrt(), "adds an infinity to the opposite infinity"),
         (lambda x: (-x).log(), "out itself is NaN"),
     ],
 )
@@ -248,3 +248,82 @@ def test_only_the_formula_needs_sympy():
     run = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
     assert run.stdout == "6.0\n"
     assert "A formula needs sympy, which comes with buthow's notebook extra" in run.stderr
+
+
+@pytest.mark.parametrize(
+    ("f", "in_error", "in_reason"),
+    [
+        (lambda w: ((w * 2).log() - 1) ** 2, "log(*(…)=-1)", "v2 = log(v1) = log(−1)."),
+        (lambda w: where(w > 0, w.log(), (w * 4).sqrt()), "sqrt(*(…)=-2)", "sqrt(−2)."),
+        (lambda w: (w - 0.5000000000001).asin(), "-1.0000000000001)", "asin(−1.0000000000001)."),
+        (lambda w: (w * math.nan).tanh(), "A plain number is NaN", "A plain number is NaN and went into v1"),
+        (lambda w: (w + Value(math.nan, "x")).exp(), "The leaf x is NaN", "The leaf x is NaN"),
+        (lambda w: (-2) ** (w * 4), "(-2) ** (*(…)=-2)", "** has no slope at v1 = −2"),
+    ],
+)
+def test_it_blames_the_nan_that_backward_blames(f, in_error, in_reason):
+    w = Value(-0.5, "w")
+    out = f(w)
+    w.data = 7  # Both go by the forward pass.
+    with pytest.raises(FloatingPointError) as raised:
+        out.backward()
+    assert in_error in str(raised.value)
+    assert in_reason in explain(out, w).reasons[0]
+
+
+def test_a_nan_that_is_blocked_does_no_harm():
+    w = Value(-1.0)
+    r = w.relu()
+    out = (r * r).sqrt() + w
+    assert (explain(out, w).total, explain(out, w).reasons) == (1, [])
+    assert "backward() succeeds" in explain(out, r).reasons[0]
+
+
+@pytest.mark.parametrize("depth", [2, 4])
+def test_the_first_dead_layer_is_blamed_and_not_those_that_it_silences(depth):
+    model = nn.MLP(2, [2] * depth + [1], "relu", seed=0)
+    for layer in model.layers:
+        layer.weights, layer.biases = [[1, 1]] * len(layer.biases), [0] * len(layer.biases)
+    model.layers[0].biases = [-10, -10]
+    (reason,) = explain(model([1, 2]), "w11(1)").reasons
+    assert (
+        reason == "Zero, because a₁₁ is a dead relu: its input, z₁₁ = −7, is not above 0, so its slope is 0."
+    )
+
+
+def test_squared_error_is_the_lectures_one_factor():
+    a = Value(10.0)
+    (path,) = explain(nn.squared_error(a, 1), a).paths
+    assert [factor.local for factor in path.factors] == [9]
+
+
+def test_paths_that_nearly_cancel_get_the_digits_to_add_up():
+    x = Value(1.0)
+    text = str(explain(x / 3 - x * 0.33333333, x)).replace("−", "-")
+    total, *products = map(
+        float, re.findall(r"= (-?\d\S*?)(?:,|$)", text.partition("where")[0], re.MULTILINE)
+    )
+    assert len(products) == 2 and sum(products) == pytest.approx(total, rel=1e-3, abs=0)
+
+
+@pytest.mark.parametrize("expand", [False, True])
+@pytest.mark.parametrize("activation", ["sigmoid", "tanh", "relu"])
+def test_after_an_optimisers_step_every_number_is_still_the_passes(activation, expand):
+    model = nn.MLP(2, [2, 1], activation, "sigmoid", seed=1)
+    loss = nn.squared_error(model([1, 2]), 1)
+    loss.backward()
+    answers = [explain(loss, p) for p in model.parameters()]
+    before = [(answer.total, answer.reasons, answer.formula(expand=expand).values) for answer in answers]
+    nn.SGD(model.parameters(), lr=50).step()
+    for p, (gradient, reasons, values) in zip(model.parameters(), before):
+        answer = explain(loss, p)
+        assert answer.formula(expand=expand).evaluate() == pytest.approx(gradient)
+        assert (answer.reasons[: len(reasons)], answer.formula(expand=expand).values) == (reasons, values)
+
+
+def test_a_leaf_edited_between_two_uses_is_two_symbols():
+    w, x = Value(2.0), Value(1.0)
+    y = w * x
+    w.data = 5
+    formula = explain(y + w * x, x).formula()
+    assert (str(formula), formula.evaluate()) == ("w+w′", 7)

@@ -168,7 +168,7 @@ def test_a_variable_that_looks_like_a_made_up_name_is_kept():
         (lambda x, b: x / 0, "∞"),
         (lambda x, b: doubled(x, 100), "1.26765e30"),
         (lambda x, b: ops.logsumexp(x, b), "exp(x)/(exp(x) + exp(b))"),
-        (lambda x, b: (2 * x) ** 1e9, "4.61298e301030004·x^(1e9)"),
+        (lambda x, b: (2 * x) ** 1e9, "4.61298e301030004·x⁹⁹⁹⁹⁹⁹⁹⁹⁹"),
     ],
 )
 def test_formulas_read_as_in_a_textbook(f, text):

@@ -127,3 +127,21 @@ def test_ctrl_c_leaves_the_prompt_and_the_program_goes_on():
         out, errors = child.communicate(timeout=60)
     assert (child.returncode, errors) == (0, b"")
     assert b"went on" in out
+
+
+def test_it_names_the_nan_that_backward_names_and_no_other(answers):
+    first, end, _ = answers("s", "c", root=((Value(-0.5) * 2).log() - 1) ** 2)
+    assert "log(−1)" in first and "log(−1)" in end.partition("finished")[2]
+    w = Value(-1.0)
+    r = w.relu()
+    said = "".join(answers(*["s"] * 6, root=(r * r).sqrt() + w))
+    assert "backward() succeeds" in said and "raise" not in said
+
+
+def test_it_shows_the_numbers_of_the_pass(answers):
+    w = Value(3.0)
+    square = w * w
+    w.data = 10
+    step, printed, _ = answers("s", "p w", root=square)
+    assert "w has changed since" in step
+    assert printed.startswith("w = 3 in this pass, and 10 now")

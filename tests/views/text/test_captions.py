@@ -3,17 +3,32 @@ import math
 import pytest
 
 import nn
-from autograd import Value, defop, dot
+from autograd import Value, defop, dot, draw
 from autograd.views.text.captions import local_formula, written_out
 from autograd.views.text.notation import figure
+from tests.views.pictures import texts
 
 
 @pytest.mark.parametrize(
     ("number", "text"),
-    [(123456.0, "123456"), (12345.6, "1.235e4"), (1e100, "1e100"), (-0.0005, "−5e−4"), (math.nan, "NaN")],
+    [(123456.0, "123456"), (12345.6789, "1.235e4"), (1e100, "1e100"), (-0.0005, "−5e−4"), (math.nan, "NaN")],
 )
 def test_a_number_is_short(number, text):
     assert figure(number) == text
+
+
+@pytest.mark.parametrize("number", [10.125, 1234.5, 0.0078125, -2.03125, 1234567.0])
+def test_a_short_exact_number_is_shown_whole(number):
+    assert float(figure(number).replace("−", "-")) == number
+    assert figure(number) in texts(draw(Value(number) * 1))
+
+
+def test_a_number_that_is_only_nearly_whole_does_not_pass_for_it():
+    assert [figure(x) for x in (Value(11.0).sigmoid().data, 2 + 1e-4 / 3, 0.1 * 30)] == [
+        "0.99998",
+        "2.00003",
+        "3",
+    ]
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,50 @@
+"""What made a NaN, in the views' names. The cause is the one for which `backward()` raises."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+
+from autograd.engine import Value
+from autograd.support.figures import digits_for, number_in
+from autograd.support.nan_causes import BadEdge, BadValue
+from autograd.support.steps import Step
+from autograd.views.text.captions import written_out
+from autograd.views.text.notation import TEXT, figure
+
+
+def report(cause: BadValue | BadEdge, names: Mapping[Value, str]) -> str:
+    """Return one sentence that names the op or the edge, with its numbers."""
+    node, name = cause.node, TEXT.words(names[cause.node])
+    if node.op is None:
+        return f"The leaf {name} is NaN."
+    forms = dict.fromkeys([written_out(node, names), written_out(node, None, digits_for(node))])
+    call = " = ".join([name, *forms])
+    if isinstance(cause, BadEdge):
+        input, number = TEXT.words(names[cause.input]), figure(number_in(node, cause.input))
+        if math.isnan(cause.local):
+            why = f"{node.op} has no slope at {input} = {number}"
+        elif math.isnan(cause.upstream * cause.local):
+            why = f"{figure(cause.upstream)} × {figure(cause.local)} has no value"
+        else:
+            why = "it adds an infinity to the opposite infinity"
+        return f"The gradient becomes NaN on the edge from {call} to {input}: {why}."
+    if cause.given is None:
+        return f"The first op to make a NaN was {call}."
+    given = (
+        f"The leaf {TEXT.words(names[cause.given])}" if isinstance(cause.given, Value) else "A plain number"
+    )
+    return f"{given} is NaN and went into {call}."
+
+
+def remark(step: Step, cause: BadValue | BadEdge | None) -> str:
+    """Return what a NaN at this step means, given the cause in its whole pass. The report can follow it."""
+    if not math.isnan(step.after):
+        return ""
+    if cause is None:
+        return "This NaN is blocked before it reaches a leaf, so backward() succeeds."
+    if isinstance(cause, BadValue):
+        return "This gradient is NaN, like the result, so backward() would raise an error."
+    if cause.node is step.node and cause.input is step.input:
+        return "This is the edge for which backward() would raise an error."
+    return "This gradient is NaN. backward() would raise an error for another edge."
