@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from contextvars import ContextVar
 from typing import Any
 
 from autograd import Value
 from autograd.support.module_calls import mark_calls
-from autograd.support.walks import entries
+from autograd.support.walks import CLOSURES, contents, is_table
+
+# The parts that are being asked for their parameters. One of them may be reached again from its own parts.
+_asked: ContextVar[tuple[int, ...]] = ContextVar("asked", default=())
 
 
 class Module:
@@ -38,16 +41,12 @@ class Module:
         raise NotImplementedError(f"{type(self).__name__} must define __call__(self, x), for one example.")
 
     def parameters(self) -> list[Value]:
-        """Return each leaf Value held in an attribute, once: in lists, dicts, arrays and Modules too."""
-        leaves: list[Value] = []
-        _search(vars(self).values(), leaves, {id(self): self})
-        return list(dict.fromkeys(leaves))
+        """Return each leaf Value that it holds, once: in containers, Modules, helpers and closures too."""
+        return leaves_of(self)
 
     def modules(self) -> list[Module]:
         """Return this Module and each one that it holds, at any depth, once."""
-        seen = {id(self): self}
-        _search(vars(self).values(), None, seen)
-        return [holder for holder in seen.values() if isinstance(holder, Module)]
+        return modules_of(self)
 
     def zero_grad(self) -> None:
         """Set every parameter's gradient to 0, ready for the next backward pass."""
@@ -55,23 +54,39 @@ class Module:
             parameter.grad = 0.0
 
 
-def _search(items: Iterable[Any], leaves: list[Value] | None, seen: dict[int, Any]) -> None:
-    """Add each leaf Value to `leaves`, if they are wanted, and each Module or container to `seen`."""
-    for item in items:
+def leaves_of(model: Module, reach: int = CLOSURES) -> list[Value]:
+    """Return the leaf Values within reach. A part that lists its own parameters is believed."""
+    leaves: list[Value] = []
+    for _, _, item in contents(model, Module, lambda item: lists_its_own(item) or is_flat(item), reach):
         if isinstance(item, Value):
-            if item.op is None and leaves is not None:
+            if item.op is None:
                 leaves.append(item)
-        elif isinstance(item, (int, str, float, range)) or id(item) in seen:
-            continue
-        elif isinstance(item, Module):
-            seen[id(item)] = item
-            if leaves is None or type(item).parameters is Module.parameters:
-                _search(vars(item).values(), leaves, seen)
-            else:
+        elif is_row(item):
+            leaves += [value for value in item if value.op is None]
+        elif lists_its_own(item) and id(item) not in _asked.get():
+            token = _asked.set((*_asked.get(), id(item)))
+            try:
                 leaves += item.parameters()
-        elif type(item) is list and set(map(type, item)) == {Value}:  # a neuron's weights, quickly
-            if leaves is not None:
-                leaves += [value for value in item if value.op is None]
-        elif (held := entries(item)) is not None:
-            seen[id(item)] = item
-            _search([part for _, part in held], leaves, seen)
+            finally:
+                _asked.reset(token)
+    return list(dict.fromkeys(leaves))
+
+
+def modules_of(model: Module, reach: int = CLOSURES) -> list[Module]:
+    """Return the model and the Modules within reach."""
+    return [model, *(x for _, _, x in contents(model, Module, is_flat, reach) if isinstance(x, Module))]
+
+
+def is_row(item: Any) -> bool:
+    """Say whether this is a list of nothing but Values, such as a neuron's weights, to be taken whole."""
+    return type(item) is list and bool(item) and type(item[0]) is Value and set(map(type, item)) == {Value}
+
+
+def is_flat(item: Any) -> bool:
+    """Say whether a search need not open this: a Value, a row of them, or a data set."""
+    return isinstance(item, Value) or (type(item) in (list, tuple, dict) and (is_row(item) or is_table(item)))
+
+
+def lists_its_own(item: Any) -> bool:
+    """Say whether this is a Module that defines `parameters()`."""
+    return isinstance(item, Module) and type(item).parameters is not Module.parameters

@@ -2,9 +2,24 @@
 
 from __future__ import annotations
 
+import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import suppress
+from functools import lru_cache, partial
+from inspect import unwrap
+from itertools import chain
+from types import FunctionType, MemberDescriptorType, MethodType, SimpleNamespace
 from typing import Any
+
+#: How far `contents` looks: into containers and models' own attributes; also into classes and helper objects;
+#: also into what functions close over.
+NEAR, HELPERS, CLOSURES = range(3)
+FUNCTIONS = FunctionType, MethodType, partial
+
+_ATOMS = frozenset({bool, int, float, str, range, type(None)})
+_IMMUTABLE_TYPE = 1 << 8  # the flag of a class written in C
+_PICKLING = "__reduce__", "__reduce_ex__", "__getstate__", "__setstate__"
 
 
 def ancestors(
@@ -32,3 +47,143 @@ def entries(thing: Any) -> Iterable[tuple[Any, Any]] | None:
     ):
         return enumerate(thing)
     return list(thing.items()) if issubclass(kind, Mapping) else None
+
+
+def contents(
+    root: Any, model: type, stop: Callable[[Any], object], reach: int = CLOSURES, by_name: bool = False
+) -> Iterator[tuple[Any, Any, Any]]:
+    """Yield (holder, key, item) for all that `root` holds, at any depth: each is the last step of a path.
+
+    `model` is the base class of models. A holder is opened once, and not at all if `stop` is true of it.
+    What is NEAR comes first, in the order in which it is held. With `by_name` the order is that of the keys,
+    and lists come last, so that an item with several paths is met first on the same one in every process.
+    """
+    seen = {id(root): root}
+    stack: list[tuple[Any, Iterator[tuple[Any, Any]]]] = []
+    later: deque[tuple[Any, Iterator[tuple[Any, Any]]]] = deque()
+
+    def enter(holder: Any) -> bool:
+        near: Any = vars(holder).items() if isinstance(holder, model) else None
+        far: Any = _inherited(holder) if near is not None and _users_classes(type(holder)) else None  # type: ignore[arg-type]
+        if near is None and (near := entries(holder)) is None:
+            far = attributes(holder) if reach == CLOSURES or not isinstance(holder, FUNCTIONS) else None
+        if by_name and isinstance(near, enumerate):
+            later.append((holder, near))
+        elif near is not None:
+            stack.append((holder, iter(sorted(near, key=_name) if by_name else near)))
+        if far and reach > NEAR:
+            later.append((holder, iter(sorted(far.items(), key=_name) if by_name else far.items())))
+        return near is not None or bool(far)
+
+    enter(root)
+    while stack or later:
+        if not stack:
+            stack.append(later.popleft())
+        holder, rest = stack[-1]
+        for key, item in rest:
+            if type(item) in _ATOMS:
+                yield holder, key, item
+            elif id(item) not in seen and not (isinstance(holder, FUNCTIONS) and _owns(item, root, model)):
+                yield holder, key, item
+                if not stop(item) and enter(item):
+                    seen[id(item)] = item
+                    break
+        else:
+            stack.pop()
+
+
+def is_table(thing: Any) -> bool:
+    """Say quickly whether this is only numbers and text in lists, tuples and dicts, as a data set is."""
+    if type(thing) in (list, tuple) and _ATOMS.issuperset(map(type, thing)):
+        return True
+    level = [thing]
+    for _ in range(4):  # Any deeper, and it may hold itself.
+        kinds = set(map(type, level))
+        if all(
+            kind in _ATOMS or (kind.__module__ == "numpy" and kind.__name__ != "ndarray") for kind in kinds
+        ):
+            return True
+        if not kinds - _ATOMS <= {list, tuple, dict}:
+            return False
+        if not kinds <= {list, tuple}:
+            level = [x.values() if type(x) is dict else x for x in level if type(x) not in _ATOMS]
+        level = list(chain.from_iterable(level))
+    return False
+
+
+def attributes(thing: Any) -> dict[str, Any] | None:
+    """Return what a function or a helper object holds, by name, or None for an object that is not opened."""
+    if isinstance(thing, MethodType):
+        return {"__self__": thing.__self__, "__func__": thing.__func__}
+    if isinstance(thing, partial):
+        return {"func": thing.func, "args": thing.args, "keywords": thing.keywords}
+    if isinstance(thing, FunctionType):
+        held = {name: getattr(thing, name) for name in ("__defaults__", "__kwdefaults__")}
+        for name, cell in zip(thing.__code__.co_freevars, thing.__closure__ or ()):
+            with suppress(ValueError):  # The variable has not been assigned yet.
+                held[name] = cell.cell_contents
+        return {name: item for name, item in held.items() if item is not None or not name.startswith("__")}
+    if hasattr(type(thing), "get_params"):  # scikit-learn's objects, whose fitted state is their attributes
+        return dict(getattr(thing, "__dict__", {}))
+    if _is_helper(type(thing)):  # type: ignore[arg-type]
+        return {**getattr(thing, "__dict__", {}), **_inherited(thing)}
+    if is_ours(type(thing)) and hasattr(thing, "__wrapped__"):  # as from jit
+        return {"__wrapped__": thing.__wrapped__}
+    return None
+
+
+def is_ours(kind: type) -> bool:
+    """Say whether this project defines the class."""
+    return str(kind.__module__).partition(".")[0] in ("autograd", "nn")
+
+
+@lru_cache(maxsize=256)
+def _is_helper(kind: type) -> bool:
+    """Is an instance no more than its attributes? One that pickles in its own way says that it is not."""
+    if kind is SimpleNamespace or hasattr(kind, "__dataclass_fields__"):
+        return True
+    plain = all(getattr(kind, name, None) is getattr(object, name, None) for name in _PICKLING)
+    has_attributes = kind.__dictoffset__ != 0 or hasattr(kind, "__slots__")
+    in_python = not kind.__flags__ & _IMMUTABLE_TYPE
+    return (
+        plain and has_attributes and in_python and kind in _users_classes(kind) and not issubclass(kind, type)
+    )
+
+
+@lru_cache(maxsize=256)
+def _users_classes(kind: type) -> list[type]:
+    standard = sys.stdlib_module_names
+    return [k for k in kind.__mro__ if not is_ours(k) and str(k.__module__).partition(".")[0] not in standard]
+
+
+def _inherited(thing: Any) -> dict[str, Any]:
+    """Return an object's slots and class attributes. Of its methods, only closures can hold anything."""
+    held: dict[str, Any] = {}
+    for kind in reversed(_users_classes(type(thing))):  # type: ignore[arg-type]
+        for name, item in vars(kind).items():
+            if isinstance(item, FunctionType):
+                item = unwrap(item)
+                closes = isinstance(item, FunctionType) and item.__code__.co_freevars not in (
+                    (),
+                    ("__class__",),
+                )
+                if closes and (name == "__call__" or not name.startswith("__")):
+                    held[name] = item
+            elif name.startswith(("__", "_abc_")):
+                continue
+            elif isinstance(item, MemberDescriptorType):
+                with suppress(AttributeError):  # an empty slot
+                    held[name] = item.__get__(thing)
+            elif not hasattr(type(item), "__get__"):
+                held[name] = item
+    return {name: item for name, item in held.items() if name not in getattr(thing, "__dict__", ())}
+
+
+def _owns(thing: Any, root: Any, model: type) -> bool:
+    """A layer's activation may close over the whole model, which does not make that a part of the layer."""
+    found = contents([thing], model, lambda item: item is root or is_table(item), HELPERS)
+    return any(item is root for _, _, item in found)
+
+
+def _name(entry: tuple[Any, Any]) -> str:
+    return str(entry[0]) if isinstance(entry[0], (str, int, float, tuple)) else ""

@@ -17,7 +17,9 @@ from nn.data.labels import OUR_LOSSES, cut_between, default_loss, encode, known_
 from nn.data.shuffling import Schedule
 from nn.data.tables import Floats, Table, column_names, in_order
 from nn.losses import Loss, cross_entropy
+from nn.module import Module
 from nn.optim import Adam, Optimizer, in_range
+from nn.strays import check_for_strays
 from nn.train.model_calls import Model, as_outputs, call, first_result
 from nn.train.program_cache import parts_of
 
@@ -82,6 +84,8 @@ class Problem:
                 "None of the optimiser's parameters belongs to this model. "
                 "If you made the model again, make the optimiser again from model.parameters()."
             )
+        if self.parts is None and isinstance(model, Module):
+            check_for_strays(model, self.outputs, self.optimizer.parameters)
 
     @cached_property
     def surroundings(self) -> Surroundings:

@@ -1,10 +1,13 @@
 from collections import deque
+from dataclasses import dataclass
+from functools import partial
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 import nn
-from autograd import Value
+from autograd import Value, jit
 
 
 def test_parameters_are_found_once_each_in_any_container():
@@ -46,3 +49,62 @@ def test_zero_grad_clears_every_parameter():
 def test_a_module_without_a_call_says_so():
     with pytest.raises(NotImplementedError, match="must define __call__"):
         nn.Module()([1])
+
+
+class Helper:
+    def __init__(self, layer):
+        self.layer = layer
+
+    def run(self, x):
+        return self.layer(x)
+
+
+@dataclass(frozen=True, slots=True)
+class Slotted:
+    layer: object
+
+
+@pytest.mark.parametrize(
+    "hold",
+    [
+        Helper,
+        Slotted,
+        lambda layer: SimpleNamespace(inner=[Helper(layer)]),
+        lambda layer: lambda x: layer(x),
+        lambda layer: lambda x, part=layer: part(x),
+        lambda layer: partial(Helper.run, Helper(layer)),
+        lambda layer: Helper(layer).run,
+        lambda layer: type("Own", (nn.Module,), {"layer": layer})(),
+        lambda layer: type("Own", (nn.Module,), {"__call__": lambda self, x: layer(x)})(),
+        jit,
+    ],
+)
+def test_a_layer_is_found_however_it_is_held_and_after_what_is_held_directly(hold):
+    model, layer = nn.Module(), nn.Layer(2, 1)
+    model.held, model.last = hold(layer), Value(1.0)
+    assert model.parameters() == [model.last, *layer.parameters()]
+    assert layer in model.modules()
+
+
+def test_a_part_that_refers_to_its_model_does_not_take_the_models_parameters():
+    class Own(nn.Module):
+        def __init__(self):
+            self.slope = Value(0.1)
+            self.layer = nn.Layer(1, 1, lambda z: z * self.slope)
+
+        def parameters(self):
+            return [self.slope, *self.layer.parameters()]
+
+    model = Own()
+    assert (len(model.layer.parameters()), len(model.parameters())) == (2, 3)
+    model.layer.helper = Helper(model)
+    assert len(set(model.parameters())) == 3
+
+
+def test_an_optimiser_a_long_chain_and_a_list_that_holds_itself_add_nothing():
+    model = nn.Neuron(1)
+    model.optimizer, model.chain, model.loop = nn.SGD([Value(1.0)]), None, []
+    model.loop.append(model.loop)
+    for _ in range(5000):
+        model.chain = Helper(model.chain)
+    assert model.parameters() == [*model.w, model.b]

@@ -1,4 +1,3 @@
-import datetime
 import errno
 import json
 import math
@@ -11,11 +10,12 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from safetensors import safe_open
 from safetensors.numpy import load_file, save_file
 
 import nn
 from autograd import Value
+
+pytestmark = pytest.mark.filterwarnings("error:.*safetensors")
 
 
 @pytest.fixture
@@ -24,7 +24,7 @@ def path(tmp_path):
 
 
 def numbers(model):
-    return [p.data for p in model.parameters()]
+    return [p.data for p in (model if isinstance(model, list) else model.parameters())]
 
 
 def refused(path, cause, **options):
@@ -38,6 +38,17 @@ class Scaled(nn.Module):
 
     def __call__(self, x):
         return self.scale * sum(self.layer(x))
+
+
+class Kept(nn.Module):
+    def __init__(self, seed):
+        self.layer = nn.Layer(2, 2, "tanh", connections=[[1, 0], [1, 1]], seed=seed)
+        self.gains, self.shift = {"a": Value(seed), "b": Value(seed)}, [Value(seed)]
+        self.mean, self.scale = np.zeros(2), 1.0
+
+    def __call__(self, x):
+        a, b = self.layer(x - self.mean)
+        return self.scale * (self.gains["a"] * a + self.gains["b"] * b) + self.shift[0]
 
 
 def test_a_file_of_format_1_opens():
@@ -134,8 +145,8 @@ def test_a_model_with_code_of_its_own_loads_into_an_instance(make, cause, path):
     ("saved", "other", "cause"),
     [
         (Scaled(0), Scaled(1, (1, 4)), "inputs: 3, not 1"),
-        (Scaled(0), nn.Layer(3, 2, "tanh"), "1 parameter.* the model has 0"),
-        (nn.MLP(2, [2, 1]), nn.MLP(2, [2]), "2 layer.* the model has 1"),
+        (Scaled(0), nn.Layer(3, 2, "tanh"), "it has a layer at layer, and the model has none"),
+        (nn.MLP(2, [2, 1]), nn.MLP(2, [2]), r"it has a layer at layers\[1\]"),
         (nn.MLP(2, [2, 1]), nn.MLP(2, [2, 1], output="tanh"), "layer 2 .* linear, not tanh"),
         (nn.Neuron(2, sources=[0]), nn.Neuron(2, sources=[1]), "connections"),
     ],
@@ -153,8 +164,8 @@ def test_a_failed_save_leaves_the_old_file_whole(path, monkeypatch):
 
     nn.save(nn.Neuron(1), path)
     old, dated = path.read_bytes(), nn.Neuron(1)
-    dated.classes_ = [datetime.date(2020, 1, 1), "b"]
-    with pytest.raises(TypeError, match=r"classes_ .* datetime\.date"):
+    dated.classes_ = [object(), "b"]
+    with pytest.raises(TypeError, match=r"cannot hold <object.* classes_"):
         nn.save(dated, path)
     with pytest.raises(ValueError, match="holds inf or NaN"):
         nn.save(nn.Neuron(1, weights=[math.nan]), path)
@@ -193,6 +204,32 @@ def test_a_file_cut_anywhere_is_refused(path):
         refused(path, "cut short")
 
 
+def test_a_change_to_any_digit_or_weight_is_refused(path):
+    model = nn.MLP(2, [2, 1], seed=0)
+    model.mean = 0.25
+    nn.save(model, path)
+    whole = path.read_bytes()
+    numbers_start = 8 + int.from_bytes(whole[:8], "little")
+    for at, byte in enumerate(whole):
+        if at >= numbers_start or chr(byte).isdigit():
+            path.write_bytes(whole[:at] + bytes([byte ^ 1]) + whole[at + 1 :])
+            refused(path, "")
+    path.write_bytes(whole.replace(b'format\\": 2', b'format\\": 1'))
+    refused(path, "damaged.*checksum")
+
+
+def test_a_file_of_format_2_opens():
+    """Every later version must open this file. Never write it again."""
+    model = Kept(seed=9)
+    optimizer = nn.Adam(model.parameters())
+    nn.load(Path(__file__).with_name("format2.safetensors"), model, optimizer)
+    h = np.tanh(np.array([[0.5, 0], [-0.25, 0.75]]) @ (np.array([3.0, 1.0]) - [1, 2]) + [0.1, -0.2])
+    assert model([3.0, 1.0]).data == pytest.approx(0.5 * (2 * h[0] - 3 * h[1]) + 4, rel=1e-14)
+    assert (model.classes_, model.columns_, model.cut_) == (["no", "sí"], [("a", 1), ("a", 2)], 0.5)
+    assert (optimizer.lr, optimizer.steps, optimizer.betas) == (0.05, 7, (0.8, 0.9))
+    assert optimizer.memory[0].tolist() == numbers(optimizer.parameters)
+
+
 def test_a_foreign_file_is_refused(path):
     path.write_bytes(pickle.dumps(nn.Neuron(2)))
     refused(path, "not a safetensors file")
@@ -205,8 +242,8 @@ def test_a_foreign_file_is_refused(path):
 @pytest.mark.parametrize(
     ("edit", "cause"),
     [
-        (lambda h, t: h.update(format=2), "format 2.*newer buthow"),
-        (lambda h, t: h["layers"][0].update(units=10**12), r"0.bias has shape \[3\], not \[1000000000000\]"),
+        (lambda h, t: h.update(format=3), "format 3.*newer buthow"),
+        (lambda h, t: h["layers"][0].update(units=10**12), r"0.weight has shape \[3, 2\], not \[10+, 2\]"),
         (lambda h, t: h["layers"][0].update(activation="eval"), "Unknown activation 'eval'"),
         (lambda h, t: h["layers"][0].update(connections="ff" * 9), "connections"),
         (lambda h, t: h.update(layers=7), "damaged"),
@@ -215,7 +252,7 @@ def test_a_foreign_file_is_refused(path):
         (lambda h, t: h.pop("columns"), "damaged"),
         (lambda h, t: t.pop("2.bias"), "2.bias has shape None"),
         (lambda h, t: t.update({"2.bias": np.array([math.inf])}), "2.bias holds inf"),
-        (lambda h, t: t.update({"2.bias": np.zeros(1, int)}), "holds I64"),
+        (lambda h, t: t.update({"2.bias": np.zeros(1, int)}), "holds int64"),
         (
             lambda h, t: (h["layers"][1].update(inputs=1), t.update({"2.weight": np.ones((1, 1))})),
             "3 units feeds",
@@ -223,10 +260,19 @@ def test_a_foreign_file_is_refused(path):
     ],
 )
 def test_a_newer_or_damaged_file_is_refused(edit, cause, path):
-    nn.save(nn.MLP(2, [3, 1]), path)
-    with safe_open(path, "numpy") as file:
-        header = json.loads(file.metadata()["buthow"])
-    tensors = {name: tensor.copy() for name, tensor in load_file(path).items()}
+    """Format 1 has no checksum, so each kind of damage has to be seen for what it is."""
+    layers = [
+        {"inputs": n, "units": k, "activation": "relu", "connections": None} for n, k in [(2, 3), (3, 1)]
+    ]
+    header = {"format": 1, "model": "MLP", "layers": layers} | dict.fromkeys(
+        ["needs", "classes", "columns", "cut"]
+    )
+    tensors = {
+        "0.weight": np.ones((3, 2)),
+        "0.bias": np.ones(3),
+        "2.weight": np.ones((1, 3)),
+        "2.bias": np.ones(1),
+    }
     edit(header, tensors)
     save_file(tensors, path, {"buthow": json.dumps(header)})
     refused(path, cause)

@@ -1,0 +1,173 @@
+"""All that a model or an optimiser holds, by path: its layers, its other Values, and everything else."""
+
+from __future__ import annotations
+
+import random
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import chain, compress, islice
+from types import ModuleType
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from autograd import Value
+from autograd.support.walks import FUNCTIONS, attributes, contents, entries, is_ours
+from nn.bases import LayerBase, NeuronBase, layers_of
+from nn.data.tables import plain
+from nn.layers import Neuron
+from nn.module import Module, is_row, lists_its_own
+from nn.optim import Optimizer
+from nn.storage.layer_tensors import values_in
+from nn.storage.plain_data import NotPlainError, encode
+
+_GENERATORS = random.Random, np.random.Generator, np.random.RandomState, Iterator
+
+
+class Held(NamedTuple):
+    """One thing other than a leaf Value, and where it is.
+
+    Its role is "data", which is saved; "holder", which is opened; "function", which is opened and compared
+    by name; "left" to the model, as inner nodes and generators are; or "closed", which can only be compared.
+    """
+
+    item: Any
+    role: str
+    parent: str = ""
+    key: Any = None
+
+
+class Inventory:
+    """A path reads as Python would, as in `blocks[0].gains['a']`. The root's is empty."""
+
+    def __init__(self, root: Module | Optimizer) -> None:
+        self.root = root
+        self.held = {"": Held(root, "holder")}
+        self.layers: dict[str, LayerBase] = {}
+        #: The leaves outside layers, each under its first path. A list of them has one path.
+        self.values: dict[str, list[Value]] = {}
+        #: For each of those paths, the attribute that it is in.
+        self.attribute: dict[str, str] = {}
+        self._roles: dict[int, tuple[Any, str]] = {}
+        self._walk()
+        if isinstance(root, Module):
+            self._find_layers()
+            self._drop_repeats()
+
+    def _walk(self) -> None:
+        places = {id(self.root): ("", "")}  # each holder's path, and the attribute that it is in
+        nameless: Counter[str] = Counter()
+        kind = Module if isinstance(self.root, Module) else Optimizer
+        for holder, key, item in contents(self.root, kind, self._is_whole, by_name=True):
+            parent, attribute = places[id(holder)]
+            if _is_told_apart(holder, key, item):
+                places.setdefault(id(item), (parent, attribute))
+                continue
+            if isinstance(holder, kind) or not _is_container(holder):
+                path = attribute = f"{parent}.{key}" if parent else key
+            else:
+                path = f"{parent}[{_spell(key)}]"
+                if path in self.held or path in self.values or " at 0x" in path or isinstance(key, Value):
+                    path = f"{parent}[#{nameless[parent]}]"  # Its key has no spelling that lasts.
+                    nameless[parent] += 1
+            nodes = item if is_row(item) else [item] if isinstance(item, Value) else []
+            if leaves := [node for node in nodes if node.op is None]:
+                self.values[path], self.attribute[path] = leaves, attribute
+            else:
+                self.held[path] = Held(item, self._role(item), parent, key)
+                places[id(item)] = path, attribute
+
+    def _is_whole(self, item: Any) -> bool:
+        return self._role(item) not in ("holder", "function")
+
+    def _role(self, item: Any) -> str:
+        if isinstance(item, Module):
+            return "holder" if isinstance(self.root, Module) else "left"
+        if isinstance(item, Value) or is_row(item):
+            return "left"
+        if id(item) not in self._roles:
+            self._roles[id(item)] = item, _role(item)
+        return self._roles[id(item)][1]
+
+    def _find_layers(self) -> None:
+        """A neuron outside any layer counts as a layer of one."""
+        parts = {path: held.item for path, held in self.held.items()}
+        self.layers = {path: part for path, part in parts.items() if _is_layer(part)}
+        inside = {id(neuron) for layer in self.layers.values() for neuron in layer.neurons}
+        for path, part in parts.items():
+            if _is_neuron(part) and id(part) not in inside:
+                self.layers[path] = layers_of(part)[0]
+        if any(map(lists_its_own, parts.values())):
+            self.values["parameters()"] = list(self.root.parameters())  # type: ignore[operator]
+            self.attribute["parameters()"] = "parameters()"
+
+    def _drop_repeats(self) -> None:
+        in_layers = [value for layer in self.layers.values() for value in values_in(layer)]
+        firsts = first_places(chain(in_layers, *self.values.values()))
+        is_first = firsts == np.arange(len(firsts))
+        self.shares_weights = not is_first[: len(in_layers)].all()
+        flags = iter(is_first[len(in_layers) :].tolist())
+        kept = {path: list(compress(row, [*islice(flags, len(row))])) for path, row in self.values.items()}
+        self.values = {path: row for path, row in kept.items() if row}
+
+    def is_routine(self, path: str) -> bool:
+        """Say whether this is the root, or is implied by the layers' paths and descriptions."""
+        item, _, parent, key = self.held[path]
+        return not path or type(item) is Neuron or (key == "neurons" and parent in self.layers)
+
+
+def first_places(values: Iterable[Value]) -> NDArray[np.intp]:
+    """Return where each Value first occurs. Sorting their ids takes far less memory than a dict would."""
+    ids = np.fromiter(map(id, values), np.uintp)
+    _, first, which = np.unique(ids, return_index=True, return_inverse=True)
+    return first[which]
+
+
+def _role(item: Any) -> str:
+    try:
+        encode(item, {})
+    except (NotPlainError, RecursionError):
+        pass
+    else:
+        return "data"
+    if isinstance(item, FUNCTIONS) or (is_ours(type(item)) and hasattr(item, "__wrapped__")):
+        return "function"
+    if isinstance(item, _GENERATORS):
+        return "left"
+    if _is_container(item) or attributes(item) is not None:
+        return "holder"
+    if isinstance(item, ModuleType) or (callable(item) and hasattr(item, "__name__")):
+        return "function"
+    return "left" if is_ours(type(item)) else "closed"
+
+
+def _is_container(item: Any) -> bool:
+    return isinstance(item, Mapping) or entries(item) is not None
+
+
+def _is_neuron(part: Any) -> bool:
+    """A subclass that skips __init__ keeps what it likes, as any other Module does."""
+    return isinstance(part, NeuronBase) and hasattr(part, "place")
+
+
+def _is_layer(part: Any) -> bool:
+    neurons = getattr(part, "neurons", ()) if isinstance(part, LayerBase) and hasattr(part, "nin") else ()
+    return len(neurons) > 0 and all(map(_is_neuron, neurons))
+
+
+def _is_told_apart(holder: Any, key: Any, item: Any) -> bool:
+    """A layer's description and tensors hold these, and an optimiser's parameters are the model's."""
+    if _is_neuron(holder):
+        return key in ("nin", "place", "sources", "w", "b") or (key == "activation" and type(item) is str)
+    if isinstance(holder, Optimizer):
+        return bool(key == "parameters")
+    return isinstance(holder, LayerBase) and key in ("nin", "_softmax") and _is_layer(holder)
+
+
+def _spell(key: Any) -> str:
+    if isinstance(key, tuple):
+        return f"({', '.join(map(_spell, key))})"
+    if isinstance(key, frozenset):
+        return f"{{{', '.join(sorted(map(_spell, key)))}}}"
+    return repr(plain(key))

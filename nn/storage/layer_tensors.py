@@ -1,0 +1,80 @@
+"""A layer in a file: its description, which is compared, and the tensors of its weights and biases."""
+
+from __future__ import annotations
+
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from autograd import Value
+from nn.bases import LayerBase
+from nn.layers import MLP
+from nn.module import Module
+from nn.storage.tensor_file import Header, Tensors, check_count, floats
+
+
+def describe(layer: LayerBase) -> Header:
+    """Missing connections are W's mask, row by row, as bits. An activation with no name of ours is None."""
+    present = layer.connections
+    each = [n.activation if isinstance(n.activation, str) else None for n in layer.neurons]
+    mixed = len(set(each)) > 1
+    return {
+        "inputs": layer.nin,
+        "units": len(layer.neurons),
+        "activation": None if mixed or each[0] is None else layer.activation,
+        "activations": each if mixed else None,
+        "connections": None if present.all() else np.packbits(present).tobytes().hex(),
+    }
+
+
+def values_in(layer: LayerBase) -> list[Value]:
+    """Return a layer's weights, unit by unit, and then its biases."""
+    return [w for neuron in layer.neurons for w in neuron.w] + [neuron.b for neuron in layer.neurons]
+
+
+def matrices(saved: Header, tensors: Tensors) -> tuple[NDArray[Any], NDArray[Any]]:
+    """Return the W and b of a layer in the file."""
+    weights = floats(tensors, f"{saved['tensors']}.weight", [saved["units"], saved["inputs"]])
+    return weights, floats(tensors, f"{saved['tensors']}.bias", [saved["units"]])
+
+
+def numbers_for(layer: LayerBase, saved: Header, tensors: Tensors, name: str) -> NDArray[Any]:
+    """Return the file's number for each of `values_in(layer)`, or raise if it holds another kind of layer."""
+    for key, found in describe(layer).items():
+        if found != saved.get(key, found):
+            detail = "" if key == "connections" else f": {saved[key] or 'its own'}, not {found or 'its own'}"
+            raise ValueError(f"its layer {name} differs from the model's in its {key}{detail}")
+    weights, biases = matrices(saved, tensors)
+    rows = (
+        row if neuron.sources == range(layer.nin) else row[list(neuron.sources)]
+        for row, neuron in zip(weights, layer.neurons)
+    )
+    return np.concatenate([*rows, biases])
+
+
+def build(header: Header, tensors: Tensors) -> Module:
+    """Return an MLP, a Layer or a Neuron of the shape that the file describes."""
+    if header["needs"]:
+        raise ValueError(
+            f"the model in it uses {header['needs']!s:.80}, which a file cannot hold. "
+            "Build the model as before, then call nn.load(path, into=model)"
+        )
+    layers = header["layers"]
+    check_count(sum(matrix.size for layer in layers for matrix in matrices(layer, tensors)))
+    for before, after in pairwise(layers):
+        if after["inputs"] != before["units"]:
+            raise ValueError(f"a layer of {before['units']} units feeds one of {after['inputs']} inputs")
+    sizes, activations = ([layer[key] for layer in layers] for key in ("units", "activation"))
+    # The seed is fixed so that loading draws nothing from `random`.
+    model = MLP(layers[0]["inputs"], sizes, activations, connections=[*map(_mask, layers)], seed=0)
+    built: dict[str, Module] = {"MLP": model, "Layer": model.layers[0], "Neuron": model.layers[0].neurons[0]}
+    return built[header["model"]]
+
+
+def _mask(layer: Header) -> Any:
+    if layer["connections"] is None:
+        return None
+    bits = np.unpackbits(np.frombuffer(bytes.fromhex(layer["connections"]), np.uint8))
+    return bits[: layer["units"] * layer["inputs"]].reshape(layer["units"], layer["inputs"])

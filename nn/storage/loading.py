@@ -1,0 +1,130 @@
+"""`load`: from a file to a model. Everything is checked first, so that a failure changes nothing.
+
+A ValueError raised on the way completes the sentence "Cannot load the file: …".
+"""
+
+from __future__ import annotations
+
+import json
+import os
+import warnings
+from collections.abc import Callable
+from functools import partial
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from autograd import Value
+from autograd.support import bulk
+from nn.module import Module
+from nn.optim import Optimizer
+from nn.storage import format1
+from nn.storage.inventory import Inventory, first_places
+from nn.storage.layer_tensors import build, numbers_for, values_in
+from nn.storage.records import Restoration
+from nn.storage.tensor_file import Header, Tensors, floats, read
+
+Changes = list[Callable[[], object]]
+
+
+def load(path: str | os.PathLike[str], into: Module | None = None, optimizer: Optimizer | None = None) -> Any:
+    """Return the model in a file that `save` wrote.
+
+    A file holds no code. So for a Module or an activation of your own, build the model as before and
+    pass it as `into`: it is filled and returned, or left as it was if it does not match the file.
+    To resume a run, pass an `optimizer` made from that model's parameters, which is filled too.
+    """
+    if into is not None and not isinstance(into, Module):
+        raise TypeError(f"into takes a model to fill, such as MyModel(), but got {into!r:.60}.")
+    if optimizer is not None and (into is None or not isinstance(optimizer, Optimizer)):
+        raise TypeError(
+            "To resume a run, build the model and optimizer = nn.Adam(model.parameters()) or its like, "
+            "then call nn.load(path, into=model, optimizer=optimizer)."
+        )
+    try:
+        header, tensors = read(Path(path).expanduser())
+        if optimizer is not None and header.get("optimizer") is None:
+            raise ValueError("it holds no optimiser. One is saved by nn.save(model, path, optimizer)")
+        if header["format"] == 1:
+            format1.check(header, tensors)
+        model = build(header, tensors) if into is None else into
+        if header["format"] == 1:
+            changes, doubts = format1.plan(model, header, tensors)
+        else:
+            changes, doubts = _plan(model, optimizer, header, tensors)
+    except (json.JSONDecodeError, LookupError, TypeError, OverflowError, RecursionError) as error:
+        if not isinstance(path, (str, os.PathLike)):
+            raise TypeError(f"load takes a path first, but got {path!r:.60}.") from None
+        raise ValueError(f"Cannot load {path}: its description is damaged ({error!r:.100}).") from error
+    except ValueError as error:
+        raise ValueError(f"Cannot load {path}: {str(error).rstrip('.'):.400}.") from None
+    if doubts:
+        more = f" There are {len(doubts) - 5:,} more." * (len(doubts) > 5)
+        warnings.warn(f"{path} may not predict as it did. {' '.join(doubts[:5])}{more}", stacklevel=2)
+    for change in changes:
+        change()
+    return model
+
+
+def _plan(
+    model: Module, optimizer: Optimizer | None, header: Header, tensors: Tensors
+) -> tuple[Changes, list[str]]:
+    inventory = Inventory(model)
+    values, numbers = _match(inventory, header, tensors)
+    rest = Restoration(inventory, header["records"], tensors, "model")
+    changes: Changes = [partial(bulk.write, values, numbers), rest.apply]
+    if optimizer is None:
+        return changes, rest.doubts
+    saved = header["optimizer"]
+    if saved["kind"] != type(optimizer).__name__:
+        raise ValueError(f"its optimiser is {saved['kind']}, not {type(optimizer).__name__}")
+    trained = [values[place] for place in tensors["optimizer:parameters"].tolist()]
+    if set(trained) != set(optimizer.parameters):
+        raise ValueError(
+            f"its optimiser trains {len(trained):,} of the model's parameters, and the one given trains "
+            "others. Make it as before, from the model that is passed as `into`"
+        )
+    state = Restoration(Inventory(optimizer), saved["records"], tensors, "optimiser")
+    # Its memory is in the order of its parameters, so they take the order that they had.
+    changes += [partial(setattr, optimizer, "parameters", trained), state.apply]
+    return changes, rest.doubts + state.doubts
+
+
+def _match(inventory: Inventory, header: Header, tensors: Tensors) -> tuple[list[Value], list[float]]:
+    """Return the model's Values in the file's order, and the file's number for each."""
+    # Where the saved model had an inner node, as a recurrent one has its state, this one keeps what it has.
+    nodes = [path for path, record in header["records"].items() if record.get("kind") == "Value"]
+    left = {*nodes, *(header["records"][path]["in"] for path in nodes if path.endswith("]"))}
+    mine = [path for path in inventory.values if path in header["values"] or path not in left]
+    _same_paths("layer", [layer["path"] for layer in header["layers"]], list(inventory.layers))
+    _same_paths("Value", list(header["values"]), mine)
+    rows, numbers = [], []
+    for k, saved in enumerate(header["layers"], start=1):
+        layer = inventory.layers[saved["path"]]
+        rows.append(values_in(layer))
+        numbers.append(
+            numbers_for(layer, saved, tensors, str(k) if saved["tensors"].isdigit() else saved["path"])
+        )
+    for path, (name, start, count) in header["values"].items():
+        if count != len(inventory.values[path]):
+            raise ValueError(
+                f"it has {count:,} Value(s) in {path}, but the model has {len(inventory.values[path]):,}"
+            )
+        rows.append(inventory.values[path])
+        numbers.append(floats(tensors, name, [tensors[name].size])[start : start + count].reshape(count))
+    values, flat = list(chain(*rows)), np.concatenate(numbers)
+    if inventory.shares_weights and not np.array_equal(flat, flat[first_places(values)], equal_nan=True):
+        raise ValueError("the model shares weights that differ in the file")
+    return values, flat.tolist()
+
+
+def _same_paths(what: str, saved: list[str], found: list[str]) -> None:
+    for has, lacks, paths in (
+        ("it", "the model", {*saved} - {*found}),
+        ("the model", "the file", {*found} - {*saved}),
+    ):
+        if paths:
+            listed = ", ".join(path or "its root" for path in sorted(paths)[:5]) + ", …" * (len(paths) > 5)
+            raise ValueError(f"{has} has a {what} at {listed}, and {lacks} has none there")

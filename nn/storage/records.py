@@ -1,0 +1,165 @@
+"""What a model holds besides its Values: a record of each thing in the file, and putting those back."""
+
+from __future__ import annotations
+
+import hashlib
+import pickle
+from collections import deque
+from collections.abc import Callable, Mapping, MutableMapping
+from functools import partial
+from operator import setitem
+from types import FunctionType
+from typing import Any
+
+import numpy as np
+
+from autograd import Value
+from autograd.support.walks import FUNCTIONS
+from nn.module import Module, is_row
+from nn.storage.inventory import Held, Inventory
+from nn.storage.plain_data import NotPlainError, decode, encode, same
+from nn.storage.tensor_file import Header, Tensors
+
+
+def records_of(inventory: Inventory, tensors: Tensors | None, prefix: str = "") -> Header:
+    """Return a record for each path. Arrays go into `tensors` if it is given, and otherwise into the text."""
+    records: Header = {}
+    for path, (item, role, parent, key) in inventory.held.items():
+        if inventory.is_routine(path):
+            continue
+        record = records[path] = {"in": parent, "role": role}
+        if role == "data":
+            record["data"] = encode(item, tensors, prefix + path)
+            record["key"] = _if_plain([key])
+        else:
+            record["kind"] = _kind(item, role)
+        if role == "closed":
+            record["digest"] = _digest(item)
+        elif role == "holder" and isinstance(item, dict):
+            record["order"] = _if_plain(list(item))
+    return records
+
+
+class Restoration:
+    """The changes that make a model or an optimiser agree with the records. None is made until `apply`."""
+
+    def __init__(self, inventory: Inventory, records: Header, tensors: Tensors, owner: str) -> None:
+        self._held, self._records, self._tensors, self._owner = dict(inventory.held), records, tensors, owner
+        self._changes: list[Callable[[], object]] = []
+        #: What could not be put back, a sentence for each.
+        self.doubts: list[str] = []
+        # A holder of inner nodes is the work of the last call, which the next call does again.
+        self._passing: set[str] = set()
+        for path in [path for path, record in records.items() if record.get("kind") == "Value"]:
+            while path in records and path not in self._passing:
+                self._passing.add(path)
+                path = records[path]["in"]
+        for path, record in records.items():
+            if record["in"] in self._held and self._held[record["in"]].role in ("holder", "function"):
+                (self._restore if record["role"] == "data" else self._compare)(path, record)
+        for path, held in inventory.held.items():
+            if path not in records and not inventory.is_routine(path):
+                parent = records.get(
+                    held.parent, {"role": "holder" if inventory.is_routine(held.parent) else ""}
+                )
+                if parent["role"] in ("holder", "function"):
+                    self._extra(path, held)
+
+    def apply(self) -> None:
+        for change in self._changes:
+            change()
+
+    def _restore(self, path: str, record: Header) -> None:
+        saved, now = decode(record["data"], self._tensors), self._held.get(path)
+        if now is not None and now.role == "data" and same(saved, now.item):
+            return
+        keys = [now.key] if now else decode(record["key"], self._tensors)
+        if keys is None or not self._put(record["in"], keys[0], saved):
+            if now is not None:
+                raise ValueError(f"its {path} is {saved!r:.60}, but the {self._owner}'s is {now.item!r:.60}")
+            if record["in"] not in self._passing:
+                self.doubts.append(f"The {self._owner} has no place for the file's {path}.")
+
+    def _put(self, parent: str, key: Any, item: Any) -> bool:
+        """Plan to put an item in its holder, and say whether that can be done."""
+        held = self._held[parent]
+        holder: Any = held.item
+        change = None
+        if isinstance(holder, FUNCTIONS):  # An activation is compared, and so are a function's arguments.
+            if isinstance(holder, FunctionType) and held.key != "activation":
+                cell = dict(zip(holder.__code__.co_freevars, holder.__closure__ or ())).get(key)
+                change = None if cell is None else partial(setattr, cell, "cell_contents", item)
+        elif isinstance(holder, Module) or not isinstance(holder, (Mapping, tuple, list, deque, np.ndarray)):
+            if hasattr(getattr(type(holder), key, None), "__set__"):  # a slot
+                change = partial(object.__setattr__, holder, key, item)
+            elif hasattr(holder, "__dict__"):
+                change = partial(vars(holder).__setitem__, key, item)
+        elif isinstance(holder, Mapping):
+            if isinstance(holder, MutableMapping) and not self._is_argument(held):
+                change = partial(holder.__setitem__, key, item)
+        elif key < len(holder) and isinstance(holder, tuple):
+            again = tuple.__new__(type(holder), (*holder[:key], item, *holder[key + 1 :]))
+            self._held[parent] = held._replace(item=again)
+            return self._put(held.parent, held.key, again)
+        elif key < len(holder):
+            change = partial(setitem, holder, key, item)
+        self._changes += [change] if change else []
+        return change is not None
+
+    def _is_argument(self, held: Held) -> bool:
+        return held.role == "holder" and held.key in ("keywords", "__kwdefaults__")
+
+    def _compare(self, path: str, record: Header) -> None:
+        role, kind, now = record["role"], record["kind"], self._held.get(path)
+        found = None if now is None else _kind(now.item, now.role)
+        if role == "left" or (path in self._passing and (now is None or now.role == "data")):
+            return
+        if role == "closed":
+            if now is None or record["digest"] is None or record["digest"] != _digest(now.item):
+                self.doubts.append(
+                    f"A file cannot hold {path}, a {kind}, and the {self._owner}'s may not be the same."
+                )
+        elif now is None or now.role != role:
+            what = "function" if role == "function" else kind
+            missing = f"{path} is a {what} in the file, but not in the {self._owner}"
+            if role == "holder" and not path.endswith("]") and found != kind:
+                raise ValueError(f"{missing}. Give it one, and load again")
+            self.doubts.append(f"{missing}.")
+        elif found != kind and "<lambda>" not in (found, kind) and {found, kind} != {"list", "tuple"}:
+            raise ValueError(f"its {path} is {kind}, but the {self._owner}'s is {found}")
+        elif record.get("order") is not None:
+            self._changes.append(partial(_reorder, now.item, decode(record["order"], self._tensors)))
+
+    def _extra(self, path: str, held: Held) -> None:
+        holder = self._held[held.parent].item
+        if held.role == "data" and isinstance(holder, Module) and hasattr(Module, held.key):
+            self._changes.append(partial(vars(holder).pop, held.key, None))  # back to the default
+        elif held.role != "left" and not (path.endswith("]") and held.parent in self._passing):
+            self.doubts.append(f"The file has no {path}, so the {self._owner} keeps its own.")
+
+
+def _reorder(mapping: dict[Any, Any], keys: list[Any]) -> None:
+    for key in keys:
+        if key in mapping:
+            mapping[key] = mapping.pop(key)
+
+
+def _kind(item: Any, role: str) -> str:
+    if isinstance(item, Value) or is_row(item):
+        return "Value"
+    return str(getattr(item, "__name__", type(item).__name__) if role == "function" else type(item).__name__)
+
+
+def _if_plain(keys: list[Any]) -> Any:
+    try:
+        return encode(keys)
+    except NotPlainError:
+        return None
+
+
+def _digest(item: Any) -> str | None:
+    """The pickle is only compared, and never stored."""
+    try:
+        return hashlib.sha256(pickle.dumps(item, 5)).hexdigest()
+    except Exception:  # An object refuses to be pickled with whatever error it likes.
+        return None

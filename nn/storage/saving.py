@@ -1,0 +1,124 @@
+"""`save`: from a model, and perhaps its optimiser, to a file of format 2."""
+
+from __future__ import annotations
+
+import math
+import os
+import warnings
+from itertools import chain
+
+import numpy as np
+
+from autograd.support import bulk
+from autograd.support.files import replace_file
+from autograd.support.walks import NEAR
+from nn.activations import name_of
+from nn.bases import LayerBase, NetworkBase, NeuronBase
+from nn.layers import MLP, Layer, Neuron
+from nn.module import Module, leaves_of, lists_its_own
+from nn.optim import Optimizer
+from nn.storage.inventory import Inventory, first_places
+from nn.storage.layer_tensors import describe, values_in
+from nn.storage.plain_data import NotPlainError, encode
+from nn.storage.records import records_of
+from nn.storage.tensor_file import Header, Tensors, check_count, to_bytes
+from nn.strays import ADVICE, stray_places
+
+
+def save(model: Module, path: str | os.PathLike[str], optimizer: Optimizer | None = None) -> None:
+    """Write a model's weights, and the numbers, text and arrays that it keeps, to one file.
+
+    Give the `optimizer` too, to pause a run. If anything goes wrong, a file that was there stays whole.
+    """
+    if not isinstance(model, Module):
+        raise TypeError(f"save takes a model and then a path, but its first argument is {model!r:.60}.")
+    if optimizer is not None and not isinstance(optimizer, Optimizer):
+        raise TypeError(
+            f"optimizer must be one such as nn.Adam(model.parameters()), but got {optimizer!r:.60}."
+        )
+    for name in "classes_", "columns_":
+        try:
+            encode(getattr(model, name))
+        except NotPlainError as error:
+            raise TypeError(
+                f"A file cannot hold {error.args[0]!r:.60}, in the model's {name}. Turn the labels into text."
+            ) from None
+    inventory = Inventory(model)
+    try:
+        header, tensors = _parameters(model, inventory)
+        # An MLP's file has no tensors but those of a torch.nn.Sequential.
+        header["records"] = records_of(inventory, None if _is_stack(model) else tensors)
+        header["optimizer"] = optimizer and _optimizer(optimizer, inventory, tensors)
+    except ValueError as error:
+        raise ValueError(f"Cannot save {path}: {error}.") from None
+    replace_file(path, to_bytes(header, tensors))
+    if places := stray_places(model):
+        warnings.warn(f"The weights in {', '.join(places)} are not in {path}. {ADVICE}", stacklevel=2)
+
+
+def _is_stack(model: Module) -> bool:
+    return isinstance(model, (NetworkBase, LayerBase, NeuronBase))
+
+
+def _parameters(model: Module, inventory: Inventory) -> tuple[Header, Tensors]:
+    own = getattr(model, "layers", ()) if isinstance(model, NetworkBase) else ()
+    numbered = {id(layer): str(2 * k) for k, layer in enumerate(own)}
+    tensors: Tensors = {}
+    numbers: dict[str, list[float]] = {}
+    layers, values = [], {}
+    for path, layer in inventory.layers.items():
+        name = numbered.get(id(layer), path or "0")
+        tensors[f"{name}.weight"], tensors[f"{name}.bias"] = layer.weights, layer.biases
+        layers.append({"path": path, "tensors": name, **describe(layer)})
+    for path, row in inventory.values.items():
+        name = inventory.attribute[path]
+        name += ":values" * (name in tensors)  # a layer's own attribute called `weight` or `bias`
+        values[path] = [name, len(numbers.setdefault(name, [])), len(row)]
+        numbers[name] += bulk.read(row)
+    tensors |= {name: np.array(row) for name, row in numbers.items()}
+    if not tensors:
+        raise ValueError(f"this {type(model).__name__} has no parameters")
+    check_count(sum(tensor.size for tensor in tensors.values()))
+    if bad := [name for name, tensor in tensors.items() if not np.isfinite(tensor).all()]:
+        # A Value that is not trained may be infinite, as in a mask.
+        trained = model.parameters() if lists_its_own(model) else leaves_of(model, NEAR)
+        if not all(map(math.isfinite, bulk.read(trained))):
+            raise ValueError(f"its {bad[0]} holds inf or NaN")
+    needs = _own_code(inventory)
+    return {"model": type(model).__name__, "needs": needs, "layers": layers, "values": values}, tensors
+
+
+def _own_code(inventory: Inventory) -> str | None:
+    """Say what keeps `load` from building this model from the file alone, if anything does."""
+    for item, _, _, _ in inventory.held.values():
+        if isinstance(item, Module) and type(item) not in (MLP, Layer, Neuron):
+            return f"the class {type(item).__name__}"
+        if isinstance(item, Neuron) and not isinstance(item.activation, str):
+            return f"the activation {name_of(item.activation)}"
+    layers = list(inventory.layers.values())
+    if any(len({neuron.activation for neuron in layer.neurons}) > 1 for layer in layers):
+        return "several activations in one layer"
+    count = len(getattr(inventory.root, "layers", [None]))
+    paths = [f"layers[{k}]" for k in range(count)] if type(inventory.root) is MLP else [""]
+    if inventory.values or inventory.shares_weights or list(inventory.layers) != paths:
+        return "added or shared parts"
+    for path, (item, role, _, _) in inventory.held.items():
+        if role == "holder" and not (inventory.is_routine(path) or path in (*paths, "layers")):
+            return f"the {type(item).__name__} in {path}"
+    return None
+
+
+def _optimizer(optimizer: Optimizer, inventory: Inventory, tensors: Tensors) -> Header:
+    """Each of its parameters is recorded as a place among the file's Values."""
+    values = list(chain(*map(values_in, inventory.layers.values()), *inventory.values.values()))
+    places = first_places(chain(values, optimizer.parameters))[len(values) :]
+    if strangers := int((places >= len(values)).sum()):
+        raise ValueError(
+            f"{strangers:,} of the optimiser's {len(places):,} parameters are not this model's. Make the "
+            "optimiser from model.parameters(), and keep every Value that it trains in the model"
+        )
+    tensors["optimizer:parameters"] = places.astype(np.int64)
+    return {
+        "kind": type(optimizer).__name__,
+        "records": records_of(Inventory(optimizer), tensors, "optimizer:"),
+    }
