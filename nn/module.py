@@ -7,7 +7,7 @@ from typing import Any
 
 from autograd import Value
 from autograd.support.module_calls import mark_calls
-from autograd.support.walks import CLOSURES, contents, is_table
+from autograd.support.walks import CLOSURES, NEAR, contents, is_table
 
 # The parts that are being asked for their parameters. One of them may be reached again from its own parts.
 _asked: ContextVar[tuple[int, ...]] = ContextVar("asked", default=())
@@ -42,7 +42,8 @@ class Module:
 
     def parameters(self) -> list[Value]:
         """Return each leaf Value that it holds, once: in containers, Modules, helpers and closures too."""
-        return leaves_of(self)
+        # A subclass that adds a helper's Values to super().parameters() must not get them twice.
+        return leaves_of(self, NEAR if lists_its_own(self) else CLOSURES)
 
     def modules(self) -> list[Module]:
         """Return this Module and each one that it holds, at any depth, once."""

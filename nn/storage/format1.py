@@ -39,7 +39,8 @@ def plan(model: Module, header: Header, tensors: Tensors) -> tuple[list[Callable
     others = everything = [p for p in model.parameters() if p not in in_layers]
     if len(others) != len(numbers):  # Those in helpers, closures and classes were saved only if listed.
         far = set(leaves_of(model)) - set(leaves_of(model, NEAR))
-        others = [p for p in others if p not in far]
+        once = list(dict.fromkeys(others))
+        others = once if len(once) == len(numbers) else [p for p in others if p not in far]
     if len(others) != len(numbers):
         raise ValueError(
             f"it has {len(numbers)} parameter(s) outside layers, but the model has {len(others)}"
@@ -49,7 +50,7 @@ def plan(model: Module, header: Header, tensors: Tensors) -> tuple[list[Callable
     cut = None if header["cut"] is None else float(header["cut"])
     labels = {"classes_": header["classes"], "columns_": header["columns"], "cut_": cut}
     changes = [partial(bulk.write, others + values, numbers), partial(vars(model).update, labels)]
-    lacking = len(everything) - len(others)
+    lacking = len(set(everything) - set(others))
     doubt = (
         f"It has format 1, and lacks {lacking:,} parameter(s) that are held by helpers, closures or classes."
     )

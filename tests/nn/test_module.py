@@ -108,3 +108,15 @@ def test_an_optimiser_a_long_chain_and_a_list_that_holds_itself_add_nothing():
     for _ in range(5000):
         model.chain = Helper(model.chain)
     assert model.parameters() == [*model.w, model.b]
+
+
+def test_a_model_that_adds_its_helpers_parameters_has_each_once():
+    class Own(nn.Module):
+        def __init__(self):
+            self.helper, self.gain = Helper(nn.Neuron(1)), Value(1.0)
+
+        def parameters(self):
+            return super().parameters() + self.helper.layer.parameters()
+
+    model = Own()
+    assert model.parameters() == [model.gain, *model.helper.layer.parameters()]
