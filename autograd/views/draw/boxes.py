@@ -188,6 +188,12 @@ def add_stub(scene: Scene, words: str, **where: str) -> str:
     return scene.shape(label, "", **box("paper", ",dashed", **where))
 
 
+def add_other_outputs(scene: Scene, subject: Subject, **where: str) -> None:
+    """Add the box that counts the roots for which there was no room."""
+    if rest := [root for root in subject.roots if root not in scene.home]:
+        scene.home.update(dict.fromkeys(rest, add_stub(scene, counted(len(rest), "more output"), **where)))
+
+
 def add_other_examples(scene: Scene, subject: Subject, into: str, **where: str) -> None:
     """Add the box that counts the rest of a batch, if there is one, and say so in the notes."""
     if batch := subject.batch:

@@ -84,7 +84,7 @@ def layer_scene(subject: Subject, columns: Sequence[Column]) -> Scene:
     for tail, head in pairwise(range(len(keys))):  # A model has no edges to follow, nor has a plain number.
         if not subject.order or (tail < ends and blocks[tail].is_input):
             scene.link(keys[tail], keys[head])
-    add_loss(scene, subject, lambda k: spot(len(keys) + k))
+    add_loss(scene, subject, lambda k, _: spot(len(keys) + k))
     link_the_rest(scene, subject, {p for block in blocks for p in block.parameters}, ())
     scene.legend = subject.legend()
     each = "a call of a module or a layer, with its ops" if calls else "a layer, with its units"
@@ -121,7 +121,7 @@ def _of_column(column: Column, taken: Container[Value]) -> Block:
     ]
     if not column.layer:
         return Block(column.title, counted(len(circles), "number"), outputs, nodes, is_input=True)
-    what = counted(len(circles), f"{printable(column.activation, 16)} unit")
+    what = counted(len(circles), f"{printable(column.activation, 16)} unit".strip())
     parameters = list(dict.fromkeys(p for circle in circles for p in circle.parameters))
     weights = [w for circle in circles for w in circle.weights]
     return Block(
@@ -169,4 +169,5 @@ def _add_block(scene: Scene, subject: Subject, block: Block, use: int, uses: int
             row = cell(text(f" {words} rms  ", "muted", 11), align="right")
             rows.append(row + cell(text(figure(rms, 3), colour), align="left"))
     rows.append(cell("", colspan=2, height=5))
-    return scene.shape(table(rows, padding=1), "", **box("leaf" if block.is_input else "card", pos=pos))
+    fill = "leaf" if block.is_input else "card" if set(subject.roots).isdisjoint(block.nodes) else "root"
+    return scene.shape(table(rows, padding=1), "", **box(fill, pos=pos))

@@ -7,7 +7,15 @@ from collections.abc import Collection, Iterator, Sequence
 
 from autograd import ops
 from autograd.engine import Value
-from autograd.views.draw.boxes import Subject, add_card, add_other_examples, add_pill, add_stub, fold_the_rest
+from autograd.views.draw.boxes import (
+    Subject,
+    add_card,
+    add_other_examples,
+    add_other_outputs,
+    add_pill,
+    add_stub,
+    fold_the_rest,
+)
 from autograd.views.draw.scene import COLOURS, Scene, cell, table, text
 from autograd.views.text.notation import counted, figure, listed, printable
 
@@ -66,16 +74,19 @@ def op_scene(subject: Subject, limit: int, lit: Collection[Value], direction: st
     if subject.batch:
         add_other_examples(scene, subject, scene.home.get(subject.batch.total, scene.home[nodes[-1]]))
     scene.home.update(stubs)
+    add_other_outputs(scene, subject)
     fold_the_rest(scene, subject)
     if hidden := len(subject.shown) - len(nodes):
-        root = listed([subject.short[root] for root in subject.roots], 2)
+        root = listed([subject.short[root] for root in subject.roots if root in places], 4)
         scene.notes.append(f"Showing {counted(len(nodes), 'node')} near {root}; {hidden:,} more are hidden.")
     return scene
 
 
 def _nearest(subject: Subject, limit: int, lit: Collection[Value], whole: bool) -> dict[Value, list[int]]:
     """Return the nodes to draw, each with the positions of the operands to draw."""
-    places: dict[Value, list[int]] = {root: [] for root in subject.roots}
+    places: dict[Value, list[int]] = {
+        root: [] for root in subject.roots[: None if whole else max(limit // 10, 1)]
+    }
     queue, edges = deque((root, 0) for root in places), 0
     while queue:
         node, distance = queue.popleft()

@@ -35,7 +35,7 @@ def unit_scene(subject: Subject, columns: Sequence[Column]) -> Scene:
     kept = [stack if len(stack) <= most else stack[: min(most, 10)] for stack in stacks]
     fans = [min(len(a), len(b)) for a, b in pairwise(kept)]
     written = all(len(a) * len(b) <= 24 for a, b in pairwise(kept)) and max(map(len, kept)) <= 8
-    diameter = 76 if subject.order and subject.grad else 60 if subject.order else 46
+    diameter = 80 if subject.order and subject.grad else 60 if subject.order else 46
     gap = diameter + 10.0
     if written:
         gap = max(diameter + 44, 25 * (max(fans, default=0) + 1), 4.6 * diameter / max(map(len, kept)))
@@ -78,8 +78,9 @@ def unit_scene(subject: Subject, columns: Sequence[Column]) -> Scene:
         for node in column.within:
             scene.home.setdefault(node, where[circles[0]][0])
     x += widths[-1] / 2 + 190
-    middle = (len(subject.outputs) - 1) / 2
-    add_loss(scene, subject, lambda k: (x, 110 * (k - middle)) if subject.outputs else (x + 230 * k, 0))
+    add_loss(
+        scene, subject, lambda k, n: (x, 110 * k - 55 * (n - 1)) if subject.outputs else (x + 230 * k, 0)
+    )
     parameters = {p for c in columns for circle in c.circles for p in circle.parameters}
     link_the_rest(scene, subject, parameters, {node for column in columns for node in column.within})
 

@@ -84,36 +84,47 @@ def name_parameters(plans: Sequence[LayerPlan]) -> dict[Value, str]:
     }
 
 
-def wire_graph(subject: Subject) -> list[Column]:
-    """Return a column for each use of each layer in a graph, and for the inputs."""
+def wire_graph(subject: Subject, apart: bool = False) -> list[Column]:
+    """Return a column for each use of each layer in a graph, and for the inputs.
+
+    Layers that stand side by side share a column, unless they are to be kept `apart`.
+    """
     shown = set(subject.shown)
     count: Counter[Value | None] = Counter()
-    layers: dict[tuple[int, int], list[Unit]] = {}
+    parts: dict[int, dict[int, int]] = {}  # for each layer, how many inputs each part takes
+    layers: dict[tuple[int, int, int], list[Unit]] = {}
     for unit in subject.units:
         if unit.z in shown:
             count[unit.neuron] += 1
-            layers.setdefault((unit.layer, count[unit.neuron]), []).append(unit)
-    uses = Counter(layer for layer, _ in layers)
+            layers.setdefault((unit.layer, unit.part * apart, count[unit.neuron]), []).append(unit)
+            widths = parts.setdefault(unit.layer, {})
+            widths[unit.part] = max(
+                [widths.get(unit.part, 0), *map(source_of, unit.weights, range(len(unit.weights)))]
+            )
+    uses = Counter(key[:2] for key in layers)
     columns: list[Column] = []
     logits = logits_in(subject.shown)
     shares = {node.operands[0]: node for node in subject.shown if node.op is ops.share}
     circles: dict[object, Circle] = {}  # by Value; a plain number goes by its place and itself
-    for (layer, use), units in layers.items():
+    for (layer, part, use), units in layers.items():
         short = {unit: logits[unit.z] for unit in units if unit.a is unit.z and unit.z in logits}
         kinds = {short.get(unit) or _activation(unit) for unit in units}
         kind = kinds.pop() if len(kinds) == 1 else "mixed"
-        column = Column(f"layer {layer}", [], layer, kind, bool(short), use, uses[layer])
+        title = f"layer {layer}"
+        if apart and len(parts[layer]) > 1:
+            title += f", part {list(parts[layer]).index(part) + 1}"
+        column = Column(title, [], layer, kind, bool(short), use, uses[layer, part])
         if kind == "softmax" and all(unit.z in shares for unit in units):
-            zs = {unit.z for unit in units}
-            column.within = set(ancestors([shares[z] for z in zs], stop=logits.__contains__)) - logits.keys()
+            outputs = [shares[unit.z] for unit in units]
+            column.within = {x for x in ancestors(outputs, stop=logits.__contains__) if x not in logits}
             column.logits = False
         inputs: list[Circle] = []
         for unit in sorted(units, key=lambda unit: unit.number):
             sources = []
             for k, (w, x) in enumerate(zip(unit.weights, unit.inputs)):
-                key = x if isinstance(x, Value) else (layer, use, source_of(w, k), x)
+                number = source_of(w, k)
+                key = x if isinstance(x, Value) else (title, use, parts[layer][unit.part], number, x)
                 if key not in circles:
-                    number = source_of(w, k)
                     name = subject.short[x] if isinstance(x, Value) else f"x{subscript(number)}"
                     circles[key] = Circle(name, x, number=number)
                     inputs.append(circles[key])
@@ -147,6 +158,7 @@ def _repeat_far_sources(before: Column, column: Column) -> None:
 
 def _activation(unit: Unit) -> str:
     if unit.a is unit.z:
-        return "linear"
+        # By hand, the ops that follow could be an activation as well as a loss.
+        return "linear" if unit.bias is not None and unit.bias.place else ""
     one_op = all(x is unit.z or x.op is None for x in unit.a.inputs)
     return str(unit.a.op) if one_op and str(unit.a.op)[0].isalpha() else "custom"

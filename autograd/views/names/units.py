@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import accumulate, pairwise
+from math import inf
 
 from autograd import ops
 from autograd.engine import Value
@@ -26,6 +29,7 @@ class Unit:
     weights: Sequence[Value]
     inputs: Sequence[Value | float]
     bias: Value | None
+    part: int = 0  # which of the Layers that stand side by side in its layer; lone neurons are part 0
 
     @property
     def neuron(self) -> Value | None:
@@ -102,8 +106,12 @@ def _renumber(units: Sequence[Unit]) -> None:
     layers: dict[int, dict[Value | None, int]] = {}
     for unit in units:
         layers.setdefault(unit.layer, {})[unit.neuron] = unit.number
-    for layer, numbers in layers.items():
-        if len(set(numbers.values())) < len(numbers):
-            layers[layer] = {neuron: j for j, neuron in enumerate(numbers, 1)}
+    places = {}
+    for numbers in layers.values():
+        clash = len(set(numbers.values())) < len(numbers)
+        parts = list(accumulate(clash and b <= a for a, b in pairwise([inf, *numbers.values()])))
+        sizes = Counter(parts)  # A Layer's numbers rise, so the next begins where they fall.
+        for j, ((neuron, number), part) in enumerate(zip(numbers.items(), parts), 1):
+            places[neuron] = j if clash else number, part * (sizes[part] > 1)
     for unit in units:
-        unit.number = layers[unit.layer][unit.neuron]
+        unit.number, unit.part = places[unit.neuron]

@@ -215,6 +215,11 @@ def test_an_optimisers_step_changes_no_number_of_the_pass(level):
     assert [[words for words in lines if not words.startswith("now")] for lines in after] == before
 
 
+def test_outputs_past_a_few_are_counted():
+    assert "2,996 more outputs" in texts(draw([Value(1.0) * 2 for _ in range(3000)]))
+    assert "20 more outputs" in texts(draw([z * 2 for z in nn.Layer(2, 30, "tanh")([1, 2])]))
+
+
 def test_long_names_stay_distinct():
     x = [Value(1.0, name) for name in ("hidden_weight_1", "hidden_weight_2")]
     x += [Value(1.0, "a" * 30 + middle + "z" * 30) for middle in "12"]

@@ -190,6 +190,14 @@ def test_the_layer_after_a_recurrent_one_is_the_second():
     assert titles(draw(Chain(cell, cell, cell, head)([1, 2]), "layers"))[1:] == [*["layer 1"] * 3, "layer 2"]
 
 
+def test_layers_side_by_side_have_a_box_each():
+    of_x, of_h = nn.Layer(1, 3, "linear"), nn.Layer(3, 3, "linear")
+    root = sum((p + q).tanh() for p, q in zip(of_x([0]), of_h([0, 0, 0])))
+    assert shape(draw(root, "layers"), "layer 1, part 1")[1:3] == ["3 linear units", "6 parameters"]
+    assert shape(draw(root, "layers"), "layer 1, part 2")[1:3] == ["3 linear units", "12 parameters"]
+    assert len(circles(draw(root, "units"))) == 1 + 3 + 6
+
+
 def test_a_users_own_modules_are_the_boxes():
     twice = Block()
     model = Chain(nn.Layer(2, 3, "tanh"), twice, Scale(3), twice, Block())
