@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from autograd import ops
 from autograd.engine import Value
+from autograd.support.nan_causes import cause_in_pass
 from autograd.support.walks import ancestors
 
 #: A neuron or a module, and the nodes that one use of it gave.
@@ -51,12 +52,13 @@ def fold_batch(
         return None
     terms = list(dict.fromkeys(x for node in sums for x in node.inputs if owner.get(x) != _SEVERAL))
     size, why = max(owner.values()) + 1, ""
-    if example is None and wanted is not None:
+    if example is None and wanted is None:
+        wanted, why = _culprit(order, [term for term in terms if term in owner], grad)
+    if example is None:
         after = {wanted}
         after.update(node for node in order if not after.isdisjoint(node.inputs))
-        example = next((owner[term] for term in terms if term in after and term in owner), 0)
-    elif example is None:
-        example, why = _guilty(terms, owner, grad)
+        theirs = [owner[term] for term in terms if term in after and term in owner]
+        example, why = (theirs[0], why) if theirs else (0, "")
     if not -size <= example < size:
         raise ValueError(f"This batch has {size} examples, counted from 0, but got example={example}.")
     example %= size
@@ -108,19 +110,14 @@ class _Groups(dict[Hashable, Hashable]):
             self[self.find(member)] = leader
 
 
-def _guilty(
-    terms: Sequence[Value], owner: dict[Value, int], grad: Callable[[Value], float] | None
-) -> tuple[int, str]:
-    """Return the first example in which something went wrong, and what. If nothing did, return the first."""
-    for is_wrong, why in (math.isnan, "gives NaN"), (math.isinf, "gives an infinity"):
-        for term in terms:
-            if term in owner and is_wrong(term.data):
-                return owner[term], why
-    for node, example in owner.items() if grad else ():
-        for x, local in node.edges():
-            if grad and example != _SEVERAL and math.isnan(grad(x)) and math.isnan(grad(node) * local):
-                return example, "has a gradient of NaN"
-    return 0, ""
+def _culprit(
+    order: Sequence[Value], terms: Sequence[Value], grad: Callable[[Value], float] | None
+) -> tuple[Value | None, str]:
+    """Return the node that `backward()` would blame for a NaN, or else the first infinite term, and why."""
+    leaves = [node for node in order if node.op is None]
+    if cause := cause_in_pass(order[-1], leaves, order, grad or (lambda node: 0.0)):
+        return cause.node, "The NaN starts in it."
+    return next((term for term in terms if math.isinf(term.data)), None), "It gives an infinity."
 
 
 def _starts_a_sum(node: Value) -> bool:

@@ -9,7 +9,7 @@ from functools import cached_property
 
 from autograd import ops
 from autograd.engine import Value
-from autograd.support.graphs import edited_inputs
+from autograd.support.graphs import edited_inputs, forward_numbers
 from autograd.views.draw.batches import Batch
 from autograd.views.draw.scene import COLOURS, Scene, box, cell, table, text
 from autograd.views.names.units import Unit
@@ -44,13 +44,8 @@ class Subject:
     @cached_property
     def changed(self) -> dict[Value, float]:
         """The nodes whose `.data` was set after they were used, each with the number that was used."""
-        return {
-            x: was
-            for node in reversed(self.shown)
-            if (edited := set(edited_inputs(node)))
-            for x, was in zip(node.operands, node.numbers)
-            if x in edited
-        }
+        edited = {x for node in self.shown for x in edited_inputs(node)}
+        return {x: was for x, was in forward_numbers(self.shown).items() if x in edited} if edited else {}
 
     @cached_property
     def short(self) -> Mapping[Value, str]:
@@ -204,6 +199,6 @@ def add_other_examples(scene: Scene, subject: Subject, into: str, **where: str) 
         scene.home.update(dict.fromkeys(hidden, key))
         scene.notes.append(
             f"Example {batch.example + 1} of {batch.size:,}, with {counted(len(hidden), 'node')} hidden."
-            + f" It is the first that {batch.why}." * bool(batch.why)
+            + f" {batch.why}" * bool(batch.why)
             + " A parameter's gradient is the whole batch's." * bool(subject.grad)
         )

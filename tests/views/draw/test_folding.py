@@ -130,11 +130,13 @@ def test_sequences_of_different_lengths_are_a_batch():
     assert "2 more examples" in texts(picture) and "use 3 of 3" in texts(picture)
 
 
-@pytest.mark.parametrize(("bad", "why"), [(math.nan, "NaN"), (math.inf, "an infinity")])
+@pytest.mark.parametrize(
+    ("bad", "why"), [(math.nan, "The NaN starts in it."), (math.inf, "It gives an infinity.")]
+)
 def test_the_example_that_went_wrong_is_the_one_kept(bad, why):
     loss = sum(losses(nn.Neuron(2, "linear", weights=[1, 1]), [bad if k == 17 else k for k in range(32)]))
     (note,) = draw(loss).notes
-    assert note.startswith("Example 18 of 32") and note.endswith(f"the first that gives {why}.")
+    assert note.startswith("Example 18 of 32") and note.endswith(why)
     assert draw(loss, example=0).notes[0].startswith("Example 1 of 32")
 
 

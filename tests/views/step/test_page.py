@@ -162,7 +162,7 @@ def test_the_theme_follows_the_system_and_the_button(page, show):
     def colours():
         return page.evaluate(
             "[getComputedStyle(document.body).backgroundColor,"
-            " getComputedStyle(document.querySelector('#stage text')).fill]"
+            " getComputedStyle(document.querySelector('#stage .node text')).fill]"
         )
 
     show(diamond())
