@@ -1,0 +1,198 @@
+"""Reading a student's number, and naming the slip that would give it. Sheets and quizzes share this.
+
+A blank's slips are listed ahead of any answer, as (wrong number, cause) pairs, so a page can carry them.
+
+>>> from autograd import Stepper
+>>> x = Value(3.0)
+>>> y = x * x + x
+>>> steps = Stepper(y)
+>>> slips = gradient_slips([[step] for step in steps if step.input is x], steps.names)
+>>> cause_of(read_number("6,0"), slips)
+'A path is forgotten: x also reaches the root through y.'
+"""
+
+from __future__ import annotations
+
+import math
+import re
+import unicodedata
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from decimal import Decimal
+from numbers import Real
+from operator import attrgetter
+from typing import Any, NamedTuple
+
+from autograd import ops
+from autograd.engine import Value
+from autograd.support.floats import evaluate
+from autograd.support.steps import Step
+from autograd.views.text.captions import local_formula
+from autograd.views.text.notation import TEXT, listed
+
+Names = Mapping[Value, str]
+Numbers = Callable[[Value], float]  # each node's value: the true one, or the student's own
+
+_DATA: Numbers = attrgetter("data")
+_SIGN = "The sign is wrong."
+
+_SPELLINGS = str.maketrans("−–—‐‑⁻⁄÷×·⁰¹²³⁴⁵⁶⁷⁸⁹", "------//**0123456789")
+_DECIMAL = r"(?:\d+[.,]?\d*|[.,]\d+)"
+_NUMBER = re.compile(
+    rf"(?P<sign>[-+]?) ?(?:(?P<whole>\d+) (?=\d+ ?/))?(?P<above>{_DECIMAL})"
+    rf"(?:(?:e| ?[*x] ?10 ?\^)(?P<power>[-+]?\d+)| ?/ ?(?P<below>[-+]?{_DECIMAL}))?"
+)
+
+
+class Slip(NamedTuple):
+    """A wrong answer, and a sentence that says how one comes to it."""
+
+    number: float
+    cause: str
+
+
+def read_number(entry: Any, near: float = 0.0) -> float | None:
+    """Return the number that a student wrote, or None for an empty entry. Otherwise raise ValueError.
+
+    A comma is a decimal point, unless it could mark thousands and that is closer to `near`.
+
+    >>> [read_number(entry) for entry in ("0,25", "1/4", "−.5", "1½", "2×10⁻³", " ")]
+    [0.25, 0.25, -0.5, 1.5, 0.002, None]
+    """
+    entry = entry.data if isinstance(entry, Value) else entry
+    if entry is None or entry is ... or str(entry).strip().lower() in ("", "nan", "<na>"):
+        return None  # pandas has the last two for an empty cell
+    try:
+        is_number = isinstance(entry, Real | Decimal) and not isinstance(entry, bool)
+        number = float(entry) if is_number else _parse(str(entry)[:100], near)
+    except (OverflowError, ZeroDivisionError):
+        number = math.nan
+    if not math.isfinite(number):
+        raise ValueError(f"{entry!r:.40} is not a number.")
+    return number
+
+
+def _parse(text: str, near: float) -> float:
+    text = re.sub("[¼-¾⅐-⅞]", lambda half: " " + unicodedata.normalize("NFKC", half[0]), text)
+    text = re.sub("[⁻⁰¹²³⁴-⁹]+", r"^\g<0>", text).translate(_SPELLINGS)
+    text = " ".join(text.lower().split()).lstrip("=≈ ")
+    readings = [text, *[text.replace(",", "")] * bool(re.fullmatch(r"[-+]?[1-9]\d*(,\d{3})+(\.\d*)?", text))]
+    numbers = []
+    for found in filter(None, map(_NUMBER.fullmatch, (reading.replace(",", ".") for reading in readings))):
+        size = float(f"{found['above']}e{found['power'] or 0}") / float(found["below"] or 1)
+        numbers.append((float(found["whole"] or 0) + size) * (-1 if found["sign"] == "-" else 1))
+    return min(numbers, key=lambda number: abs(number - near), default=math.nan)
+
+
+def tolerance(right: float) -> float:
+    """Return how far rounding to three decimal places, or to three significant figures, can move a number."""
+    place = math.floor(math.log10(abs(right))) - 2 if 1 <= abs(right) < math.inf else -3
+    return 0.500001 * 10.0**place
+
+
+def agrees(given: float, right: float) -> bool:
+    """Say whether `given` could be `right`, rounded."""
+    return abs(given - right) <= tolerance(right)
+
+
+def cause_of(given: float, slips: Iterable[Slip]) -> str:
+    """Return the cause of the nearest slip that agrees with this number, or "" if none does."""
+    matches = [slip for slip in slips if agrees(given, slip.number)]
+    return min(matches, key=lambda slip: abs(slip.number - given)).cause if matches else ""
+
+
+def distinct(right: float, slips: Iterable[Slip]) -> list[Slip]:
+    """Return one slip for each wrong number. Where two give one number, its cause offers both."""
+    causes: dict[float, dict[str, None]] = {}
+    for number, cause in slips:
+        if math.isfinite(number) and not agrees(number, right):
+            causes.setdefault(float(f"{number:.10g}"), {})[cause] = None
+    return [
+        Slip(number, " Or ".join([first, *(cause[0].lower() + cause[1:] for cause in others[:2])]))
+        for number, (first, *others) in causes.items()
+    ]
+
+
+def operand_numbers(node: Value, value: Numbers = _DATA) -> list[float]:
+    """Return the number in each of a node's operands."""
+    return [value(x) if isinstance(x, Value) else x for x in node.operands]
+
+
+def value_slips(node: Value, right: float, names: Names, value: Numbers = _DATA) -> list[Slip]:
+    """Return the slips in working out a node's value."""
+    numbers, slips = operand_numbers(node, value), [Slip(-right, _SIGN)]
+    if node.op is ops.dot:
+        slips.append(Slip(right - numbers[-1], "The bias is left out."))
+    elif node.op is ops.squared_error:
+        slips.append(Slip(2 * right, "The ½ in front of the square is left out."))
+    elif len(numbers) == 1 and node.op is not ops.negative:
+        slips.append(Slip(numbers[0], f"That is {names[node.inputs[0]]}, before {node.op} is applied."))
+    return distinct(right, slips)
+
+
+def local_slips(step: Step, names: Names, value: Numbers = _DATA) -> list[Slip]:
+    """Return the slips in working out one edge's local derivative."""
+    return distinct(step.local, [Slip(-step.local, _SIGN), *_wrong_locals(step, names, value)])
+
+
+def gradient_slips(paths: Sequence[Sequence[Step]], names: Names, value: Numbers = _DATA) -> list[Slip]:
+    """Return the slips in working out a gradient, which is a sum over `paths`.
+
+    A path is the steps from a node whose gradient is known down to this one. Often it is a single step.
+    """
+    terms = [product(path) for path in paths]
+    right = sum(terms)
+    slips = [Slip(-right, _SIGN)]
+    bare = [product([path[0]._replace(upstream=1.0), *path[1:]]) for path in paths]
+    uppers = listed(list(dict.fromkeys(names[path[0].node] for path in paths)), 3)
+    missing = "The upstream factor is missing: multiply by the gradient at {}."
+    slips.append(Slip(sum(bare), missing.format(uppers)))
+    if len(paths) > 1:
+        forgotten = f"A path is forgotten: {names[paths[0][-1].input]} also reaches the root through {{}}."
+        # What tells the paths apart is the last node that they do not all share.
+        shared = set.intersection(*({step.node for step in path} for path in paths))
+        ways = [names[next((s.node for s in p[::-1] if s.node not in shared), p[-1].node)] for p in paths]
+        for k, (path, term) in enumerate(zip(paths, terms)):
+            others = list(dict.fromkeys(ways[:k] + ways[k + 1 :]))
+            slips += [
+                Slip(right - term, forgotten.format(ways[k])),
+                Slip(term, forgotten.format(listed(others, 3))),
+                Slip(right - term + bare[k], missing.format(names[path[0].node])),
+                Slip(right - 2 * term, f"The sign is wrong on the path through {ways[k]}."),
+            ]
+    for step in dict.fromkeys(step for path in paths for step in path):
+        left_out = f"The factor {TEXT.partial(names[step.node], names[step.input])} is left out."
+        if step.node.op.blocks(step.local):
+            left_out = f"The {step.node.op} at {names[step.node]} lets no gradient through here."
+        for local, cause in [*_wrong_locals(step, names, value), Slip(1.0, left_out)]:
+            wrong = step._replace(local=local)
+            number = sum(product([wrong if other is step else other for other in path]) for path in paths)
+            slips.append(Slip(number, cause))
+    return distinct(right, slips)
+
+
+def product(path: Sequence[Step]) -> float:
+    """Return what one path adds to a gradient: the upstream gradient times each local derivative."""
+    if any(step.node.op.blocks(step.local) for step in path):
+        return 0.0
+    return math.prod((step.local for step in path), start=path[0].upstream)
+
+
+def _wrong_locals(step: Step, names: Names, value: Numbers) -> Iterator[Slip]:
+    """Yield what students put in place of a local derivative. They misread the op's row, so we do too."""
+    node, input, op = step.node, step.input, step.node.op
+    operands, numbers = node.operands, operand_numbers(node, value)
+    place = next(i for i, x in enumerate(operands) if x is input)
+    factor = TEXT.partial(names[node], names[input])
+    n = len(operands) // 2
+    if op in (ops.multiply, ops.dot) and place < 2 * n:
+        wrong = f"The wrong input of a product is used: {factor} is the number that multiplies {names[input]}"
+        yield Slip(value(input), f"{wrong}, not {names[input]} itself.")
+        for other in numbers[n : 2 * n] if place < n else numbers[:n]:
+            yield Slip(other, f"{wrong}, not the one in another term.")
+    elif len(operands) == 1 and op is not ops.negative:
+        formula = local_formula(node, 0, names).replace(" × (", "(").replace(" − ", "−")
+        slope = formula or f"the slope of {op}"
+        yield Slip(value(node), f"That uses {names[node]} itself, where {factor} is {slope}.")
+        if op in (ops.sigmoid, ops.tanh, ops.exp):  # Their slopes are written with their outputs.
+            swapped = evaluate(op.partials[0], numbers[0], numbers[0])
+            yield Slip(swapped, f"That puts the input {names[input]} into {slope}, which takes the output.")
