@@ -91,17 +91,27 @@ def array(numbers: Any, shape: tuple[int, ...], name: str) -> Any:
     return checked
 
 
+def by_name(x: Any, model: Any) -> Any:
+    """If one example names its inputs, as a table's row does, put them in the order that `fit` saw."""
+    columns = model.columns_
+    if not columns or not hasattr(x, "keys") or getattr(x, "ndim", 1) > 1:
+        return x
+    if (names := list(x.keys())) == list(range(len(names))):
+        return x
+    if missing := [name for name in columns if name not in names]:
+        raise ValueError(f"This example lacks the column(s) {missing}, which the model was trained on.")
+    import numpy as np
+
+    return np.array([x[name] for name in columns])
+
+
 def example(x: Any, size: int, model: Any) -> list[Any]:
     """Return one example as a list of `size` numbers or Values."""
-    taker, columns = model._called, model.columns_
+    taker, x = model._called, by_name(x, model)
     if isinstance(x, Value) or is_number(x):
         x = [x]
     elif getattr(x, "ndim", 1) > 1:
         x = [()] * len(x)  # Only the number of rows matters, for the error below.
-    elif columns and hasattr(x, "keys") and (names := list(x.keys())) != list(range(len(names))):
-        if missing := [name for name in columns if name not in names]:
-            raise ValueError(f"This example lacks the column(s) {missing}, which the {taker} was trained on.")
-        x = [x[name] for name in columns]
     elif isinstance(x, str | Mapping | set) or not hasattr(x, "__iter__"):
         raise TypeError(f"This {taker} takes a list of {size} numbers, but got {x!r:.60}.")
     row: list[Any] = x.tolist() if hasattr(x, "tolist") else list(x)

@@ -8,6 +8,7 @@ from typing import Any
 from autograd import Value
 from autograd.support.module_calls import mark_calls
 from autograd.support.walks import CLOSURES, NEAR, contents, is_table
+from nn.arguments import by_name
 
 # The parts that are being asked for their parameters. One of them may be reached again from its own parts.
 _asked: ContextVar[tuple[int, ...]] = ContextVar("asked", default=())
@@ -35,7 +36,7 @@ class Module:
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)
         if cls.__module__ != "nn.layers":  # Pictures know those by their units.
-            mark_calls(cls)
+            mark_calls(cls, by_name)
 
     def __call__(self, x: Any) -> Any:
         raise NotImplementedError(f"{type(self).__name__} must define __call__(self, x), for one example.")

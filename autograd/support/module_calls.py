@@ -29,15 +29,15 @@ class Call:
         return bool, ()  # A copy's nodes have other ages, so it goes without.
 
 
-def mark_calls(kind: Any) -> None:
-    """Have this class's `__call__` mark what it returns."""
+def mark_calls(kind: Any, prepare: Callable[[Any, Any], Any]) -> None:
+    """Have this class's `__call__` mark what it returns. `prepare(x, module)` sees its first argument."""
     method = kind.__call__
     if not isinstance(vars(kind).get("__call__"), type(mark_calls)):  # It is inherited, or no plain function.
         return
 
     @functools.wraps(method)
     def marking(module: Any, /, *args: Any, **options: Any) -> Any:
-        return _run(method, module, args, options)
+        return _run(method, module, args and (prepare(args[0], module), *args[1:]), options)
 
     kind.__call__ = marking
 

@@ -8,7 +8,7 @@ import polars as pl
 import pytest
 
 import nn
-from tests.nn.models import fit
+from tests.nn.models import Formula, fit, plane
 
 FRAME = pd.DataFrame(np.random.default_rng(0).normal(size=(40, 4)), columns=["a", "b", "p", "q"])
 X, Y = FRAME[["a", "b"]], FRAME["p"]
@@ -46,6 +46,12 @@ def test_validation_targets_are_matched_by_name(loss):
         for columns in (["p", "q"], ["q", "p"])
     ]
     assert histories[0].validation_loss == histories[1].validation_loss
+
+
+def test_a_named_row_is_matched_by_name_for_a_model_of_ones_own():
+    model = Formula(plane)
+    fit(model, X, Y, epochs=2)
+    assert model(FRAME[["q", "b", "a"]].iloc[3]).data == pytest.approx(nn.predict(model, X)[3])
 
 
 DAYS = [datetime.date(2020, 1, day) for day in (1, 2, 3)]

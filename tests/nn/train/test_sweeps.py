@@ -133,6 +133,6 @@ def test_threads_share_one_model_to_predict(threads):
     model = nn.MLP(2, [8, 1], seed=0)
 
     def use(k):
-        return nn.predict(model, X + k).tolist(), grad(model)([k, 1])
+        return nn.predict(model, X + k).tolist(), grad(model, numbers=True)([k, 1])
 
     assert list(threads.map(use, range(60))) == list(map(use, range(60)))
