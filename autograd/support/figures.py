@@ -5,15 +5,17 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 from typing import Any
 
 from autograd import ops
 from autograd.support.floats import evaluate
 
 _SPARE = 3  # digits that a number may take beyond those asked for, to be exact or not to pass for whole
-_ALL = 17  # digits, which tell any two floats apart
+ALL_DIGITS = 17  # which tell any two floats apart
 
 
+@lru_cache(4096, typed=True)  # A page prints the same upstream gradient for each of a node's edges.
 def numeral(x: Any, digits: int = 4) -> str:
     """Return a float or a Decimal in ASCII, with about this many significant digits.
 
@@ -53,11 +55,11 @@ def enough_digits(rule: Callable[..., Any], operands: Sequence[float], result: f
     5
     """
     answer = float(numeral(result, least))
-    for digits in range(least, _ALL):
+    for digits in range(least, ALL_DIGITS):
         found = evaluate(rule, *[float(numeral(x, digits)) for x in operands])
         if math.isclose(found, answer, rel_tol=1e-3) or (math.isnan(found) and math.isnan(answer)):
             return digits
-    return _ALL
+    return ALL_DIGITS
 
 
 def digits_for(node: Any, least: int = 4) -> int:

@@ -63,9 +63,11 @@ def local_formula(node: Value, position: int, names: Mapping[Value, str]) -> str
     """
     assert node.op is not None
     operands = node.operands
+    if math.isnan(node.data):  # Its local derivatives are NaN too, whatever the row says.
+        return ""
     if node.op is ops.dot:  # The same, without a stand-in for each of a wide unit's operands.
         (factor,) = node.op.locals(operands, node, [position])
-        return printable(names[factor], 32) if isinstance(factor, Value) else ""
+        return printable(names[factor], 200) if isinstance(factor, Value) else ""
     if len(operands) > 4:
         return ""
     pairs = zip((*operands, node), (*node.numbers, node.data))
@@ -99,7 +101,7 @@ def _expression(x: Value | float, depth: int) -> Written:
 
 def _name(name: str) -> Written:
     """A label such as a+b is bracketed where it could be misread."""
-    return Written(printable(name, 32), SUM if re.search(r"[-+*/×−]", name) else ATOM)
+    return Written(printable(name, 200), SUM if re.search(r"[-+*/×−]", name) else ATOM)
 
 
 def _joined(op: ops.Op, parts: list[Written]) -> Written:

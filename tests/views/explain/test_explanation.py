@@ -7,7 +7,7 @@ from decimal import Decimal
 import pytest
 
 import nn
-from autograd import Value, draw, explain, total, where
+from autograd import Value, dot, draw, explain, total, where
 from tests.views.explain.derivations import doubled, random_graph
 
 
@@ -289,6 +289,18 @@ def test_the_first_dead_layer_is_blamed_and_not_those_that_it_silences(depth):
     assert (
         reason == "Zero, because a₁₁ is a dead relu: its input, z₁₁ = −7, is not above 0, so its slope is 0."
     )
+
+
+def test_a_weight_on_a_dead_unit_is_multiplied_by_0_even_if_nothing_reaches_it():
+    w, dead = Value(3.0), Value(-1.0).relu()
+    assert "multiplies w by dead = 0, a dead relu" in explain(dot([w], [dead]).relu(), w).reasons[0]
+
+
+def test_it_says_when_another_factor_has_changed_since():
+    a, b = Value(2.0), Value(3.0)
+    y = a * b
+    b.data = 9
+    assert explain(y, a).reasons[0].startswith("b was changed after y")
 
 
 def test_squared_error_is_the_lectures_one_factor():

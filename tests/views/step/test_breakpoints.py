@@ -136,7 +136,20 @@ def test_a_jupyter_kernel_stops_and_shows_local(kernel):
     assert "finished 21.0" in "".join(shown)
 
 
-def test_a_kernel_with_its_debugger_on_stops_in_that(kernel):
+def test_quitting_pdb_gives_the_leaves_their_gradients_back(kernel):
+    kernel.execute_interactive(PROGRAM, allow_stdin=True, timeout=120, stdin_hook=lambda _: kernel.input("q"))
+    assert printed(kernel, "print(w.grad)") == "0.0\n"
+
+
+def printed(kernel, code):
+    shown = []
+    kernel.execute_interactive(
+        code, timeout=120, output_hook=lambda message: shown.append(message["content"].get("text", ""))
+    )
+    return "".join(shown)
+
+
+def test_a_kernel_with_its_debugger_on_stops_in_that_and_terminate_lets_the_pass_finish(kernel):
     def ask(command, **arguments):
         request = {"seq": next(numbers), "type": "request", "command": command, "arguments": arguments}
         kernel.control_channel.send(kernel.session.msg("debug_request", request))
@@ -151,6 +164,8 @@ def test_a_kernel_with_its_debugger_on_stops_in_that(kernel):
         assert "traceback" not in event and "finished" not in event.get("text", "")
     top = ask("stackTrace", threadId=event["body"]["threadId"])["stackFrames"][0]
     assert ask("evaluate", expression="local", frameId=top["id"])["result"] == "7.0"
+    ask("disconnect", restart=False, terminateDebuggee=False)  # This is what JupyterLab's Terminate sends.
+    assert printed(kernel, "print(w.grad)") == "21.0\n"
 
 
 class Editor:

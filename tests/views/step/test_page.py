@@ -1,5 +1,7 @@
 """The stepper's page in a real browser: as a saved file, and inside JupyterLab."""
 
+import math
+
 import pytest
 
 import nn
@@ -190,6 +192,7 @@ def test_blocked_edges_nans_and_edits_are_explained(page, show):
     show(Stepper(out))
     press(page, "ArrowRight")
     assert "before x changed" in page.inner_text("#why")
+    assert (arithmetic(page), order(page)[-1][:2]) == (["x × 2", "(−1) × 2", "−2"], ["x", "−1"])
     press(page, "ArrowRight", 3)
     assert page.inner_text("#headline").startswith("Blocked")
     press(page, "ArrowRight")
@@ -199,6 +202,9 @@ def test_blocked_edges_nans_and_edits_are_explained(page, show):
     press(page, "End")
     press(page, "ArrowLeft")
     assert "becomes NaN" in page.inner_text("#why")
+    press(page, "Home")
+    page.click("#to-nan")
+    assert arithmetic(page) == ["0", "∞", "NaN", "0 → NaN"]
 
 
 @pytest.mark.parametrize("level", ["ops", "units", "layers"])
@@ -215,6 +221,182 @@ def test_every_frame_of_a_folded_batch_shows(page, show, level):
     )
     assert all(seen) and seen[-1] == f"Backward {len(steps)} of {len(steps)}"
     assert "Example 1 of 12" in page.inner_text("#notes")
+
+
+def every_frame(page, reading):
+    """Return what a JavaScript expression gives at each frame."""
+    press(page, "Home")
+    each = f"() => {{ const read = {reading}; next.click(); return read; }}"
+    return page.evaluate(f"Array.from({{length: +slider.max + 1}}, {each})")
+
+
+def batch(spoilt=None):
+    model = nn.MLP(2, [3, 1], "relu", "sigmoid", seed=1)
+    rows = [[math.sin(k), math.nan if k == spoilt else math.cos(3 * k)] for k in range(32)]
+    return sum(nn.binary_cross_entropy(model(x), k % 2) for k, x in enumerate(rows)) / 32, model
+
+
+def test_the_op_that_made_a_nan_is_named_wherever_the_nan_shows(page, show):
+    w, x = Value(-0.5), Value(2.0)
+    show(Stepper(((w * x).log() - 1) ** 2))
+    for sums, why in every_frame(page, "[sum.innerText, why.innerText]"):
+        assert "NaN" not in sums or "v2 = log(v1) = log(−1)" in why
+    page.click("#to-nan")
+    assert arithmetic(page) == ["log(v1)", "log(−1)", "NaN"]
+
+
+def test_one_click_goes_to_a_batchs_first_nan_and_the_end_owns_up(page, show):
+    show(Stepper(batch(spoilt=19)[0]))
+    assert "Example 20 of 32" in page.inner_text("#notes")
+    page.click("#to-nan")
+    assert page.inner_text("#headline") == "Compute z₁₁#20."
+    assert "NaN" in page.locator(".node.to").text_content()
+    press(page, "End")
+    assert "would raise" in page.inner_text("#headline")
+
+
+def test_a_nan_that_is_blocked_raises_no_alarm(page, show):
+    w = Value(-1.0)
+    r = w.relu()
+    show(Stepper((r * r).sqrt() + w))
+    said = " ".join(every_frame(page, "why.innerText"))
+    assert "backward() succeeds" in said and "raise" not in said
+    assert arithmetic(page) == ["1"] and page.is_hidden("#to-nan")
+
+
+def worked_out(text):
+    """Return the value of arithmetic as the page writes it."""
+    source = text.translate(str.maketrans({"−": "-", "×": "*", "·": "*", "²": "**2"}))
+    return eval(source, {**vars(math), "sigmoid": lambda z: 1 / (1 + math.exp(-z))})
+
+
+@pytest.mark.parametrize(
+    "f",
+    [
+        lambda x: (1 - (x * 33).sigmoid()).log(),
+        lambda x: (1 - (x * 90).sigmoid()).log(),
+        lambda x: x / 7 - x * 0.14285714 + (x * 1e4 + 1 / 7).sin(),
+        lambda x: (x * 1000).exp() * (x**2 - 0.11111),
+    ],
+)
+def test_no_equation_is_false_and_a_tooltip_has_every_digit(page, show, f):
+    show(Stepper(root := f(Value(1 / 3))))
+    reading = "[counter.innerText, [...sum.querySelectorAll('b')].map(b => b.innerText), ledger.innerText]"
+    equations = []
+    for heading, tiles, ledger in every_frame(page, reading):
+        if heading.startswith("Forward"):
+            equations.append(tiles[1:])
+        elif heading.startswith("Backward "):
+            before, after = tiles[3].split(" → ")
+            equations += [(f"{tiles[0]} × {tiles[1]}", tiles[2]), (f"{before} + {tiles[2]}", after)]
+            equations += [ledger.split(" = ")[1:]] * bool(ledger)
+    assert len(equations) > 10
+    for left, right in equations:
+        assert worked_out(left) == pytest.approx(worked_out(right), rel=1.1e-3, abs=0), (left, right)
+    page.click("#to-backward")
+    page.locator(".node.to").hover()
+    assert f"value {root.data!r}".replace("-", "−").replace("e+", "e") in page.text_content(".node.to title")
+    press(page, "ArrowLeft")
+    assert worked_out(page.locator("#sum .tile").last.get_attribute("title")) == root.data
+
+
+@pytest.mark.parametrize("level", ["ops", "units"])
+def test_a_click_on_a_weight_in_a_batch_lists_every_contribution(page, show, level):
+    loss, model = batch()
+    loss.backward()
+    show(Stepper(loss, level))
+    page.click("#fit")
+    page.get_by_role("button", name="w₁₁⁽¹⁾", exact=True).click()
+    name, total, terms = page.inner_text("#ledger").split(" = ")
+    expected = pytest.approx(model.layers[0].parameters()[0].grad, rel=2e-3)
+    assert (name, worked_out(total), worked_out(terms)) == ("∂loss/∂w₁₁⁽¹⁾", expected, expected)
+    assert page.locator("#ledger button").count() == 32
+    page.locator("#ledger button").first.click()
+    assert page.inner_text("#headline").startswith("z₁₁#32 passes")
+
+
+def long_names():
+    hidden_weight_1, hidden_weight_2, x = Value(0.31234), Value(-0.7), Value(1 / 7)
+    loss = (1 - (hidden_weight_1 * x + hidden_weight_2 * -20).sigmoid()).log() * hidden_weight_1
+    return Stepper(loss)
+
+
+MEASURES = """{
+    inPicture: Math.min(...[...stage.querySelectorAll('.to text, .from text, .lit text')]
+        .map(text => text.getAttribute('font-size') * text.getScreenCTM().a), 99),
+    inWords: Math.min(...[...document.querySelectorAll('footer *')]
+        .map(x => parseFloat(getComputedStyle(x).fontSize))),
+    cut: [...document.querySelectorAll('#sum .tile, #sum b, .row > span')].filter(x => {
+        const box = x.getBoundingClientRect();
+        return x.scrollWidth > x.clientWidth + 1 || box.right > document.documentElement.clientWidth
+            || (sum.contains(x) && box.bottom > innerHeight);
+    }).map(x => x.innerText),
+}"""
+
+
+@pytest.mark.parametrize(("width", "height", "least"), [(360, 720, 12), (1024, 768, 14)])
+@pytest.mark.parametrize("make", [long_names, lambda: Stepper(worked_loss(), "units")])
+def test_a_phone_and_a_projector_show_all_of_each_step_large_enough(page, show, make, width, height, least):
+    page.set_viewport_size({"width": width, "height": height})
+    show(make())
+    for seen in every_frame(page, MEASURES):
+        assert min(seen["inPicture"], seen["inWords"]) >= least and seen["cut"] == []
+
+
+def test_fingers_pinch_and_drag_and_fit_resumes_following(chromium, tmp_path):
+    phone = {"viewport": {"width": 360, "height": 720}, "has_touch": True, "is_mobile": True}
+    with browser.tab(chromium, reduced_motion="reduce", **phone) as (page, errors, _):
+        page.goto(long_names().save(tmp_path / "page.html").as_uri())
+        screen = page.context.new_cdp_session(page)
+
+        def touch(*moments):
+            for k, xs in enumerate([*moments, []]):
+                kind = "touchStart" if k == 0 else "touchMove" if xs else "touchEnd"
+                points = [{"x": x, "y": 200, "id": i} for i, x in enumerate(xs)]
+                screen.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": points})
+            return page.locator("#stage > svg").bounding_box()
+
+        page.tap("#next")
+        start = page.locator("#stage > svg").bounding_box()
+        pinched = touch([80, 280], [110, 250], [130, 230])
+        assert pinched["width"] == pytest.approx(start["width"] / 2, rel=0.02)
+        assert touch([200], [170], [140])["x"] == pytest.approx(pinched["x"] - 60, abs=1)
+        page.locator("#fit").dispatch_event("click")
+        page.locator("#last").dispatch_event("click")
+        page.locator("#back").dispatch_event("click")
+        box = page.locator(".node.to").bounding_box()
+        assert page.evaluate(f"({MEASURES})")["inPicture"] >= 12 and 0 <= box["x"] <= 360 - box["width"]
+        assert errors == []
+
+
+def test_the_keyboard_reaches_buttons_nodes_and_rows(page, show):
+    def tab_to(selector):
+        for _ in range(30):
+            press(page, "Tab")
+            if page.evaluate("selector => document.activeElement.matches(selector)", selector):
+                return
+        pytest.fail(f"Tab does not reach {selector}")
+
+    show(diamond())
+    tab_to("#next")
+    press(page, " ")
+    assert (counter(page), page.inner_text("#play")) == ("Forward 1 of 3", "Play")
+    tab_to('.node[aria-label="x"]')
+    press(page, " ")
+    assert (counter(page), page.inner_text("#play")) == ("Backward 5 of 5", "Play")
+    tab_to("#order .row:nth-child(3)")
+    press(page, "Enter")
+    assert page.inner_text("#ledger") == "∂y/∂h = 13 = 1 + 6 + 6"
+
+
+def test_firefox_runs_the_page(tmp_path):
+    steps = diamond()
+    steps.position = 3
+    shot = browser.firefox_screenshot(steps.save(tmp_path / "page.html"), 1024, 768)
+    # Only the script tints the node that receives, in the picture and in the list.
+    for part in (0, 60, 700, 560), (760, 60, 1024, 560):
+        counts = {colour: count for count, colour in shot.crop(part).getcolors(1 << 20)}
+        assert counts.get((255, 243, 228), 0) > 2000
 
 
 def test_a_lone_leaf_has_a_page(page, show):
@@ -278,3 +460,17 @@ def test_two_steppers_and_a_picture_in_jupyterlab(page, tmp_path):
         lab.visit(page, "copy.ipynb")
         images.nth(2).wait_for()
         assert page.locator(".buthow-stepper iframe").count() == 0
+        assert page.get_by_text("Run the cell to step through").count() == 2
+
+        for sanitise, pictures, frames in ("true", 3, 0), ("false", 1, 2):
+            export = f"{lab.address}nbconvert/html/two.ipynb?sanitize_html={sanitise}&token={lab.token}"
+            (tmp_path / "export.html").write_bytes(page.request.get(export).body())
+            with browser.tab(page.context.browser) as exported:  # Its own template asks for MathJax.
+                exported.page.goto((tmp_path / "export.html").as_uri())
+                assert exported.page.locator("img:visible").count() == pictures
+                assert exported.page.locator("iframe").count() == frames
+                assert len(exported.page.inner_text("body")) < 500  # no source
+                if frames:
+                    live = exported.page.locator("iframe").first.content_frame
+                    live.locator("#last").click()
+                    assert arithmetic(live) == ["6"]

@@ -1,19 +1,22 @@
-"use strict";
+// Zoom and pan for the picture. Until the reader zooms, it keeps the action large enough to read.
 
-// Zoom and pan for the picture. Until the reader takes over, it keeps the action large enough to read.
 function makeCamera(stage) {
   const svg = stage.querySelector("svg");
   const { width, height } = svg.viewBox.baseVal;
   const shift = svg.querySelector("g").transform.baseVal.consolidate().matrix;
-  const READABLE = 0.62, CLOSE = 0.85, MARGIN = 24;
-  let x = 0, y = 0, scale = 1, chosen = false, watched = [], drag = null;
+  const MARGIN = 12;
+  let x = 0, y = 0, scale = 1, chosen = false, again = () => {}; // `again` repeats the last move after a resize.
   svg.setAttribute("width", width);
   svg.setAttribute("height", height);
 
-  const wholeScale = () => Math.min(stage.clientWidth / width, stage.clientHeight / height, innerWidth / 700);
+  const sizes = [...svg.querySelectorAll("text")].map((text) => Number(text.getAttribute("font-size")));
+  const smallest = sizes.reduce((a, b) => Math.min(a, b), 14);
+  // A phone is held close, and a projector is seen from the back of a room.
+  const readableScale = () => (innerWidth < 600 ? 12.1 : 14.1) / smallest;
+  const wholeScale = () => Math.min(stage.clientWidth / width, stage.clientHeight / height, Math.max(innerWidth / 700, readableScale()));
 
   function place(glide) {
-    svg.classList.toggle("glide", glide);
+    svg.classList.toggle("glide", glide && svg.style.transform !== ""); // It opens in place.
     svg.style.transform = `translate(${x}px, ${y}px) scale(${scale})`;
   }
 
@@ -24,32 +27,35 @@ function makeCamera(stage) {
     place(glide);
   }
 
-  // Return the offset on one axis: unchanged if low..high is in view, and otherwise centred on it.
-  function slide(offset, low, high, room, size, recentre) {
+  // Return the offset on one axis that shows these spans. Where they do not all fit, the first ones win.
+  function slide(offset, spans, room, size, recentre) {
     if (size * scale <= room) return chosen && offset >= 0 && offset + size * scale <= room ? offset : (room - size * scale) / 2;
-    if (!recentre && offset + low * scale >= MARGIN && offset + high * scale <= room - MARGIN) return offset;
-    return Math.min(0, Math.max(room - size * scale, (room - (low + high) * scale) / 2));
+    const [low, high] = [Math.min(...spans.flat()) * scale, Math.max(...spans.flat()) * scale];
+    if (recentre || offset + low < MARGIN || offset + high > room - MARGIN) offset = (room - low - high) / 2;
+    for (const [start, end] of spans.toReversed()) {
+      offset = Math.max(MARGIN - start * scale, Math.min(room - MARGIN - end * scale, offset));
+    }
+    return Math.min(0, Math.max(room - size * scale, offset));
   }
 
+  // Keep these elements of the picture in view, the first ones above all.
   function follow(marks, glide = true) {
-    watched = marks;
+    again = () => follow(marks, false);
     if (!stage.clientWidth) return; // A notebook can build its outputs out of sight.
-    if (!chosen && (!marks.length || wholeScale() >= READABLE)) return showAll(glide);
-    if (!marks.length) return;
     const boxes = marks.map((mark) => mark.getBBox());
-    const span = (start, size, by) => [
-      Math.min(...boxes.map((box) => box[start])) + by,
-      Math.max(...boxes.map((box) => box[start] + box[size])) + by,
-    ];
-    const [left, right] = span("x", "width", shift.e), [top, bottom] = span("y", "height", shift.f);
+    const spans = (start, size, by) => boxes.map((box) => [box[start] + by, box[start] + box[size] + by]);
     const before = scale;
-    if (!chosen) {
-      const room = Math.min((stage.clientWidth - MARGIN) / (right - left), (stage.clientHeight - MARGIN) / (bottom - top));
-      scale = Math.max(wholeScale(), Math.min(CLOSE, room));
-    }
-    x = slide(x, left, right, stage.clientWidth, width, scale !== before);
-    y = slide(y, top, bottom, stage.clientHeight, height, scale !== before);
+    if (!chosen) scale = Math.max(wholeScale(), readableScale());
+    x = slide(x, spans("x", "width", shift.e), stage.clientWidth, width, scale !== before);
+    y = slide(y, spans("y", "height", shift.f), stage.clientHeight, height, scale !== before);
     place(glide);
+  }
+
+  // Show it all if that is nearly readable, and otherwise these elements.
+  function survey(marks, glide = true) {
+    if (chosen || wholeScale() < 0.7 * readableScale()) follow(marks, glide);
+    else showAll(glide);
+    again = () => survey(marks, false);
   }
 
   function zoom(factor, aboutX = stage.clientWidth / 2, aboutY = stage.clientHeight / 2) {
@@ -60,22 +66,40 @@ function makeCamera(stage) {
     place(false);
   }
 
+  function fit() {
+    [chosen, again] = [false, () => showAll(false)];
+    showAll(true);
+  }
+
+  function onStage(event) {
+    const corner = stage.getBoundingClientRect();
+    return [event.clientX - corner.x, event.clientY - corner.y];
+  }
+
   stage.addEventListener("wheel", (event) => {
     if (window !== top && !event.ctrlKey && !document.fullscreenElement) return; // The notebook scrolls.
     event.preventDefault();
-    const corner = stage.getBoundingClientRect();
-    zoom(Math.exp(-Math.max(-50, Math.min(50, event.deltaY)) / 250), event.clientX - corner.x, event.clientY - corner.y);
+    zoom(Math.exp(-Math.max(-50, Math.min(50, event.deltaY)) / 250), ...onStage(event));
   }, { passive: false });
-  stage.addEventListener("pointerdown", (event) => (drag = { x: event.clientX - x, y: event.clientY - y }));
+
+  // One pointer drags. With two, each one's move is a pinch about the other.
+  const pointers = new Map();
+  stage.addEventListener("pointerdown", (event) => pointers.set(event.pointerId, onStage(event)));
+  for (const end of ["pointerup", "pointercancel"]) addEventListener(end, (event) => pointers.delete(event.pointerId));
   stage.addEventListener("pointermove", (event) => {
-    if (!drag || !event.buttons) return (drag = null);
-    const [toX, toY] = [event.clientX - drag.x, event.clientY - drag.y];
-    if (!stage.hasPointerCapture(event.pointerId) && Math.hypot(toX - x, toY - y) < 5) return; // still a click
-    stage.setPointerCapture(event.pointerId);
-    [x, y, chosen] = [toX, toY, true];
+    const id = event.pointerId, from = pointers.get(id), to = onStage(event);
+    if (!from || !event.buttons) return pointers.delete(id);
+    const apart = (a, b) => Math.hypot(a[0] - b[0], a[1] - b[1]);
+    if (!stage.hasPointerCapture(id) && apart(from, to) < 5) return; // still a click
+    stage.setPointerCapture(id);
+    pointers.set(id, to);
+    const other = [...pointers.values()].find((at) => at !== to);
+    const [dx, dy] = [to[0] - from[0], to[1] - from[1]];
+    if (!other) [x, y] = [x + dx, y + dy];
+    else zoom((apart(to, other) || 1) / (apart(from, other) || 1), ...other);
     place(false);
   });
-  new ResizeObserver(() => follow(watched, false)).observe(stage);
+  new ResizeObserver(() => again()).observe(stage);
 
-  return { follow, zoom, fit: () => { chosen = true; showAll(true); } };
+  return { follow, survey, zoom, fit };
 }
