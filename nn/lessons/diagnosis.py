@@ -1,4 +1,4 @@
-"""Why a model does not learn. Each cause is measured, and its words are ASCII, for a history to print."""
+"""Why a model does not learn. Each cause is measured on a sample of the data."""
 
 from __future__ import annotations
 
@@ -108,7 +108,8 @@ def verdict(problem: Problem, history: History) -> str | None:
     if not found.loss >= (0.9 if ours else GUESSING) * found.guessing > 0:  # The last epoch's mean is behind.
         return None
     why = found.causes[0] if found.causes else "No fault was found: it may need more epochs or more units."
-    return f"no better than guessing, which gives {guess if ours else found.guessing:.4g}. {why}"
+    line = f"no better than guessing, which gives {guess if ours else found.guessing:.4g}. {why}"
+    return line.encode("ascii", "backslashreplace").decode()  # A history prints anywhere.
 
 
 def examine(
@@ -150,13 +151,17 @@ def _scale(problem: Problem, sample: Sample) -> Iterator[Cause]:
         if sizes.max() > _LARGE or small.any():
             k = sizes.argmax() if sizes.max() > _LARGE else small.argmax()
             same = [j for j, x in enumerate(X.numbers[sample.rows].T) if np.array_equal(x, inputs[:, k])]
-            name = f"Column {X.columns[same[0]] if X.columns else same[0]!a:.60}" if same else "An input"
-            finding = f"{name} has numbers of about {sizes[k]:.3g}, but weights and rates suit about 1."
+            name = (
+                f"Column {problem.columns[same[0]] if problem.columns else same[0]!r:.60}"
+                if same
+                else "An input"
+            )
+            finding = f"{name} has numbers of about {_round(sizes[k])}, but weights and rates suit about 1."
             yield Cause("scale", finding, advice)
             return
-    size = np.sqrt((y.numbers[sample.rows] ** 2).mean())
-    if problem.loss is squared_error and size > 5 * _LARGE and abs(sample.outputs).mean() < size / 2:
-        finding = f"y has numbers of about {size:.3g}, but the outputs are {abs(sample.outputs).mean():.3g}."
+    size, given = np.sqrt((y.numbers[sample.rows] ** 2).mean()), abs(sample.outputs).mean()
+    if problem.loss is squared_error and size > 5 * _LARGE and given < size / 2:
+        finding = f"y has numbers of about {_round(size)}, but the outputs are about {_round(given)}."
         yield Cause("scale", finding, advice.replace(" it:", " y:"))
 
 
@@ -171,7 +176,7 @@ def _blocked(problem: Problem, sample: Sample, learnt: bool) -> Iterator[Cause]:
     for number, layer in sample.layers.items():
         if steps := [unit for unit in layer if _is_step(unit)]:
             finding = (
-                f"The slope of {steps[0].op!a} is 0, so no gradient gets through "
+                f"The slope of {steps[0].op} is 0, so no gradient gets through "
                 f"{_some(len(steps), layer, number)}, and the weights before it cannot learn."
             )
             yield Cause("blocked", finding, "Use a smooth activation, such as tanh or sigmoid.")
@@ -264,7 +269,7 @@ def too_fast(losses: Sequence[float], guess: float, optimizer: str) -> list[Caus
     if now > 1.2 * lows[-1] + 0.4 * guess:
         what = f"rose from {lows[-1]:.3g} to {curve[-1]:.3g}"
     elif now > 0.4 * guess and curve[peak] > 1.5 * lows[peak] + 0.6 * guess:
-        what = f"leapt from {lows[peak]:.3g} to {curve[peak]:.3g} and has not recovered"
+        what = f"leapt from {lows[peak]:.3g} to {curve[peak]:.3g} and stayed high"
     elif len(rises) >= 5 and now > 0.5 * guess and rises.mean() > 0.04 * max(guess, now):
         what = f"jumps about between {curve[-len(rises) :].min():.3g} and {curve[-len(rises) :].max():.3g}"
     else:
@@ -279,12 +284,17 @@ def _too_slow(losses: Sequence[float], sample: Sample, share: float, optimizer: 
         return
     start, middle, end = losses[0], losses[len(losses) // 2], losses[-1]
     steady = 0 < 0.6 * (start - middle) < middle - end < 1.5 * (start - middle)
-    if steady and (start - end) / len(losses) < end / 2000 and (np.diff(losses) <= 0).mean() > 0.8:
+    fall = (1 - end / start) / len(losses) if start > 0 else 1
+    if steady and fall < 1 / 2000 and (np.diff(losses) <= 0).mean() > 0.8:
         finding = (
-            f"With {optimizer} the loss falls steadily, but by only {100 * (1 - end / start):.2g}% in "
-            f"{len(losses):,} epochs: the learning rate is too low."
+            f"With {optimizer} the loss falls steadily, but by only {100 * fall:.1g}% an epoch: "
+            "the learning rate is too low."
         )
         yield Cause("rate", finding, "Try ten times the rate, or more.")
+
+
+def _round(size: float) -> str:
+    return f"{float(f'{size:.2g}'):,g}"
 
 
 def _joined(layer: list[Unit], name: str) -> Floats:

@@ -1,13 +1,15 @@
 """The playground: a network that learns before your eyes, in a notebook.
 
 settings, training_data, features            what can be chosen
-experiment, show_python, notices             one run, the Python that repeats it, and what went wrong with it
+experiment, notices                          one run, and what went wrong with it
+show_python, caller_names                    the Python that repeats it
 heat_maps, page_messages, fallback_picture   what is shown of it
 notebook_widget, page/                       the widget, in the kernel and in the browser
 """
 
 from __future__ import annotations
 
+import sys
 from typing import TYPE_CHECKING, Any
 
 from autograd.support.extras import require
@@ -29,6 +31,7 @@ def playground(X: Any = None, y: Any = None, *, task: str | None = None, **setti
     (MLP(2, [4, 1], activation='tanh', output='sigmoid'), (1.0, None))
     """
     require("anywidget", "nn.playground")
+    from nn.widget.caller_names import spelling
     from nn.widget.notebook_widget import Playground
 
-    return Playground(X, y, task, settings)
+    return Playground(X, y, task, settings, spelling(sys._getframe(1), X, y))

@@ -5,7 +5,8 @@ from __future__ import annotations
 import math
 import operator
 from dataclasses import dataclass
-from typing import Any
+from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from nn import datasets
 from nn.data.labels import class_numbers
 from nn.data.tables import Floats
 from nn.layers import MLP
+from nn.lessons.diagnosis import QUICK, examine
 from nn.losses import Loss, binary_cross_entropy, cross_entropy, squared_error
 from nn.optim import SGD, Adam, Optimizer
 from nn.train.setup import Problem
@@ -45,6 +47,12 @@ class Edit:
 @dataclass
 class NewOptimizer:
     kind: str
+
+
+class Moment(NamedTuple):
+    epoch: int
+    loss: float
+    numbers: list[float]  # in `model.parameters()`
 
 
 class Experiment:
@@ -131,12 +139,12 @@ class Experiment:
         settings = self.settings
         self.optimizer.lr = settings.lr
         self._fit = Fit(settings)
-        problem = Problem(
+        self.problem = Problem(
             self.model, *self.part(self.train_rows), self.loss, self.optimizer, settings.batch_size,
             seed=settings.seed, l1=settings.l1, l2=settings.l2,
             validation=self.part(self.test_rows) if self.splits else None,
         )  # fmt: skip
-        self._trainer = Trainer(problem)
+        self._trainer = Trainer(self.problem)
 
     def part(self, rows: Any) -> tuple[Floats, Any]:
         """Return the model's inputs and the labels, for these row numbers."""
@@ -150,8 +158,17 @@ class Experiment:
         elif settings._replace(speed=before.speed) != before:
             self._new_trainer()
 
-    def take_up_edits(self) -> None:
-        """Log any weight that was set from outside, on the page or in another cell."""
+    def moment(self) -> Moment:
+        """Return where the run stands, before any edits that it has yet to take up."""
+        return Moment(self.epoch, self.losses[0], self._numbers)
+
+    @cached_property
+    def guessing(self) -> float:
+        """The loss of the best answer that ignores the inputs."""
+        return examine(self.problem, QUICK).guessing
+
+    def take_up_edits(self) -> bool:
+        """Log any weight that was set from outside, on the page or in another cell. Say whether one was."""
         parameters = self.model.parameters()
         if len(parameters) != len(self.parameters):
             raise ValueError("The model's layers were changed in another cell. Reset the playground.")
@@ -159,7 +176,7 @@ class Experiment:
         edits = {i: new for i, (old, new) in enumerate(zip(self._numbers, numbers)) if new != old}
         replaced = not all(map(operator.is_, parameters, self.parameters))
         if not edits and not replaced:
-            return
+            return False
         if not all(map(math.isfinite, edits.values())):
             raise ValueError("A weight was set to infinity or NaN in another cell. Reset the playground.")
         last = self.log[-1]
@@ -174,6 +191,7 @@ class Experiment:
         else:
             self._new_trainer()
         self._measure_afresh()
+        return True
 
     def train(self, epochs: int) -> None:
         """Run more epochs. If they diverge or are interrupted, the run stays at the curve's last point."""

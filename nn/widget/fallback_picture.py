@@ -14,23 +14,23 @@ from autograd.views.text.notation import printable
 from nn.plot_parts import BLUE, ORANGE, gradient, scatter, shade_class, shade_heights
 from nn.widget.heat_maps import SIDE, Look, Maps
 
-_CAPTION = "A picture of the playground. Run the cell to play with it."
 _STYLE = {"font.size": 9}
 
 
 def picture(maps: Maps) -> str:
     """Return an <img> of the network, its output and its loss. An untrusted notebook shows it too."""
     look = maps.look()
+    caption = f"A picture of the playground at epoch {maps.run.epoch:,}. Run the cell to play with it."
     with require("matplotlib.style", "nn.playground").context(["default", _STYLE]):
         figure = require("matplotlib.figure", "nn.playground").Figure(figsize=(9.6, 4))
         _network(figure.add_axes((0.01, 0.08, 0.56, 0.9)), maps, look)
         _output(figure.add_axes((0.62, 0.34, 0.26, 0.63)), maps, look)
         _losses(figure.add_axes((0.62, 0.07, 0.26, 0.14)), maps)
-    figure.text(0.02, 0.03, _CAPTION, color="#5d6778", fontsize=10)
+    figure.text(0.02, 0.03, caption, color="#5d6778", fontsize=10)
     file = io.BytesIO()
     figure.savefig(file, format="png", dpi=100, bbox_inches="tight")  # A legend may be wide.
     encoded = base64.b64encode(file.getvalue()).decode()
-    return f'<img src="data:image/png;base64,{encoded}" alt="{_CAPTION}" style="max-width:100%">'
+    return f'<img src="data:image/png;base64,{encoded}" alt="{caption}" style="max-width:100%">'
 
 
 def _network(ax: Any, maps: Maps, look: Look) -> None:

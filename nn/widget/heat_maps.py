@@ -28,7 +28,8 @@ class Look(NamedTuple):
     hidden: list[Floats]  # for each hidden layer, each unit's map of activations
     outputs: Floats  # each output's map of logits, or of heights
     wrong: NDArray[np.bool_]  # for each row of the data
-    accuracy: tuple[float | None, float | None]
+    accuracy: tuple[float | None, float | None] = None, None  # on the training data and the test data
+    errors: tuple[float | None, float | None] = None, None  # for regression: the mean of |ŷ − y|
 
 
 class _Probe(Module):
@@ -60,7 +61,7 @@ class Maps:
         if run.settings.scale:
             self.features = self.features - tabulate(run.offered, rows).mean(axis=0)[:, None]
         self._units = Predictor(_Probe(run.model.layers), tabulate(run.features, grid))
-        self._answers = Predictor(run.model, run.inputs) if run.source.classes else None
+        self._answers = Predictor(run.model, run.inputs)
 
     def look(self) -> Look:
         run = self.run
@@ -68,14 +69,18 @@ class Maps:
         first = len(run.features) * run.settings.scale
         hidden = np.split(maps[first:], np.cumsum(run.settings.hidden, dtype=int))[:-1]
         outputs = maps[-run.sizes[-1] :]
-        if self._answers is None:
-            return Look(hidden, outputs, np.zeros(len(run.inputs), bool), (None, None))
         answers = self._answers()
+        if not run.source.classes:
+            errors = self._means(abs(answers[:, 0] - run.targets))
+            return Look(hidden, outputs, np.zeros(len(run.inputs), bool), errors=errors)
         wrong = (answers.argmax(axis=1) if answers.shape[1] > 1 else answers[:, 0] > 0.5) != run.targets
+        return Look(hidden, outputs, wrong, self._means(~wrong))
+
+    def _means(self, each: NDArray[Any]) -> tuple[float | None, float | None]:
         train, test = (
-            float(1 - wrong[r].mean()) if len(r) else None for r in (run.train_rows, run.test_rows)
+            float(each[r].mean()) if len(r) else None for r in (self.run.train_rows, self.run.test_rows)
         )
-        return Look(hidden, outputs, wrong, (train, test))
+        return train, test
 
 
 def sample(rows: Floats, targets: Any, axes: tuple[int, ...], count: int) -> tuple[Any, Floats, Plane]:

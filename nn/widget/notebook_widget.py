@@ -13,6 +13,7 @@ from typing import Any
 import anywidget
 
 from autograd import Stepper, Value
+from autograd.support import bulk
 from autograd.support.extras import require
 from autograd.support.floats import is_number, whole_number
 from autograd.views.step.page.builder import palette
@@ -45,12 +46,14 @@ class Playground(anywidget.AnyWidget):  # type: ignore[misc]
     _esm = "\n".join([f"const MARKUP = {json.dumps(_asset('page.html'))};", *map(_asset, _SCRIPTS)])
     _css = palette() + _asset("page.css")
 
-    def __init__(self, X: Any, y: Any, task: str | None, changes: Mapping[str, Any]) -> None:
+    def __init__(
+        self, X: Any, y: Any, task: str | None, changes: Mapping[str, Any], spelling: tuple[str, str]
+    ) -> None:
         self._own: training_data.Source | None = None
         if isinstance(X, str) and y is None:
             changes = {"data": X, **changes}
         elif X is not None or y is not None:
-            self._own = training_data.own(X, y, task)
+            self._own = training_data.own(X, y, task, spelling)
             small = {"test": 0} if len(self._own.rows) < 20 else {}
             changes = {"data": training_data.OWN, **small, **changes}
         if task is not None and self._own is None:
@@ -58,7 +61,7 @@ class Playground(anywidget.AnyWidget):  # type: ignore[misc]
         # JupyterLab may deliver the page's requests on another of the kernel's threads than a cell's.
         self._lock = threading.RLock()
         self._playing, self._epoch_seconds = False, FRAME_BUDGET
-        self._notice: notices.Notice | None = None
+        self._editor: tuple[Any, dict[Value, float]] = None, {}  # the last one used, and what it overwrote
         self._watched = False  # No frame is made until a page has asked for one.
         self._start(*self._settle(Settings(), changes))
         super().__init__()
@@ -160,7 +163,7 @@ class Playground(anywidget.AnyWidget):  # type: ignore[misc]
         if all(name in MID_RUN for name, was, now in zip(old._fields, old, new) if was != now):
             with self._current() as run:
                 run.adjust(new)
-            self._notice, self._new_scene = None, True
+            self._watch, self._new_scene = notices.Watch(run), True
         else:
             self._start(source, new, self._maps.axes if new.data == old.data else None)
 
@@ -169,29 +172,37 @@ class Playground(anywidget.AnyWidget):  # type: ignore[misc]
     ) -> None:
         run = Experiment(source, settings)
         self._run, self._maps = run, Maps(run, axes or telling_axes(run))
-        self._notice, self._new_scene = None, True
+        self._watch, self._new_scene = notices.Watch(run), True
 
     def _train(self, epochs: int) -> notices.Notice | None:
+        """Run some epochs, and return the notice if they diverge."""
         begun = time.perf_counter()
         try:
-            self._run.train(epochs)
-            self._notice = None
+            self._watch.train(epochs)
         except FloatingPointError:
-            self._playing, self._notice = False, notices.divergence(self._run)
+            self._playing = False
+            return self._watch.notice
         self._epoch_seconds = (time.perf_counter() - begun) / max(epochs, 1)
-        return self._notice
+        return None
 
-    def _edit(self, index: int, number: Any) -> None:
+    def _edit(self, index: int, number: Any, editor: Any) -> None:
         if not is_number(number) or not abs(number) <= MAX_WEIGHT:
             raise ValueError(f"A weight must be a number from −{MAX_WEIGHT:,.0f} to {MAX_WEIGHT:,.0f}.")
         parameters = self._run.optimizer.parameters
-        parameters[whole_number("The weight's position", index, 0, len(parameters) - 1)].data = float(number)
+        weight = parameters[whole_number("The weight's position", index, 0, len(parameters) - 1)]
+        if editor != self._editor[0]:
+            self._editor = editor, {}
+        self._editor[1].setdefault(weight, weight.data)
+        weight.data = float(number)
 
     @contextmanager
     def _current(self) -> Iterator[Experiment]:
         """Hold the run, having taken up what other cells did to its model."""
         with self._lock:
-            self._run.take_up_edits()
+            before, earlier = self._run.moment(), self._watch.before_edit
+            if self._run.take_up_edits():  # Edits with no training between them are undone together.
+                together = earlier and earlier.epoch == before.epoch
+                self._watch = notices.Watch(self._run, earlier if together else before)
             if self._maps.parameters is not self._run.parameters:
                 self._maps = Maps(self._run, self._maps.axes)
             yield self._run
@@ -213,7 +224,11 @@ class Playground(anywidget.AnyWidget):  # type: ignore[misc]
         try:
             self._stream(request.get("seconds", 0))
             with self._lock:
-                self._send_frame(reply | self._do(request))
+                if request["do"] == "still":
+                    self._show_still(update=True)
+                    self.send(reply)
+                else:
+                    self._send_frame(reply | self._do(request))
         except (Exception, KeyboardInterrupt) as error:
             self._playing = False
             notice = notices.Notice("That could not be done.", str(error))._asdict()
@@ -249,7 +264,15 @@ class Playground(anywidget.AnyWidget):  # type: ignore[misc]
             case {"do": "reset", "changes": changes}:
                 self._start(*self._settle(self._run.settings, changes), self._maps.axes)
             case {"do": "edit", "index": index, "number": number}:
-                self._edit(index, number)
+                self._edit(index, number, request.get("editor"))
+            case {"do": "cancel", "editor": editor} if editor == self._editor[0]:
+                bulk.write(list(self._editor[1]), list(self._editor[1].values()))
+            case {"do": "undo"} if before := self._watch.before_edit:
+                bulk.write(self._run.parameters, before.numbers)
+                self._run.take_up_edits()
+                self._watch = notices.Watch(self._run)
+            case {"do": "dismiss"}:
+                self._watch.notice = None
             case {"do": "axes", "axes": axes}:
                 self._maps, self._new_scene = Maps(self._run, tuple(axes)), True
             case {"do": "code"}:
@@ -261,10 +284,9 @@ class Playground(anywidget.AnyWidget):  # type: ignore[misc]
         return {}
 
     def _send_frame(self, reply: dict[str, Any]) -> None:
-        with self._current() as run:
-            look = self._maps.look()
-            readouts, buffers = page_messages.frame(self._maps, look)
-            notice = self._notice or notices.warning(run, look)
+        with self._current():
+            readouts, buffers = page_messages.frame(self._maps, self._maps.look())
+            notice = self._watch.notice
         reply |= {"frame": readouts, "playing": self._playing, "notice": notice and notice._asdict()}
         if self._new_scene:
             reply["scene"], self._new_scene = page_messages.scene(self._maps, self._own), False
@@ -276,14 +298,17 @@ class Playground(anywidget.AnyWidget):  # type: ignore[misc]
 
         In one output, a trusted notebook with no kernel would choose the widget and show only an error.
         """
-        display = require("IPython.display", "nn.playground").display
-        with self._current():
-            image = picture(self._maps)
-        style = f"<style>{_asset('still.css')}</style>"
-        page = f'<div class="buthow-still still-{self.model_id}">{style}{image}</div>'
-        display({"text/html": page, "text/plain": "A picture of the playground."}, raw=True)
+        self._show_still(update=False)
         bundle, metadata = self._repr_mimebundle_()
-        display(bundle, metadata=metadata, raw=True)
+        require("IPython.display", "nn.playground").display(bundle, metadata=metadata, raw=True)
+
+    def _show_still(self, update: bool) -> None:
+        """The page asks for an update whenever it has come to rest, so a saved notebook has that picture."""
+        name, style = f"still-{self.model_id}", f"<style>{_asset('still.css')}</style>"
+        with self._current():
+            page = f'<div class="buthow-still {name}">{style}{picture(self._maps)}</div>'
+        bundle = {"text/html": page, "text/plain": "A picture of the playground."}
+        require("IPython.display", "nn.playground").display(bundle, raw=True, display_id=name, update=update)
 
     def __repr__(self) -> str:
         return f"<Playground on {self._run.settings.data}: {self.model!r}, epoch {self.epoch:,}>"

@@ -1,66 +1,143 @@
-"""Saying why a run diverged or is stuck, and which settings would cure it."""
+"""Watching a run for trouble. `nn.diagnose` finds it, and this adds what the user did and a cure."""
 
 from __future__ import annotations
 
 from typing import Any, NamedTuple
 
+import numpy as np
+
+from autograd.support import bulk
 from autograd.views.text.notation import figure
-from nn.widget.experiment import Experiment
-from nn.widget.heat_maps import Look
+from nn.lessons.diagnosis import GUESSING, QUICK, Cause, examine, too_fast
+from nn.widget.experiment import Experiment, Moment
+
+_TITLES = {
+    "blocked": "Only the output layer is learning.",
+    "dead": "Units are dead.",
+    "linear": "No straight line will do.",
+    "saturated": "Units are saturated.",
+    "scale": "The data is not to scale.",
+    "symmetric": "Units are alike.",
+    "vanishing": "The gradient vanishes.",
+}
 
 
 class Notice(NamedTuple):
     title: str
     text: str
-    remedy: str = ""  # on a button, which makes the changes and starts again
-    changes: dict[str, Any] | None = None
+    remedy: str = ""  # on a button
+    changes: dict[str, Any] | None = None  # It makes these and starts again. With None, it undoes the edit.
 
 
-def divergence(run: Experiment) -> Notice:
-    """Explain the epoch that just failed. The run is as it was before that epoch."""
-    settings = run.settings
-    title = f"Training diverged {f'after epoch {run.epoch:,}' if run.epoch else 'in the first epoch'}."
-    kept = "The weights shown are the last ones before that."
-    if not settings.scale and run.source.needs_scaling:
-        largest = figure(max(abs(run.inputs).max(), abs(run.targets).max()), 3)
-        text = f"The data holds numbers as large as {largest}, so gradients are huge and steps overshoot."
-        return Notice(title, f"{text} {kept}", "Standardise and start again", {"scale": True})
-    if settings.optimizer != "adam" and settings.lr * settings.l2 > 1:
-        factor = figure(1 - 2 * settings.lr * settings.l2)
-        text = f"Each step multiplies every weight by 1 − 2 × rate × L2 = {factor}, so they flip and grow."
-        l2 = float(f"{min(0.001, 0.01 / settings.lr):.1g}")
-        return Notice(title, f"{text} {kept}", f"Start again with L2 at {l2:g}", {"l2": l2})
-    text = (
-        f"At a learning rate of {settings.lr:g}, a step jumped over the valley and landed higher on its "
-        "far side, and the larger gradient there made the next step longer still. "
-        f"The loss, {figure(run.curve[0, 1], 3)} at the start, exploded. {kept}"
-    )
-    return Notice(title, text, *_slower(run))
+class Watch:
+    """Follows a run from the user's last change. A notice stays until the next, and says when it was true."""
 
+    def __init__(self, run: Experiment, before_edit: Moment | None = None) -> None:
+        self.run, self.before_edit, self.start = run, before_edit, run.moment()
+        self._size = self._weight_size()
+        self._said: set[str] = set()
+        self._next_look = 1
+        self._at_start: set[str] | None = None
+        self.notice = self._edit = self._harmful_edit()
 
-def warning(run: Experiment, look: Look) -> Notice | None:
-    """Notice a run whose numbers are finite but which is getting nowhere."""
-    start, now, settings = run.curve[0, 1], run.losses[0], run.settings
-    if not run.epoch:
+    def _harmful_edit(self) -> Notice | None:
+        if (before := self.before_edit) is None:
+            return None
+        drawn = set(self.run.optimizer.parameters)
+        is_drawn = [p in drawn for p in self.run.parameters]
+        largest, was = (abs(np.array(moment.numbers))[is_drawn].max() for moment in (self.start, before))
+        text = f"It took the loss from {figure(before.loss, 3)} to {figure(self.start.loss, 3)}."
+        if largest > 10 * max(was, 1):
+            text += f" The largest weight is {figure(largest, 3)} in size, and was {figure(was, 3)}."
+            return Notice("An edit made a weight very large.", text, "Undo the edit")
+        if self.start.loss > 1.2 * before.loss + 0.2 * self.run.guessing:
+            return Notice("An edit raised the loss.", text, "Undo the edit")
         return None
-    if settings.hidden and settings.activation in ("step", "sign"):
-        text = f"The slope of {settings.activation} is 0, so no gradient gets back through it."
-        return Notice("Only the output layer is learning.", text, "Use tanh", {"activation": "tanh"})
-    if settings.activation == "relu":
-        for number, maps in enumerate(look.hidden, 1):
-            if not maps.any():
-                text = "Each gives 0 all over the picture. There relu is flat, so no gradient gets through."
-                remedy = "Use leaky_relu and start again", {"activation": "leaky_relu"}
-                return Notice(f"Every unit of hidden layer {number} is dead.", text, *remedy)
-    if now > 3 * start:
+
+    def train(self, epochs: int) -> None:
+        """Run more epochs, and look for trouble. If they diverge, explain that and raise."""
+        if self._at_start is None:  # What is wrong already is not the rate's doing.
+            self._at_start = {cause.kind for cause in examine(self.run.problem, QUICK).causes}
+        try:
+            self.run.train(epochs)
+        except FloatingPointError:
+            self.notice = self._divergence()
+            raise
+        if not self._edit and (notice := self._trouble()) and notice.title not in self._said:
+            self._said.add(notice.title)
+            self.notice = notice._replace(title=f"Epoch {self.run.epoch:,}: {notice.title}")
+
+    def _trouble(self) -> Notice | None:
+        run, settings, guess = self.run, self.run.settings, self.run.guessing
+        later = run.curve[run.curve[:, 0] > self.start.epoch]
+        epochs, first = np.unique(later[:, 0], return_index=True)
+        losses, who = [self.start.loss, *later[first, 1]], f"a rate of {settings.lr:g}"
+        causes = overshoot = too_fast(losses, guess, who)
+        # Steps that overshoot make the weights grow.
+        shrunk_below = 1 if overshoot else 0.6 if losses[-1] >= GUESSING * guess else 0
+        if (settings.l1 or settings.l2) and self._weight_size() < shrunk_below * self._size:
+            text = f"It pulls the weights towards 0, and the loss has gone to {figure(losses[-1], 3)}."
+            return Notice("The penalty is too strong.", text, "Start again with none", {"l1": 0, "l2": 0})
+        if (age := run.epoch - self.start.epoch) >= self._next_look:  # A look takes a few frames' time.
+            self._next_look = 2 * age
+            each = np.interp(range(age + 1), [0, *epochs - self.start.epoch], losses)
+            found = examine(run.problem, QUICK, each.tolist(), who)
+            overshoot = too_fast(each.tolist(), found.guessing, who)
+            # Units that flatten as the loss falls are doing no harm.
+            causes = [c for c in found.causes if c.kind != "saturated" or found.loss > 0.8 * guess]
+        elif "scale" in (self._at_start or ()):  # That makes any rate too high, and a look will say so.
+            return None
+        return self._notice(causes, bool(overshoot)) if causes else None
+
+    def _notice(self, causes: list[Cause], too_high: bool) -> Notice:
+        (first, *_), settings = causes, self.run.settings
+        broken = [c for c in causes if c.kind in {"dead", "saturated"} - (self._at_start or set())]
+        if first.kind == "rate" and too_high:
+            return Notice("Steps are too long.", first.finding, *self._slower())
+        if broken and first.kind != "scale":
+            text = f"Training at a learning rate of {settings.lr:g} did this. {broken[0].finding}"
+            return Notice("Steps are too long.", text, *self._slower())
+        if first.kind == "rate":
+            lr = max(float(f"{settings.lr * 10:.3g}"), 0.03)
+            return Notice("Steps are too short.", first.finding, f"Start again at {lr:g}", {"lr": lr})
+        changes: dict[str, Any]
+        remedy, changes = "Start again", {}
+        if first.kind == "scale":
+            remedy, changes = "Standardise and start again", {"scale": True}
+        elif first.kind in ("blocked", "linear", "vanishing"):
+            hidden = settings.hidden[:2] if first.kind == "vanishing" else settings.hidden or [8]
+            remedy, changes = "Start again with tanh", {"activation": "tanh", "hidden": hidden}
+        elif first.kind == "dead":
+            remedy, changes = "Start again with leaky_relu", {"activation": "leaky_relu"}
+        return Notice(_TITLES[first.kind], first.finding, remedy, changes)
+
+    def _divergence(self) -> Notice:
+        """Explain the epoch that just failed. The run is as it was before that epoch."""
+        run, settings = self.run, self.run.settings
+        title = f"Training diverged {f'after epoch {run.epoch:,}' if run.epoch else 'in the first epoch'}."
+        kept = "The weights shown are the last ones before that."
+        if self._edit:
+            return self._edit._replace(title=title, text=f"{self._edit.title} {self._edit.text}")
+        if not settings.scale and run.source.needs_scaling:
+            largest = figure(max(abs(run.inputs).max(), abs(run.targets).max()), 3)
+            text = f"The data holds numbers as large as {largest}, so gradients are huge and steps overshoot."
+            return Notice(title, f"{text} {kept}", "Standardise and start again", {"scale": True})
+        if settings.optimizer != "adam" and settings.lr * settings.l2 > 1:
+            factor = figure(1 - 2 * settings.lr * settings.l2)
+            text = (
+                f"Each step multiplies every weight by 1 − 2 × rate × L2 = {factor}, so they flip and grow."
+            )
+            l2 = float(f"{min(0.001, 0.01 / settings.lr):.1g}")
+            return Notice(title, f"{text} {kept}", f"Start again with L2 at {l2:g}", {"l2": l2})
         text = (
-            f"It began at {figure(start, 3)}. Unless you set a weight by hand, steps at a learning rate of "
-            f"{settings.lr:g} are overshooting the valley."
+            f"At a learning rate of {settings.lr:g}, a step jumped over the valley and landed higher, "
+            "where the larger gradient made the next step longer still."
         )
-        return Notice("The loss has gone up.", text, *_slower(run))
-    return None
+        return Notice(title, f"{text} {kept}", *self._slower())
 
+    def _slower(self) -> tuple[str, dict[str, Any]]:
+        lr = min(float(f"{self.run.settings.lr / 10:.3g}"), 0.03)
+        return f"Start again at {lr:g}", {"lr": lr}
 
-def _slower(run: Experiment) -> tuple[str, dict[str, Any]]:
-    lr = min(float(f"{run.settings.lr / 10:.3g}"), 0.03)
-    return f"Start again at {lr:g}", {"lr": lr}
+    def _weight_size(self) -> float:
+        return float(np.linalg.norm(self.run.problem.is_weight * bulk.read(self.run.optimizer.parameters)))

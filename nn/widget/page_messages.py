@@ -59,6 +59,11 @@ def frame(maps: Maps, look: Look) -> tuple[dict[str, Any], list[bytes]]:
         "epoch": run.epoch,
         "losses": [None if loss is None else figure(loss, 3) for loss in run.losses],
         "accuracy": look.accuracy,
+        "errors": [None if error is None else figure(error, 3) for error in look.errors],
+        # It changes with anything that a stepper, the code or a picture would show.
+        "version": str(
+            hash((repr(run.settings._replace(speed=1)), run.epoch, np.array(run.moment().numbers).tobytes()))
+        ),
     }
     # An activation under 1 is drawn pale, as it is; a larger one is scaled to fit.
     hidden = b"".join(shades(layer, least=1) for layer in look.hidden)

@@ -13,7 +13,8 @@ def script(run: Experiment) -> str:
     """Return the code for everything since the last reset."""
     parts = _data(run), _model(run), _training(run), _report(run)
     body = "\n\n".join("\n".join(lines) for lines in parts)
-    return ("import numpy as np\n" if "np." in body else "") + f"import nn\n\n{body}\n"
+    imports = ["zlib"] * (run.settings.data == OWN) + ["numpy as np"] * ("np." in body) + ["nn"]
+    return "".join(f"import {name}\n" for name in imports) + f"\n{body}\n"
 
 
 def _data(run: Experiment) -> Iterator[str]:
@@ -27,9 +28,10 @@ def _data(run: Experiment) -> Iterator[str]:
             yield f"inputs = np.column_stack([{', '.join(feature.code for feature in run.features)}])"
     if run.splits:
         options = f"test={run.settings.test!r}, seed={run.settings.data_seed}"
-        yield f"X_train, X_test, y_train, y_test = nn.datasets.split({name}, labels, {options})"
+        parts = "train_rows, test_rows, train_labels, test_labels"  # X_train may be the user's own.
+        yield f"{parts} = nn.datasets.split({name}, labels, {options})"
     else:
-        yield f"X_train, y_train = {name}, labels"
+        yield f"train_rows, train_labels = {name}, labels"
 
 
 def _model(run: Experiment) -> Iterator[str]:
@@ -47,12 +49,12 @@ def _model(run: Experiment) -> Iterator[str]:
     if not settings.scale:
         return
     yield "# The first layer standardises the inputs, and is not trained."
-    yield "spread = np.where(np.ptp(X_train, axis=0) > 0, X_train.std(axis=0), 1)"
+    yield "spread = np.where(np.ptp(train_rows, axis=0) > 0, train_rows.std(axis=0), 1)"
     yield "model.layers[0].weights = np.diag(1 / spread)"
-    yield "model.layers[0].biases = -X_train.mean(axis=0) / spread"
+    yield "model.layers[0].biases = -train_rows.mean(axis=0) / spread"
     if not run.source.classes:
         yield "# Nor is the last, which restores the units of y."
-        yield "heights = np.array(y_train, dtype=float)"
+        yield "heights = np.array(train_labels, dtype=float)"
         yield "size = float(heights.std()) if np.ptp(heights) else 1.0"
         yield "model.layers[-1].weights, model.layers[-1].biases = [[size]], [heights.mean()]"
         yield "loss = lambda output, target: nn.squared_error(output, target) / size**2"
@@ -77,7 +79,7 @@ def _training(run: Experiment) -> Iterator[str]:
                 penalties = {name: size for name in ("l1", "l2") if (size := getattr(settings, name))}
                 listed = ", ".join(f"{name}={given!r}" for name, given in (options | penalties).items())
                 loss = "loss=loss, " if settings.scale and not run.source.classes else ""
-                yield f"nn.fit(model, X_train, y_train, {loss}optimizer=optimizer, {listed})"
+                yield f"nn.fit(model, train_rows, train_labels, {loss}optimizer=optimizer, {listed})"
 
 
 def _edits(run: Experiment, numbers: dict[int, float]) -> Iterator[str]:
@@ -94,6 +96,6 @@ def _edits(run: Experiment, numbers: dict[int, float]) -> Iterator[str]:
 def _report(run: Experiment) -> Iterator[str]:
     part = "test" if run.splits else "train"
     if run.source.classes:
-        yield f"print('{part} accuracy', nn.accuracy(model, X_{part}, y_{part}))"
+        yield f"print('{part} accuracy', nn.accuracy(model, {part}_rows, {part}_labels))"
     else:
-        yield f"print('mean {part} error', abs(nn.predict(model, X_{part}) - y_{part}).mean())"
+        yield f"print('mean {part} error', abs(nn.predict(model, {part}_rows) - {part}_labels).mean())"

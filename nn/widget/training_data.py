@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import zlib
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -21,6 +22,7 @@ OWN = "yours"
 #: All but "three classes" are functions of nn.datasets.
 BUILT_IN = ["xor", "quadrants", "blobs", "circles", "moons", "spirals", "three classes", "plane", "hills"]
 _ROWS = 400
+_CHECKSUM = "zlib.crc32(rows.tobytes() + ' '.join(map(str, labels)).encode())"
 
 
 class Source(NamedTuple):
@@ -51,8 +53,8 @@ def built_in(name: str, noise: float, seed: int) -> Source:
     return Source(rows, labels, classes, [f"rows, labels = nn.datasets.{function}({call})"])
 
 
-def own(X: Any, y: Any, task: str | None) -> Source:
-    """Check the student's data, and return a copy of it."""
+def own(X: Any, y: Any, task: str | None, spelling: tuple[str, str]) -> Source:
+    """Check the student's data, and return a copy of it. `spelling` is their Python for X and y."""
     if X is None or y is None:
         raise TypeError("For your own data, pass both the rows and their labels: nn.playground(X, y).")
     if hasattr(X, "__len__") and len(X) > MAX_ROWS:
@@ -63,11 +65,12 @@ def own(X: Any, y: Any, task: str | None) -> Source:
     task = None if task is None else one_of("task", task, ["classification", "regression"])
     table, cells = read_pair(X, y, None)
     labels, classes = classes_in(cells, y, classify=None if task is None else task == "classification")
-    reading = "np.ravel(y)"  # the Python that gives one label for each row
+    reading = "np.ravel({y})"  # the Python that gives one label for each row
     if cells.ndim == 2:
-        reading = "np.array(list(y))[np.argmax(y, axis=1)]" if column_names(y) else "np.argmax(y, axis=1)"
+        reading = "np.argmax({y}, axis=1)"
+        reading = f"np.array(list({{y}}))[{reading}]" if column_names(y) else reading
     elif labels.dtype == object and set(map(type, labels)) != {str}:  # dates, say, or numbers among words
-        reading = "[str(label) for label in np.ravel(y)]"
+        reading = "[str(label) for label in np.ravel({y})]"
         labels, classes = classes_in(np.array([str(label) for label in np.ravel(y)], object), y)
     if classes and len(classes) < 2:
         raise ValueError(
@@ -84,9 +87,13 @@ def own(X: Any, y: Any, task: str | None) -> Source:
             f"The playground takes numbers up to {MAX_SIZE:g}, but the data holds {largest:.3g}."
         )
     shape = ".reshape(-1, 1)" if table.form == "number" else ""
+    reading = f"np.array({{X}}, dtype=float){shape}, {reading}"
+    read = dict(zip(["rows", "labels"], eval(reading.format(X="X", y="y"), {"np": np, "X": X, "y": y})))
+    checksum = eval(_CHECKSUM, {"zlib": zlib, **read})
     code = [
-        "# X and y are what you gave to the playground.",
-        f"rows, labels = np.array(X, dtype=float){shape}, {reading}",
+        f"rows, labels = {reading.format(X=spelling[0], y=spelling[1])}",
+        f"checksum = {_CHECKSUM}",
+        f"assert checksum == {checksum}, 'The playground was given other data.'",
     ]
     name = (column_names(y) or [None])[0] if np.shape(y)[1:] == (1,) else getattr(y, "name", None)
     return Source(rows, labels.copy(), classes, code, table.columns, "y" if name is None else str(name))

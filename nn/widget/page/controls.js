@@ -23,7 +23,7 @@ class Controls {
     parts.fewer.onclick = () => view.change(({ hidden }) => ({ hidden: hidden.slice(0, -1) }));
     parts.more.onclick = () => view.change(({ hidden }) => ({ hidden: [...hidden, hidden.at(-1) ?? 4].slice(0, view.scene.limits.layers) }));
     for (const field of this.fields) {
-      field.oninput = () => this.writeSliders();
+      field.oninput = () => field.type === "range" && this.writeSliders({ [field.name]: field.valueAsNumber });
       field.onchange = () => {
         const chosen = field.type === "checkbox" ? field.checked : JSON.parse(field.value);
         view.change(() => ({ [field.name]: chosen }));
@@ -41,6 +41,7 @@ class Controls {
         const words = (option) => (field.name === "speed" ? `${option}×` : WORDS[option] ?? option);
         field.replaceChildren(...options.map((option) => new Option(words(option), JSON.stringify(option))));
       }
+      if (field.type === "range") field.max = Math.max(current, (field.dataset.max ??= field.max));
       if (field.type === "checkbox") field.checked = current;
       else field.value = JSON.stringify(current);
     }
@@ -60,10 +61,11 @@ class Controls {
     return this.fields.find((field) => field.name === name);
   }
 
-  writeSliders() {
-    const noise = this.field("noise"), test = this.field("test");
-    this.parts.noise.value = noise.disabled ? "" : noise.value;
-    this.parts.test.value = test.disabled ? "" : `${Math.round(100 * test.value)}%`;
+  // The true settings, which a cell may have put between a slider's steps, or else what is being dragged.
+  writeSliders(dragged = {}) {
+    const { noise, test } = { ...this.view.scene.settings, ...dragged };
+    this.parts.noise.value = this.field("noise").disabled ? "" : figure(noise, 6);
+    this.parts.test.value = this.field("test").disabled ? "" : `${figure(100 * test, 6)}%`;
   }
 
   drawSets() {

@@ -3,7 +3,9 @@
 const PATIENCE = 2000; // milliseconds without an answer, before saying so
 const BURST = 0.15; // seconds of frames for one request, and so the longest that a click or a cell waits
 const READABLE = 100; // milliseconds between changes of the numbers, while it plays
-const LINGER = 3000; // milliseconds that a warning outlasts its cause while it plays, so that it does not flicker
+const REST = 300; // milliseconds of quiet, before the kernel redraws the picture that is saved with the notebook
+const WAITING = "Waiting for the kernel… If it was restarted, run this cell again.";
+const GONE = { title: "The kernel has restarted, or cannot be reached.", text: "Run this cell again to get a new playground." };
 
 class View {
   constructor(model, host) {
@@ -16,7 +18,9 @@ class View {
 
     const receive = (message, buffers) => this.receive(message, buffers), again = () => this.repaint(true);
     const resized = new ResizeObserver(again), themed = new MutationObserver(again), scheme = matchMedia("(prefers-color-scheme: dark)");
+    const lose = () => this.lose();
     model.on("msg:custom", receive);
+    model.on("comm_live_update", lose);
     this.watchSize = () => {
       resized.disconnect();
       resized.observe(this.parts.wiring);
@@ -28,16 +32,19 @@ class View {
     scheme.addEventListener("change", again);
     this.close = () => {
       model.off("msg:custom", receive);
+      model.off("comm_live_update", lose);
       resized.disconnect();
       themed.disconnect();
       scheme.removeEventListener("change", again);
       cancelAnimationFrame(this.painting);
       clearTimeout(this.timer);
+      clearTimeout(this.resting);
     };
     this.parts.close.onclick = () => {
       this.parts.sheet.hidden = true;
       this.parts.content.replaceChildren();
     };
+    this.parts.dismiss.onclick = () => this.ask({ do: "dismiss" });
     this.ask({ do: "open" });
   }
 
@@ -59,17 +66,28 @@ class View {
     if (this.waiting || !this.queue.length) return;
     const request = this.queue.shift();
     this.waiting = true;
-    this.timer = setTimeout(() => (this.parts.waiting.textContent = "Waiting for the kernel…"), PATIENCE);
-    this.model.send({ ...(typeof request === "function" ? request() : request), from: this.id });
+    clearTimeout(this.resting);
+    this.timer = setTimeout(() => (this.parts.waiting.textContent = WAITING), PATIENCE);
+    const message = { ...(typeof request === "function" ? request() : request), from: this.id };
+    try {
+      this.model.send(message);
+    } catch {
+      this.lose();
+    }
+  }
+
+  // No answer will come. If only the connection was lost, the next click tries again.
+  lose() {
+    clearTimeout(this.timer);
+    write(this.parts.waiting, "");
+    Object.assign(this, { notice: GONE, playing: false, waiting: false, queue: [] });
+    this.repaint();
   }
 
   receive(message, buffers) {
     const mine = message.to === this.id;
     if (message.frame) this.unpack(message, buffers);
-    this.playing = message.playing;
-    if (message.notice || message.scene || !this.playing || performance.now() > this.noticed + LINGER) {
-      Object.assign(this, { notice: message.notice, noticed: performance.now() });
-    }
+    if ("playing" in message) Object.assign(this, { playing: message.playing, notice: message.notice });
     if (mine) {
       clearTimeout(this.timer);
       this.waiting = false;
@@ -82,7 +100,17 @@ class View {
       if (!this.painting) this.tick();
     }
     if (this.scene && this.root.hidden) this.root.hidden = false;
-    this.repaint(Boolean(message.scene) || !message.frame);
+    this.repaint(Boolean(message.scene) || (!message.frame && "playing" in message));
+    this.keepStill();
+  }
+
+  keepStill() {
+    clearTimeout(this.resting);
+    if (this.playing || this.waiting || this.pictured === this.frame?.version) return;
+    this.resting = setTimeout(() => {
+      this.pictured = this.frame.version;
+      this.ask({ do: "still" });
+    }, REST);
   }
 
   unpack({ frame, scene }, buffers) {
@@ -117,7 +145,7 @@ class View {
     if (this.stale) {
       Object.assign(this, { stale: false, unseen: false, written: 0 });
       this.theme = readTheme(this.root, this.scene.colours);
-      for (const part of [this.controls, this.output, this.network]) part.layOut();
+      for (const part of [this.controls, this.network, this.output]) part.layOut();
     }
     this.network.paint();
     this.output.paint();
@@ -134,15 +162,20 @@ class View {
     write(parts.epoch, this.frame.epoch.toLocaleString("en"));
     parts.notice.hidden = !notice;
     if (notice) {
-      for (const name of ["title", "text", "remedy"]) write(parts[name], notice[name]);
+      for (const name of ["title", "text", "remedy"]) write(parts[name], notice[name] ?? "");
       parts.remedy.hidden = !notice.remedy;
-      parts.remedy.onclick = () => this.ask({ do: "reset", changes: notice.changes });
+      parts.remedy.onclick = () => this.ask(notice.changes ? { do: "reset", changes: notice.changes } : { do: "undo" });
+      parts.dismiss.hidden = notice === GONE;
     }
+    const old = Boolean(this.sheet) && this.sheet.version !== this.frame.version;
+    parts.sheet.classList.toggle("old", old);
+    write(parts.old, old ? "Out of date: the run has changed since." : "");
+    parts.refresh.hidden = !old || ("row" in this.sheet.request && !this.scene.points.row.includes(this.sheet.request.row));
   }
 
   showCode(code) {
     const listing = element("pre", {}, code), { copy } = this.parts;
-    this.showSheet(`This code repeats the run up to epoch ${this.frame.epoch.toLocaleString("en")}`, listing);
+    this.showSheet(`This code repeats the run up to epoch ${this.frame.epoch.toLocaleString("en")}`, listing, { do: "code" });
     Object.assign(copy, { hidden: false, textContent: "Copy" });
     copy.onclick = async () => {
       getSelection().selectAllChildren(listing); // ready for Ctrl-C, where the page may not use the clipboard
@@ -153,11 +186,13 @@ class View {
   showStepper(page, row) {
     const frame = element("iframe", { title: "Stepper", sandbox: "allow-scripts", allow: "fullscreen", srcdoc: page });
     const example = this.output.describe(this.scene.points.row.indexOf(row));
-    this.showSheet(`${example}, at epoch ${this.frame.epoch.toLocaleString("en")}`, frame);
+    this.showSheet(`${example}, at epoch ${this.frame.epoch.toLocaleString("en")}`, frame, { do: "stepper", row });
     this.parts.copy.hidden = true;
   }
 
-  showSheet(heading, content) {
+  showSheet(heading, content, request) {
+    this.sheet = { version: this.frame.version, request };
+    this.parts.refresh.onclick = () => this.ask(request);
     this.parts.heading.textContent = heading;
     this.parts.content.replaceChildren(content);
     this.parts.sheet.hidden = false;

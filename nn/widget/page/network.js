@@ -1,5 +1,8 @@
 // The network: a heat map in each unit, and an edge for each weight.
 
+const LINE = 16; // pixels for a line of text
+const ROOMY = 52; // pixels between layers, for their buttons to stand side by side
+
 class Network {
   constructor(view) {
     Object.assign(this, { view, parts: view.parts, showing: "weights", edges: [], units: [] });
@@ -23,19 +26,24 @@ class Network {
   // Place the units and the edges. Each edge knows its weight's position among the parameters.
   layOut() {
     const { scene } = this.view, { wiring, units } = this.parts;
+    // Every input and output gets a line for its name, and every unit room to be clicked.
+    wiring.style.minHeight = `${Math.max(380, 76 + LINE * Math.max(scene.features.length, ...scene.sizes))}px`;
+    // If the layers and the names cannot share a row with the output, they take the whole width.
+    const longest = Math.min(24, Math.max(...scene.features.map(({ label }) => label.length)));
+    this.view.root.classList.toggle("wide", 0.64 * this.view.root.clientWidth - 50 < 60 + 7.2 * longest + 32 * scene.sizes.length);
     const { clientWidth: width, clientHeight: height } = wiring;
     const focused = [...units.querySelectorAll("button")].indexOf(document.activeElement);
     const counts = [scene.features.length, ...scene.sizes], last = counts.length - 1;
-    const room = (names) => Math.min(0.22 * width, 10 + 7.2 * Math.max(...names.map((name) => name.length)));
+    const room = (names) => Math.min(0.4 * width, (width - 42 - 32 * last) / (counts[last] > 1 ? 2 : 1), 10 + 7.2 * Math.max(...names.map((name) => name.length)));
     const outputs = counts[last] > 1 ? scene.classes : [""];
-    const left = counts[0] > 24 ? 10 : room(scene.features.map((feature) => feature.label)), right = room(outputs);
-    const gap = (width - left - right - 42) / last, top = 48;
+    const left = room(scene.features.map((feature) => feature.label)), right = room(outputs);
+    const gap = (width - left - right - 42) / last, top = gap < ROOMY ? 72 : 48;
     Object.assign(this, { width, height, units: [], edges: [] });
     units.replaceChildren();
 
     let before = [], index = 0;
     counts.forEach((count, column) => {
-      const pitch = Math.min(52, (height - top) / count), size = Math.min(40, 0.45 * gap, Math.max(4, 0.84 * pitch));
+      const pitch = Math.min(52, (height - top) / count), size = Math.min(40, (gap < ROOMY ? 0.6 : 0.45) * gap, Math.max(4, 0.84 * pitch));
       const x = Math.round(left + 21 + column * gap), first = top + (height - top - (count - 1) * pitch) / 2;
       units.append(this.heading(column, last, x, gap));
       const made = Array.from({ length: count }, (_, j) => {
@@ -46,7 +54,7 @@ class Network {
         const label = column === 0 ? scene.features[j].label : column === last ? outputs[j] : "";
         unit.name = label || (column === last ? "output" : `unit ${j + 1} of layer ${column}`);
         button.ariaLabel = unit.name;
-        if (label && pitch >= 13) button.append(element("span", {}, label));
+        if (label) button.append(element("span", {}, label));
         if (column === 0) this.makeInput(unit);
         else {
           const incoming = before.map((from) => ({ from, to: unit, index: index++ }));
@@ -93,8 +101,8 @@ class Network {
       onclick: () => this.view.change(({ hidden }) => ({ hidden: hidden.map((n, k) => (k === column - 1 ? Math.min(most, Math.max(1, n + by)) : n)) })),
     }, text);
     const buttons = element("span", { className: "count" }, button("−", "Remove a unit from", -1), button("+", "Add a unit to", 1));
-    if (gap < 52) buttons.style.zoom = gap / 52;
-    heading.append(buttons, element("small", {}, gap < 52 ? size : plural(size, "unit")));
+    buttons.classList.toggle("stacked", gap < ROOMY);
+    heading.append(buttons, element("small", {}, gap < ROOMY ? size : plural(size, "unit")));
     return heading;
   }
 
@@ -200,15 +208,31 @@ class Network {
 
   edit(event, title, fields) {
     const { editor, tip } = this.parts;
+    const id = Math.random(), opener = event.target;
+    const close = () => {
+      editor.replaceChildren();
+      editor.hidden = true;
+      opener.focus({ preventScroll: true });
+    };
+    // Leaving a field applies it, so Escape has the kernel take back all that this editor did.
+    editor.onkeydown = (event) => {
+      if (event.key !== "Enter" && event.key !== "Escape") return;
+      event.preventDefault();
+      event.stopPropagation();
+      if (event.key === "Enter" && !Number.isFinite(event.target.valueAsNumber)) return event.target.select();
+      event.target.blur();
+      if (event.key === "Escape") this.view.ask({ do: "cancel", editor: id });
+      close();
+    };
     editor.replaceChildren(element("b", {}, title), ...fields.map(([name, index]) => {
       const field = element("input", { type: "number", step: "any", value: this.written(index) });
       field.dataset.index = index;
-      field.onchange = () => Number.isFinite(field.valueAsNumber) && this.view.ask({ do: "edit", index, number: field.valueAsNumber });
-      field.onkeyup = ({ key }) => (editor.hidden ||= key === "Escape" || (key === "Enter" && fields.length === 1));
+      field.onchange = () => Number.isFinite(field.valueAsNumber) && this.view.ask({ do: "edit", index, number: field.valueAsNumber, editor: id });
       return element("label", {}, name, field);
-    }));
+    }), element("small", {}, "Enter applies, and Escape cancels."));
     tip.hidden = true;
     this.view.float(editor, event, this.parts.wiring.getBoundingClientRect().right); // clear of the picture that it changes
+    editor.querySelector("input").focus({ preventScroll: true });
     editor.querySelector("input").select();
   }
 }

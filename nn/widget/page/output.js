@@ -42,7 +42,7 @@ class Output {
     this.writeLegend();
     const total = scene.counts[0] + scene.counts[1];
     this.parts.hint.textContent = [
-      "Click a point to step through its backward pass.",
+      scene.classes ? "" : `“Off by” is the mean error, in the units of ${scene.target}.`,
       scene.columns.length > 2 ? "This is a slice: the other columns take their likeliest values at each spot." : "",
       spot.length < total ? `${spot.length.toLocaleString("en")} of ${total.toLocaleString("en")} rows are drawn.` : "",
     ].join(" ");
@@ -207,10 +207,10 @@ class Output {
   }
 
   write() {
-    const { losses, accuracy } = this.view.frame;
+    const { losses, accuracy, errors } = this.view.frame;
     accuracy.forEach((right, k) => {
       write(this.parts[`loss-${k}`], losses[k] ?? "no test data");
-      write(this.parts[`right-${k}`], right === null ? "" : `${Math.floor(100 * right + 1e-9)}% right`);
+      write(this.parts[`right-${k}`], errors[k] ? `off by ${errors[k]}` : right === null ? "" : `${Math.floor(100 * right + 1e-9)}% right`);
     });
   }
 }

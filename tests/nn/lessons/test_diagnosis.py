@@ -158,7 +158,8 @@ def test_steps_that_solve_the_problem_are_no_fault():
 def test_a_large_column_or_target_is_named():
     X, y = MOONS
     table = pd.DataFrame({"age": X[:, 0], "année": 2000 + X[:, 1]})
-    assert "Column 'ann\\xe9e' has numbers of about 2e+03" in repr(nn.diagnose(dead_model(), table, y))
+    assert "Column 'année' has numbers of about 2,000" in repr(nn.diagnose(dead_model(), table, y))
+    assert "Column 'ann\\xe9e'" in fit(nn.MLP(2, [8, 1], "tanh", "sigmoid", seed=0), table, y).verdict
     assert "scale: y has numbers" in repr(nn.diagnose(nn.MLP(2, [8, 1], seed=0), X, 1e4 + X[:, 0]))
 
 

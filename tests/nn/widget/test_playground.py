@@ -162,6 +162,7 @@ def test_the_default_network_learns_every_data_set(name):
     demo = nn.playground(name)
     start = demo.losses[0]
     demo.train(200)
+    assert Page(demo).message["notice"] is None
     if name in ("plane", "hills"):
         assert demo.losses[0] < start / 10 and demo.accuracy == (None, None)
     else:
@@ -312,7 +313,7 @@ def test_regression_answers_in_the_units_of_y():
     demo = nn.playground(x, y, hidden=[])
     demo.train(300)
     assert nn.predict(demo.model, [[1950], [1960]]) == pytest.approx([100_000, 103_000], abs=10)
-    assert_repeats(demo, X=x, y=y)
+    assert_repeats(demo, x=x, y=y)
 
 
 @pytest.mark.parametrize(
@@ -336,7 +337,7 @@ def test_labels_in_any_form(y, task, classes):
     demo.train(3)
     assert Page(demo).scene["classes"] == (classes and list(map(str, classes)))
     assert demo.losses[1] is None
-    assert_repeats(demo, X=X4, y=y)
+    assert_repeats(demo, X4=X4, y=y)
 
 
 @pytest.mark.parametrize(
@@ -533,9 +534,84 @@ def test_a_run_that_is_stuck_says_why():
     assert "slope of step is 0" in page.ask("step")["notice"]["text"]
 
     demo.set(activation="relu")
-    demo.model.layers[0].biases = [-100, -100]
-    assert page.ask("step")["notice"]["title"] == "Every unit of hidden layer 1 is dead."
+    demo.model.layers[0].biases = [-5, -5]
+    assert "All 2 units of layer 1 are off" in page.ask("step")["notice"]["text"]
 
-    demo.set(activation="tanh")
-    demo.model.layers[1].biases = [100]
-    assert page.ask("step")["notice"]["title"] == "The loss has gone up."
+
+@pytest.mark.parametrize(
+    ("data", "start", "epochs", "then", "words", "cure"),
+    [
+        ("spirals", {}, 200, {"lr": 1}, "rate of 1 the loss rose", {"lr": 0.03}),
+        ("spirals", {}, 200, {"l2": 1}, "penalty is too strong", {"l1": 0, "l2": 0}),
+        *[
+            ("circles", {"activation": "relu", "seed": s}, 0, {"lr": 10}, "rate of 10", {"lr": 0.03})
+            for s in (0, 1)
+        ],
+        ("circles", {}, 0, {"lr": 1e-5}, "rate is too low", {"lr": 0.03}),
+        ("circles", {}, 0, {"hidden": []}, "linear", {"activation": "tanh", "hidden": [8]}),
+    ],
+)
+def test_a_ruined_run_names_the_setting_until_the_user_acts(data, start, epochs, then, words, cure):
+    demo = nn.playground(data, **start)
+    demo.train(epochs)
+    demo.set(**then)
+    page = Page(demo)
+    notices = [page.ask("step")["notice"] for _ in range(40)]
+    notice = next(filter(None, notices))
+    assert words in notice["title"] + notice["text"] and notice["changes"] == cure
+    assert all(later == notice for later in notices[notices.index(notice) :])
+    assert page.ask("play", on=False)["notice"] == notice
+    assert page.ask("dismiss")["notice"] is page.ask("step")["notice"] is None
+    page.ask("reset", changes=cure)
+    demo.train(40)
+    assert page.message["notice"] is None
+
+
+@pytest.mark.parametrize("in_a_cell", [False, True])
+def test_a_harmful_edit_is_blamed_and_can_be_undone_even_after_training(in_a_cell):
+    demo = nn.playground("moons")
+    demo.train(30)
+    page, before = Page(demo), weights(demo.model)
+    assert page.ask("edit", index=0, number=before[0] + 0.01)["notice"] is None
+    if in_a_cell:
+        demo.model.layers[-1].biases = [1000]
+    else:
+        page.ask("edit", index=len(before) - 1, number=1000)
+    for request in "tick", "step", "step":
+        notice = page.ask(request)["notice"]
+        assert notice["remedy"] == "Undo the edit" and "rate" not in notice["text"]
+    assert page.ask("undo")["notice"] is None and weights(demo.model) == before
+    assert_repeats(demo)
+
+
+def test_cancelling_takes_back_only_what_that_editor_did():
+    demo = nn.playground("xor", hidden=[])
+    page, (_, w2, b) = Page(demo), weights(demo.model)
+    for editor, index, number in (1, 0, 5), (2, 1, 6), (2, 1, 7), (2, 2, 8):
+        page.ask("edit", index=index, number=number, editor=editor)
+    page.ask("cancel", editor=3)
+    assert weights(demo.model) == [5, 7, 8]
+    page.ask("cancel", editor=2)
+    assert weights(demo.model) == [5, w2, b]
+
+
+def test_the_code_uses_the_callers_names_and_checks_the_data():
+    X_train, y_train = flowers()
+    demo = nn.playground(X_train[["height", "width"]], y=y_train)
+    demo.train(2)
+    for _ in range(2):  # It leaves those names as they were.
+        made = assert_repeats(demo, X_train=X_train, y_train=y_train, X=X4, y=XOR)
+        assert made["X_train"] is X_train and made["y_train"] is y_train
+    for other in {"X_train": X_train + 1}, {"y_train": y_train[::-1]}:
+        with pytest.raises(AssertionError, match="other data"):
+            exec(demo.code, made | other)
+    pair = X_train, y_train
+    assert "np.array(X_train, dtype=float), np.ravel(y_train)" in nn.playground(*pair).code
+
+
+def test_a_regression_shows_its_error_in_the_units_of_y():
+    x = np.linspace(0, 1, 50)
+    demo = nn.playground(x, 1e4 * x**2)
+    X_train, X_test, y_train, y_test = demo.data
+    errors = [abs(nn.predict(demo.model, X) - y).mean() for X, y in [(X_train, y_train), (X_test, y_test)]]
+    assert list(map(float, Page(demo).message["frame"]["errors"])) == pytest.approx(errors, rel=0.01)

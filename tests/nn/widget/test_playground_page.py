@@ -143,6 +143,9 @@ def test_other_cells_run_while_it_plays(book):
     book.run("demo.pause(); demo.set(lr=0.007)")
     book.expect("verb").to_have_text("Play")
     book.expect(book.field("lr")).to_have_value("0.007")
+    book.run("demo.set(noise=0.8, test=0.333)")
+    book.expect("noise").to_have_text("0.8")
+    assert (book.field("noise").input_value(), book["test"].inner_text()) == ("0.8", "33.3%")
 
 
 def test_layers_units_and_inputs_come_and_go(book):
@@ -184,8 +187,13 @@ def test_a_weight_and_a_bias_are_edited(book):
     book.page.keyboard.type("-4\n")
     book.expect("editor").to_be_hidden()
     book.button("output").click()
-    for key in ["2", "Tab", "0", "Enter", "Escape"]:
+    for key in ["2", "Tab", "0", "Enter"]:
         book.page.keyboard.press(key)
+    book.expect("editor").to_be_hidden()
+    book.button("output").click()
+    for key in ["7", "Tab", "8", "Escape"]:
+        book.page.keyboard.press(key)
+    book.expect("editor").to_be_hidden()
     # z is 2 in the bottom row and −2 in the top one, and each row has one point of each class.
     book.expect("loss-0").to_have_text(f"{math.log(1 + math.exp(2)) - 1:.3g}")
     assert book.value("[p.data for p in demo.model.parameters()]") == [0, -4, 2]
@@ -220,6 +228,10 @@ def test_a_click_on_a_point_opens_its_stepper(book):
     assert float(loss[2].replace("−", "-")) == pytest.approx(
         -math.log(book.value("demo.model([1, 0]).data")), rel=1e-3
     )
+    book.run("demo.model.layers[0].biases = [1, 1]; demo.train(0)")
+    book.expect("old").to_contain_text("Out of date")
+    book.button("Refresh").click()
+    book.expect("old").to_be_empty()
     book.button("Close").click()
     assert book["content"].locator("iframe").count() == 0
 
@@ -236,6 +248,9 @@ def test_the_python_on_the_page_gives_the_same_weights(book):
     assert isinstance(made["optimizer"], nn.SGD)
     expected = book.value("[p.data for p in demo.model.parameters()]")
     assert [p.data for p in made["model"].parameters()] == pytest.approx(expected, abs=1e-9)
+    book.expect("old").to_be_empty()
+    book.button("circles").click()
+    book.expect("old").to_contain_text("Out of date")
 
 
 def test_divergence_is_explained_and_cured_with_a_click(book):
@@ -248,6 +263,37 @@ def test_divergence_is_explained_and_cured_with_a_click(book):
     book.expect("notice").to_be_hidden()
     book.step()
     assert book.field("lr").input_value() == "0.03" and book["notice"].is_hidden()
+
+
+def test_a_notice_stays_through_a_pause_and_moves_nothing(book):
+    book.show("lr=10")
+    place = book["wiring"].bounding_box()
+    book["play"].click()
+    book.wait_for_epoch(20)
+    book["play"].click()
+    book.expect("verb").to_have_text("Play")
+    assert "rate of 10" in book["text"].inner_text() and book["remedy"].is_visible()
+    assert book["wiring"].bounding_box() == place
+    book.button("Dismiss").click()
+    book.expect("notice").to_be_hidden()
+
+
+def test_many_columns_and_layers_stay_readable_in_a_small_window(book):
+    size = book.page.viewport_size
+    book.page.set_viewport_size({"width": 1024, "height": 1900})
+    try:
+        table = "pd.DataFrame([range(30), range(1, 31)]).add_prefix('column ')"
+        book.show(f"{table}, [0, 1], hidden=[3] * 6")
+        names = (
+            book["units"]
+            .locator(".unit span")
+            .evaluate_all("all => all.map((x) => x.scrollWidth - x.clientWidth)")
+        )
+        assert names == [0] * 30
+        first, second = (book.button(f"Add a unit to layer {k}").bounding_box() for k in (1, 2))
+        assert first["width"] >= 22 and first["x"] + first["width"] <= second["x"]
+    finally:
+        book.page.set_viewport_size(size)
 
 
 def test_awkward_labels_stay_text(book):
@@ -281,14 +327,25 @@ def test_it_follows_the_theme(book):
     book.expect(book.page.locator(".buthow-playground")).to_have_css("background-color", "rgb(255, 255, 255)")
 
 
-def test_a_saved_notebook_shows_a_picture_until_it_is_run(book):
+def test_a_saved_notebook_shows_the_run_as_last_paused_and_a_restart_is_noticed(book):
     book.show()
     picture = book.page.locator(".buthow-still img")
+    book["play"].click()
+    book.wait_for_epoch(3)
+    book["play"].click()
+    book.expect("verb").to_have_text("Play")
+    caption = re.compile(f"at epoch {book.epoch():,}\\.")
+    book.expect(picture).to_have_attribute("alt", caption)
     assert picture.is_hidden()
     book.lab.command(book.page, "docmanager:save")
+    book.page.evaluate("jupyterapp.shell.currentWidget.sessionContext.restartKernel()")
+    book["play"].click()
+    book.expect("notice").to_contain_text("Run this cell again")
+
     saved = (book.lab.folder / "playground.ipynb").read_text(encoding="utf-8")
     (book.lab.folder / "copy.ipynb").write_text(saved, encoding="utf-8")
     book.lab.visit(book.page, "copy.ipynb")
     book.expect(picture).to_be_visible()
+    book.expect(picture).to_have_attribute("alt", caption)
     book.show()
     assert picture.is_hidden()
