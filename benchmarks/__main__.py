@@ -20,6 +20,7 @@ SECTIONS = [
     "views",
     "explanations",
     "playground",
+    "grading",
 ]
 VERDICTS = {True: "met", False: "**missed**", None: ""}
 

@@ -1,140 +1,223 @@
-"""The ops that a learner's class may have, and the trials that tell what is wrong with one."""
+"""The trials that tell which ops are wrong, and how."""
 
 from __future__ import annotations
 
-import inspect
-from collections.abc import Iterator, Sequence, Set
-from typing import Any, NamedTuple
+import dis
+import re
+import traceback
+from collections.abc import Callable, Iterator, Sequence
+from types import CodeType
 
-from autograd import ops
 from autograd.checks.review.findings import Finding
+from autograd.checks.review.op_forms import Form
+from autograd.checks.review.timed_calls import contained, place_of
 from autograd.checks.review.trials import Bench, Trial, same
-from autograd.engine import Value
+from autograd.support.foreign_nodes import attributes
 
-Points = Sequence[tuple[float, ...]]
-
-_PAIRS: Points = [(2.0, 3.0), (-1.5, 0.4), (0.7, -2.5), (-0.6, -1.25)]
-_POSITIVE: Points = [(2.0, 3.0), (0.3, -1.5)]
-_ANY: Points = [(0.5,), (-1.5,), (2.0,)]
-_DOMAINS: dict[str, Points] = {
-    **dict.fromkeys(["log", "log1p", "sqrt"], _POSITIVE),
-    **dict.fromkeys(["asin", "acos"], ((0.5,), (-0.3,))),
+# What an input gets from the root under each slip in the chain rule, by the local derivative and the result.
+_HABITS: dict[str, Callable[[float, float], float]] = {
+    "nothing": lambda local, out: 0,
+    "unscaled": lambda local, out: 1,
+    "plus": lambda local, out: 1 + local,
+    "minus": lambda local, out: -local,
+    "number": lambda local, out: local * out,
+    "twice": lambda local, out: 2 * local,
 }
 
 
-class Form(NamedTuple):
-    """One way to write an op."""
+class OpCheck:
+    """One form of an op, tried by itself at each of its points. `mistake` is the first that was found."""
 
-    op: str
-    method: str
-    expression: str
-    points: Points = _PAIRS
-    optional: bool = False  # A class may refuse it, as micrograd refuses a node as the exponent.
+    def __init__(self, bench: Bench, form: Form) -> None:
+        self.bench, self.form = bench, form
+        self.trials: list[Trial] = []
+        for point in form.points:
+            self.trials.append(self.run("y = {}", point))
+            if not self.trials[-1].actual:
+                break
+        self.called = set[CodeType]().union(*(trial.outcome.called for trial in self.trials))
+        self.failure = next((trial for trial in self.trials if not trial.passed), None)
+        self.mistake = self._misplaced_rule() or (self._alone(self.failure) if self.failure else None)
 
+    def run(self, template: str, point: Sequence[float]) -> Trial:
+        if self.form.expression.endswith(")"):  # A call needs no brackets around it.
+            template = re.sub(r"\((\{0?\})\)", r"\1", template)
+        return self.bench.run(template.format(self.form.expression), point, self.form.spelling)
 
-ADD, MULTIPLY = Form("+", "__add__", "a + b"), Form("*", "__mul__", "a * b")
-_OPERATORS = [ADD, MULTIPLY, Form("-", "__sub__", "a - b"), Form("/", "__truediv__", "a / b")]
-_OTHERS = [
-    Form("neg", "__neg__", "-a"),
-    *(Form("**", "__pow__", f"a ** {n}") for n in (3, 2, -1)),
-    Form("**", "__pow__", "a ** 0.5", _POSITIVE, optional=True),
-    Form("**", "__pow__", "a ** b", _POSITIVE, optional=True),
-    Form("**", "__rpow__", "3 ** a"),
-    Form("abs", "__abs__", "abs(a)"),
-    *(
-        Form(name, name, f"a.{name}()", _DOMAINS.get(name, _ANY))
-        for name, row in ops.TABLE.items()
-        if hasattr(Value, name) and (len(row.partials) == 1 or name in ("elu", "leaky_relu"))
-    ),
-    *(Form(name, name, f"a.{name}(b)") for name in ("maximum", "minimum", "atan2")),
-]
-
-
-def method_of(engine: type, form: Form) -> Any:
-    return getattr(engine, form.method, None)
-
-
-def _has(engine: type, form: Form) -> bool:
-    method = method_of(engine, form)
-    if inspect.isfunction(method) and not form.method.startswith("__"):
-        try:
-            inspect.signature(method).bind(*range(1 + form.expression.endswith("(b)")))
-        except TypeError:  # It has our name but other arguments, so we cannot know what it means.
+    @property
+    def is_refused(self) -> bool:
+        """Whether the class declines a form that it need not have, as opposed to breaking on it."""
+        if not self.form.optional or self.failure is None:
             return False
-    return callable(method)
+        outcome = self.failure.outcome
+        if self.form.expression == "a ** b":  # A power written for plain exponents trips over a node.
+            unwrapped = self.failure.unwrapped == self.failure.names[0]
+            return outcome.refused or unwrapped or outcome.error.startswith("TypeError")
+        return outcome.refused or outcome.error.startswith("TypeError: unsupported operand type(s) for **")
 
+    @property
+    def habits(self) -> list[str]:
+        """The slips in the chain rule that would give these very gradients, at every point."""
+        if not all(trial.right_value for trial in self.trials):
+            return []
+        edges = [
+            (x, local, t.expected[0]) for t in self.trials for x, local in zip(t.actual[1:], t.expected[1:])
+        ]
+        found = [
+            name for name, rule in _HABITS.items() if all(same([x], [rule(*rest)]) for x, *rest in edges)
+        ]
+        for a, b in ((1, 0), (0, 1)) if len(self.trials[0].expected) == 3 else ():
+            if all(trial.gave([a * trial.expected[1], b * trial.expected[2]]) for trial in self.trials):
+                found.append("half")
+        return found
 
-def forms_of(engine: type) -> list[Form]:
-    """Return the forms that the class has, and those that its operators oblige it to have."""
-    operators = [form for form in _OPERATORS if _has(engine, form)]
-    return [
-        *operators,
-        *(form._replace(expression=f"a {form.op} 3") for form in operators),
-        *(Form(form.op, f"__r{form.method[2:]}", f"3 {form.op} a") for form in operators),
-        *(form for form in _OTHERS if _has(engine, form)),
-    ]
-
-
-def alone(bench: Bench, form: Form) -> Trial:
-    """Return the first trial of the op by itself that fails, or else the last."""
-    for point in form.points:
-        trial = bench.run(f"y = {form.expression}", point)
-        if not trial.passed:
-            break
-    return trial
-
-
-def mistake_alone(bench: Bench, form: Form, trial: Trial) -> Finding:
-    """Say why the op failed by itself."""
-    if method_of(bench.engine, form) is None:
-        return Finding.of("reflected", trial, form.method)
-    if not trial.actual:
-        plain = form.expression == f"a {form.op} 3" and form.op != "**"
-        return Finding.of("numbers" if plain else "raises", trial, form.op)
-
-    value, *grads = trial.expected
-    signs_only = same([*map(abs, trial.actual[1:])], [*map(abs, grads)])
-    if form.op in ("-", "neg") and signs_only and not same(trial.actual[1:], grads):
-        kind = "sign"
-    elif not same(trial.actual[:1], [value]):
-        kind = (
-            "reversed" if form.method == "__rtruediv__" and same([trial.actual[0] * value], [1]) else "value"
-        )
-    else:
-        kind = "swapped" if len(grads) == 2 and trial.gave(grads[::-1]) else "local"
-    return Finding.of(kind, trial, form.method if form.method.startswith("__r") else form.op)
-
-
-def mistakes_in_company(bench: Bench, form: Form, broken: Set[object]) -> Iterator[Finding]:
-    """Try an op that is right by itself under another op, over one, and with an input used twice.
-
-    `broken` holds the code of the methods that failed by themselves.
-    """
-
-    def fails(trial: Trial) -> bool:
-        # In a subclass, a - b can call b's __rsub__. A wrong number from there is not this op's doing.
-        wrong_number = bool(trial.actual) and not same(trial.actual[:1], trial.expected[:1])
-        return not trial.passed and not (wrong_number and trial.outcome.called & broken)
-
-    for point in form.points[:2]:
-        locals = bench.run(f"y = {form.expression}", point).expected[1:]
-        trial = bench.run(f"y = ({form.expression}) * c", point)
-        if fails(trial):
-            forgot = any(same([x], [local]) for x, local in zip(trial.actual[1:], locals) if local)
-            yield _in_company("upstream" if forgot else "gradient", trial, form)
-        if form in (ADD, MULTIPLY) and fails(trial := bench.run(f"y = a {form.op} a", point)):
-            yield _in_company("overwrite" if trial.gave([trial.expected[1] / 2]) else "gradient", trial, form)
-        for i, (leaf, local) in enumerate(zip("ab", locals), 1):
-            trial = bench.run(f"y = ({form.expression}) + {leaf}", point)
-            if fails(trial):
-                kept_one = trial.actual and any(same([trial.actual[i]], [one]) for one in (local, 1))
-                yield _in_company("overwrite" if kept_one else "gradient", trial, form)
-            trial = bench.run(
-                f"{leaf} = c * d\ny = {form.expression}", (point[0], point[-1], point[i - 1], 1.0)
+    def _alone(self, trial: Trial) -> Finding:
+        """Say why the op failed by itself."""
+        form, (value, *grads) = self.form, trial.expected
+        if form.function is None:
+            kind = "reflected"
+        elif not trial.actual:
+            kind = (
+                "numbers" if re.fullmatch(r"a [-+*/] [\d.]+|[\d.]+ [-+*/] a", form.expression) else "raises"
             )
-            if fails(trial):
-                yield _in_company("inputs" if trial.actual[-2:] == [0, 0] else "gradient", trial, form)
+            kind = (
+                kind if re.match("AttributeError|TypeError|AssertionError", trial.outcome.error) else "raises"
+            )
+        elif form.op in ("-", "neg") and self._only_signs_differ(trial):
+            kind = "sign"
+        elif not trial.right_value:
+            kind = (
+                "reversed"
+                if form.name == "__rtruediv__" and same([trial.actual[0] * value], [1])
+                else "value"
+            )
+        else:
+            kind = "swapped" if len(grads) == 2 and trial.gave(grads[::-1]) else "local"
+        return Finding.of(kind, trial, form.place)
+
+    @staticmethod
+    def _only_signs_differ(trial: Trial) -> bool:
+        actual, expected = trial.actual[1:], trial.expected[1:]
+        return same([*map(abs, actual)], [*map(abs, expected)]) and not same(actual, expected)
+
+    def _misplaced_rule(self) -> Finding | None:
+        """Find an op that stores its rule in an input, which is right by luck in small graphs."""
+        bench, form = self.bench, self.form
+
+        def replaced() -> list[str]:
+            leaves = {name: bench.layout.leaf(x) for name, x in zip("ab", (*form.points[0], 3.0))}
+            before = [attributes(leaf) for leaf in leaves.values()]
+            eval(form.spelling[1], dict(bench.scope), leaves)
+            return [
+                name
+                for leaf, old in zip(leaves.values(), before)
+                for name, held in attributes(leaf).items()
+                if callable(held) and held is not old.get(name) and held is getattr(leaf, name)
+            ]
+
+        names = contained(replaced).result if self.trials[0].actual else None
+        if not names or (trial := self.run("y = ({0}) + ({0})", form.points[0])).passed:
+            return None
+        finding = Finding.of("misplaced", trial, form.place)
+        for step in dis.get_instructions(code) if (code := form.code) else ():
+            if code and step.opname == "STORE_ATTR" and step.argval == names[0] and step.positions:
+                line = traceback.FrameSummary(code.co_filename, step.positions.lineno, code.co_name)
+                return finding._replace(actual=f"{finding.actual}\n{place_of(line)}")
+        return finding
+
+    def in_company(self, broken: set[CodeType | None]) -> Iterator[Finding]:
+        """Try an op that is right by itself over another op, under one, and with an input used twice.
+
+        `broken` holds the code of the methods that failed by themselves.
+        """
+        form = self.form
+
+        def fails(trial: Trial) -> bool:
+            # In a subclass, a - b can call b's __rsub__. A wrong number from there is not this op's doing.
+            return not trial.passed and not (
+                trial.actual and not trial.right_value and trial.outcome.called & broken
+            )
+
+        def found(kind: str, trial: Trial) -> Finding:
+            return Finding.of(kind if trial.actual else "raises", trial, form.place)
+
+        for point, alone in zip(form.points[:2], self.trials):
+            locals = dict(zip("ab", alone.expected[1:]))
+            for leaf, x in zip(locals, point):
+                if fails(trial := self.run(f"{leaf} = c * d\ny = {{}}", (point[0], point[-1], x, 1.0))):
+                    yield found("inputs" if trial.actual[-2:] == [0, 0] else "gradient", trial)
+            if fails(trial := self.run("y = ({}) * c", point)):
+                forgot = any(
+                    same([x], [local]) for x, local in zip(trial.actual[1:], locals.values()) if local
+                )
+                yield found("upstream" if forgot else "gradient", trial)
+            if form.expression == f"a {form.op} b" and fails(
+                trial := self.bench.run(f"y = a {form.op} a", point)
+            ):
+                kept_one = any(
+                    trial.gave([x])
+                    for x in self.bench.run(f"y = {form.expression}", point[:1] * 2).expected[1:]
+                )
+                yield found("overwrite" if kept_one else "gradient", trial)
+            for leaf, local in locals.items():
+                if fails(trial := self.run(f"y = ({{}}) + {leaf}", point)):
+                    kept_one = bool(trial.actual) and any(same([trial.grads[leaf]], [x]) for x in (local, 1))
+                    yield found("overwrite" if kept_one else "gradient", trial)
 
 
-def _in_company(kind: str, trial: Trial, form: Form) -> Finding:
-    return Finding.of(kind if trial.actual else "raises", trial, form.op)
+def helpers_of(check: OpCheck, checks: Sequence[OpCheck]) -> set[CodeType]:
+    """Return the code of the other ops that this one is built from."""
+    return check.called & {other.form.code for other in checks} - {check.form.code}
+
+
+def try_in_company(checks: Sequence[OpCheck]) -> None:
+    """Look for more mistakes in the ops that are right by themselves. The first two, + and *, must be."""
+    broken = {check.form.code for check in checks if check.mistake}
+    right = [check for check in checks if not check.mistake and "0.5" not in check.form.expression]
+    for check in right:
+        check.mistake = min(
+            check.in_company(broken), key=lambda found: found.kind == "gradient", default=None
+        )
+    # The company is + and *, so a mistake in those spoils the others' trials in every way but its own.
+    kinds = [check.mistake.kind for check in checks[:2] if check.mistake and check.mistake.kind != "gradient"]
+    for check in right if kinds else ():
+        if check.mistake and check.mistake.kind not in (["inputs"] if "inputs" in kinds else kinds):
+            check.mistake = None
+
+
+def first_causes(checks: Sequence[OpCheck], walk_is_wrong: bool) -> list[Finding]:
+    """Return the ops' mistakes, less those that only follow from another, and with each habit said once."""
+    missing = [c.form.op for c in checks if c.form.function is None]
+    causes: list[OpCheck] = []
+    for check in sorted(checks, key=lambda check: len(helpers_of(check, checks))):
+        if check.mistake is None:
+            continue
+        helpers = helpers_of(check, checks)
+        follows = (
+            any(other.form.code in helpers or other.form.function == check.form.function for other in causes)
+            or (walk_is_wrong and (helpers or check.mistake.kind == "gradient"))
+            or any(
+                re.search(rf"for {re.escape(op)}=?: '(int|float)' and", check.mistake.actual)
+                for op in missing
+            )
+        )
+        if check.form.function is None or not follows:
+            causes.append(check)
+    causes.sort(key=checks.index)
+
+    habits = [habit for check in causes if check.failure for habit in check.habits]
+    merged: dict[object, Finding] = {}
+    for check in causes:
+        finding = check.mistake
+        assert finding is not None
+        key: object = finding.kind
+        shared = [habit for habit in check.habits if check.failure and habits.count(habit) > 1]
+        if shared and finding.kind != "misplaced":
+            key, finding = shared[0], finding._replace(kind=shared[0])
+        elif finding.kind in ("local", "value"):  # Each wrong formula is a mistake of its own.
+            key = finding.kind, finding.ops
+        elif finding.kind == "raises":
+            key = re.sub(r"\W", "", finding.actual.partition("\n")[0])
+        first = merged.setdefault(key, finding)
+        merged[key] = first._replace(ops=tuple(dict.fromkeys(first.ops + finding.ops)))
+    return list(merged.values())

@@ -1,78 +1,181 @@
-"""Calling code that may raise, print, recurse for ever or never return."""
+"""Calling code that may raise, print, recurse for ever or never return, with no thread or process.
+
+A trace function counts the lines that run, so an endless loop gets the same verdict on any machine.
+"""
 
 from __future__ import annotations
 
+import builtins
+import dis
+import io
 import os
+import signal
 import sys
-import threading
 import traceback
-from collections.abc import Callable
-from contextlib import redirect_stdout
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, redirect_stderr, redirect_stdout
 from dataclasses import dataclass, field
 from time import monotonic
 from types import CodeType, FrameType
 from typing import Any
 
-PATIENCE = 3.0  # seconds for one call; a sound engine needs a thousandth of that
+LINES = 100_000  # for one call; a small program needs a few hundred
+PATIENCE = 5.0  # seconds for one call, in case it waits or its lines are slow
+_NOT_THEIRS = os.path.dirname(os.path.dirname(os.path.dirname(__file__))) + os.sep, "<review>", "<frozen"
+_JUMP_TO_ITSELF = bytes([dis.opmap["JUMP_BACKWARD"], 1])  # `while True: pass`, which starts no new line
 _DEEPEST = 10_000  # With Python's own limit raised, endless recursion could crash the process.
 
 
 @dataclass
 class Outcome:
     result: Any = None
-    error: str = ""  # what was raised, and where
+    error: str = ""  # what was raised, and on a second line where
+    refused: bool = False  # The error came from a `raise` or an `assert`.
     hung: bool = False
-    lines: int = 0  # how many lines of Python ran
-    called: set[CodeType] = field(default_factory=set)
+    timed_out: bool = False  # It hung without using up its lines.
+    lines: int = 0
+    places: set[tuple[CodeType, int]] = field(default_factory=set)  # each line that ran
+
+    @property
+    def called(self) -> set[CodeType]:
+        return {code for code, _ in self.places}
 
 
-def contained(function: Callable[[], Any]) -> Outcome:
-    """Call the function in a thread of its own, silently, and stop it if it takes too long."""
-    outcome, depth, deadline = Outcome(), 0, monotonic() + PATIENCE
+class _Stop(BaseException):
+    """Ends a call. Raising it turns tracing off, so if a bare `except` drops it, it turns that on again."""
 
-    def watch(frame: FrameType, event: str, _: Any) -> Any:
-        nonlocal depth
-        if monotonic() > deadline:
-            outcome.hung = True
-            raise SystemExit
-        if event == "line":
+    def __del__(self) -> None:
+        self.args[0].resume(sys._getframe().f_back)
+
+
+class _Watch:
+    def __init__(self, lines: int) -> None:
+        self.outcome, self.limit, self.deadline = Outcome(), lines, monotonic() + PATIENCE
+        self.depth = 0
+        self.running = False
+        self.importing: FrameType | None = None  # An import's lines are not counted.
+
+    def run(self, function: Callable[[], Any]) -> None:
+        previous, self.running = sys.gettrace(), True
+        sys.settrace(self.trace)
+        try:
+            self.outcome.result = function()
+        finally:
+            self.running = False
+            sys.settrace(previous)
+
+    def trace(self, frame: FrameType, event: str, _: Any) -> Any:
+        if event in ("line", "opcode"):
+            outcome = self.outcome
+            outcome.places.add((frame.f_code, frame.f_lineno))
             outcome.lines += 1
-        elif event == "return":
-            depth -= 1
+            if outcome.lines > self.limit or monotonic() > self.deadline:
+                self.stop()
         elif event == "call":
-            outcome.called.add(frame.f_code)
-            if (depth := depth + 1) > _DEEPEST:
+            if self.importing:
+                return None
+            if frame.f_code.co_filename.startswith("<frozen importlib"):
+                self.importing = frame
+            if _JUMP_TO_ITSELF in frame.f_code.co_code:
+                frame.f_trace_opcodes = True
+            self.depth += 1
+            if self.depth > _DEEPEST:
                 raise RecursionError("maximum recursion depth exceeded")
-        return watch
+        elif event == "return":
+            self.depth -= 1
+            if frame is self.importing:
+                self.importing = None
+        return self.trace
 
-    def work() -> None:
-        sys.settrace(watch)
-        try:
-            outcome.result = function()
-        except BaseException as error:
-            sys.settrace(None)
-            outcome.error = _describe(error)
+    def stop(self, *_: Any) -> None:
+        if self.running:
+            self.outcome.hung, self.outcome.timed_out = True, self.outcome.lines <= self.limit
+            raise _Stop(self)
 
-    worker = threading.Thread(target=work, daemon=True)
-    with open(os.devnull, "w", encoding="utf-8") as nowhere, redirect_stdout(nowhere):
-        try:
-            worker.start()
-        except RuntimeError:  # A browser has no threads, so there it runs in this one.
-            callers = sys.gettrace()
-            work()
-            sys.settrace(callers)
-        else:
-            worker.join(PATIENCE * 1.2)  # One that waits, and so runs no line, is left behind.
-    if outcome.hung or worker.is_alive():
+    def resume(self, frame: FrameType | None) -> None:
+        if self.running:
+            while frame and frame.f_code is not _Watch.run.__code__:
+                frame.f_trace, frame = self.trace, frame.f_back
+            sys.settrace(self.trace)
+
+
+def contained(function: Callable[[], Any], lines: int = LINES) -> Outcome:
+    """Call the function silently, and stop it if it runs more than this many lines or takes too long."""
+    watch = _Watch(lines)
+    outcome, place = watch.outcome, ""
+    try:
+        with _alone(), _alarm(watch.stop):
+            watch.run(function)
+    except KeyboardInterrupt:
+        raise
+    except BaseException as error:
+        outcome.error = describe(error)
         place = outcome.error.partition("\n")[2]
-        return Outcome(error=f"no answer after {PATIENCE:g} seconds\n{place}".strip(), hung=True)
+        outcome.refused = _raises_on_purpose(error)
+    if outcome.hung:
+        spent = f"{PATIENCE:g} seconds" if outcome.timed_out else f"{lines:,} lines"
+        outcome.result, outcome.refused = None, False
+        outcome.error = f"no answer after {spent}\n{place}".strip()
     return outcome
 
 
-def _describe(error: BaseException) -> str:
-    """Return the error on one line, and on the next the place in the caller's code that raised it."""
-    text = " ".join(traceback.format_exception_only(error)[0].split())[:200]
-    for frame in reversed(traceback.extract_tb(error.__traceback__, limit=-5)):
-        if os.path.dirname(frame.filename) != os.path.dirname(__file__) and frame.name != "<module>":
-            return f"{text}\nin {frame.name}, line {frame.lineno}: {frame.line}".removesuffix(": ")
+@contextmanager
+def _alone() -> Iterator[None]:
+    """Drop what is printed, and let nothing wait for the keyboard."""
+
+    def no_input(*_: Any) -> str:
+        raise EOFError("input() gets no answer during a review")
+
+    asks, builtins.input = builtins.input, no_input
+    try:
+        with redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()):
+            yield
+    finally:
+        builtins.input = asks
+
+
+@contextmanager
+def _alarm(ring: Callable[..., None]) -> Iterator[None]:
+    """Wake a call that sleeps or waits, and so runs no line, where the system has a signal for that."""
+    try:
+        earlier = signal.getitimer(signal.ITIMER_REAL)
+        handler = signal.signal(signal.SIGALRM, ring)
+    except (AttributeError, OSError, ValueError):  # Windows, Pyodide, or not the main thread
+        earlier = None
+    if earlier is None:
+        yield
+        return
+    signal.setitimer(signal.ITIMER_REAL, PATIENCE, 0.1)
+    try:
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, *earlier)
+        signal.signal(signal.SIGALRM, handler or signal.SIG_DFL)
+
+
+def _raises_on_purpose(error: BaseException) -> bool:
+    last = error.__traceback__
+    while last and last.tb_next:
+        last = last.tb_next
+    return last is not None and dis.opname[last.tb_frame.f_code.co_code[last.tb_lasti]] == "RAISE_VARARGS"
+
+
+def describe(error: BaseException) -> str:
+    """Return the error on one line, and on the next the place in the learner's code that raised it."""
+    if isinstance(error, SyntaxError):
+        return printable(f"{type(error).__name__}: {error.msg}") + f"\nin line {error.lineno}"
+    text = printable(" ".join(traceback.format_exception_only(error)[0].split()))
+    for frame in reversed(traceback.extract_tb(error.__traceback__, limit=-8)):
+        if not frame.filename.startswith(_NOT_THEIRS):
+            return f"{text}\n{place_of(frame)}"
     return text
+
+
+def place_of(frame: traceback.FrameSummary) -> str:
+    where = "" if frame.name == "<module>" else f"{frame.name}, "
+    return printable(f"in {where}line {frame.lineno}: {frame.line}".removesuffix(": "))
+
+
+def printable(text: str, limit: int | None = 200) -> str:
+    """Return a learner's text on one short line, with nothing in it that a terminal would obey."""
+    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text[:limit])

@@ -3,23 +3,19 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cache
 from math import isclose
-from textwrap import indent
-from typing import Any
+from types import CodeType
+from typing import Any, NamedTuple
 
-from autograd.checks.review.timed_calls import Outcome, contained
+from autograd.checks.review.timed_calls import LINES, Outcome, contained, printable
 from autograd.custom import defop
 from autograd.engine import Value
+from autograd.support.foreign_nodes import Layout
 
 POINT = (2.0, 3.0, 5.0, 7.0)  # a, b, c and d, unless a trial says otherwise
-
-_SPELLINGS = {
-    "data": ("data", "value", "val"),
-    "grad": ("grad", "gradient"),
-    "backward": ("backward", "backprop", "backwards"),
-}
 
 # Engines differ on these ops' constants, so their slopes are held against their own values.
 _BY_CONVENTION = re.compile(r"a\.(leaky_relu|elu|gelu)\(\)")
@@ -30,119 +26,147 @@ def same(xs: Sequence[float], ys: Sequence[float]) -> bool:
     return all(isclose(x, y, rel_tol=1e-4, abs_tol=1e-7) for x, y in zip(xs, ys, strict=True))
 
 
+class Reading(NamedTuple):
+    """What a program left in the learner's nodes."""
+
+    numbers: list[float]  # y's number, then each leaf's gradient
+    grads: dict[str, float]  # of every node that the program names
+    unwrapped: str  # where a node stands in place of a number, as "a.grad"
+    nodes: dict[str, Any]
+
+
 @dataclass
 class Trial:
     """A program that computes y from leaves, and its results: y's number, then each leaf's gradient."""
 
     code: str  # as the learner would type it
+    build: Callable[[], dict[str, Any]]  # runs that, and returns its nodes by name
     names: list[str]
     expected: list[float]
-    actual: list[float]  # empty if the program raised
-    root_grad: float
     outcome: Outcome
+    actual: list[float]  # empty if the program raised
+    grads: dict[str, float]
+    unwrapped: str
+    nodes: dict[str, Any]
 
     @property
     def passed(self) -> bool:
-        return bool(self.actual) and same(self.actual, self.expected)
+        return self.gave(self.expected[1:])
+
+    @property
+    def right_value(self) -> bool:
+        """Whether it ran, with plain numbers, and y was right."""
+        return self.gave([])
 
     def gave(self, grads: Sequence[float]) -> bool:
         """Say whether y was right and the first leaves got these gradients."""
-        return bool(self.actual) and same(self.actual[: len(grads) + 1], [self.expected[0], *grads])
+        ran = bool(self.actual) and not self.unwrapped
+        return ran and same(self.actual[: len(grads) + 1], [self.expected[0], *grads])
 
 
-class Hung(Exception):
-    """A trial gave no answer, which ends the review. Its one argument is the Trial."""
+class TimedOut(Exception):
+    """A trial used all its time, which ends the review. Its one argument is the Trial."""
 
 
+@dataclass
 class Bench:
     """A learner's class, with what we have learnt about how to drive it."""
 
-    def __init__(self, engine: type) -> None:
-        self.engine = engine
-        self.spelling = {word: word for word in _SPELLINGS}
-        self.sets_root = False  # whether we set the root's gradient, to see past a class that does not
+    layout: Layout
+    backward: str = "{}.backward()"  # how to start a pass from a node
+    scope: Mapping[str, Any] = field(default_factory=dict)  # their functions, and the class, by name
+    sets_root: bool = False  # whether we set the root's gradient, to see past a class that does not
+    kept: list[Any] = field(default_factory=list)  # Nodes stay alive, or a stale set of ids would match anew.
 
-    def first_look(self) -> Outcome:
-        """Find what the class calls things. The result is a new leaf's number and gradient."""
+    def run(
+        self,
+        source: str,
+        point: Sequence[float] = POINT,
+        spelling: tuple[str, str] = ("", ""),
+        lines: int = LINES,
+    ) -> Trial:
+        """Run `source`, whose leaves are among a, b, c and d, and then backward from y if it has not.
 
-        def look() -> list[float]:
-            leaf = self.engine(2.0)
-            for word, spellings in _SPELLINGS.items():
-                self.spelling[word] = next((name for name in spellings if hasattr(leaf, name)), word)
-            getattr(leaf, self.spelling["backward"])
-            return [self._read(leaf, "data"), self._read(leaf, "grad")]
-
-        return contained(look)
-
-    def _read(self, node: Any, word: str) -> float:
-        x = getattr(node, self.spelling[word])
-        x = x() if callable(x) else x
-        if isinstance(x, self.engine):
-            return self._read(x, "data")
-        return 0.0 if x is None and word == "grad" else float(x.item() if hasattr(x, "item") else x)
-
-    def run(self, source: str, point: Sequence[float] = POINT, passes: int = 1, rounds: int = 0) -> Trial:
-        """Run `source`, whose leaves are among a, b, c and d, and then backward from y.
-
-        With `rounds`, do so that many times on the same leaves, zeroing them first as a training loop does.
+        It is written for our engine. `spelling` is a piece of it, and what theirs needs in its place.
         """
         numbers = dict(zip("abcd", (*point, *POINT[len(point) :])))
         leaves = {name: x for name, x in numbers.items() if _is_leaf(source, name)}
-        data, grad, backward = self.spelling.values()
+        source += "" if source.endswith(".backward()") else "\ny.backward()"
+        theirs = self._translated(source.replace(*spelling))
 
-        def theirs() -> list[float]:
-            nodes = {name: self.engine(x) for name, x in leaves.items()}
-            for _ in range(rounds or 1):
-                for node in nodes.values() if rounds else ():
-                    setattr(node, grad, 0.0)
-                y = _build(source, nodes)
-                if not hasattr(y, backward):
-                    raise TypeError(f"y is of type {type(y).__name__}, but an op must return a new node")
-                for _ in range(passes):
-                    if self.sets_root:
-                        setattr(y, grad, 1.0)
-                    getattr(y, backward)()
-            return [self._read(y, "data"), *(self._read(node, "grad") for node in (*nodes.values(), y))]
+        def build() -> dict[str, Any]:
+            nodes = self.execute(theirs, leaves)
+            return {name: node for name, node in nodes.items() if isinstance(node, self.layout.family)}
 
-        shown = source + f"\ny.{grad} = 1.0" * self.sets_root + f"\ny.{backward}()" * passes
-        if rounds:
-            zeroing = "".join(f"{name}.{grad} = " for name in leaves) + "0.0"
-            shown = f"for _ in range({rounds}):\n" + indent(f"{zeroing}\n{shown}", "    ")
-        outcome = contained(theirs)
-        *actual, root_grad = outcome.result or [0.0]
-        setup = (
-            f"{', '.join(leaves)} = {', '.join(f'{self.engine.__name__}({x!r})' for x in leaves.values())}"
-        )
-        names = [f"y.{data}", *(f"{name}.{grad}" for name in leaves)]
-        expected = self._expected(source, leaves, numbers["a"], passes)
-        trial = Trial(f"{setup}\n{shown}", names, expected, actual, root_grad, outcome)
-        if outcome.hung:
-            raise Hung(trial)
+        outcome = contained(lambda: self._read(build(), list(leaves)), lines)
+        kind = printable(self.layout.leaf.__name__)
+        setup = f"{', '.join(leaves)} = {', '.join(f'{kind}({x!r})' for x in leaves.values())}"
+        names = [f"y.{self.layout.number}", *(f"{name}.{self.layout.gradient}" for name in leaves)]
+        expected = self._expected(source, leaves, numbers["a"], spelling)
+        reading = outcome.result or Reading([], {}, "", {})
+        trial = Trial(f"{setup}\n{theirs}", build, names, expected, outcome, *reading)
+        if outcome.timed_out:
+            raise TimedOut(trial)
         return trial
 
-    def _expected(self, source: str, leaves: dict[str, float], a: float, passes: int) -> list[float]:
-        names = {}
+    def execute(self, source: str, leaves: Mapping[str, float]) -> dict[str, Any]:
+        """Run a program in their spelling on new leaves of their class, and return its variables."""
+        variables = {name: self.layout.leaf(x) for name, x in leaves.items()}
+        self.kept.append(variables)
+        try:
+            exec(_compiled(source), dict(self.scope), variables)  # our own program, which the report shows
+        finally:
+            if not isinstance(y := variables.get("y"), self.layout.family) and "y" in variables:
+                raise TypeError(f"y is of type {type(y).__name__}, but an op must return a new node")
+        return variables
+
+    def _translated(self, source: str) -> str:
+        def start(match: re.Match[str]) -> str:
+            indent, root = match.groups()
+            seed = f"{indent}{root}.{self.layout.gradient} = 1.0\n" * self.sets_root
+            return seed + indent + self.backward.format(root)
+
+        source = source.replace(".grad ", f".{self.layout.gradient} ")
+        return re.sub(r"^( *)(\w+)\.backward\(\)", start, source, flags=re.M)
+
+    def _read(self, nodes: dict[str, Any], leaves: list[str]) -> Reading:
+        layout = self.layout
+        grads = {name: layout.gradient_of(node) for name, node in nodes.items()}
+        places = [(name, attribute) for attribute in (layout.number, layout.gradient) for name in nodes]
+        wrapped = [
+            f"{name}.{attribute}"
+            for name, attribute in places
+            if isinstance(getattr(nodes[name], attribute or "", None), layout.family)
+        ]
+        # If even the root's 1 is a node, that is by design: such gradients can be differentiated again.
+        unwrapped = wrapped[0] if wrapped and f"y.{layout.gradient}" not in wrapped else ""
+        return Reading(
+            [layout.number_of(nodes["y"]), *(grads[name] for name in leaves)], grads, unwrapped, nodes
+        )
+
+    def _expected(
+        self, source: str, leaves: dict[str, float], a: float, spelling: tuple[str, str]
+    ) -> list[float]:
+        variables: dict[str, Any] = {name: Value(x) for name, x in leaves.items()}
         if match := _BY_CONVENTION.search(source):
-            method, h = match[1], 1e-2
+            forward, h = f"y = {match[0].replace(*spelling)}", 1e-2
             near = contained(
-                lambda: [self._read(getattr(self.engine(a + k * h), method)(), "data") for k in range(-2, 3)]
+                lambda: [
+                    self.layout.number_of(self.execute(forward, {"a": a + k * h})["y"]) for k in range(-2, 3)
+                ]
             ).result
             if near and all(abs(y) < 1e6 for y in near):
                 slope = (near[0] - 8 * near[1] + 8 * near[3] - near[4]) / (12 * h)
-                names["own"] = defop(method, lambda _: near[2], lambda *_: slope)
+                variables["own"] = defop(match[1], lambda _: near[2], lambda *_: slope)
                 source = source.replace(match[0], "own(a)")
-        nodes = {name: Value(x) for name, x in leaves.items()}
-        y = _build(source, nodes | names)
-        for _ in range(passes):
-            y.backward()
-        return [y.data, *(node.grad for node in nodes.values())]
+        exec(_compiled(source), variables)
+        return [variables["y"].data, *(variables[name].grad for name in leaves)]
 
 
 def _is_leaf(source: str, name: str) -> bool:
-    return re.search(rf"\b{name}\b", source) is not None and f"{name} = " not in source
+    return re.search(rf"\b{name}\b", source) is not None and not re.search(rf"\b{name} = ", source)
 
 
-def _build(source: str, names: Mapping[str, Any]) -> Any:
-    scope = dict(names)
-    exec(source, scope)  # The programs are our own, and the report shows them as they ran.
-    return scope["y"]
+@cache
+def _compiled(source: str) -> CodeType:
+    return compile(source, "<review>", "exec")

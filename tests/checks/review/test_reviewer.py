@@ -1,6 +1,7 @@
 import math
 import sys
 import threading
+import time
 
 import pytest
 
@@ -177,43 +178,43 @@ def test_endless_recursion_is_stopped_whatever_pythons_limit():
     assert "RecursionError" in finding.actual
 
 
+def spin(*_):
+    while True:
+        print("still here")
+
+
+def stubborn(*_):
+    while True:
+        try:
+            while True:
+                pass
+        except:  # noqa: E722
+            pass
+
+
+@pytest.mark.parametrize("loop", [spin, stubborn])
 @pytest.mark.parametrize("method", ["__init__", "backprop", "exp"])
-def test_an_endless_loop_is_stopped_and_located(method, monkeypatch, capsys):
-    spinning = []
-
-    def spin(*_):
-        spinning.append(threading.current_thread())
-        while True:
-            print("still here")
-
-    monkeypatch.setattr(timed_calls, "PATIENCE", 0.7)
-    (finding,) = review(patched(**{method: spin})).mistakes
-    (thread,) = spinning
-    thread.join(10)
-    assert (finding.kind, thread.is_alive(), capsys.readouterr().out) == ("hangs", False, "")
-    assert "in spin, line" in finding.actual
-
-
-def test_it_needs_no_thread(monkeypatch):
-    def refuse(thread):
-        raise RuntimeError("can't start new thread")
-
-    monkeypatch.setattr(threading.Thread, "start", refuse)
+def test_an_endless_loop_is_stopped_with_no_thread_or_signal(method, loop, monkeypatch, capsys):
+    monkeypatch.delattr("threading.Thread.start")
+    monkeypatch.delattr("signal.getitimer", raising=False)
     tracer = sys.gettrace()
-    assert not review(tape()).mistakes
-    assert kinds(review(patched(backprop=lambda x: 1 / 0)).mistakes) == ["raises"]
-    assert sys.gettrace() is tracer
+    (finding,) = review(patched(**{method: loop})).mistakes
+    assert (finding.kind, capsys.readouterr().out, sys.gettrace()) == ("hangs", "", tracer)
+    assert f"in {loop.__name__}, line" in finding.actual
 
 
-def test_a_class_that_blocks_is_left_behind(monkeypatch):
-    release = threading.Event()
-    monkeypatch.setattr(timed_calls, "PATIENCE", 0.7)
-    report = review(patched(backprop=lambda x: release.wait()))
-    release.set()
-    assert kinds(report.mistakes) == ["hangs"]
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no alarm signal.")
+@pytest.mark.parametrize("wait", [lambda x: time.sleep(60), lambda x: threading.Event().wait(60)])
+def test_a_class_that_waits_is_woken(wait, monkeypatch):
+    monkeypatch.setattr(timed_calls, "PATIENCE", 0.5)
+    assert kinds(review(patched(backprop=wait)).mistakes) == ["hangs"]
 
 
-def test_a_class_that_is_only_too_slow_on_a_deep_graph_passes_with_advice(monkeypatch):
+def test_nothing_waits_for_the_keyboard():
+    assert "input() gets no answer" in review(patched(exp=lambda x: input())).mistakes[0].actual
+
+
+def test_a_class_that_is_only_too_slow_on_a_deep_graph_passes_with_advice():
     engine = tape()
     backward = engine.backward
 
@@ -222,10 +223,9 @@ def test_a_class_that_is_only_too_slow_on_a_deep_graph_passes_with_advice(monkey
             pass
         backward(self)
 
-    monkeypatch.setattr(timed_calls, "PATIENCE", 0.7)
     engine.backward = slow
     report = review(engine)
-    assert report and kinds(report.advice) == ["depth"]
+    assert report and kinds(report.advice) == ["depth", "overflow"]
 
 
 def test_the_learners_text_stays_text():
@@ -237,6 +237,14 @@ def test_the_learners_text_stays_text():
     report = review(engine)
     assert "<b> has 1 mistake" in str(report)
     assert "ValueError: </pre><script>R&D" in str(report)
+
+
+def test_a_finding_builds_its_program_again():
+    engine = tape("swapped")
+    nodes = review(engine).mistakes[0].nodes()
+    assert {name: (type(node), node.value, node.grad) for name, node in nodes.items()} == {
+        "a": (engine, 2, 2), "b": (engine, 3, 3), "y": (engine, 6, 1),
+    }  # fmt: skip
 
 
 def test_an_instance_is_refused():

@@ -1,0 +1,1 @@
+"""`buthow review`: a review of each of many students' files, in a process of its own."""

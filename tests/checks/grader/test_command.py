@@ -1,0 +1,154 @@
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from nn.commands import main
+from tests.checks.review.learners import CLOSURES, NETWORK, PAIRS, edited
+
+WRONG = edited(PAIRS, r"1 - t \* t", "1 - t")
+NO_BIAS = edited(NETWORK, r"self.w \+ \[self.b\]", "self.w")
+
+
+def notebook(*cells):
+    return json.dumps({"cells": [{"cell_type": "code", "source": cell.splitlines(True)} for cell in cells]})
+
+
+@pytest.fixture
+def hand_in(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+    def hand_in(files):
+        for name, text in files.items():
+            (path := Path("class", name)).parent.mkdir(parents=True, exist_ok=True)
+            path.write_text(text, "utf-8")
+
+    return hand_in
+
+
+def graded(capsys, *arguments):
+    status = main(["review", "--json", *arguments])
+    results = json.loads(capsys.readouterr().out)
+    assert all(list(result) == ["file", "passed", "score", "mistakes"] for result in results)
+    assert status == (0 if all(result["passed"] for result in results) else 1)
+    return {
+        Path(result["file"]).relative_to("class").as_posix(): (
+            result["score"],
+            *(m["kind"] for m in result["mistakes"]),
+        )
+        for result in results
+    }
+
+
+def test_a_bad_submission_costs_that_student_alone(hand_in, capsys):
+    cases = {
+        "right.py": (f"import random\nrandom.seed(0)\nprint('[')\nopen('litter', 'w')\n{PAIRS}", 1),
+        "autograd.py": (CLOSURES, 1),
+        "random.py": (WRONG, 0.875, "local"),
+        "José 2.0.py": (f"\ufeff{PAIRS}\nif __name__ == '__main__': input()", 1),
+        "asks.py": (f"{PAIRS}\ninput()", 0, "load"),
+        "crashes.py": ("import os\nos._exit(3)", 0, "load"),
+        "exits.py": ("raise SystemExit", 0, "load"),
+        "syntax.py": ("class Value(:", 0, "load"),
+        "empty.py": ("", 0, "interface"),
+        "ours.py": ("from autograd import Value", 0, "interface"),
+        "damaged.ipynb": ("{", 0, "load"),
+    }
+    hand_in({name: text for name, (text, *_) in cases.items()})
+    assert graded(capsys, "class", "--timeout", "60") == {name: case[1:] for name, case in cases.items()}
+    assert sorted(path.name for path in Path().rglob("*")) == sorted([*cases, "class"])
+
+
+def test_a_file_that_hangs_is_stopped(hand_in, capsys):
+    hand_in({"spins.py": "while True: pass", "sleeps.py": "import time\ntime.sleep(600)"})
+    assert graded(capsys, "class", "--timeout", "1") == {"spins.py": (0, "slow"), "sleeps.py": (0, "slow")}
+
+
+def test_a_notebook_is_graded_on_its_last_definitions_and_its_experiments_are_not_run(hand_in, capsys):
+    patch = (
+        "def sine(x): return make(math.sin(x.data), 'sin', (x, SIGN * math.cos(x.data)))\nValue.sin = sine"
+    )
+    hand_in(
+        {
+            "a.ipynb": notebook(
+                "%matplotlib inline\n!pip install x\nimport absent",
+                WRONG,
+                "a = = 1",
+                PAIRS,
+                "while True: pass",
+            ),
+            "b.ipynb": notebook(PAIRS, "SIGN = -1", patch, "input()"),
+            "c.ipynb": notebook(CLOSURES, NO_BIAS),
+            ".ipynb_checkpoints/a.ipynb": notebook(WRONG),
+        }
+    )
+    expected = {"a.ipynb": (1,), "b.ipynb": (0.889, "local"), "c.ipynb": (0.909, "parameters")}
+    assert graded(capsys, "class") == expected
+
+
+def test_a_students_folder_is_one_submission(hand_in, capsys):
+    hand_in(
+        {
+            "ann/engine.py": CLOSURES,
+            "ann/nn.py": f"from engine import Value\n{NO_BIAS}\nwhile True: pass",
+            "bo/autograd/engine.py": CLOSURES,
+            "bo/autograd/nn.py": f"from autograd.engine import Value\n{NO_BIAS}",
+            "cy/grad/__init__.py": "from .engine import Value",
+            "cy/grad/engine.py": f"from . import settings\n{CLOSURES}",
+            "cy/grad/settings.py": "",
+            "cy/grad/nn.py": f"from .engine import Value\n{NETWORK}",
+            "di/notes.py": "print('to do')",
+        }
+    )
+    assert graded(capsys, "class") == {
+        "ann/engine.py": (0.909, "parameters"),
+        "bo/autograd/engine.py": (0.909, "parameters"),
+        "cy/grad/engine.py": (1,),
+        "di/notes.py": (0, "interface"),
+    }
+    assert graded(capsys, "class/ann") == {"ann/engine.py": (0.909, "parameters")}
+
+
+def test_required_ops_count(hand_in, capsys):
+    hand_in({"a.py": PAIRS})
+    assert graded(capsys, "class/a.py", "--require", "tanh,exp") == {"a.py": (1,)}
+    assert graded(capsys, "class/a.py", "--require", "tanh,relu", "--require", "log") == {
+        "a.py": (0.8, "missing")
+    }
+
+
+def test_the_table_and_the_feedback_keep_a_students_text_as_text(hand_in):
+    hand_in({"autograd.py": PAIRS, "b.py": WRONG, "c.py": "raise ValueError('\\x1b[2J\\n==== é')"})
+    environment = {**os.environ, "PYTHONIOENCODING": "ascii", "PYTHONPATH": str(Path(__file__).parents[3])}
+    command = [sys.executable, "-P", "-m", "nn.commands", "review", "autograd.py", "b.py", "c.py"]
+    done = subprocess.run(command, cwd="class", env=environment, capture_output=True, encoding="utf-8")
+    assert (done.returncode, done.stderr) == (1, "")
+    assert done.stdout.splitlines()[:6] == [
+        "File         Score  Result",
+        "autograd.py   1.00  Passes",
+        "b.py          0.88  A local derivative is wrong, in tanh",
+        "c.py          0.00  The file cannot be loaded",
+        "",
+        "1 of 3 passed.",
+    ]
+    assert "\x1b" not in done.stdout and "ValueError: \\x1b[2J ==== é" in done.stdout
+    assert done.stdout.count("\n==== ") == 3
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        (["absent.py"], "no file or folder 'absent.py'"),
+        (["class/empty"], "no .py file or notebook"),
+        (["class", "--require", "tahn"], "knows no op 'tahn'"),
+        (["class", "--timeout", "0"], "above 0"),
+    ],
+)
+def test_bad_arguments_are_named(hand_in, capsys, arguments, words):
+    hand_in({"a.py": PAIRS, "empty/notes.txt": ""})
+    with pytest.raises(SystemExit, match="2"):
+        main(["review", *arguments])
+    assert words in capsys.readouterr().err

@@ -1,0 +1,198 @@
+"""No right engine fails, whatever its layout, and a planted mistake is the only one that is named."""
+
+# ruff: noqa: E501 (a planted mistake is one row)
+
+import itertools
+import runpy
+
+import pytest
+
+from autograd import review
+from tests.checks.review.learners import CLOSURES, DESIGNS, NAMES, NETWORK, PAIRS, edited, module_of, renamed
+
+EVERY = list(DESIGNS)
+OWN_RULES, ONE_RULE = ["closures", "switch"], ["pairs", "tape", "functions"]
+SORTED, METHODS = ["closures", "pairs", "switch", "functions"], ["closures", "pairs", "tape", "switch"]
+BACKWARD, SIMPLE = ["backward"], ["+", "*", "**", "exp", "tanh"]
+CHAIN = r"child.grad \+= local \* node.grad"
+SEED = r"( +)self.grad = 1.0\n"
+PASS = r"        order, seen = (?s:.*)"
+PUSH = "        for child, local in self._prev:\n            child.grad += local * self.grad\n"
+UNARY = r"self.grad \+= (n \*.*|other.data \* self.*|math.*|\(1.*) \* out.grad"
+
+# The designs to plant it in, the edit, and the kind and place that must be reported.
+MISTAKES = {
+    "wraps only ints": (EVERY, [r"other if isinstance\(other, Value\) else Value\(other\)", "Value(other) if isinstance(other, int) else other"], "numbers", ["+", "*"]),
+    "wraps only floats": (EVERY, [r"other if isinstance\(other, Value\) else Value\(other\)", "Value(other) if isinstance(other, float) else other"], "numbers", ["+", "*"]),
+    "NameError in a root": (EVERY, [r"self.data\*\*n", "self.data**n if n != 0.5 else sqrt(self.data)"], "raises", ["**"]),
+    "wrong tanh": (EVERY, [r"1 - t \* t", "1 - t"], "local", ["tanh"]),
+    "wrong Tanh": (EVERY, [r"1 - t \* t", "1 - t", "def tanh", "def Tanh"], "local", ["Tanh"]),
+    "tanh raises": (EVERY, [r"math.tanh\(self.data\)", "math.tanh(self)"], "raises", ["tanh"]),
+    "tanh needs 1 - a": (METHODS, [r"def tanh\(self\):", "def tanh(self): return 1 - 2 * ((2 * self).exp() + 1) ** -1\n    def old(self):"], "raises", ["tanh"]),
+    "no .data": (OWN_RULES, [r"\+= other.data \* out", "+= other * out"], "node", ["*"]),
+    "no .data in a local": (ONE_RULE, [r"\(self, other.data\)", "(self, other)"], "node", ["*"]),
+    "keeps seen": (SORTED, [r"backward\(self\)", "backward(self, seen=set())", r"order, seen = \[\], set\(\)", "order = []"], "state", []),
+    "keeps ids": (SORTED, [r"backward\(self\)", "backward(self, seen=set())", r"order, seen = \[\], set\(\)", "order = []", "node not in", "id(node) not in", r"add\(node\)", "add(id(node))"], "state", []),
+    "keeps a flag": (SORTED, ["node not in seen", "not hasattr(node, 'seen')", r"seen.add\(node\)", "node.seen = True"], "state", []),
+    "no seed": (EVERY, [SEED, ""], "root", []),
+    "starts at 1": (OWN_RULES, ["data, 0.0", "data, 1.0"], "start", []),
+    "not reversed": (SORTED, [r"reversed\(order\)", "order"], "direction", []),
+    "recursion after": (["pairs"], [PASS, f"        self.grad = 1.0\n{PUSH}            child.backward()\n"], "reseeded", BACKWARD),
+    "recursion before": (["pairs"], [PASS, "        self.grad = 1.0\n" + PUSH.replace(":\n", ":\n            child.backward()\n")], "reseeded", BACKWARD),
+    "recursion into ops": (["pairs"], [PASS, f"        self.grad = 1.0\n{PUSH}            if child._prev: child.backward()\n"], "reseeded", BACKWARD),
+    "recursion by rules": (["closures"], [PASS, "        self.grad = 1.0\n        self._backward()\n        for x in self._prev: x.backward()\n"], "reseeded", BACKWARD),
+    "-= in backward": (ONE_RULE, [CHAIN, "child.grad -= local * node.grad"], "minus", BACKWARD),
+    "grad + local": (ONE_RULE, [CHAIN, "child.grad += local + node.grad"], "plus", BACKWARD),
+    "no local": (ONE_RULE, [CHAIN, "child.grad += node.grad"], "unscaled", BACKWARD),
+    "no upstream": (ONE_RULE, [CHAIN, "child.grad += local"], "upstream", BACKWARD),
+    "self's grad": (ONE_RULE, [CHAIN, "child.grad += local * self.grad"], "upstream", BACKWARD),
+    "node's data": (ONE_RULE, [CHAIN, "child.grad += local * node.data"], "number", BACKWARD),
+    "= in backward": (ONE_RULE, [CHAIN, "child.grad = local * node.grad"], "overwrite", BACKWARD),
+    "*= in backward": (ONE_RULE, [CHAIN, "child.grad *= local * node.grad"], "direction", []),
+    "wrong way round": (ONE_RULE, [CHAIN, "node.grad += local * child.grad"], "direction", []),
+    "self's edges": (["pairs", "functions"], ["local in node._prev", "local in self._prev"], "backward", BACKWARD),
+    "self's edges in the sort": (["pairs", "functions"], ["_ in node._prev", "_ in self._prev"], "direction", []),
+    "self's rule": (["closures"], [r"node._backward\(\)", "self._backward()"], "backward", BACKWARD),
+    "zeroes each node": (SORTED, [r"( +)for node in reversed\(order\):\n", r"\g<0>\1    node.grad = 0.0\n"], "zeroed", BACKWARD),
+    "zeroes each input": (ONE_RULE, [CHAIN, r"child.grad = 0; \g<0>"], "overwrite", BACKWARD),
+    "zeroes the inputs": (["closures"], [r"node._backward\(\)", r"[setattr(x, 'grad', 0) for x in node._prev]; \g<0>"], "zeroed", BACKWARD),
+    "rule on self": (["closures"], ["out._backward =", "self._backward ="], "misplaced", SIMPLE),
+    "rule on self in *": (["closures"], ["out(._backward = rule  # mul)", r"self\1"], "misplaced", ["*"]),
+    "rule on self in exp": (["closures"], ["out(._backward = rule  # exp)", r"self\1"], "misplaced", ["exp"]),
+    "rule called": (["closures"], ["= rule  # (pow|exp|tanh)", "= rule()"], "raises", SIMPLE[2:]),
+    "rule not stored": (["closures"], ["out._backward = rule  # (pow|exp|tanh)", "pass"], "nothing", SIMPLE[2:]),
+    "no return": (["closures"], ["# (exp|tanh)\n.*", ""], "raises", SIMPLE[3:]),
+    "-= in every op": (OWN_RULES, [r"\.grad \+=", ".grad -="], "minus", SIMPLE),
+    "= in every op": (OWN_RULES, [r"\.grad \+=", ".grad ="], "overwrite", SIMPLE),
+    "+ in four ops": (OWN_RULES, [r"(?<!1.0) \* out.grad", " + out.grad"], "plus", SIMPLE[1:]),
+    "out.data in three ops": (OWN_RULES, [UNARY, r"self.grad += \1 * out.data"], "number", SIMPLE[2:]),
+    "no upstream in three ops": (OWN_RULES, [UNARY, r"self.grad += \1"], "upstream", SIMPLE[2:]),
+    "no upstream in *": (OWN_RULES, [r"(\+= \w+.data) \* out.grad", r"\1"], "upstream", ["*"]),
+    "= in +": (OWN_RULES, [r"\+= 1.0", "= 1.0"], "overwrite", ["+"]),
+    "+ forgets an input": (["closures"], [r'\(self, other\), "\+"', '(self,), "+"'], "inputs", ["+"]),
+    "* forgets its inputs": (["closures"], [r'\(self, other\), "\*"', '(), "*"'], "inputs", ["*"]),
+    "one input of two": (OWN_RULES, [r"other.grad \+= .*", "pass"], "half", ["+", "*"]),
+    "listed for each input": (SORTED, ["order.append", r"    \g<0>"], "twice", []),
+    "one-line loop": (SORTED, [r"visit\(self\)", "while True: pass"], "hangs", BACKWARD),
+    "behind a decorator": (["closures"], [r"\+= other.data", "+= self.data", "class Value", r"def wrap(f): return lambda x, y: f(x, y)\n\g<0>", "    def __(add|mul|sub|truediv)__", r"    @wrap\n\g<0>"], "local", ["*"]),
+    "divides by zero": (["closures"], [r"n \* self.data \*\* \(n - 1\)", "n * out.data / self.data"], "raises", ["**"]),
+}  # fmt: skip
+
+
+def found(report):
+    return [(mistake.kind, list(mistake.ops)) for mistake in report.mistakes]
+
+
+def engine_in(module, names):
+    return getattr(module, names.get("Value", "Value"))
+
+
+@pytest.mark.parametrize("names", NAMES, ids=lambda names: names.get("data", "data"))
+@pytest.mark.parametrize("design", DESIGNS)
+def test_a_right_engine_passes_whatever_it_calls_things(design, names):
+    report = review(module_of(renamed(DESIGNS[design], names)), require=["tanh", "exp", "/"])
+    assert report and report.score == 1, report
+    first, *advice = str(report).splitlines()
+    assert "passes" in first and len(advice) == len(report.advice)
+    assert (report.advice[0].kind, report.advice[0].ops) == ("left", ("__rsub__", "__rtruediv__"))
+
+
+PLANTED = [(name, design) for name, (designs, *_) in MISTAKES.items() for design in designs]
+
+
+@pytest.mark.parametrize(
+    ("case", "names"), list(zip(PLANTED, itertools.cycle(NAMES[:3]))), ids=lambda x: str(x)[:40]
+)
+def test_a_planted_mistake_is_named_once_and_in_its_place(case, names):
+    _, edits, kind, place = MISTAKES[case[0]]
+    report = review(engine_in(module_of(renamed(edited(DESIGNS[case[1]], *edits), names)), names))
+    assert found(report) == [(kind, place)], str(report)
+    assert 0 < report.score < 1
+
+
+def test_the_line_that_stores_the_rule_on_an_input_is_shown(tmp_path):
+    (path := tmp_path / "mine.py").write_text(edited(CLOSURES, *MISTAKES["rule on self in exp"][1]))
+    report = review(runpy.run_path(str(path))["Value"])
+    assert "self._backward = rule  # exp" in report.mistakes[0].actual
+
+
+def test_two_wrong_formulas_are_two_mistakes_and_score_less_than_one():
+    one = edited(PAIRS, r"1 - t \* t", "1 - t")
+    two = edited(one, r"\(self, math.exp\(self.data\)\)", "(self, self.data)")
+    first, second = review(module_of(one)), review(module_of(two))
+    assert found(second) == [("local", ["exp"]), ("local", ["tanh"])]
+    assert (first.score, second.score) == (7 / 8, pytest.approx((7 / 8) ** 2, abs=1e-3))
+
+
+@pytest.mark.parametrize(
+    "helper",
+    [
+        "def sigmoid(x): return 1 / (1 + math.exp(-x))",
+        "def log(message): print(message)",
+        "def step(parameters):\n    for p in parameters: p.data -= p.grad",
+        "class Dual:\n    def __init__(self, x, dx): self.x = x\ndef sin(d): return Dual(math.sin(d.x), d.data)",
+        "Value.step = lambda self, rate=0.1: None",
+    ],
+)
+def test_a_helper_with_an_ops_name_is_not_blamed(helper):
+    report = review(module_of(f"{PAIRS}\n{helper}"))
+    assert report and len(report.ops) == 8, report
+
+
+def test_a_required_op_must_be_there():
+    report = review(module_of(PAIRS), require="Tanh, ReLU,log")
+    assert (found(report), report.score) == ([("missing", ["relu", "log"])], 8 / 10)
+    with pytest.raises(ValueError, match="knows no op 'tahn'"):
+        review(module_of(PAIRS), require=["tahn"])
+
+
+def test_a_module_with_no_engine_scores_nothing():
+    report = review(module_of("from fractions import Fraction\nfrom autograd import Value"))
+    assert (found(report), report.score) == ([("interface", [])], 0)
+
+
+@pytest.mark.parametrize("design", METHODS)
+def test_right_models_pass(design):
+    report = review(module_of(DESIGNS[design] + NETWORK))
+    assert report and report.models == ("Neuron", "Layer", "MLP"), report
+
+
+@pytest.mark.parametrize(
+    "edits",
+    [
+        [r"self, nin, nouts\):", "self, sizes, activation='tanh'):\n        nin, *nouts = sizes"],
+        [r"self, nin, nout\)", "self, nout, nin)", r"Layer\(i, j\)", "Layer(j, i)"],
+        [
+            r"\.tanh\(\)",
+            ".relu()",
+            "import random",
+            r"\g<0>\nValue.relu = lambda x: x * 1 if x.data > 0 else Value(0)",
+        ],
+        ["__call__", "forward", r"(neuron|layer)\(x\)", r"\1.forward(x)"],
+    ],
+)
+def test_models_of_other_shapes_pass(edits):
+    report = review(module_of(CLOSURES + edited(NETWORK, *edits)))
+    assert report and len(report.models) == 3, report
+
+
+@pytest.mark.parametrize(
+    ("edits", "kind", "model"),
+    [
+        ([r"\) for _ in range\(nin\)\]", ")] * nin"], "repeated", "Neuron"),
+        ([r" for _ in range\(nout\)\]", "] * nout"], "repeated", "Layer"),
+        ([r"self.w \+ \[self.b\]", "self.w"], "parameters", "Neuron"),
+        ([r"self.w \+ \[self.b\]", "[self.w, self.b]"], "parameters", "Neuron"),
+        ([r"return self.w \+ \[self.b\]", "return self.w + self.w + [self.b]"], "parameters", "Neuron"),
+        (["in self.layers for", "in self.layers[1:] for"], "parameters", "MLP"),
+        ([r", self.b\).tanh", ").tanh"], "unused", "Neuron"),
+        ([r"x = layer\(x\)\n        return x", "y = layer(x)\n        return y"], "unused", "MLP"),
+        ([r"p in self.parameters\(\):", "p in self.parameters()[:-1]:"], "zero_grad", "Neuron"),
+        (["import random", ""], "raises", "Neuron"),
+        (["p.grad = 0.0", "p.grad == 0.0"], "zero_grad", "Neuron"),
+        ([r"self.b\).tanh", "self.b).relu"], "raises", "Neuron"),
+    ],
+)
+def test_a_mistake_in_a_model_is_named_once(edits, kind, model):
+    report = review(module_of(CLOSURES + edited(NETWORK, *edits)))
+    assert found(report) == [(kind, [model])], str(report)
