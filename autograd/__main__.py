@@ -9,11 +9,10 @@ import textwrap
 from collections.abc import Sequence
 from typing import NoReturn
 
-from autograd import Stepper, Value, debug, draw, explain, ops, topological_order
+from autograd import Stepper, Value, debug, draw, explain, topological_order
 from autograd.support.streams import write_utf8
-from autograd.views.text.parsing import FUNCTIONS, NAME, parse, plain
+from autograd.views.text.parsing import FUNCTIONS, NAME, named_root, parse, plain
 
-_HEAD = re.compile(rf"\s*({NAME})\s*(?:\([\w\s,]*\)\s*)?=")  # the y = or f(x) = before a formula
 _EPILOG = f"""\
 example:
   python -m autograd "sigmoid(w*x + b)" w=0.5 x=2 b=-1 --explain w
@@ -63,7 +62,7 @@ def _run(options: argparse.Namespace) -> None:
     if re.fullmatch(rf"({NAME})=[-+.\d]+", options.formula):
         raise ValueError('The formula comes first, and then the values, as in "x^2" x=3.')
     variables = _variables(options.values)
-    root = _graph(options.formula, variables)
+    root = named_root(options.formula, variables)
     explanations = [explain(root, variables.get(plain(name), name)) for name in options.explain]
 
     print(f"{root.label} = {root.data + 0.0:.10g}")
@@ -114,19 +113,6 @@ def _variables(words: Sequence[str]) -> dict[str, Value]:
                 f"{name} must be a number such as 2, -0.5 or pi/4, but got {number!r:.60}."
             ) from None
     return variables
-
-
-def _graph(formula: str, variables: dict[str, Value]) -> Value:
-    """Return the formula's root, which is called f unless the formula begins with a name and =."""
-    head = _HEAD.match(formula)
-    root = parse(formula[head.end() if head else 0 :].strip(), variables)
-    if not isinstance(root, Value):
-        root = Value(root)
-    elif root.op is None:
-        root = ops.identity(root)
-    label = plain(head[1]) if head else "f"
-    root.label = "out" if label in variables else label
-    return root
 
 
 if __name__ == "__main__":

@@ -9,13 +9,16 @@ import os
 import shutil
 import subprocess
 import sys
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from xml.etree import ElementTree
 
 from autograd.support.child_python import search_path
 from autograd.views.draw.edge_labels import clear_labels
 
 TIME_LIMIT = 30  # seconds
+
+#: Where no process can start, as in a browser, set this to a function that does what `render` does.
+renderer: Callable[[str, str], bytes] | None = None
 
 _NOT_INSTALLED = 77  # the child's exit status
 _BUNDLED = f"""
@@ -32,6 +35,8 @@ sys.stdout.buffer.write(graph.draw(format=sys.argv[1], prog="dot"))
 
 def render(source: str, format: str) -> bytes:
     """Return DOT as svg, png or pdf: from the system's `dot` if there is one, or else from pygraphviz's."""
+    if renderer:
+        return renderer(source, format)
     dot = shutil.which("dot")
     # With -S, no start-up script runs that could print into the picture.
     command = [dot, f"-T{format}"] if dot else [sys.executable, "-P", "-S", "-c", _BUNDLED, format]

@@ -15,6 +15,7 @@ import operator
 import re
 import unicodedata
 from collections.abc import Callable, Iterator, Mapping
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 from autograd import ops
@@ -45,6 +46,7 @@ _TOKEN = re.compile(
     rf"|(?P<name>{NAME})|(?P<raised>⁻?[{_RAISED}]+)"
     r"|\*\*|[<>]=|[^\s\u200b\u2061\u2062]"  # Slides hold invisible characters too.
 )
+_HEAD = re.compile(rf"\s*({NAME})\s*(?:\([\w\s,]*\)\s*)?=\s*")  # the y = or f(x) = before a formula
 _KINDS = {
     **{mark: mark for mark in ["+", "/", "**", ",", "<", ">", "<=", ">="]},
     **dict.fromkeys("-−–", "-"),
@@ -61,15 +63,47 @@ _ADVICE = {
 _COMPARISONS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 
 
+class Mistake(ValueError):
+    """A mistake in a formula. `rest` is the text from its place on, and `token` is what stands there."""
+
+    cause = rest = token = ""
+
+
 def parse(text: str, variables: Mapping[str, Value]) -> Value | float:
     """Return the formula's graph, or a number if no variable plays a part.
 
     A mistake raises ValueError, with one line that points at it.
     """
-    if len(text) > MAX_LENGTH:
-        raise ValueError(f"A formula has at most {MAX_LENGTH:,} characters, but this one has {len(text):,}.")
     root: Value | float = _Parser(text, variables).enclosed(_Token("", "", 0), depth=0)[0]
     return root
+
+
+def named_root(formula: str, variables: Mapping[str, Value]) -> Value:
+    """Return the formula's root, which is called f unless the formula begins with a name and =."""
+    label, body = _head_and_body(formula)
+    root = parse(body, variables)
+    if not isinstance(root, Value):
+        root = Value(root)
+    elif root.op is None:
+        root = ops.identity(root)
+    root.label = "out" if label in variables else label
+    return root
+
+
+def names_in(formula: str) -> Iterator[tuple[str, bool]]:
+    """Yield each name after the formula's head, and whether a bracket follows it.
+
+    >>> list(names_in("y = 1e3 sin(x₁)"))
+    [('sin', True), ('x1', False)]
+    """
+    for token, after in pairwise(_Parser(_head_and_body(formula)[1], {}).tokens):
+        if token.kind == "name":
+            yield token.text, after.kind == "("
+
+
+def _head_and_body(formula: str) -> tuple[str, str]:
+    head = _HEAD.match(formula[:MAX_LENGTH])
+    return (plain(head[1]), formula[head.end() :].strip()) if head else ("f", formula.strip())
 
 
 def plain(text: str) -> str:
@@ -85,9 +119,12 @@ class _Token(NamedTuple):
 
 class _Parser:
     def __init__(self, text: str, variables: Mapping[str, Value]) -> None:
+        if (length := len(text)) > MAX_LENGTH:
+            raise ValueError(f"A formula has at most {MAX_LENGTH:,} characters, but this one has {length:,}.")
         self.text = text
         self.known: dict[str, Value | float] = {**CONSTANTS, **variables}
-        self._tokens = iter([*self._split(), _Token("", "", len(text.rstrip()))])
+        self.tokens = [*self._split(), _Token("", "", len(text.rstrip()))]
+        self._tokens = iter(self.tokens)
         self.last = self.next = next(self._tokens)
 
     def _split(self) -> Iterator[_Token]:
@@ -210,8 +247,10 @@ class _Parser:
             return f"Did you mean {parts[0]}({parts[1]})?"
         return f"Did you mean {'*'.join(parts)}?"
 
-    def _mistake(self, token: _Token, cause: str) -> ValueError:
+    def _mistake(self, token: _Token, cause: str) -> Mistake:
         before, after = self.text[: token.column], self.text[token.column :]
         shown = f"{'…' * (len(before) > 30)}{before[-30:]}▶{after[:30]}{'…' * (len(after) > 30)}"
         shown = "".join(character if character.isprintable() else " " for character in shown)
-        return ValueError(f'"{shown}": {cause}')
+        mistake = Mistake(f'"{shown}": {cause}')
+        mistake.cause, mistake.rest, mistake.token = cause, after, token.text
+        return mistake
