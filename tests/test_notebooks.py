@@ -60,9 +60,9 @@ def test_it_is_saved_after_one_clean_run(path):
 def test_its_saved_pictures_need_no_trust_and_no_kernel(path):
     outputs = [data for cell in code_cells(read(path)) for data in shown(cell)]
     assert sum("image/png" in data or "<img" in data.get("text/html", "") for data in outputs) >= 3
-    for data in outputs:
+    for before, data in zip([{}, *outputs], outputs):
         assert WIDGET not in data
-        assert "<iframe" not in data.get("text/html", "") or "<img" in data["text/html"]
+        assert "<iframe" not in data.get("text/html", "") or "image/png" in before
         assert set(data) != {"text/plain"} or not data["text/plain"].startswith(("<", "[<", "Text("))
 
 

@@ -426,7 +426,7 @@ def test_two_steppers_and_a_picture_in_jupyterlab(page, tmp_path):
     cells = [
         "from autograd import Stepper, Value, draw\nx = Value(3.0)\ny = x * x\ny",
         "Stepper(y)",
-        "Stepper(Value(5.0, label='</script>\"&') * 7)",
+        "Stepper(Value(5.0, label='</script>\"&\\'') * 7)",
         "draw(y)",
     ]
     page.set_viewport_size({"width": 1400, "height": 2400})
@@ -441,7 +441,7 @@ def test_two_steppers_and_a_picture_in_jupyterlab(page, tmp_path):
         assert counter(second) == "Start"
         second.locator("#last").click()
         assert second.locator("#order .row").last.locator("span").all_text_contents()[1:4] == [
-            '</script>"&',
+            "</script>\"&'",
             "5",
             "7",
         ]
