@@ -32,6 +32,8 @@ def numeral(x: Any, digits: int = 4) -> str:
         text = re.sub(r"\.?0*e", "e", f"{x:.{digits - 1}e}")
     else:
         text = f"{x:.{digits}g}"
+        if text.lstrip("-").isdigit() and abs(x) < 10 and not math.isclose(x, round(x), rel_tol=1e-15):
+            text += ".000"  # It is too near to spell out. The zeros say that it is rounded.
     return re.sub(r"e\+?(-?)0*", r"e\1", text) if "e" in text else text
 
 

@@ -44,7 +44,7 @@ def stepper():
     steps.run(until=z)
     with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        page = browser.new_page(viewport={"width": 1700, "height": 740}, device_scale_factor=1)
+        page = browser.new_page(viewport={"width": 1900, "height": 760}, device_scale_factor=1)
         page.emulate_media(reduced_motion="reduce")
         page.goto(steps.save(Path(folder, "page.html")).as_uri())
         page.screenshot(path=HERE / "stepper.png")

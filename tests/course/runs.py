@@ -66,10 +66,10 @@ def refresh(path):
         for cell in code_cells(notebook):
             # A widget with no kernel behind it shows as an error. The playground's picture stays.
             cell.outputs = [output for output in run(cell).outputs if WIDGET not in output.get("data", {})]
-            for output in cell.outputs:
-                data = output.get("data", {})
-                if "text/html" in data:
-                    data.pop("image/svg+xml", None)  # The HTML holds the same picture.
+            bundles = [output.get("data", {}) for output in cell.outputs]
+            for data in bundles:
+                if any("<iframe" in other.get("text/html", "") for other in bundles):
+                    data.pop("image/svg+xml", None)  # For a stepper's stand-in, the PNG will do.
                 if "image/png" in data:
                     data["image/png"] = _with_palette(data["image/png"])
     if paths := paths_in(notebook):

@@ -31,6 +31,10 @@ def test_a_number_that_is_only_nearly_whole_does_not_pass_for_it():
     ]
 
 
+def test_one_too_near_to_spell_out_is_marked_as_rounded():
+    assert figure(Value(30.0).sigmoid().data) == "1.000"
+
+
 @pytest.mark.parametrize(
     ("make", "position", "expected"),
     [
