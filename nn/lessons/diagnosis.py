@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import textwrap
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -11,11 +12,12 @@ import numpy as np
 
 from autograd import ops
 from autograd.support import bulk
+from autograd.support.nan_causes import nan_in_value
 from nn.data.labels import OUR_LOSSES, output_kind
 from nn.data.tables import Floats
 from nn.history import History
 from nn.lessons.baselines import guessing, left_by_a_line
-from nn.lessons.units import Sample, Unit, left_as_it_was, measure
+from nn.lessons.units import Sample, Unit, is_flat, left_as_it_was, measure
 from nn.losses import Loss, squared_error
 from nn.train.model_calls import Model
 from nn.train.setup import Problem
@@ -33,6 +35,7 @@ _FLAT = 0.02  # tanh has this slope at 2.6, and the sigmoid at 3.9
 _SETTLED = 0.05  # for the rows' agreement, near a minimum
 _LARGE, _SMALL = 20, 0.02  # for an input
 _VANISHED, _FADED = 3e-4, 1e-2  # about what six sigmoid layers leave of a gradient, and what three do
+_SMOOTH = "Use a smooth activation, such as tanh or sigmoid."
 
 
 class Cause(NamedTuple):
@@ -93,6 +96,8 @@ def diagnose(
             raise ValueError(f"This history is of your own loss, {history.loss_name}. Pass it too, as loss=.")
     with left_as_it_was(model):
         problem = Problem(model, X, y, loss, seed=0)
+    if math.isnan(problem.first_loss.data):
+        raise nan_in_value(problem.first_loss)
     return examine(problem, THOROUGH, *(() if history is None else (history.loss, history.optimizer)))
 
 
@@ -169,7 +174,7 @@ def _is_step(unit: Unit) -> bool:
     """Is it flat everywhere by its row of the table, or flat even where it jumps?"""
     if unit.op is None or any(unit.slope):
         return False
-    return set(unit.op.partials) == {ops.zero} or (len(set(unit.a)) > 1 and min(map(abs, unit.z)) < 0.5)
+    return is_flat(unit.op) or (len(set(unit.a)) > 1 and min(map(abs, unit.z)) < 0.5)
 
 
 def _blocked(problem: Problem, sample: Sample, learnt: bool) -> Iterator[Cause]:
@@ -179,10 +184,15 @@ def _blocked(problem: Problem, sample: Sample, learnt: bool) -> Iterator[Cause]:
                 f"The slope of {steps[0].op} is 0, so no gradient gets through "
                 f"{_some(len(steps), layer, number)}, and the weights before it cannot learn."
             )
-            yield Cause("blocked", finding, "Use a smooth activation, such as tanh or sigmoid.")
+            yield Cause("blocked", finding, _SMOOTH)
             return
     lost, count = sample.unreached, len(problem.optimizer.parameters)
-    if not learnt and 3 * lost >= count:  # Python's own `if` and `max` leave no node to measure.
+    if sample.step and not learnt and 3 * sample.silent >= count:
+        finding = (
+            f"The slope of {sample.step} is 0, and {sample.silent:,} of {count:,} parameters get no gradient."
+        )
+        yield Cause("blocked", finding, _SMOOTH)
+    elif not learnt and 3 * lost >= count:  # Python's own `if` and `max` leave no node to measure.
         finding = f"No row's loss has a path to {lost:,} of the {count:,} parameters"
         if np.ptp(sample.outputs, axis=0).any():
             advice = "Look for an `if`, a comparison or a `.data` that turns a Value into a plain number."
@@ -194,9 +204,9 @@ def _blocked(problem: Problem, sample: Sample, learnt: bool) -> Iterator[Cause]:
 
 def _symmetric(sample: Sample) -> Iterator[Cause]:
     for number, layer in sample.layers.items():
-        if len(layer) < 2 or number == max(sample.layers) or not all(len(u.parameters) > 1 for u in layer):
+        if len(layer) < 2 or number == max(sample.layers):
             continue
-        kinds = {tuple(f"{x:.8e}" for x in [*bulk.read(u.parameters[:50]), *u.z[:10]]) for u in layer}
+        kinds = {tuple(f"{x:z.8e}" for x in [*bulk.read(u.parameters[:50]), *u.z[:10]]) for u in layer}
         if 2 * len(kinds) <= len(layer):
             finding = (
                 f"The {len(layer)} units of layer {number} do the work of {len(kinds)}: they have the same "
@@ -222,9 +232,10 @@ def _flat(sample: Sample, most_dead: float, most: float) -> Iterator[Cause]:
             yield Cause("dead", finding, advice)
             return
         flat, on = (slope < _FLAT) & (z > 1), a > _FLAT  # A relu that is often off is not saturated.
-        if flat.mean() >= most and flat[on].sum() >= most * on.sum():
+        share = flat.sum() / max(np.count_nonzero(z), 1)  # A row of zeros gives z = 0 at any size of weight.
+        if share >= most and flat[on].sum() >= most * on.sum():
             finding = (
-                f"Layer {number} is on the flat part of its activation {flat.mean():.0%} of the time, with "
+                f"Layer {number} is on the flat part of its activation {share:.0%} of the time, with "
                 f"|z| about {np.median(z):.3g}, so little gradient gets through."
             )
             yield Cause("saturated", finding, "Start again with smaller weights or a lower rate.")

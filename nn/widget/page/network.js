@@ -52,7 +52,7 @@ class Network {
         button.style.cssText = `left:${x - size / 2}px;top:${y - size / 2}px;width:${size}px;height:${size}px;--margin:${(column ? right : left) - 5}px`;
         const unit = { x, y, size, button, column, j, on: true };
         const label = column === 0 ? scene.features[j].label : column === last ? outputs[j] : "";
-        unit.name = label || (column === last ? "output" : `unit ${j + 1} of layer ${column}`);
+        unit.name = column === last ? `output ${label}`.trim() : label || `unit ${j + 1} of layer ${column}`;
         button.ariaLabel = unit.name;
         if (label) button.append(element("span", {}, label));
         if (column === 0) this.makeInput(unit);

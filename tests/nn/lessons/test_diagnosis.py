@@ -122,6 +122,7 @@ def logistic(z):
         (ByHand(Value.relu, bias=-9), 1, ["dead"]),
         (ByHand(lambda z: max(0, z), bias=-9), 1, ["dead"]),
         (ByHand(Value.tanh, alike=True), 1, ["symmetric"]),
+        (ByHand(Value.tanh, size=0), 1, ["symmetric"]),
         (ByHand(lambda z: z), 1, ["linear"]),
         (ByHand(Value.step), 1, ["blocked"]),
         (ByHand(lambda z: 1 if z > 0 else 0), 1, ["blocked"]),
@@ -146,6 +147,34 @@ def test_each_use_of_a_recurrent_layer_has_its_own_gradient():
     X = np.random.default_rng(0).normal(size=(30, 12))
     assert kinds(Recurrent(), X, X[:, 0] > 0) == ["vanishing"]
     assert kinds(Recurrent(), X[:, :2], X[:, 0] > 0) == []
+
+
+def test_a_step_is_found_wherever_it_stands():
+    class Product(nn.Layer):
+        def __call__(self, x):
+            a, b = super().__call__(x)
+            return (a * b).step()
+
+    assert kinds(Product(2, 2, "tanh", seed=0), *MOONS) == ["blocked"]
+
+
+def test_a_small_embedding_is_no_fault():
+    class Lookup(nn.Module):
+        def __init__(self):
+            self.table = [[Value(0.001 * i), Value(-0.002 * (i % 3))] for i in range(9)]
+            self.net = nn.MLP(2, [4, 1], "tanh", "sigmoid", seed=0)
+
+        def __call__(self, x):
+            return self.net(self.table[x])
+
+    assert kinds(Lookup(), range(9), np.arange(9) % 2) == []
+
+
+def test_a_nan_is_not_passed_as_healthy():
+    model = dead_model()
+    model.parameters()[0].data = math.nan
+    with pytest.raises(FloatingPointError, match="NaN"):
+        nn.diagnose(model, *MOONS)
 
 
 def test_steps_that_solve_the_problem_are_no_fault():
