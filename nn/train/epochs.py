@@ -11,15 +11,16 @@ import numpy as np
 from autograd.compiler import CompileError, Learner, Rule, State
 from autograd.support import bulk, update_rules
 from autograd.support.graphs import own_pass
+from nn import optim
 from nn.data.tables import Floats
-from nn.optim import SGD, Adam, Optimizer
-from nn.train.model_calls import trace_example, warn_eager
+from nn.optim import Adam, Optimizer
+from nn.train.model_calls import trace_example
 from nn.train.setup import Data, Problem
 
 #: Some finished epochs' mean losses, and their squared gradients by layer if those are recorded.
 Progress = Iterator[tuple[list[float], Any]]
 
-_HIDDEN_NAN = (
+HIDDEN_NAN = (
     "Some batches hold a NaN or a huge number that compiled layers cannot pass over. If `where` hides one, "
     "keep it out of the layer: log(where(x > 0, x, 1))."
 )
@@ -34,11 +35,27 @@ def set_state(optimizer: Optimizer, state: State) -> None:
     bulk.write(optimizer.parameters, state.weights.data)
 
 
+def own_part(optimizer: Optimizer) -> str | None:
+    """Return the name of something in a step that is the user's own code, which the kernels cannot run."""
+    if not isinstance(optimizer, optim.SGD | Adam):
+        return "step"
+    for name in "step", "_update", "zero_grad", "lr", "_lr", "momentum", "betas", "eps", "steps":
+        held = getattr(type(optimizer), name, None)
+        code = getattr(held, "fget", held)
+        is_ours = getattr(code, "__globals__", None) is vars(optim)
+        if (hasattr(held, "__get__") and not is_ours) or callable(vars(optimizer).get(name)):
+            return name
+    return None
+
+
 class EagerRun:
     """The textbook loop. The weights stay in the model."""
 
     def __init__(self, problem: Problem) -> None:
         self.problem, self.optimizer = problem, problem.optimizer
+        #: The gradients of the last step, which an optimiser's own `zero_grad` may build on.
+        self._grads: dict[Any, float] = {}
+        self.was_slowed = False
 
     def load(self, state: State) -> None:
         """Take up the state that the model and the optimiser are now in."""
@@ -59,6 +76,8 @@ class EagerRun:
         problem, parameters = self.problem, self.optimizer.parameters
         earlier = [p.grad for p in parameters]
         try:
+            for p, grad in self._grads.items():
+                p.grad = grad
             total, gradient = self._differentiate(rows)
             squares = np.bincount(problem.layer_numbers, gradient**2) if problem.record_gradients else None
             if problem.l1 or problem.l2:
@@ -68,6 +87,7 @@ class EagerRun:
             for p, slope in zip(parameters, gradient.tolist()):
                 p.grad = scale * slope
             self.optimizer.step()
+            self._grads = {p: p.grad for p in parameters}
         finally:
             for p, grad in zip(parameters, earlier):
                 p.grad = grad
@@ -106,19 +126,19 @@ class CompiledRun(EagerRun):
 
     def __init__(self, problem: Problem, kept: Learner | None) -> None:
         super().__init__(problem)
+        if own := own_part(self.optimizer):
+            raise CompileError(f"The optimiser {type(self.optimizer).__name__} has a {own} of its own.")
         self.learner = kept or self._compile()
         self._x, self._y = (table.numbers for table in problem.data)
 
     def _compile(self) -> Learner:
-        problem, kind = self.problem, type(self.optimizer)
-        if not any(kind.step is ours.step and kind._update is ours._update for ours in (SGD, Adam)):
-            raise CompileError(f"The optimiser {kind.__name__} has a step of its own.")
-        if problem.reads_steps():
+        problem = self.problem
+        if problem.reads.reads(self.optimizer, "steps") or problem.reads.reads(self.optimizer, "memory"):
             raise CompileError(
-                "The code reads the optimiser's count of steps. Use a callback for a schedule."
+                "The code reads the optimiser's count of steps, or its memory. Use a callback for a schedule."
             )
         return Learner(
-            trace_example(problem.example_loss, problem.data, problem.surroundings, [problem.first_loss]),
+            trace_example(problem.example_loss, problem.data, problem.reads, [problem.first_loss]),
             self.optimizer.parameters,
             problem.schedule.rows,
             problem.schedule.batch_size,
@@ -151,7 +171,7 @@ class CompiledRun(EagerRun):
         self.store()
         results = super().step(rows)
         self.load(state_of(self.optimizer))
-        warn_eager(CompileError(_HIDDEN_NAN))
+        self.was_slowed = True
         return results
 
     def gradient(self) -> Floats:

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from autograd import ops
-from autograd.compiler import CompileError, Evaluator, Surroundings
+from autograd.compiler import CompileError, Dependencies, Evaluator
 from autograd.support import bulk
 from nn.data.labels import (
     check_classes,
@@ -22,8 +23,8 @@ from nn.data.labels import (
 )
 from nn.data.tables import Floats, Table, column_names, plain, read_table, where_is
 from nn.losses import hinge
+from nn.train import program_cache
 from nn.train.model_calls import Model, as_outputs, call, first_result, trace_example, warn_eager
-from nn.train.program_cache import Place, parts_of
 
 
 class Predictor:
@@ -37,25 +38,33 @@ class Predictor:
             raise ValueError("X has 0 rows, but at least 1 is needed.")
         self._evaluator: Evaluator | None = None
         if rows == 1:  # Compiling would take longer than running it.
-            self.outputs = as_outputs(first_result(model, self.table))
+            self.outputs = as_outputs(first_result(model, self.table)[0])
             return
-        self._place = Place(model, ("predict", self.table.numbers.shape), parts_of(model))
-        if (kept := self._place.take()) is not None:
-            self._evaluator, self.outputs = kept
+        self._job = "predict", self.table.numbers.shape
+        if (kept := program_cache.take(model, self._job)) is not None:
+            self._reads, (self._evaluator, self.outputs) = kept
             return
-        surroundings = Surroundings(model)
-        self.outputs = as_outputs(first_result(model, self.table))
+        self._reads = reads = Dependencies(model)
+        with reads.listening():
+            result, self.table = first_result(model, self.table)
+        self.outputs = as_outputs(result)
         try:
-            self._evaluator = Evaluator(trace_example(model, [self.table], surroundings, self.outputs), rows)
+            self._evaluator = Evaluator(trace_example(model, [self.table], reads, self.outputs), rows)
         except CompileError as cause:
-            surroundings.rewind_generators()
+            reads.undo()
             warn_eager(cause)
 
     def __call__(self) -> Floats:
-        if self._evaluator is not None:
-            return self._evaluator(self.table.numbers)
-        rows = map(self.table.row, range(len(self.table.numbers)))
-        return np.array([bulk.read(as_outputs(call(self.model, row))) for row in rows])
+        if self._evaluator is None:
+            return self._eagerly(range(len(self.table.numbers)))
+        outputs = self._evaluator(self.table.numbers)
+        if self._reads.foreign and not np.isfinite(outputs).all():  # The code may deal with that, or raise.
+            rows = np.flatnonzero(~np.isfinite(outputs).all(axis=1))
+            outputs[rows] = self._eagerly(rows.tolist())
+        return outputs
+
+    def _eagerly(self, rows: Iterable[int]) -> Floats:
+        return np.array([bulk.read(as_outputs(call(self.model, self.table.row(i)))) for i in rows])
 
     def _once(self) -> Floats:
         """Return the outputs just after compiling, and leave the program for the next Predictor."""
@@ -63,7 +72,7 @@ class Predictor:
             return np.array([bulk.read(self.outputs)])
         outputs = self()
         if self._evaluator is not None:
-            self._place.put((self._evaluator, self.outputs))
+            program_cache.put(self.model, self._job, self._reads, (self._evaluator, self.outputs))
         return outputs
 
 

@@ -4,11 +4,14 @@ from __future__ import annotations
 
 import sys
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from typing import Any
 
+import numpy as np
+
 from autograd import Value
-from autograd.compiler import CompileError, Surroundings
+from autograd.compiler import CompileError, Dependencies, faithful_trace
 from autograd.support.base import differentiating
 from autograd.support.shapes import flatten
 from nn.data.tables import Table
@@ -37,16 +40,21 @@ def as_outputs(result: Any) -> list[Value]:
     return [item if isinstance(item, Value) else Value(item) for item in items]
 
 
-def first_result(model: Model, table: Table) -> Any:
-    """Run the model on the first row, which shows what kind of model it is and that X suits it."""
+def first_result(model: Model, table: Table) -> tuple[Any, Table]:
+    """Run the model on the first row, which shows what kind of model it is and that X suits it.
+
+    Return the table too: a flat X becomes rows of one number, if that is what the model takes.
+    """
     if not callable(model) or isinstance(model, type):
         raise TypeError(
             f"The first argument must be a model, such as nn.MLP(2, [4, 1]), but got {model!r:.60}."
         )
     try:
-        return call(model, table.row(0))
+        return call(model, table.row(0)), table
     except (TypeError, ValueError) as error:
         if table.form == "number":
+            with suppress(TypeError, ValueError, IndexError):
+                return call(model, (rows := table._replace(form="list")).row(0)), rows
             error.add_note(
                 f"X was read as {len(table.numbers)} rows of one number. For a single example, pass [x]."
             )
@@ -56,20 +64,42 @@ def first_result(model: Model, table: Table) -> Any:
 
 
 def trace_example(
-    function: Callable[..., Any],
-    tables: Sequence[Table],
-    surroundings: Surroundings,
-    expected: Sequence[Value],
+    function: Callable[..., Any], tables: Sequence[Table], reads: Dependencies, expected: Sequence[Value]
 ) -> Any:
     """Trace `function(row, …)` on a row of each table. `expected` is what it gave eagerly on the first."""
 
-    def run(inputs: list[Value]) -> list[Any]:
-        cells = iter(inputs)
-        rows = [table.shape_row([next(cells) for _ in range(table.numbers.shape[1])]) for table in tables]
-        return flatten(function(*rows), "The result")[0]
+    def run(inputs: list[Any]) -> list[Any]:
+        cells, rows = iter(inputs), []
+        for table in tables:
+            row = [next(cells) for _ in range(table.numbers.shape[1])]
+            rows.append(table.shape_row([*map(int, row)] if table.whole and type(row[0]) is float else row))
+        return flatten(call(function, *rows), "The result")[0]
 
-    samples = [cell for table in tables for cell in table.numbers[0].tolist()]
-    return surroundings.trace_example(run, samples, [value.data for value in expected])
+    def cells_of(i: int) -> list[float]:
+        return [cell for table in tables for cell in table.numbers[i].tolist()]
+
+    in_arrays = any(table.form == "array" for table in tables)
+    try:
+        return faithful_trace(
+            reads, run, cells_of(0), expected, map(cells_of, _telling_rows(tables)), in_arrays
+        )
+    except CompileError:
+        raise
+    except Exception as error:  # It ran on plain numbers a moment ago, so the stand-ins are the cause.
+        raise CompileError(
+            f"The code needs its inputs as plain numbers ({type(error).__name__}: {error})"
+        ) from error
+
+
+def _telling_rows(tables: Sequence[Table]) -> Iterator[int]:
+    """Yield the rows that hold each column's extremes and zeros, those with the most of them first."""
+    found = []
+    for numbers in (table.numbers for table in tables):
+        zeros = numbers == 0
+        found += [zeros.argmax(axis=0), numbers.argmin(axis=0), numbers.argmax(axis=0)]
+        found.append([zeros.sum(axis=1).argmax()])
+    rows, counts = np.unique(np.concatenate(found), return_counts=True)
+    yield from filter(None, rows[np.argsort(-counts, kind="stable")].tolist())
 
 
 def warn_eager(cause: CompileError) -> None:

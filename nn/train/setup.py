@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from contextlib import AbstractContextManager, nullcontext
 from functools import cached_property
 from typing import Any
 
@@ -10,18 +11,20 @@ import numpy as np
 from numpy.typing import NDArray
 
 from autograd import Value, ops, topological_order
-from autograd.compiler import Surroundings
+from autograd.compiler import Dependencies
+from autograd.support.bulk import now
 from autograd.support.floats import is_number
 from autograd.support.walks import ancestors
 from nn.data.labels import OUR_LOSSES, cut_between, default_loss, encode, known_classes, read_pair
 from nn.data.shuffling import Schedule
 from nn.data.tables import Floats, Table, column_names, in_order
+from nn.logits import are_probabilities
 from nn.losses import Loss, cross_entropy
 from nn.module import Module
 from nn.optim import Adam, Optimizer, in_range
 from nn.strays import check_for_strays
+from nn.train import program_cache
 from nn.train.model_calls import Model, as_outputs, call, first_result
-from nn.train.program_cache import parts_of
 
 Data = tuple[Table, Table]
 
@@ -59,13 +62,15 @@ class Problem:
         self.clip = math.inf if clip is None else float(clip)
         self.record_gradients = record_gradients
 
-        self.model, self._own_loss = model, None if loss in OUR_LOSSES else loss
-        #: What the graph is made of, if all of it is our own code.
-        self.parts = parts_of(model) if self._own_loss is None else None
-        if self.parts is None:  # The user's code may draw or store things, so look before it first runs.
-            self.surroundings = Surroundings(model, self._own_loss)
         table, labels = read_pair(X, y, getattr(model, "columns_", None))
-        result = first_result(model, table)
+        self.model, self._own_loss = model, None if loss in OUR_LOSSES else loss
+        #: What the model and the loss read, and the programs that are kept for the model as it is.
+        self.reads, self.programs = (not self._own_loss and program_cache.take(model, "fit")) or (
+            Dependencies(model, self._own_loss), {}
+        )  # fmt: skip
+        since = now()
+        with self._listening():
+            result, table = first_result(model, table)
         self.outputs = as_outputs(result)
         self.loss = loss or default_loss(self.outputs, labels)
         targets, self.classes = self._targets(y, labels, known_classes(model))
@@ -74,7 +79,10 @@ class Problem:
         self.schedule = Schedule(len(table.numbers), batch_size, shuffle, seed)
         self.columns = table.columns or getattr(model, "columns_", None)
         self.validation = None if validation is None else self._validation(validation)
-        self.first_loss = _one_value(call(self.loss, result, targets.row(0)))
+        #: What `cross_entropy` takes the outputs for. It is decided once, so it cannot change as they do.
+        self.probabilities = self.loss is cross_entropy and are_probabilities(self.outputs)
+        with self._listening() if self._own_loss else nullcontext():
+            self.first_loss = _one_value(call(self._loss_of, result, targets.row(0)))
 
         if optimizer is None and not hasattr(model, "parameters"):
             raise TypeError("This model has no parameters(). Make it an nn.Module, or pass an optimizer.")
@@ -84,33 +92,24 @@ class Problem:
                 "None of the optimiser's parameters belongs to this model. "
                 "If you made the model again, make the optimiser again from model.parameters()."
             )
-        if self.parts is None and isinstance(model, Module):
+        if self.reads.foreign and isinstance(model, Module):
             check_for_strays(model, self.outputs, self.optimizer.parameters)
+        if self.reads.foreign and any(p.age > since for p in self.optimizer.parameters):
+            self.look_again()  # The first call made the parameters, and that must not be undone.
 
-    @cached_property
-    def surroundings(self) -> Surroundings:
-        """What the model and the loss can reach."""
-        return Surroundings(self.model, self._own_loss)
+    def _listening(self) -> AbstractContextManager[None]:
+        return nullcontext() if self.programs else self.reads.listening()
 
     def look_again(self) -> None:
         """Take up a model or a loss that has been changed."""
-        self.surroundings = Surroundings(self.model, self._own_loss)
+        self.reads, self.programs = Dependencies(self.model, self._own_loss), {}
+        self.forget_parameters()
+        with self.reads.listening():
+            self.first_loss = self.eager_loss(self.data, 0)
+
+    def forget_parameters(self) -> None:
         for name in "is_weight", "layer_numbers":
             vars(self).pop(name, None)
-        self.parts = parts_of(self.model) if self._own_loss is None else None
-        self.first_loss = self.eager_loss(self.data, 0)
-
-    def reads_steps(self) -> bool:
-        """Say whether the loss depends on the optimiser's count of steps, as a warm-up would."""
-        if self.parts is not None or not self.surroundings.reaches(self.optimizer):
-            return False
-        steps = self.optimizer.steps
-        try:
-            self.optimizer.steps += 1_000_003
-            later = self.eager_loss(self.data, 0)
-        finally:
-            self.optimizer.steps = steps
-        return repr(later.data) != repr(self.first_loss.data)
 
     def _is_for_this_model(self, parameters: set[Value]) -> bool:
         if not parameters.isdisjoint(ancestors([self.first_loss])):  # It stops at the last layer.
@@ -147,7 +146,12 @@ class Problem:
         return table, targets
 
     def example_loss(self, x: Any, y: Any) -> Any:
-        return self.loss(self.model(x), y)
+        return self._loss_of(self.model(x), y)
+
+    def _loss_of(self, output: Any, y: Any) -> Any:
+        if self.loss is cross_entropy:
+            return cross_entropy(output, y, self.probabilities)
+        return self.loss(output, y)
 
     def eager_loss(self, data: Data, row: int) -> Value:
         return _one_value(call(self.example_loss, data[0].row(row), data[1].row(row)))

@@ -11,14 +11,12 @@ from typing import Any
 import numpy as np
 
 from autograd.compiler import CompileError, State
-from autograd.support import bulk
 from autograd.support.nan_causes import nan_in_value
 from nn.data.tables import Floats
 from nn.history import History
-from nn.optim import SGD, Adam
-from nn.train.epochs import CompiledRun, EagerRun, set_state, state_of
+from nn.train import program_cache
+from nn.train.epochs import HIDDEN_NAN, CompiledRun, EagerRun, own_part, set_state, state_of
 from nn.train.model_calls import warn_eager
-from nn.train.program_cache import Place
 from nn.train.setup import Data, Problem
 
 #: Training has diverged when the loss passes this many times max(1, its start).
@@ -39,31 +37,29 @@ class Trainer:
         name = getattr(problem.loss, "__name__", None) or repr(problem.loss)
         self.history = History(name, repr(self.optimizer), compiled=True)
         self._starting_loss: float | None = None
-        self._unchanged: Callable[[], bool] | None = None
         self._compile()
 
     def _compile(self) -> None:
         problem, optimizer = self.problem, self.optimizer
         shapes = [table.numbers.shape for table in problem.data]
         options = problem.schedule.batch_size, bool(problem.l1 or problem.l2), problem.record_gradients
-        parts = problem.parts and [*problem.parts, *optimizer.parameters]
-        self._place = Place(
-            problem.model,
-            (problem.loss, *shapes, *options),
-            parts if type(optimizer) in (SGD, Adam) else None,
-        )
+        self._job = problem.loss, problem.probabilities, *shapes, *options
+        trained, kept = problem.programs.pop(self._job, (None, None))
         try:
-            self.run: EagerRun = CompiledRun(problem, self._place.take())
+            self.run: EagerRun = CompiledRun(problem, kept if trained == optimizer.parameters else None)
         except CompileError as cause:
-            problem.surroundings.rewind_generators()
+            problem.reads.undo()
             warn_eager(cause)
             self.run, self.history.compiled = EagerRun(problem), False
 
     def keep_program(self) -> None:
         """Leave the program for the next `fit`. This Trainer must not be used again."""
+        problem = self.problem
         if isinstance(self.run, CompiledRun):
             self.run.learner.let_go_of_data()
-            self._place.put(self.run.learner)
+            programs = dict(list(problem.programs.items())[-1:])
+            programs[self._job] = self.optimizer.parameters.copy(), self.run.learner
+            program_cache.put(problem.model, "fit", problem.reads, programs)
 
     def gradient(self) -> Floats:
         """Return the gradient of the mean training loss, by each of the optimiser's parameters."""
@@ -99,6 +95,8 @@ class Trainer:
             yield
             self._check_last_step()
             self.run.store()
+            if self.run.was_slowed:  # Only now is it known that the cause was not divergence.
+                warn_eager(CompileError(HIDDEN_NAN))
         except BaseException as error:
             if self._in_callback:  # A slip in a callback should not cost the training so far.
                 raise
@@ -184,27 +182,22 @@ class Trainer:
         """Show the callback the model as it is, take up whatever it changes, and return its answer."""
         problem, optimizer = self.problem, self.optimizer
         self.run.store()
-        self._unchanged = self._unchanged or problem.surroundings.snapshot()
-        self._in_callback, time, parameters = True, bulk.now(), optimizer.parameters.copy()
-        remembered = optimizer.steps, optimizer.memory.tobytes()
+        self._in_callback, parameters = True, optimizer.parameters.copy()
         answer = callback(self.history)
-        # The clock ticks whenever a Value is made or set.
-        touched = bulk.now() > time + 1 or remembered != (optimizer.steps, optimizer.memory.tobytes())
         regrouped = optimizer.parameters != parameters
-        if regrouped or (self.history.compiled and not self._unchanged()):
+        if self.history.compiled and (regrouped or problem.reads.changes() or own_part(optimizer)):
             problem.look_again()
             self._compile()
-            self._unchanged, touched = None, True
         if regrouped:  # Earlier weights no longer line up with these, so there is no going back past here.
+            problem.forget_parameters()
             self._mark_start()
-        if touched:
-            self.run.load(state_of(optimizer))
+        self.run.load(state_of(optimizer))
         self._in_callback = False
         return answer
 
 
 def _tell(model: Any, memories: dict[str, Any]) -> None:
     for name, memory in memories.items():
-        if memory is not None or hasattr(model, name):
+        if repr(memory) != repr(getattr(model, name, None)):  # A change would cost the next call a trace.
             with suppress(AttributeError):  # A bound method, say, takes no attributes.
                 setattr(model, name, memory)

@@ -5,25 +5,25 @@ from __future__ import annotations
 import numpy as np
 
 from autograd.compiler.passes import steps
-from autograd.compiler.passes.graph import CONSTANT, NOTHING, ZERO, Graph
+from autograd.compiler.passes.graph import CONSTANT, NOTHING, ZERO, Graph, Ids
 from autograd.compiler.passes.sums import form_sums
 from autograd.compiler.runtime.machine import OUTPUT, RUN
 from autograd.compiler.runtime.program import Program
 
 
 class ScalarProgram(Program):
-    """Fill `inputs`, run, and read `results`: the outputs, then the gradient by the first `variables`."""
+    """Fill `inputs`, run, and read `results`: the outputs, then the gradient by these `variables`."""
 
-    def __init__(self, graph: Graph, variables: int) -> None:
+    def __init__(self, graph: Graph, variables: Ids) -> None:
         size = len(graph.kind)
         terms = form_sums(graph)
         parts = [steps.forward(graph, terms, np.ones(size, bool))]
         results = graph.outputs
-        if variables:
+        if len(variables):
             is_root = np.arange(size) == results[0]
             backward, home = steps.backward(graph, steps.all_edges(graph, terms), is_root, is_root)
             parts.append(backward)
-            results = np.concatenate([results, home[graph.inputs[:variables]]])
+            results = np.concatenate([results, home[variables]])
 
         # Most of a Hessian is constant zeros, which are written once. A NaN must be seen on every run.
         is_constant = np.append(graph.kind == CONSTANT, np.zeros(size, bool))[results]
@@ -39,6 +39,6 @@ class ScalarProgram(Program):
         self.inputs = self.memory[4 : 4 + len(graph.inputs)]
         self.results = self.memory[2 * size :]
         self.results[is_constant] = self.memory[results[is_constant]] + self.memory[plus[is_constant]]
-        if variables:
+        if len(variables):
             self.memory[size + graph.outputs[0]] = 1.0
         self.graph = graph

@@ -40,10 +40,10 @@ def test_a_model_that_remembers_the_last_example_runs_eagerly_from_its_own_state
 def test_a_model_that_only_stores_its_values_is_compiled():
     class Keeps(nn.Module):
         def __init__(self):
-            self.w, self.calls = Value(0.0), 0
+            self.w = Value(0.0)
 
         def __call__(self, x):
-            self.x, self.z, self.calls = x, self.w * x[0], self.calls + 1
+            self.x, self.z = x, self.w * x[0]
             return self.z
 
     model = Keeps()

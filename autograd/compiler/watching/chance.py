@@ -1,0 +1,84 @@
+"""Chance, the clock and files: sources that give another answer each time, which no program can repeat."""
+
+from __future__ import annotations
+
+import datetime
+import pickle
+import random
+import sys
+from functools import partial
+from types import FrameType
+from typing import Any
+
+from autograd.compiler.watching.code_names import package_of
+
+DRAWS = "draws random numbers"
+
+_SYSTEM = {"urandom": DRAWS, "getrandom": DRAWS, "times": "reads the clock"}
+_BY_MODULE = {"time": "reads the clock", "_uuid": DRAWS}
+_HOUSEKEEPING = {"importlib", "_frozen_importlib", "logging", "warnings", "ipykernel", "tqdm", "weakref"}
+
+
+def consulted_by(called: Any) -> str:
+    """Say which such source this built-in function consults, if any."""
+    owner, name = getattr(called, "__self__", None), called.__name__
+    module = getattr(called, "__module__", None) or ""
+    if isinstance(owner, random.Random.__base__):  # type: ignore[arg-type]
+        return DRAWS
+    if isinstance(owner, type) and issubclass(owner, datetime.date) and name in ("now", "utcnow", "today"):
+        return "reads the clock"
+    if name in ("open", "input", "read", "readline") and type(owner).__module__ in ("builtins", "_io"):
+        return "reads a file or the keyboard"
+    return _SYSTEM.get(name, "") if module in ("posix", "nt") else _BY_MODULE.get(module, "")
+
+
+def is_housekeeping(frame: FrameType | None, start: FrameType) -> bool:
+    """Say whether this frame, called from `start`, serves an import or a message, not the result."""
+    while frame is not None and frame is not start:
+        if package_of(frame.f_globals.get("__name__")) in _HOUSEKEEPING:
+            return True
+        frame = frame.f_back
+    return False
+
+
+class Generator:
+    """A generator of random numbers. NumPy's calls cannot be overheard, so its state shows the draws."""
+
+    def __init__(self, get: Any, put: Any) -> None:
+        self._get, self._put, self._first = get, put, get()
+        self._marked, self._drawn = _comparable(self._first), False
+
+    def mark(self) -> None:
+        self._marked = _comparable(self._get())
+
+    def has_drawn(self) -> bool:
+        """Say whether it has since the mark."""
+        moved = _comparable(self._get()) != self._marked
+        self._drawn |= moved
+        return moved
+
+    def rewind(self) -> None:
+        if self._drawn:
+            self._put(self._first)
+
+
+def _comparable(state: Any) -> bytes:
+    return pickle.dumps(state.numpy() if hasattr(state, "numpy") else state)
+
+
+def as_generator(thing: Any) -> Generator | None:
+    numpy, torch = sys.modules.get("numpy.random"), sys.modules.get("torch")
+    if isinstance(thing, random.Random) and not isinstance(thing, random.SystemRandom):
+        return Generator(thing.getstate, thing.setstate)
+    if (numpy and isinstance(thing, numpy.RandomState)) or (torch and isinstance(thing, torch.Generator)):
+        return Generator(thing.get_state, thing.set_state)
+    if numpy and isinstance(thing, numpy.Generator | numpy.BitGenerator):
+        bits = getattr(thing, "bit_generator", thing)
+        return Generator(partial(getattr, bits, "state"), partial(setattr, bits, "state"))
+    return None
+
+
+def shared_generators() -> list[Any]:
+    """Return those that any code can draw from without holding one."""
+    numpy, torch = sys.modules.get("numpy.random"), sys.modules.get("torch")
+    return [random.random.__self__, numpy and numpy.rand.__self__, torch and torch.default_generator]  # type: ignore[attr-defined]

@@ -1,0 +1,46 @@
+"""What a piece of code names, from its bytecode, and whose code it is."""
+
+from __future__ import annotations
+
+import dis
+import sys
+from functools import lru_cache
+from itertools import pairwise
+from types import CodeType
+from typing import NamedTuple
+
+_SCIENCE = "numpy scipy pandas polars matplotlib sklearn IPython ipykernel mpmath sympy torch jax jaxlib tqdm"
+LIBRARIES = {*sys.stdlib_module_names, *_SCIENCE.split()}
+OURS = {"autograd", "nn"}
+
+_ARITHMETIC = {"ZeroDivisionError", "OverflowError", "FloatingPointError", "ArithmeticError"}
+
+
+class Names(NamedTuple):
+    globals: frozenset[str]
+    attributes: frozenset[str]  # and any text, which getattr may be given
+    imports: frozenset[str]
+    catches: bool  # It has a handler that a division by zero would reach.
+
+
+@lru_cache(maxsize=1024)
+def names_in(code: CodeType) -> Names:
+    """Return the names in this code, and in the functions and comprehensions inside it."""
+    steps = list(dis.get_instructions(code))
+    loaded = {x.argval for x in steps if x.opname.endswith(("_GLOBAL", "LOAD_NAME"))}
+    imports = {x.argval for x in steps if x.opname == "IMPORT_NAME"}
+    attributes = {x.argval for x in steps if x.opname.endswith(("_ATTR", "_METHOD", "IMPORT_FROM"))}
+    texts = (x for held in code.co_consts for x in (held if isinstance(held, tuple) else [held]))
+    attributes |= {part for x in texts if isinstance(x, str) for part in x.split(".") if part.isidentifier()}
+
+    handlers = {b.opname for a, b in pairwise(steps) if a.opname == "PUSH_EXC_INFO"}
+    wide = loaded & {*_ARITHMETIC, "Exception", "BaseException"}
+    catches = "POP_TOP" in handlers or bool(handlers and wide)  # The first is a bare `except:`.
+    for inner in (names_in(x) for x in code.co_consts if isinstance(x, CodeType)):
+        loaded, attributes = loaded | inner.globals, attributes | inner.attributes
+        imports, catches = imports | inner.imports, catches or inner.catches
+    return Names(frozenset(loaded), frozenset(attributes), frozenset(imports), catches)
+
+
+def package_of(module: object) -> str:
+    return str(module).partition(".")[0]
