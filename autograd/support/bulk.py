@@ -21,7 +21,6 @@ def read(values: Iterable[Value]) -> list[float]:
 
 def write(values: Sequence[Value], numbers: Sequence[Any]) -> None:
     """Set each leaf's number, to a Python float. Ctrl-C does not leave them half set."""
-    next(clock)
     try:
         for value, number in zip(values, numbers):
             value._data = number

@@ -65,6 +65,7 @@ class Problem:
         table, labels = read_pair(X, y, getattr(model, "columns_", None))
         self.model, self._own_loss = model, None if loss in OUR_LOSSES else loss
         #: What the model and the loss read, and the programs that are kept for the model as it is.
+        self.programs: dict[Any, Any]
         self.reads, self.programs = (not self._own_loss and program_cache.take(model, "fit")) or (
             Dependencies(model, self._own_loss), {}
         )  # fmt: skip

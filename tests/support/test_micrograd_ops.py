@@ -84,6 +84,8 @@ def test_higher_derivatives_and_jit_refuse_it_by_name():
 
     with pytest.raises(CompileError, match="op double"):
         jit(double)(0.5)
+    with pytest.raises(CompileError, match="op tanh"):
+        jit(tanh)(0.5)
 
 
 def test_a_closure_that_is_not_the_chain_rule_is_refused():

@@ -118,7 +118,9 @@ def _refill(thing: Any, was: Any) -> None:
         for key, held in zip(was, was[len(was) // 2 :]):
             thing[key] = held
     elif type(thing) is np.ndarray:
-        thing.flat = np.fromiter(was, object) if thing.dtype == object else np.frombuffer(was[1], thing.dtype)
+        thing.flat[:] = (
+            np.fromiter(was, object) if thing.dtype == object else np.frombuffer(was[1], thing.dtype)
+        )
     elif isinstance(was, bytes):
         getattr(thing, "iloc", thing)[:] = pickle.loads(was)
     elif type(was) is tuple:

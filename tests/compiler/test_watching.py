@@ -1,0 +1,188 @@
+"""A compiled answer is the function's own, whatever has changed, or else it is refused."""
+
+import copy
+import itertools
+import math
+import os
+import random
+import time
+import types
+import warnings
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import nn
+from autograd import CompileError, Value, grad, jit, tanh, where
+from nn.train.model_calls import EagerWarning
+from tests.nn.models import Formula, by_hand, close, fit, weights
+
+pytestmark = pytest.mark.filterwarnings("ignore:.*traced again")
+
+
+@pytest.mark.parametrize(
+    ("setup", "reading", "edit"),
+    [
+        ("act = lambda x: x * x", "act(x)", "act = lambda x: x**3"),
+        ("k = 2.0", "k * x", "k = 3.0"),
+        ("a = np.ones(2)", "a[1] * x", "a[1] = 5"),
+        ("a = {'k': [1.0]}", "a['k'][0] * x", "a['k'][0] = 5"),
+        ("a = pd.DataFrame({'k': [1.0]})", "a.k[0] * x", "a.loc[0, 'k'] = 5"),
+        ("class A: k = 1\na = A()", "a.k * x", "A.k = 4"),
+        ("class A: k = 1\na = A()", "a.k * x", "a.k = 4"),
+        ("class A:\n def g(self, x): return x\na = A()", "a.g(x)", "A.g = lambda self, x: -x"),
+        ("def g(x, k=1): return k * x", "g(x)", "g.__defaults__ = (2,)"),
+        ("m = types.ModuleType('mine'); m.k = 1", "m.k * x", "m.k = 2"),
+        ("m = nn.MLP(1, [2, 1], seed=1)", "m(x)", "m.layers[0].activation = 'tanh'"),
+    ],
+)
+def test_jit_sees_what_has_changed(setup, reading, edit):
+    scope = {"__name__": "notebook", "np": np, "pd": pd, "nn": nn, "types": types}
+    exec(f"{setup}\nf = lambda x: {reading}", scope)
+    fast = jit(scope["f"], numbers=True)
+    before = fast(3.0)
+    exec(edit, scope)
+    assert before != fast(3.0) == close((scope["f"](3.0) + Value(0)).data)
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        time.time,
+        lambda: os.urandom(1)[0] < 255,
+        lambda: np.random.default_rng().random() < 0.999,
+        lambda ticks=itertools.count(): next(ticks) >= 0,  # noqa: B008
+    ],
+)
+def test_chance_and_time_are_refused(source):
+    with pytest.raises(CompileError):
+        jit(lambda x: x * source())(1.0)
+
+
+def test_retracing_warns_once_and_names_the_cause():
+    scale = 0
+    fast = jit(lambda x: scale * x)
+    with pytest.warns(UserWarning, match="because scale") as said:
+        for scale in range(12):
+            assert fast(2) == 2 * scale
+    assert len(said) == 1
+
+
+def test_each_output_is_one_node_on_the_values_closed_over():
+    a, b = Value(2.0), Value(5.0)
+    first, second = jit(lambda x: [a * b * x, b * b])(3)
+    a.data = 9.0
+    (first + second).backward()
+    assert (first.inputs, a.grad, b.grad) == ((a, b), 15, 16)
+    assert copy.deepcopy(second).data == 25
+    assert grad(grad(jit(lambda x: b * x**3)))(1.0).data == 30
+    assert jit(grad(lambda x: b * x * x, numbers=True))(1.0) + 0.0 == 10
+
+
+def test_a_method_is_compiled_for_each_object():
+    class Scale:
+        def __init__(self, k):
+            self.k = k
+
+        @jit
+        def times(self, x):
+            return self.k * x
+
+    assert [Scale(2).times(3), Scale(5).times(3), Scale(5).times.value_and_grad(3)] == [6, 15, (15, 5)]
+
+
+def guarded(x):
+    try:
+        return 1 / (x[0] - x[1])
+    except ZeroDivisionError:
+        return 0.0
+
+
+def logarithm(x):
+    try:
+        return math.log(x[0])
+    except Exception:
+        return 0.0
+
+
+def count(state):
+    state.calls += 1
+    return min(state.calls / 5, 1)
+
+
+TERMS = [
+    lambda x, s: s.k * x[0],
+    lambda x, s: x[1] if s.flag else -x[0],
+    lambda x, s: s.helper(x[0]) * s.array[0],
+    lambda x, s: where(x[0] == x[1], 3, x[1]),
+    lambda x, s: s.table.get(x[0] + x[1], 0.5),
+    lambda x, s: {"1.0": 2}.get(str(x[0]), 1) + (abs(x[1]) in {1, 2}),
+    lambda x, s: 2 if isinstance(x[0], float) else 3,
+    lambda x, s: (x[0] > 0) is True,
+    lambda x, s: (x[0] > 0) + (x[1] > 0),
+    lambda x, s: np.nan_to_num(np.divide(x[0], x[1]), posinf=0, neginf=0) if hasattr(x, "shape") else 0,
+    lambda x, s: 0 if hasattr(x, "shape") else guarded(x),
+    lambda x, s: logarithm(x),
+    lambda x, s: count(s),
+]
+EDITS = [
+    lambda s: setattr(s, "k", s.k + 1),
+    lambda s: setattr(s, "flag", not s.flag),
+    lambda s: setattr(s, "helper", lambda v: v * v),
+    lambda s: s.array.fill(-2),
+    lambda s: s.table.update({1.0: 7}),
+]
+
+
+@pytest.mark.filterwarnings("ignore::RuntimeWarning", "ignore::nn.train.model_calls.EagerWarning")
+@pytest.mark.parametrize("seed", range(39))
+def test_a_random_model_gives_the_eager_answer_or_is_refused(seed):
+    draw = random.Random(seed)
+    terms = TERMS[seed % len(TERMS)], draw.choice(TERMS[:4])
+    rows = [[float(draw.randint(-2, 2)) for _ in range(2)] for _ in range(8)]
+    X, y = np.array(rows) if seed % 2 else rows, [draw.random() for _ in rows]
+
+    def make():
+        s = types.SimpleNamespace(k=1.0, flag=True, helper=abs, array=np.ones(1), table={0.0: 2}, calls=0)
+        return Formula(lambda w, x: tanh(w[0] * terms[0](x, s)) + w[1] * terms[1](x, s)), s
+
+    (model, state), (twin, its_state) = make(), make()
+    fast = jit(model)
+    for edit in draw.sample(EDITS, 3):
+        assert nn.predict(model, X) == close([twin(x).data for x in X])
+        fit(model, X, y, nn.squared_error, nn.SGD(model.w, 0.1), 2, seed=0)
+        by_hand(twin, X, y, nn.squared_error, nn.SGD(twin.w, 0.1), 2)
+        assert weights(model) == close(weights(twin))
+        try:
+            found = [fast(x).data for x in X]
+        except CompileError:
+            assert terms[0] not in TERMS[:4]
+        else:
+            assert found == close([twin(x).data for x in X])
+        edit(state), edit(its_state)
+
+
+class Decaying(nn.SGD):
+    lr = property(lambda self: 0.1 / (1 + self.steps), lambda self, lr: None)
+
+
+class Remembering(nn.SGD):
+    def zero_grad(self):
+        for p in self.parameters:
+            p.grad /= 2
+
+
+@pytest.mark.parametrize("kind", [Decaying, Remembering])
+def test_an_optimisers_own_code_is_run(kind):
+    model, twin = (Formula(lambda w, x: w[0] * x[0], [0.3]) for _ in range(2))
+    with pytest.warns(EagerWarning, match="of its own"):
+        fit(model, [1, 2], [2, 4], nn.squared_error, kind(model.w), 4)  # The flat X becomes rows.
+    by_hand(twin, [[1], [2]], [2, 4], nn.squared_error, kind(twin.w), 4)
+    assert weights(model) == close(weights(twin))
+
+
+def test_plain_divergence_gives_the_error_alone():
+    w = Value(1.0)
+    with warnings.catch_warnings(action="error"), pytest.raises(FloatingPointError, match="diverged"):
+        fit(lambda x: w, [0], [0], lambda a, y: a * a, nn.SGD([w], 1.5), 2000)
