@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from math import inf
 
 from autograd.checks.review.findings import Finding
 from autograd.checks.review.op_forms import Form
 from autograd.checks.review.trials import Bench, TimedOut
 
+# A large input, with the value and the slope there.
 _EXTREMES = {
-    "a.tanh()": 800.0,
-    "a.sigmoid()": -800.0,
-    "a.softplus()": 800.0,
-    "a.exp()": 800.0,
-    "a ** 2": 1e200,
+    "a.tanh()": (800.0, 1.0, 0.0),
+    "a.sigmoid()": (-800.0, 0.0, 0.0),
+    "a.softplus()": (800.0, 800.0, 1.0),
+    "a.exp()": (800.0, inf, inf),
+    "a ** 2": (1e200, inf, 2e200),
 }
 _MANY_LINES = 2_000_000
 
@@ -44,8 +46,9 @@ def advice(bench: Bench, forms: Sequence[Form]) -> Iterator[Finding]:
 
         kind = "overflow"
         for form in (form for form in forms if form.expression in _EXTREMES):
+            x, *expected = _EXTREMES[form.expression]
             if not (
-                trial := bench.run(f"y = {form.expression}", [_EXTREMES[form.expression]], form.spelling)
+                trial := bench.run(f"y = {form.expression}", [x], form.spelling, expected=expected)
             ).passed:
                 yield Finding.of(kind, trial, form.place)
                 break

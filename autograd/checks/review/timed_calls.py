@@ -11,6 +11,7 @@ import io
 import os
 import signal
 import sys
+import threading
 import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, redirect_stderr, redirect_stdout
@@ -23,7 +24,7 @@ LINES = 100_000  # for one call; a small program needs a few hundred
 PATIENCE = 5.0  # seconds for one call, in case it waits or its lines are slow
 _NOT_THEIRS = os.path.dirname(os.path.dirname(os.path.dirname(__file__))) + os.sep, "<review>", "<frozen"
 _JUMP_TO_ITSELF = bytes([dis.opmap["JUMP_BACKWARD"], 1])  # `while True: pass`, which starts no new line
-_DEEPEST = 10_000  # With Python's own limit raised, endless recursion could crash the process.
+_DEEPEST = 150  # In a browser, endless recursion through an operator crashes Python before its own limit.
 
 
 @dataclass
@@ -111,7 +112,7 @@ def contained(function: Callable[[], Any], lines: int = LINES) -> Outcome:
     except BaseException as error:
         outcome.error = describe(error)
         place = outcome.error.partition("\n")[2]
-        outcome.refused = _raises_on_purpose(error)
+        outcome.refused = _raises_on_purpose(error) and not isinstance(error, RecursionError)
     if outcome.hung:
         spent = f"{PATIENCE:g} seconds" if outcome.timed_out else f"{lines:,} lines"
         outcome.result, outcome.refused = None, False
@@ -137,15 +138,11 @@ def _alone() -> Iterator[None]:
 @contextmanager
 def _alarm(ring: Callable[..., None]) -> Iterator[None]:
     """Wake a call that sleeps or waits, and so runs no line, where the system has a signal for that."""
-    try:
-        earlier = signal.getitimer(signal.ITIMER_REAL)
-        handler = signal.signal(signal.SIGALRM, ring)
-    except (AttributeError, OSError, ValueError):  # Windows, Pyodide, or not the main thread
-        earlier = None
-    if earlier is None:
+    if not hasattr(signal, "setitimer") or threading.current_thread() is not threading.main_thread():
         yield
         return
-    signal.setitimer(signal.ITIMER_REAL, PATIENCE, 0.1)
+    handler = signal.signal(signal.SIGALRM, ring)
+    earlier = signal.setitimer(signal.ITIMER_REAL, PATIENCE, 0.1)
     try:
         yield
     finally:

@@ -84,6 +84,7 @@ class Bench:
         point: Sequence[float] = POINT,
         spelling: tuple[str, str] = ("", ""),
         lines: int = LINES,
+        expected: list[float] | None = None,
     ) -> Trial:
         """Run `source`, whose leaves are among a, b, c and d, and then backward from y if it has not.
 
@@ -102,7 +103,7 @@ class Bench:
         kind = printable(self.layout.leaf.__name__)
         setup = f"{', '.join(leaves)} = {', '.join(f'{kind}({x!r})' for x in leaves.values())}"
         names = [f"y.{self.layout.number}", *(f"{name}.{self.layout.gradient}" for name in leaves)]
-        expected = self._expected(source, leaves, numbers["a"], spelling)
+        expected = expected or self._expected(source, leaves, numbers["a"], spelling)
         reading = outcome.result or Reading([], {}, "", {})
         trial = Trial(f"{setup}\n{theirs}", build, names, expected, outcome, *reading)
         if outcome.timed_out:

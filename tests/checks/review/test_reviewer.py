@@ -196,7 +196,7 @@ def stubborn(*_):
 @pytest.mark.parametrize("method", ["__init__", "backprop", "exp"])
 def test_an_endless_loop_is_stopped_with_no_thread_or_signal(method, loop, monkeypatch, capsys):
     monkeypatch.delattr("threading.Thread.start")
-    monkeypatch.delattr("signal.getitimer", raising=False)
+    monkeypatch.delattr("signal.setitimer", raising=False)
     tracer = sys.gettrace()
     (finding,) = review(patched(**{method: loop})).mistakes
     assert (finding.kind, capsys.readouterr().out, sys.gettrace()) == ("hangs", "", tracer)
