@@ -182,7 +182,7 @@ def nodes_in(held: Any, family: type, depth: int = 3) -> Iterator[Any]:
         yield held
     elif depth and not isinstance(held, type | Enum) and not inspect.ismodule(held):
         if inspect.isfunction(held):
-            parts = [*inspect.getclosurevars(held).nonlocals.values()]
+            parts = closed_over(held)
         elif isinstance(held, set | frozenset):
             parts = [*held]
         elif isinstance(held, Mapping):
@@ -191,6 +191,15 @@ def nodes_in(held: Any, family: type, depth: int = 3) -> Iterator[Any]:
             parts = [item for _, item in entries(held) or getattr(held, "__dict__", {}).items()]
         for part in parts:
             yield from nodes_in(part, family, depth - 1)
+
+
+def closed_over(function: Any) -> list[Any]:
+    """Return the values in a function's closure."""
+    values = []
+    for cell in function.__closure__ or ():
+        with suppress(ValueError):  # a variable that was never set
+            values.append(cell.cell_contents)
+    return values
 
 
 def _float(held: Any) -> float | None:

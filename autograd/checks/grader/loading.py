@@ -105,9 +105,10 @@ def _run_definitions(sources: dict[str, str], module: ModuleType, notes: list[st
 
     classes = {part.name for part, _ in statements if isinstance(part, ast.ClassDef)}
     kept = {code for part, code in statements if _defines(part, classes)}
+    writes = {code: _globals(code, "STORE") | _changed(part) for part, code in statements}
     while True:
         needed = {name for code in kept for name in _globals(code, "LOAD")}
-        more = {code for _, code in statements if code not in kept and needed & _globals(code, "STORE")}
+        more = {code for code, names in writes.items() if code not in kept and needed & names}
         if not more:
             break
         kept |= more
@@ -129,9 +130,17 @@ def _defines(statement: ast.stmt, classes: set[str]) -> bool:
                 part.decorator_list or plain(name) in OP_NAMES or "back" in name
             ):
                 return True
-            case ast.Attribute(value=ast.Name(name), ctx=ast.Store()) if name in classes:
-                return True
-    return False
+    return bool(classes & _changed(statement))
+
+
+def _changed(statement: ast.stmt) -> set[str]:
+    """Return each name that has an attribute or an item set, as in `Value.tanh = …` or `RULES["+"] = …`."""
+    return {
+        part.value.id
+        for part in ast.walk(statement)
+        if isinstance(part, ast.Attribute | ast.Subscript)
+        if isinstance(part.ctx, ast.Store) and isinstance(part.value, ast.Name)
+    }
 
 
 def _globals(code: CodeType, verb: str) -> set[str]:

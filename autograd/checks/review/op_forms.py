@@ -12,6 +12,7 @@ from autograd import ops
 from autograd.checks.review.timed_calls import contained
 from autograd.checks.review.trials import Bench
 from autograd.engine import Value
+from autograd.support.foreign_nodes import closed_over
 
 Points = Sequence[tuple[float, ...]]
 
@@ -46,7 +47,7 @@ class Form(NamedTuple):
         function = inspect.unwrap(self.function)
         if not inspect.isfunction(function):
             return None
-        inner = inspect.getclosurevars(function).nonlocals.values() if function.__closure__ else ()
+        inner = closed_over(function)
         return next(
             (f for f in inner if inspect.isfunction(f) and f.__name__ == self.name), function
         ).__code__

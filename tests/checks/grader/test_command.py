@@ -69,7 +69,7 @@ def test_a_file_that_hangs_is_stopped(hand_in, capsys):
 
 def test_a_notebook_is_graded_on_its_last_definitions_and_its_experiments_are_not_run(hand_in, capsys):
     patch = (
-        "def sine(x): return make(math.sin(x.data), 'sin', (x, SIGN * math.cos(x.data)))\nValue.sin = sine"
+        "def sine(x): return make(math.sin(x.data), 'sin', (x, SIGN[0] * math.cos(x.data)))\nValue.sin = sine"
     )
     hand_in(
         {
@@ -80,7 +80,7 @@ def test_a_notebook_is_graded_on_its_last_definitions_and_its_experiments_are_no
                 PAIRS,
                 "while True: pass",
             ),
-            "b.ipynb": notebook(PAIRS, "SIGN = -1", patch, "input()"),
+            "b.ipynb": notebook(PAIRS, "SIGN = [1]", "SIGN[0] = -1", patch, "input()"),
             "c.ipynb": notebook(CLOSURES, NO_BIAS),
             ".ipynb_checkpoints/a.ipynb": notebook(WRONG),
         }

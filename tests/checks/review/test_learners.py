@@ -139,6 +139,16 @@ def test_a_helper_with_an_ops_name_is_not_blamed(helper):
     assert report and len(report.ops) == 8, report
 
 
+def test_a_rule_may_close_over_a_variable_that_is_never_set():
+    edits = (
+        "        def rule",
+        r"        if False: note = 1\n\g<0>",
+        r"rule\(\):",
+        "rule():\n            if False: note",
+    )
+    assert review(module_of(edited(CLOSURES, *edits) + NETWORK))
+
+
 def test_a_required_op_must_be_there():
     report = review(module_of(PAIRS), require="Tanh, ReLU,log")
     assert (found(report), report.score) == ([("missing", ["relu", "log"])], 8 / 10)
