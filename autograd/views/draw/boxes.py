@@ -12,6 +12,8 @@ from autograd.engine import Value
 from autograd.support.graphs import edited_inputs, forward_numbers
 from autograd.views.draw.batches import Batch
 from autograd.views.draw.scene import COLOURS, Scene, box, cell, table, text
+from autograd.views.names.naming import symbols_for
+from autograd.views.names.symbols import Notation, Symbols
 from autograd.views.names.units import Unit
 from autograd.views.text.captions import formula
 from autograd.views.text.notation import counted, figure, listed, printable
@@ -30,6 +32,7 @@ class Subject:
     batch: Batch | None = None
     strays: Sequence[Value] = ()  # nodes whose `.grad` is not the root's gradient
     outputs: Sequence[Value] = ()  # the roots, if there are several
+    notation: Notation = None
 
     @property
     def roots(self) -> Sequence[Value]:
@@ -40,6 +43,11 @@ class Subject:
     def shown(self) -> Sequence[Value]:
         """The nodes, without a batch's other examples."""
         return self.batch.shown if self.batch else self.order
+
+    @cached_property
+    def symbols(self) -> Symbols:
+        """The notation's symbols, for what has no node to be named."""
+        return symbols_for(self.units, self.notation)
 
     @cached_property
     def changed(self) -> dict[Value, float]:

@@ -93,7 +93,10 @@ def layer_scene(subject: Subject, columns: Sequence[Column]) -> Scene:
         scene.notes.append("Shared parameters are shown once, at their first use.")
         if subject.grad:
             where = "a module's outputs or a layer's z" if calls else "its units' z"
-            scene.notes.append(f"Their gradient adds up all the uses. A use's δ is the gradient at {where}.")
+            delta = subject.symbols.letter("delta")
+            scene.notes.append(
+                f"Their gradient adds up all the uses. A use's {delta} is the gradient at {where}."
+            )
     return scene
 
 
@@ -162,7 +165,11 @@ def _add_block(scene: Scene, subject: Subject, block: Block, use: int, uses: int
         ("value" if block.is_input else "output", "value", outputs),
         ("weight", "value", list(map(subject.value, weights))),
         ("grad", "grad", list(map(subject.grad, weights)) if subject.grad else []),
-        ("δ", "grad", list(map(subject.grad, block.signals)) if subject.grad and shared else []),
+        (
+            subject.symbols.letter("delta"),
+            "grad",
+            list(map(subject.grad, block.signals)) if subject.grad and shared else [],
+        ),
     ]:
         if numbers:
             rms = math.hypot(*numbers) / math.sqrt(len(numbers))

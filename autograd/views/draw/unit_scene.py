@@ -86,7 +86,8 @@ def unit_scene(subject: Subject, columns: Sequence[Column]) -> Scene:
 
     scene.legend = [*subject.legend(), ("━ positive weight", "plus"), ("━ negative weight", "minus")]
     if subject.order and subject.grad:
-        scene.legend.insert(2, ("δ: the gradient at a unit's z", "grad"))
+        symbol = subject.symbols.letter
+        scene.legend.insert(2, (f"{symbol('delta')}: the gradient at a unit's {symbol('z')}", "grad"))
     if scene.originals:
         scene.notes.append("A dotted circle repeats an earlier one, whose links would skip a column.")
     if any(column.uses > 1 for column in columns):
@@ -107,7 +108,8 @@ def _add_circle(scene: Scene, subject: Subject, circle: Circle, width: float, he
         signal = out if circle.z is None else circle.z
         lines.append(text(figure(subject.value(out), 3), "value"))
         if subject.grad:
-            lines.append(text("δ " * (circle.z is not None) + figure(subject.grad(signal), 3), "grad", 12))
+            delta = f"{subject.symbols.letter('delta')} " * (circle.z is not None)
+            lines.append(text(delta + figure(subject.grad(signal), 3), "grad", 12))
         tip = "\n".join(map(subject.tip, dict.fromkeys([out, signal])))
     elif out is not None:
         lines.append(text(figure(out, 3), "muted"))

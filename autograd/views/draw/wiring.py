@@ -13,7 +13,9 @@ from autograd.support.model_plans import LayerPlan
 from autograd.support.walks import ancestors
 from autograd.views.draw.boxes import Subject
 from autograd.views.names.logits import logits_in
-from autograd.views.names.naming import parameter_name, source_of, subscript
+from autograd.views.names.mathematics import typeset
+from autograd.views.names.naming import source_of
+from autograd.views.names.symbols import Symbols
 from autograd.views.names.units import Unit
 
 
@@ -55,9 +57,9 @@ class Column:
     within: set[Value] = field(default_factory=set)  # the nodes inside its softmax
 
 
-def wire_model(plans: Sequence[LayerPlan]) -> list[Column]:
+def wire_model(plans: Sequence[LayerPlan], symbols: Symbols) -> list[Column]:
     """Return the columns of a model."""
-    columns = [Column("input", [Circle(f"x{subscript(i + 1)}") for i in range(plans[0].inputs)])]
+    columns = [Column("input", [Circle(symbols.one("x", input=i + 1)) for i in range(plans[0].inputs)])]
     for layer, plan in enumerate(plans, 1):
         before = columns[-1].circles
         if plan.inputs != len(before):
@@ -66,18 +68,19 @@ def wire_model(plans: Sequence[LayerPlan]) -> list[Column]:
             )
         column = Column(f"layer {layer}", [], layer, plan.activation)
         for j, unit in enumerate(plan.units, 1):
-            name = "z" if plan.activation == "linear" else "a"  # as in a graph, where they are one node
-            name += "" if layer == len(plans) and len(plan.units) == 1 else subscript(layer, j)
+            name = symbols.one(symbols.linear(layer) if plan.activation == "linear" else "a", layer, j)
             sources = before if len(unit.sources) == len(before) else [before[i] for i in unit.sources]
             column.circles.append(Circle(name, None, None, unit.bias, unit.weights, sources, j))
         columns.append(column)
     return columns
 
 
-def name_parameters(plans: Sequence[LayerPlan]) -> dict[Value, str]:
+def name_parameters(plans: Sequence[LayerPlan], symbols: Symbols) -> dict[Value, str]:
     """Return the names of a model's parameters: their labels, or else the lectures'."""
     return {
-        p: p.label or parameter_name(source + 1, j, layer if len(plans) > 1 else None)
+        p: typeset(str(p.label))
+        if p.label
+        else symbols.one("w" if source >= 0 else "b", layer, j, source + 1)
         for layer, plan in enumerate(plans, 1)
         for j, unit in enumerate(plan.units, 1)
         for source, p in [*zip(unit.sources, unit.weights), (-1, unit.bias)]
@@ -125,7 +128,9 @@ def wire_graph(subject: Subject, apart: bool = False) -> list[Column]:
                 number = source_of(w, k)
                 key = x if isinstance(x, Value) else (title, use, parts[layer][unit.part], number, x)
                 if key not in circles:
-                    name = subject.short[x] if isinstance(x, Value) else f"x{subscript(number)}"
+                    name = (
+                        subject.short[x] if isinstance(x, Value) else subject.symbols.one("x", input=number)
+                    )
                     circles[key] = Circle(name, x, number=number)
                     inputs.append(circles[key])
                 sources.append(circles[key])

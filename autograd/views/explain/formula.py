@@ -68,7 +68,8 @@ class Formula:
 
     def _write(self, expr: Expr, style: Text) -> Written:
         if expr.is_Symbol:
-            return Written(style.name(expr.name), POWER if re.search("[⁰¹²³⁴-⁹⁾]$", expr.name) else ATOM)
+            name = self._derivation.spelt.get(expr.name, expr.name)
+            return Written(style.name(name), POWER if re.search("[⁰¹²³⁴-⁹⁾]$", name) else ATOM)
         if expr.is_Add:
             return self._sum(expr, style)
         if expr.is_Function:

@@ -17,8 +17,9 @@ from autograd.support.steps import Step
 from autograd.support.walks import ancestors
 from autograd.views.explain.algebra import Algebra, Expr, size, sympy
 from autograd.views.explain.paths import Routes
-from autograd.views.names.naming import source_of, subscript
-from autograd.views.names.units import find_units
+from autograd.views.names.naming import source_of, subscript, symbols_for
+from autograd.views.names.symbols import Notation, Symbols
+from autograd.views.names.units import Unit, find_units
 
 #: The most symbols and numbers that a formula may be written with.
 MAX_SIZE = 200
@@ -52,14 +53,20 @@ class Derivation:
     """The working of one formula. The table's functions appear in its expressions by name alone."""
 
     def __init__(
-        self, names: Mapping[Value, str], numbers: Mapping[Value, float], is_named: Callable[[Value], bool]
+        self,
+        names: Mapping[Value, str],
+        numbers: Mapping[Value, float],
+        is_named: Callable[[Value], bool],
+        notation: Notation = None,
     ) -> None:
         self.algebra = Algebra()
         #: The number that each symbol stands for.
         self.values: dict[Expr, float] = {}
         #: When each symbol's node was made.
         self.age: dict[Expr, float] = {}
-        self.guards = True
+        #: Each name as it was given. SymPy keeps only its letters, and not how to typeset them.
+        self.spelt = {name: name for name in names.values()}
+        self.guards, self._notation = True, notation
         self._names, self._numbers, self._is_named = names, numbers, is_named
         self._written: dict[Value, Expr] = {}
         self._work = 0
@@ -164,8 +171,10 @@ class Derivation:
     def _examples(self) -> dict[tuple[Value, int], str]:
         found: dict[tuple[Value, int], str] = {}
         numbers: dict[str, set[float]] = {}
-        inputs = ((node, *place) for node in self._names for place in _inputs_of(node))
-        for node, position, name in chain(inputs, self._targets()):
+        units = find_units(list(self._names))
+        symbols = symbols_for(units, self._notation)
+        inputs = ((node, k, symbols.one("x", input=i)) for node in self._names for k, i in _inputs_of(node))
+        for node, position, name in chain(inputs, self._targets(units, symbols)):
             if isinstance(x := node.operands[position], float):
                 found[node, position] = name
                 numbers.setdefault(name, set()).add(x)
@@ -173,18 +182,17 @@ class Derivation:
         clear = {name for name, xs in numbers.items() if len(xs) == 1}.difference(self._names.values())
         return {place: name for place, name in found.items() if name in clear}
 
-    def _targets(self) -> Iterator[tuple[Value, int, str]]:
+    def _targets(self, units: Sequence[Unit], symbols: Symbols) -> Iterator[tuple[Value, int, str]]:
         """Yield where a loss takes y, which is yⱼ for one of several units."""
-        units = find_units(list(self._names))
         wide = {unit.layer for unit in units if unit.number > 1}
-        index = {x: subscript(u.number) * (u.layer in wide) for u in units for x in (u.z, u.a)}
+        index = {x: u.number * (u.layer in wide) for u in units for x in (u.z, u.a)}
         for node in self._names:
             if node.op in (ops.bce, ops.bce_of_logit, ops.squared_error):
-                yield node, 1, "y" + index.get(node.inputs[0], "")
+                yield node, 1, symbols.one("y", unit=index.get(node.inputs[0], 0))
 
     def _symbol(self, name: str, x: float, age: float) -> Expr:
         symbol = sympy.Symbol(name)
-        self.values[symbol] = x
+        self.values[symbol], self.spelt[name] = x, name
         self.age.setdefault(symbol, age)
         return symbol
 
@@ -309,7 +317,7 @@ def _whole_number(op: Op, xs: Sequence[Expr]) -> Expr | None:
     return _expression(result) if result % 1 == 0 else None
 
 
-def _inputs_of(node: Value) -> list[tuple[int, str]]:
+def _inputs_of(node: Value) -> list[tuple[int, int]]:
     """Return the positions at which a first-layer unit takes its inputs."""
     if node.op is not ops.dot:
         return []
@@ -317,7 +325,7 @@ def _inputs_of(node: Value) -> list[tuple[int, str]]:
     if not any(isinstance(x, float) for x in node.operands[n:-1]):
         return []
     weights = enumerate(node.operands[:n])
-    return [(n + k, f"x{subscript(source_of(w, k))}") for k, w in weights if isinstance(w, Value) and w.place]
+    return [(n + k, source_of(w, k)) for k, w in weights if isinstance(w, Value) and w.place]
 
 
 def _depth(expr: Expr) -> int:

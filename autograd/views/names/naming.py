@@ -19,11 +19,13 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from autograd import ops
 from autograd.engine import Value
 from autograd.views.names.logits import logit_behind, logits_in
+from autograd.views.names.mathematics import ACCENTS, typeset
+from autograd.views.names.symbols import Notation, Symbols
 from autograd.views.names.units import Unit, find_units
 from autograd.views.names.variables import caller_variables
 
 _LOW = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
-_HIGH = str.maketrans("0123456789()", "⁰¹²³⁴⁵⁶⁷⁸⁹⁽⁾")
+_ACCENT_NAMES = str.maketrans({mark: name for name, mark in ACCENTS.items()})
 
 # These could be any parameter, so they say less than the lectures' name does: a place in a list, or
 # what a loop such as `for w in model.parameters()` leaves behind.
@@ -32,12 +34,14 @@ _ANY_PARAMETER = re.compile(
 )
 
 
-def name_nodes(order: Sequence[Value], units: Sequence[Unit] | None = None) -> Mapping[Value, str]:
+def name_nodes(
+    order: Sequence[Value], units: Sequence[Unit] | None = None, notation: Notation = None
+) -> Mapping[Value, str]:
     """Return a different name for each node of `order`, a topological order.
 
     A node takes its label, or else the caller's variable, or else its name in the lectures, or else
-    v1, v2 and so on. When several want one name, the later ones get #2, #3 and so on. Pass `units`
-    if you already have `find_units(order)`.
+    v1, v2 and so on. When several want one name, the later ones get #2, #3 and so on. A `notation`
+    comes before the variables. Pass `units` if you already have `find_units(order)`.
     """
     names = dict.fromkeys(order, "")
     uses: dict[str, int] = {}
@@ -51,10 +55,14 @@ def name_nodes(order: Sequence[Value], units: Sequence[Unit] | None = None) -> M
                     name = f"{wish}#{uses[wish]}"
                 names[node], uses[name] = name, 1
 
-    give((node, str(node.label)) for node in order if node.label)
-    variables = list(_variable_names())
+    give((node, typeset(str(node.label))) for node in order if node.label)
+    units = find_units(order) if units is None else units
+    symbols, variables = symbols_for(units, notation), list(_variable_names())
+    if notation:
+        give(_lecture_names(units, order, symbols))
+        give((node, symbols.one("loss")) for node, name in variables if name == "loss")
     give((node, name) for node, name in variables if not (node.place and _ANY_PARAMETER.fullmatch(name)))
-    give(_lecture_names(find_units(order) if units is None else units, order))
+    give(() if notation else _lecture_names(units, order, symbols))
     give(variables)  # A parameter that is used outside its unit has no name in the lectures.
     if "out" not in uses and order[-1].op is not None:
         give([(order[-1], "out")])
@@ -69,36 +77,39 @@ def _variable_names() -> Iterator[tuple[Value, str]]:
     yield from ((node, name) for name, node in variables.items())
 
 
-def _lecture_names(units: Sequence[Unit], order: Sequence[Value]) -> Iterator[tuple[Value, str]]:
+def symbols_for(units: Sequence[Unit], notation: Notation) -> Symbols:
+    """Return a notation's symbols for the network that these units make."""
+    depth = max((unit.layer for unit in units), default=1)
+    return Symbols(notation, depth, len({unit.neuron for unit in units if unit.layer == depth}))
+
+
+def _lecture_names(
+    units: Sequence[Unit], order: Sequence[Value], symbols: Symbols
+) -> Iterator[tuple[Value, str]]:
     if not units:
         return
-    depth = max(unit.layer for unit in units)
-    one_output = len({unit.neuron for unit in units if unit.layer == depth}) == 1
     served: dict[Value | None, set[Value | None]] = {}
     for unit in units:
         served.setdefault(unit.bias, set()).add(unit.neuron)
     shares = {node.operands[0]: node for node in order if node.op is ops.share}
+    logits = logits_in(order)
     seen: set[Value | None] = set()
     for unit in units:
-        index = "" if one_output and unit.layer == depth else subscript(unit.layer, unit.number)
-        yield unit.z, f"z{index}"
-        yield shares.get(unit.a, unit.a) if unit.a is unit.z else unit.a, f"a{index}"
+        place = unit.layer, unit.number
+        is_linear = unit.a is unit.z and unit.z not in logits
+        yield unit.z, symbols.one(symbols.linear(unit.layer) if is_linear else "z", *place)
+        yield shares.get(unit.a, unit.a) if unit.a is unit.z else unit.a, symbols.one("a", *place)
         if unit.neuron not in seen:
             seen.add(unit.neuron)
-            layer = unit.layer if depth > 1 else None
             if unit.bias is not None:  # One that serves a whole layer has no unit's number.
-                name = parameter_name(0, unit.number, layer)
-                yield (
-                    unit.bias,
-                    name if len(served[unit.bias]) == 1 else name.replace(subscript(unit.number), ""),
-                )
+                yield unit.bias, symbols.one("b", unit.layer, unit.number * (len(served[unit.bias]) == 1))
             for k, w in enumerate(unit.weights):
-                yield w, parameter_name(source_of(w, k), unit.number, layer)
+                yield w, symbols.one("w", *place, source_of(w, k))
         if unit.layer == 1:
             for k, (w, x) in enumerate(zip(unit.weights, unit.inputs)):
                 if isinstance(x, Value):
-                    yield x, f"x{subscript(source_of(w, k))}"
-    yield order[-1], "loss"
+                    yield x, symbols.one("x", input=source_of(w, k))
+    yield order[-1], symbols.one("loss")
 
 
 def source_of(weight: Value, position: int) -> int:
@@ -111,16 +122,6 @@ def subscript(*indices: int) -> str:
     return ("," if max(indices) > 9 else "").join(map(str, indices)).translate(_LOW)
 
 
-def parameter_name(input: int, unit: int, layer: int | None) -> str:
-    """Return wᵢⱼ⁽ˡ⁾ for the weight from input i to unit j of layer l, or bⱼ⁽ˡ⁾ for input 0.
-
-    >>> parameter_name(1, 2, 3), parameter_name(0, 2, None)
-    ('w₁₂⁽³⁾', 'b₂')
-    """
-    name = f"w{subscript(input, unit)}" if input else f"b{subscript(unit)}"
-    return name if layer is None else name + f"({layer})".translate(_HIGH)
-
-
 def typed(name: str) -> str:
     """Return a name as it would be typed: w11(2) for w₁₁⁽²⁾."""
     return unicodedata.normalize("NFKC", name)
@@ -131,9 +132,16 @@ def spelling(name: str) -> str:
 
     >>> {spelling(name) for name in ["w₁₁⁽²⁾", "w11(2)", "w11^2", "w_11^(2)", "w_{11}^{(2)}", "w11_2"]}
     {'w11 2'}
+    >>> {spelling(name) for name in ["ŷ", "y_hat", r"$\\hat y$"]}
+    {'yhat'}
     """
-    words = re.sub(r"[\s_^(){}\[\],'\"]+", " ", typed(name)).strip()
+    words = re.sub(r"[\s_^(){}\[\],'\"]+", " ", _letters(typeset(name))).strip()
     return re.sub(r"(?<!\d) | (?!\d)", "", words)
+
+
+def _letters(name: str) -> str:
+    letters = unicodedata.normalize("NFKD", name)
+    return letters if letters.isascii() else letters.translate(_ACCENT_NAMES)
 
 
 def find_node(wanted: Value | str, names: Mapping[Value, str]) -> Value:
@@ -149,7 +157,7 @@ def find_node(wanted: Value | str, names: Mapping[Value, str]) -> Value:
         if name == wanted:
             return node
     key, first = spelling(wanted), spelling(wanted)[:1]
-    found = [node for node, name in names.items() if first in typed(name) and spelling(name) == key]
+    found = [node for node, name in names.items() if first in _letters(name) and spelling(name) == key]
     if len(found) > 1:
         raise ValueError(f"{wanted!r} could be {' or '.join(names[node] for node in found[:6])}.")
     if found:
@@ -158,8 +166,8 @@ def find_node(wanted: Value | str, names: Mapping[Value, str]) -> Value:
     order = list(names)
     others = [(node, name) for name, node in caller_variables().items()]
     units = find_units(order)
-    others += _lecture_names(units, order)
-    found = [node for node, name in others if first in typed(name) and spelling(name) == key]
+    others += _lecture_names(units, order, symbols_for(units, None))
+    found = [node for node, name in others if first in _letters(name) and spelling(name) == key]
     for node in found:
         if node in names:
             return node

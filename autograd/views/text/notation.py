@@ -8,6 +8,7 @@ from decimal import Decimal
 from typing import NamedTuple
 
 from autograd.support.figures import numeral
+from autograd.views.names.mathematics import Symbol
 from autograd.views.names.naming import typed
 
 #: How tightly a piece of an expression holds together.
@@ -26,7 +27,7 @@ _SPECIAL = {
 _LOW, _HIGH = "₀-₉", "⁰¹²³⁴-⁹⁻⁽⁾"
 _MARKS = re.escape("".join(_SPECIAL))
 _PIECE = re.compile(rf"([{_MARKS}]|[^{_MARKS}{_LOW}{_HIGH}]*)([{_LOW}]+(?:,[{_LOW}]+)*)?([{_HIGH}]*)")
-_ONE_WORD = re.compile(r"(?:[\w.#′'⁽⁾]|,(?=[₀-₉])|\[[^\[\]]*\])+")
+_ONE_WORD = re.compile(r"(?:[\w.#′'⁽⁾₊-₎⁺⁻\u0300-\u036f\u20d7]|,(?=[₀-₉ₐ-ₜᵢ-ᵥⱼ])|\[[^\[\]]*\])+")
 
 
 def printable(text: str, limit: int = 1000) -> str:
@@ -180,6 +181,8 @@ class Latex(Text):
         return latex
 
     def name(self, name: str) -> str:
+        if isinstance(name, Symbol):
+            return name.latex if _ONE_WORD.fullmatch(name) else self.group(name.latex)
         if numbered := re.fullmatch("([A-Za-zα-ω])([0-9]+)", name):  # x1 is how Python spells x₁.
             return f"{numbered[1]}_{{{numbered[2]}}}"
         return self.words(name, italic=True) if _ONE_WORD.fullmatch(name) else super().name(name)

@@ -1,0 +1,188 @@
+r"""A label between dollar signs, read as a small part of LaTeX and written again: in Unicode, and in LaTeX.
+
+Only what is listed here is ever written, so a label cannot carry a command into a page or a sheet.
+
+>>> name = typeset(r"$\hat y_1^{(2)}$")
+>>> print(name, name.latex)
+ŷ₁⁽²⁾ \hat{y}_{1}^{(2)}
+>>> print(typeset(r"$\input{x}$"))
+$\input{x}$
+"""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from html.entities import name2codepoint
+from typing import NamedTuple
+
+LONGEST = 200  # characters of mathematics
+
+#: Stand-ins for three numbers that are filled in later: on the line, lowered, and raised.
+SLOTS, LOW_SLOTS, HIGH_SLOTS = "\ue000\ue001\ue002", "\ue003\ue004\ue005", "\ue006\ue007\ue008"
+
+LOWERED = dict(
+    zip("0123456789+−=(),aehijklmnoprstuvx" + SLOTS, "₀₁₂₃₄₅₆₇₈₉₊₋₌₍₎,ₐₑₕᵢⱼₖₗₘₙₒₚᵣₛₜᵤᵥₓ" + LOW_SLOTS)
+)
+RAISED = dict(zip("0123456789+−=()′*⊤" + SLOTS, "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁼⁽⁾′*ᵀ" + HIGH_SLOTS))
+RAISED |= zip("abcdefghijklmnoprstuvwxyzABDEGHIJKLMNOPRTUW", "ᵃᵇᶜᵈᵉᶠᵍʰⁱʲᵏˡᵐⁿᵒᵖʳˢᵗᵘᵛʷˣʸᶻᴬᴮᴰᴱᴳᴴᴵᴶᴷᴸᴹᴺᴼᴾᴿᵀᵁᵂ")
+
+#: Each accent's combining character.
+ACCENTS = {"hat": "\u0302", "bar": "\u0304", "tilde": "\u0303", "dot": "\u0307", "vec": "\u20d7"}
+
+_GREEK = (
+    "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau upsilon phi "
+    "chi psi omega Gamma Delta Theta Lambda Xi Pi Sigma Upsilon Phi Psi Omega"
+)
+_SIGNS = {
+    **{"varepsilon": "ε", "varphi": "φ", "ell": "ℓ", "partial": "∂", "nabla": "∇", "infty": "∞", "sum": "∑"},
+    **{"cdot": "·", "times": "×", "odot": "⊙", "pm": "±", "top": "⊤", "prime": "′", "ast": "*", "|": "‖"},
+    **{name: chr(name2codepoint[name]) for name in _GREEK.split()},
+    **{name: name for name in ("log", "ln", "exp", "sin", "cos", "tanh", "max", "min")},
+    **dict.fromkeys(",; ", " "),
+}
+_COMMANDS = {sign: name for name, sign in _SIGNS.items() if not sign.isascii()}
+_SAME = {"widehat": "hat", "overline": "bar", "widetilde": "tilde", "operatorname": "text", "dfrac": "frac"}
+# Few fonts have Unicode's bold or script alphabets, so only the letters that most fonts have are used.
+_FONTS = {
+    **{name: {} for name in ("mathrm", "mathit", "mathbf", "boldsymbol")},
+    "mathcal": str.maketrans("BEFHILMR", "ℬℰℱℋℐℒℳℛ"),
+    "mathbb": str.maketrans("CNPQRZ", "ℂℕℙℚℝℤ"),
+}
+_TOKEN = re.compile(r"\\[A-Za-z]+|\\.|.", re.DOTALL)
+
+
+class Symbol(str):
+    """A name that is mathematics. It is its own Unicode form, so any view can print it."""
+
+    latex: str
+
+
+class Atom(NamedTuple):
+    """One letter, sign or group, with its subscript and its superscript."""
+
+    text: str
+    latex: str
+    low: Sequence[Atom] = ()
+    high: Sequence[Atom] = ()
+
+
+def typeset(label: str) -> str:
+    """Return a label as a Symbol if it is mathematics between dollar signs, and otherwise as it is."""
+    if not re.fullmatch(r"\$\S(.*\S)?\$", label):
+        return label
+    try:
+        name = write(read(label[1:-1]))
+    except ValueError:
+        return label
+    return name if name.strip() else label
+
+
+def symbol(text: str, latex: str) -> Symbol:
+    name = Symbol(text)
+    name.latex = latex
+    return name
+
+
+def write(atoms: Sequence[Atom]) -> Symbol:
+    """Return the atoms as one name. Unicode has no lowered y, for one, so b_y keeps its underscore."""
+    text = latex = ""
+    for atom in atoms:
+        text += atom.text
+        latex += " " * bool(re.search(r"\\[A-Za-z]+$", latex)) + atom.latex
+        for mark, script, letters in ("_", atom.low, LOWERED), ("^", atom.high, RAISED):
+            if script:
+                inside = write(script)
+                is_possible = all(letter in letters for letter in inside)
+                text += "".join(map(letters.__getitem__, inside)) if is_possible else mark + _held(inside)
+                latex += f"{mark}{{{inside.latex}}}"
+    return symbol(unicodedata.normalize("NFC", text), latex)
+
+
+def read(source: str) -> list[Atom]:
+    """Return the atoms of some LaTeX. Raise ValueError for anything outside the subset."""
+    if len(source) > LONGEST:
+        raise ValueError(f"it has over {LONGEST} characters")
+    tokens = _TOKEN.findall(unicodedata.normalize("NFC", source) + "}")[::-1]
+    atoms = _group(tokens)
+    if tokens:
+        raise ValueError("a } has no {")
+    return atoms
+
+
+def _group(tokens: list[str]) -> list[Atom]:
+    """Take atoms from the end of `tokens`, up to the closing brace."""
+    atoms: list[Atom] = []
+    while (token := _next(tokens)) != "}":
+        if token in ("_", "^"):
+            side = "low" if token == "_" else "high"
+            if not atoms or getattr(atoms[-1], side):
+                raise ValueError(f"a {token} has nothing to go on")
+            script = _argument(tokens)
+            atoms[-1] = atoms[-1]._replace(low=script) if token == "_" else atoms[-1]._replace(high=script)
+        else:
+            atoms.append(_atom(token, tokens))
+    return atoms
+
+
+def _next(tokens: list[str]) -> str:
+    while tokens:
+        if (token := tokens.pop()) != " ":
+            return token
+    raise ValueError("a { has no }")
+
+
+def _argument(tokens: list[str]) -> list[Atom]:
+    token = _next(tokens)
+    return _group(tokens) if token == "{" else [_atom(token, tokens)]
+
+
+def _atom(token: str, tokens: list[str]) -> Atom:
+    if token == "{":
+        inside = write(_group(tokens))
+        return Atom(inside, f"{{{inside.latex}}}")
+    if len(token) == 1:
+        return _character(token)
+    command = _SAME.get(token[1:], token[1:])
+    if command in _SIGNS:
+        return Atom(_SIGNS[command], token)
+    if command in ("text", "textit") and _next(tokens) == "{":
+        words = ""
+        while tokens and re.fullmatch(r"[^\W_]|[ .,'-]", tokens[-1]):
+            words += tokens.pop()
+        if _next(tokens) != "}":
+            raise ValueError(f"{token} takes only words")
+        return Atom(words, rf"\{command}{{{words}}}")
+    if command not in (*ACCENTS, *_FONTS, "sqrt", "frac"):
+        raise ValueError(f"{token} is not among the commands that are typeset")
+    first = write(_argument(tokens))
+    latex = rf"\{command}{{{first.latex}}}"
+    if command in ACCENTS:
+        return Atom(first[:1] + ACCENTS[command] + first[1:], latex)
+    if command in _FONTS:
+        return Atom(first.translate(_FONTS[command]), latex)
+    if command == "sqrt":
+        return Atom("√" + _held(first), latex)
+    below = write(_argument(tokens))
+    divisor = _held(below) if len(below) == 1 or below.isdigit() or below.startswith("∂") else f"({below})"
+    return Atom(f"{_held(first)}/{divisor}", f"{latex}{{{below.latex}}}")
+
+
+def _character(letter: str) -> Atom:
+    if letter in _COMMANDS:
+        return Atom(letter, "\\" + _COMMANDS[letter])
+    if letter in "'′":
+        return Atom("′", "{'}")
+    if re.fullmatch(r"[A-Za-z0-9+\-−=*/,.:;!|()\[\]]", letter):
+        return Atom(letter.replace("-", "−"), letter.replace("−", "-"))
+    parts = unicodedata.normalize("NFD", letter)
+    for command, mark in ACCENTS.items():
+        if parts[1:] == mark:
+            return Atom(letter, rf"\{command}{{{_character(parts[0]).latex}}}")
+    raise ValueError(f"{letter!r} cannot stand there")
+
+
+def _held(text: str) -> str:
+    """Return part of a name, in brackets if it could be misread without them."""
+    return f"({text})" if re.search(r"[+−=/·× ]", text) else text
