@@ -101,5 +101,8 @@ function makeCamera(stage) {
   });
   new ResizeObserver(() => again()).observe(stage);
 
-  return { follow, survey, zoom, fit };
+  const view = () => [x, y, scale, chosen];
+  const resume = (earlier) => ([x, y, scale, chosen] = earlier);
+
+  return { follow, survey, zoom, fit, view, resume };
 }

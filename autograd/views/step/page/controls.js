@@ -1,5 +1,10 @@
 // Moving from frame to frame, by button, key or slider.
 
+// A page that writes one stepper after another into this window, as web/ does, leaves a host here. That has the
+// `position` to open at, counted from TURN, and the last stepper's `view`. It is told of each move, with the
+// place in the order of the node at work, and it calls `leave` before the next stepper comes.
+const host = window.stepperHost;
+
 let timer = null;
 
 function show(wanted) {
@@ -13,6 +18,8 @@ function show(wanted) {
   showPicture(action());
   showOrder(action());
   if (frame === LAST) pause();
+  const { from, to } = action(), node = (frame > TURN ? from[0] : to)?.index;
+  host?.moved(frame === LAST ? Infinity : frame - TURN, node);
 }
 
 function pause() {
@@ -68,4 +75,6 @@ byId("full").style.display = document.fullscreenEnabled ? "" : "none";
 byId("to-nan").hidden = !failure;
 byId("slider").max = LAST;
 byId("timeline").style.setProperty("--turn", `${(100 * TURN) / LAST}%`);
-show(recording.position ? TURN + recording.position : 0);
+if (host?.view) camera.resume(host.view);
+if (host) host.leave = () => (pause(), camera.view());
+show(host ? TURN + host.position : recording.position ? TURN + recording.position : 0);
