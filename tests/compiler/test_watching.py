@@ -14,7 +14,7 @@ import pandas as pd
 import pytest
 
 import nn
-from autograd import CompileError, Value, grad, jit, tanh, where
+from autograd import CompileError, Value, grad, jit, tanh, value_and_grad, where
 from nn.train.model_calls import EagerWarning
 from tests.nn.models import Formula, by_hand, close, fit, weights
 
@@ -49,7 +49,8 @@ def test_jit_sees_what_has_changed(setup, reading, edit):
 @pytest.mark.parametrize(
     "source",
     [
-        time.time,
+        lambda: time.time(),
+        lambda: random.Random().random() < 0.999,
         lambda: os.urandom(1)[0] < 255,
         lambda: np.random.default_rng().random() < 0.999,
         lambda ticks=itertools.count(): next(ticks) >= 0,  # noqa: B008
@@ -58,6 +59,17 @@ def test_jit_sees_what_has_changed(setup, reading, edit):
 def test_chance_and_time_are_refused(source):
     with pytest.raises(CompileError):
         jit(lambda x: x * source())(1.0)
+
+
+def test_a_generator_made_from_a_fixed_seed_is_no_chance():
+    assert jit(lambda x: x * random.Random(1).random())(1.0) == random.Random(1).random()
+
+
+@pytest.mark.parametrize(
+    "way", [value_and_grad, lambda f: jit(f).value_and_grad, lambda f: jit(value_and_grad(f))]
+)
+def test_variables_that_stand_for_numbers_compare_as_numbers(way):
+    assert way(lambda x: where(x == x + 0, x * 3, x * x))(2.0) in [(6, 3), [6, 3]]
 
 
 def test_retracing_warns_once_and_names_the_cause():

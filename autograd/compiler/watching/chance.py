@@ -6,6 +6,7 @@ import datetime
 import pickle
 import random
 import sys
+import time
 from functools import partial
 from types import FrameType
 from typing import Any
@@ -15,21 +16,24 @@ from autograd.compiler.watching.code_names import package_of
 DRAWS = "draws random numbers"
 
 _SYSTEM = {"urandom": DRAWS, "getrandom": DRAWS, "times": "reads the clock"}
-_BY_MODULE = {"time": "reads the clock", "_uuid": DRAWS}
+#: No built-in function of another name consults one.
+NAMES = {*_SYSTEM, *dir(time), "seed", "now", "utcnow", "today", "open", "input", "read", "readline"}
 _HOUSEKEEPING = {"importlib", "_frozen_importlib", "logging", "warnings", "ipykernel", "tqdm", "weakref"}
 
 
-def consulted_by(called: Any) -> str:
+def consulted_by(called: Any, caller: FrameType) -> str:
     """Say which such source this built-in function consults, if any."""
-    owner, name = getattr(called, "__self__", None), called.__name__
-    module = getattr(called, "__module__", None) or ""
-    if isinstance(owner, random.Random.__base__):  # type: ignore[arg-type]
-        return DRAWS
+    name = called.__name__
+    owner, module = getattr(called, "__self__", None), getattr(called, "__module__", None) or ""
+    if name == "seed":  # A generator that is made from a fixed seed gives the same numbers on each call.
+        return DRAWS if isinstance(owner, random.Random) and caller.f_locals.get("a") is None else ""
     if isinstance(owner, type) and issubclass(owner, datetime.date) and name in ("now", "utcnow", "today"):
         return "reads the clock"
     if name in ("open", "input", "read", "readline") and type(owner).__module__ in ("builtins", "_io"):
         return "reads a file or the keyboard"
-    return _SYSTEM.get(name, "") if module in ("posix", "nt") else _BY_MODULE.get(module, "")
+    if module == "time" and name != "sleep":
+        return "reads the clock"
+    return _SYSTEM.get(name, "") if module in ("posix", "nt") else ""
 
 
 def is_housekeeping(frame: FrameType | None, start: FrameType) -> bool:
