@@ -14,6 +14,8 @@ from autograd.ops import Op
 from autograd.views.draw.drawing import Picture
 from autograd.views.explain.explanation import Explanation
 from autograd.views.explain.formula import Formula
+from autograd.views.sheets.marking import Marks
+from autograd.views.sheets.worksheet import Key, Worksheet
 from nn.lessons.diagnosis import Cause, Diagnosis
 from nn.lessons.signals import Signals
 from nn.widget.notebook_widget import Playground
@@ -37,6 +39,7 @@ RETURNED = {
     "jit": [Compiled],
     "playground": [Playground],
     "review": [Review],
+    "worksheet": [Worksheet, Key, Marks],
     "diagnose": [Diagnosis, Cause],
     "signals": [Signals],
 }

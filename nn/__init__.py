@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from nn.history import History
     from nn.lessons.constructions import approximate, from_truth_table, gate, indicator
     from nn.lessons.diagnosis import diagnose
+    from nn.lessons.homework_sheets import homework
     from nn.lessons.perceptron import perceptron_rule
     from nn.lessons.signals import example_gradients, signals
     from nn.storage import load, save
@@ -27,6 +28,7 @@ else:
         {
             "lessons.constructions": "approximate from_truth_table gate indicator",
             "lessons.diagnosis": "diagnose",
+            "lessons.homework_sheets": "homework",
             "datasets": "datasets",
             "history": "History",
             "train.inference": "accuracy classify predict",
@@ -43,6 +45,6 @@ else:
 __all__ = [
     "MLP", "SGD", "Adam", "History", "Layer", "Module", "Neuron", "accuracy", "approximate", "batches",
     "binary_cross_entropy", "classify", "cross_entropy", "datasets", "diagnose", "example_gradients", "fit",
-    "from_truth_table", "gate", "hinge", "indicator", "load", "perceptron_rule", "playground", "plots",
-    "predict", "save", "signals", "softmax", "squared_error",
+    "from_truth_table", "gate", "hinge", "homework", "indicator", "load", "perceptron_rule", "playground",
+    "plots", "predict", "save", "signals", "softmax", "squared_error",
 ]  # fmt: skip

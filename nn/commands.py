@@ -7,9 +7,10 @@ import io
 import sys
 
 from autograd.checks.grader import command as review
+from nn.lessons import homework_command as homework
 
 # Each module has a docstring for its help, `add_arguments(parser)`, and `run(options)` for an exit status.
-COMMANDS = {"review": review}
+COMMANDS = {"review": review, "homework": homework}
 
 
 def main(arguments: list[str] | None = None) -> int:

@@ -8,10 +8,11 @@ import numpy as np
 import pytest
 
 import nn
-from autograd import Stepper, Value, draw, explain, jit, total
+from autograd import Stepper, Value, draw, explain, jit, total, worksheet
 from autograd.__main__ import main
 from autograd.compiler import tracing
 from autograd.compiler.runtime import program
+from nn.lessons import homework_command
 from tests.manual.pages import ROOT
 
 REFUSED = (ROOT / "docs/limits.md").read_text("utf-8").partition("## Refused")[2].partition("##")[0]
@@ -51,6 +52,8 @@ ASK_FOR = {
     "`max_nodes` of a picture": lambda n: draw(Value(1.0), max_nodes=n),
     "Columns of a picture of units, the inputs' included": lambda n: draw(nn.MLP(1, [1] * (n - 1)), "units"),
     "Steps in a saved stepper page": lambda n: Stepper(total([Value(1.0)] * n)).html,
+    "Nodes of a worksheet": lambda n: worksheet(chain(n - 1)[0]),
+    "Students for `buthow homework`": lambda n: homework_command._seeds(str(n)),
     "Paths that `explain` lists": lambda n: explain(*chain(1), top=n),
     "Edges on the paths of a `.formula()`": lambda n: explain(*chain(n)).formula(),
     "Symbols in a `.formula()`": lambda n: explain(*product(n)).formula(),

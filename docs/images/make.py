@@ -1,9 +1,11 @@
-"""Remake the pictures of graphs and of the stepper: python docs/images/make.py (it needs Chromium)."""
+"""Remake the manual's pictures: python docs/images/make.py (it needs Chromium and poppler)."""
 
 import shutil
+import subprocess
 import tempfile
 from pathlib import Path
 
+from PIL import Image
 from playwright.sync_api import sync_playwright
 
 import nn
@@ -51,7 +53,19 @@ def stepper():
         browser.close()
 
 
+def homework():
+    sheet = nn.homework([2, 2, 1], seed="Ada Lovelace")
+    both = Image.new("L", (1560, 900), "grey")
+    with tempfile.TemporaryDirectory() as folder:
+        for k, page in enumerate([sheet, sheet.key]):
+            pdf = page.save(Path(folder, "page.pdf"))
+            subprocess.run(["pdftoppm", "-gray", "-r", "94", "-singlefile", pdf, pdf], check=True)
+            both.paste(Image.open(f"{pdf}.pgm"), (783 * k, 0))
+    both.save(HERE / "worksheet.png", optimize=True)
+
+
 if __name__ == "__main__":
     neuron()
     network()
     stepper()
+    homework()

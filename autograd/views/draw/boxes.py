@@ -89,6 +89,10 @@ class Subject:
         """Return a node's "value" and, if there are gradients to show, its "grad"."""
         return [("value", self.value(node)), *([("grad", self.grad(node))] if self.grad else [])]
 
+    def printed(self, node: Value, kind: str, digits: int = 4) -> str:
+        """Return what a shape shows for a node's "value" or "grad". A worksheet leaves blanks here."""
+        return figure(dict(self.numbers(node))[kind], digits)
+
     def tip(self, node: Value, name: str = "") -> str:
         """Return a node's tooltip, with every digit."""
         lines = [name or self.heading(node, True), *(f"{kind} {x!r}" for kind, x in self.numbers(node))]
@@ -148,10 +152,13 @@ def add_card(
             if y
         ]
         rows.append(cell(text(f"  target {listed(wanted, 3) if wanted else 0}  ", "muted", 12), colspan=2))
-    for kind, number in subject.numbers(node):
+    for kind, _ in subject.numbers(node):
         word = cell(text(f"  {kind} ", "muted", 11), align="right")
         rows.append(
-            word + cell(text(figure(number), kind, 14), align="left", width=72 if subject.grad else 56)
+            word
+            + cell(
+                text(subject.printed(node, kind), kind, 14), align="left", width=72 if subject.grad else 56
+            )
         )
     changed = node in subject.changed
     if changed:
@@ -170,11 +177,11 @@ def add_pill(
     changed = node in subject.changed
     width = round(size * (digits * 0.56 + 2.7))
     row = cell(text(f" {subject.short[node]} ", size=size, bold=True), align="left", width=round(size * 3.5))
-    row += cell(text(figure(subject.value(node), digits), "value", size), align="left", width=width)
+    row += cell(text(subject.printed(node, "value", digits), "value", size), align="left", width=width)
     if subject.grad:  # A rule keeps the two numbers apart, however long the first is.
         row += cell("", width=3, cellpadding=0)
         row += cell("", width=3, cellpadding=0, border=1, sides="L", color=COLOURS["line"])
-        row += cell(text(figure(subject.grad(node), digits), "grad", size), align="left", width=width + 4)
+        row += cell(text(subject.printed(node, "grad", digits), "grad", size), align="left", width=width + 4)
     if changed:
         row += cell(text(f"now {figure(node.data, digits)} ", size=size - 2))
     label = table([row], padding=3 if size > 12 else 1)

@@ -106,10 +106,10 @@ def _add_circle(scene: Scene, subject: Subject, circle: Circle, width: float, he
     out = circle.out
     if isinstance(out, Value):
         signal = out if circle.z is None else circle.z
-        lines.append(text(figure(subject.value(out), 3), "value"))
+        lines.append(text(subject.printed(out, "value", 3), "value"))
         if subject.grad:
             delta = f"{subject.symbols.letter('delta')} " * (circle.z is not None)
-            lines.append(text(delta + figure(subject.grad(signal), 3), "grad", 12))
+            lines.append(text(delta + subject.printed(signal, "grad", 3), "grad", 12))
         tip = "\n".join(map(subject.tip, dict.fromkeys([out, signal])))
     elif out is not None:
         lines.append(text(figure(out, 3), "muted"))

@@ -89,14 +89,14 @@ def tolerance(right: float) -> float:
     return 0.500001 * 10.0**place
 
 
-def agrees(given: float, right: float) -> bool:
-    """Say whether `given` could be `right`, rounded."""
-    return abs(given - right) <= tolerance(right)
+def agrees(given: float, right: float, slack: float = 0.0) -> bool:
+    """Say whether `given` could be `right`, rounded, allowing `slack` for rounding on the way."""
+    return abs(given - right) <= tolerance(right) + slack
 
 
-def cause_of(given: float, slips: Iterable[Slip]) -> str:
+def cause_of(given: float, slips: Iterable[Slip], slack: float = 0.0) -> str:
     """Return the cause of the nearest slip that agrees with this number, or "" if none does."""
-    matches = [slip for slip in slips if agrees(given, slip.number)]
+    matches = [slip for slip in slips if agrees(given, slip.number, slack)]
     return min(matches, key=lambda slip: abs(slip.number - given)).cause if matches else ""
 
 

@@ -1,0 +1,111 @@
+"""Following a student through: what their own earlier numbers lead to, by the record's steps and rows."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from itertools import islice
+
+from autograd import ops
+from autograd.engine import Value
+from autograd.support.steps import Step
+from autograd.views.sheets import slips
+from autograd.views.sheets.exercise import Blank, Edge, Exercise
+from autograd.views.sheets.slips import Slip, operand_numbers
+
+Place = tuple[str, Value]  # a blank's kind and its node
+
+_MOST_PATHS = 64  # in which to look for a cause
+
+
+class Attempt:
+    """A sheet with some numbers `written` in. The rest are worked out from those, as they are needed.
+
+    `afresh`, a slope that is written with its node's output, as a(1−a) is, gets that from the node's input.
+    """
+
+    def __init__(self, exercise: Exercise, written: Mapping[Place, float], afresh: bool = False) -> None:
+        self.exercise, self.written, self.afresh = exercise, written, afresh
+        self._found: dict[Place, float] = {}
+
+    def value(self, node: Value) -> float:
+        return self._number("value", node) if node.op else self.exercise.values[node]
+
+    def grad(self, node: Value) -> float:
+        return 1.0 if node is self.exercise.root else self._number("grad", node)
+
+    def _number(self, kind: str, node: Value) -> float:
+        if (place := (kind, node)) not in self._found:
+            self._found[place] = self.written[place] if place in self.written else self.expected(kind, node)
+        return self._found[place]
+
+    def expected(self, kind: str, node: Value) -> float:
+        """Return what the earlier numbers give for this blank."""
+        if kind == "update":
+            return self.value(node) - (self.exercise.lr or 0.0) * self.grad(node)
+        if kind == "grad":
+            return sum(map(slips.product, self._paths(node)))
+        with suppress(TypeError):  # An op made with a _backward closure has only its recorded numbers.
+            return float(node.op(*operand_numbers(node, self.value)))
+        return self.exercise.values[node]
+
+    def slack(self, blank: Blank, doubts: Mapping[Place, float]) -> float:
+        """Return how far from `expected` rounding could take a student, before they round the result.
+
+        They may have kept more digits than they wrote: `doubts` says how much, for each number. And they
+        may have rounded a factor or a term that has no blank.
+        """
+        _, kind, node, _ = blank
+        expected = self.expected(kind, node)
+        moves = []
+        for place in [place for place in self._found if doubts.get(place)]:
+            other = Attempt(self.exercise, {**self.written, place: self.written[place] + doubts[place]})
+            moves.append(other.expected(kind, node) - expected)
+        terms: list[float] = []
+        if kind == "grad":
+            for path in self._paths(node):
+                terms.append(term := slips.product(path))
+                moves += [term * _rounding(step.local) / step.local for step in path if step.local]
+        elif kind == "update":
+            terms = [self.value(node), self.value(node) - expected]
+        elif node.op is ops.dot:
+            *factors, bias = operand_numbers(node, self.value)
+            terms = [bias, *(w * x for w, x in zip(factors, factors[len(factors) // 2 :]))]
+        moves += map(_rounding, terms if len(terms) > 1 else ())
+        return sum(abs(move) for move in moves if math.isfinite(move))
+
+    def slips(self, blank: Blank) -> list[Slip]:
+        """Return the wrong numbers that the earlier ones could lead to."""
+        _, kind, node, _ = blank
+        names, right = self.exercise.names, self.expected(kind, node)
+        if kind == "value":
+            return slips.value_slips(node, right, names, self.value)
+        if kind == "update":
+            old, grad = self.value(node), self.grad(node)
+            uphill = Slip(2 * old - right, "The sign is wrong: a weight moves against its gradient.")
+            return slips.distinct(right, [uphill, Slip(old - grad, "The learning rate is left out.")])
+        # The slip may be anywhere since the last gradient that was written down.
+        known = {x for kind, x in self.written if kind == "grad"}
+        far = list(islice(self.exercise.paths(node, known), _MOST_PATHS + 1))
+        paths = self._steps(far) if len(far) <= _MOST_PATHS else self._paths(node)
+        return slips.gradient_slips(paths, names, self.value)
+
+    def _paths(self, node: Value) -> list[list[Step]]:
+        return self._steps(list(self.exercise.paths(node, self.exercise.asked["grad"])))
+
+    def _steps(self, paths: Sequence[Sequence[Edge]]) -> list[list[Step]]:
+        """Return the record's steps along these paths, with the student's numbers in them."""
+        own: dict[int, Step] = {}
+        for edge in {id(edge): edge for path in paths for edge in path}.values():
+            node, local = edge.step.node, edge.step.local
+            out = self.expected("value", node) if self.afresh else self.value(node)
+            with suppress(TypeError):
+                (local,) = node.op.locals(operand_numbers(node, self.value), out, [edge.place])
+            own[id(edge)] = edge.step._replace(upstream=self.grad(node), local=local)
+        return [[own[id(edge)] for edge in path] for path in paths]
+
+
+def _rounding(x: float) -> float:
+    """Return how far this number moves when it is rounded to three places or to three figures."""
+    return max(abs(round(x, 3) - x), abs(float(f"{x:.3g}") - x))

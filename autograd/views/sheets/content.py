@@ -1,0 +1,105 @@
+"""What a sheet and its key say."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from autograd import ops
+from autograd.views.sheets.document import Block, Grid, Heading, Line, Paragraph, Solution, maths, words
+from autograd.views.sheets.exercise import Blank, Exercise
+from autograd.views.sheets.expressions import in_numbers, in_symbols, numeral
+from autograd.views.sheets.working import Working
+from autograd.views.text.notation import counted
+
+_PARTS = {"value": "Forward pass", "grad": "Backward pass", "update": "Update"}
+_DEFINITIONS = {
+    ops.sigmoid: "σ(z) = 1/(1 + exp(−z))",
+    ops.relu: "relu(z) = max(0, z)",
+    ops.softplus: "softplus(z) = ln(1 + exp(z))",
+    ops.silu: "silu(z) = z/(1 + exp(−z))",
+}
+_ROOM = 108  # letters across a page
+
+
+def questions(exercise: Exercise) -> Iterator[Block]:
+    """Yield what stands under the picture on a sheet."""
+    working = Working(exercise)
+    yield from _given(working)
+    for title, kind, blanks in _parts(exercise):
+        yield Heading(f"{title} ({counted(len(blanks), 'mark')})")
+        yield Paragraph(_task(exercise, kind, blanks))
+        formulas = [f" = {in_symbols(working.formula(blank))}" if kind == "value" else "" for blank in blanks]
+        yield _grid([f"{blank.name}{formula} =" for blank, formula in zip(blanks, formulas)], blanks=True)
+
+
+def solutions(exercise: Exercise) -> Iterator[Block]:
+    """Yield what stands under the picture on a key."""
+    working = Working(exercise)
+    yield from _given(working)
+    for title, _, blanks in _parts(exercise):
+        lines = [worked(working, blank) for blank in blanks]
+        yield Heading(title)
+        yield Solution([(maths(name), maths(how), maths(sum), maths(x)) for name, how, sum, x in lines])
+        if any("[" in numbers for _, _, numbers, _ in lines):
+            yield Paragraph(words("A condition in square brackets counts as 1 if it holds, and as 0 if not."))
+
+
+def worked(working: Working, blank: Blank) -> tuple[str, str, str, str]:
+    """Return a blank's name, formula, numbers and result. What would only repeat the result is empty."""
+    formula, result = working.formula(blank), numeral(blank.answer)
+    symbols, numbers = in_symbols(formula), in_numbers(formula)
+    return (
+        blank.name,
+        symbols * (symbols not in (blank.name, result)),
+        numbers * (numbers not in (symbols, result)),
+        result,
+    )
+
+
+def introduction(exercise: Exercise) -> Paragraph:
+    """Return the instructions at the top of a sheet."""
+    return Paragraph(
+        words(
+            f"Work through this {'network' if exercise.units else 'graph'} by hand, forwards and then "
+            "backwards. Give three decimal places or three significant figures. Each blank is worth one "
+            "mark, and a slip costs only once: what follows rightly from your own numbers gets its mark."
+        )
+    )
+
+
+def _parts(exercise: Exercise) -> Iterator[tuple[str, str, list[Blank]]]:
+    for number, (kind, title) in enumerate(_PARTS.items(), 1):
+        if blanks := [blank for blank in exercise.blanks if blank.kind == kind]:
+            yield f"{number}. {title}", kind, blanks
+
+
+def _given(working: Working) -> Iterator[Block]:
+    given = [*working.given().items(), *[("η", working.exercise.lr or 0.0)] * bool(working.exercise.lr)]
+    yield Heading("Given")
+    yield _grid([f"{name} = {numeral(number)}" for name, number in given], blanks=False)
+
+
+def _task(exercise: Exercise, kind: str, blanks: Sequence[Blank]) -> Line:
+    root = exercise.names[exercise.root]
+    if kind == "value":
+        used = {node.op for node in exercise.order}
+        definitions = [formula for op, formula in _DEFINITIONS.items() if op in used]
+        here = [*words(" Here "), *maths(", ".join(definitions) + ".")] if definitions else []
+        return words("Find each value.") + here
+    if kind == "update":
+        rule = maths(f"new w = w − η · ∂{root}/∂w.")
+        return words("Take one step of gradient descent. For each weight, ") + rule
+    line = [*words("Find each gradient of "), *maths(root + ".")]
+    if any(blank.name.startswith("δ") for blank in blanks):
+        line += [*words(" A unit’s error signal is "), *maths(f"δ = ∂{root}/∂z"), *words(", at its own ")]
+        line += maths("z.")
+    if any(node.op is ops.relu and exercise.values[node.inputs[0]] == 0 for node in exercise.order):
+        line += words(" Take the slope of relu at 0 to be 0.")
+    return line
+
+
+def _grid(items: Sequence[str], blanks: bool) -> Grid:
+    cells = list(map(maths, items))
+    longest = max(sum(len(text) + max(len(low), len(high)) * 0.7 for text, _, low, high in x) for x in cells)
+    columns = int(_ROOM / (longest + (15 if blanks else 3)))
+    return Grid(cells, max(1, min(columns, 3 if blanks else 6)), blanks)

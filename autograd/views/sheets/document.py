@@ -1,0 +1,97 @@
+"""A page's content, free of any format. Text is held as runs, so that none of it can become markup."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from autograd.views.names.naming import typed
+from autograd.views.text.notation import printable
+
+_LOW, _HIGH = "[₀-₉]", "[⁰¹²³⁴-⁹⁽⁾]"
+_LETTER = "[A-Za-zα-ωŷ]"
+_RUN = re.compile(
+    rf"(?:((?<![^\W\d_₀-₉∂]){_LETTER}(?![^\W\d_₀-₉⁰¹²³⁴-⁹]))|(\d[\d.]*e−?\d+|.))"
+    rf"({_LOW}+(?:,{_LOW}+)*)?({_HIGH}*)"
+)
+
+
+class Run(NamedTuple):
+    """Text in one style, with a subscript and a superscript after it."""
+
+    text: str
+    italic: bool = False
+    low: str = ""
+    high: str = ""
+
+
+Line = list[Run]
+
+
+def words(text: str) -> Line:
+    """Return text as it stands."""
+    return [Run(printable(text))]
+
+
+def maths(text: str) -> Line:
+    """Return a formula, in which a lone letter slants.
+
+    >>> maths("relu(w₁⁽²⁾)")[1]
+    Run(text='w', italic=True, low='1', high='(2)')
+    """
+    runs: Line = []
+    for letter, other, low, high in _RUN.findall(printable(text, len(text))):
+        if other and runs and not any(runs[-1][1:]):
+            other = runs.pop().text + other
+        runs.append(Run(letter or other, bool(letter), typed(low), typed(high)))
+    return runs
+
+
+@dataclass
+class Heading:
+    text: str
+
+
+@dataclass
+class Paragraph:
+    line: Line
+
+
+@dataclass
+class Figure:
+    """A picture in black and grey, with its size on the page in points."""
+
+    svg: str
+    width: float
+    height: float
+
+
+@dataclass
+class Grid:
+    """Short items in columns, read along the rows. With `blanks`, each ends in a line to write on."""
+
+    cells: Sequence[Line]
+    columns: int
+    blanks: bool
+
+
+@dataclass
+class Solution:
+    """Rows of a name, its formula, the formula's numbers and the result. The middle two may be empty."""
+
+    rows: Sequence[tuple[Line, Line, Line, Line]]
+
+
+Block = Heading | Paragraph | Figure | Grid | Solution
+
+
+@dataclass
+class Document:
+    """Under the title stand the `student`, or a line for their name, and a `note`."""
+
+    title: str
+    student: str | None
+    note: str
+    blocks: Sequence[Block]

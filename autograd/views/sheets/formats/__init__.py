@@ -1,0 +1,1 @@
+"""One document, written three ways: as HTML, as PDF and as LaTeX."""

@@ -1,0 +1,65 @@
+// A worksheet or its key. `doc` is a Document of document.py. Its strings are shown, never evaluated.
+#let doc = json(bytes(sys.inputs.document))
+
+#set document(title: doc.title, date: none)
+#set text(font: ("Libertinus Serif", "New Computer Modern Math"), size: 11pt, ligatures: false, hyphenate: false)
+#set page(paper: doc.paper, margin: (x: 2cm, top: 1.8cm, bottom: 2cm), footer: context {
+  set text(9pt)
+  doc.student
+  h(1fr)
+  counter(page).display("1 / 1", both: true)
+})
+#set par(spacing: 0.9em)
+#show heading: set text(12pt)
+#show heading: set block(above: 1.3em, below: 0.75em)
+#set sub(typographic: false, size: 0.7em, baseline: 0.22em)
+#set super(typographic: false, size: 0.7em, baseline: -0.42em)
+
+#let run((body, italic, low, high)) = {
+  if italic { emph(body) + h(0.04em) } else { body }
+  if low != "" and high != "" {
+    sym.wj
+    context box(width: calc.max(measure(sub(low)).width, measure(super(high)).width), {
+      set align(left)
+      box(width: 0pt, box(width: 5em, sub(low)))
+      super(high)
+    })
+  } else if low != "" { sub(low) } else if high != "" { super(high) }
+}
+#let runs(line) = line.map(run).join()
+#let blank(width) = box(width: width, height: 1em, baseline: 0.25em, stroke: (bottom: 0.5pt))
+#let equals(line) = if line.len() > 0 { par(hanging-indent: 0.8em, "= " + runs(line)) }
+
+#text(17pt, weight: "bold", doc.title)
+
+#if doc.student != none [Name: #if doc.student == "" { blank(7cm) } else { doc.student }]
+#h(1fr) #doc.note
+#v(-0.4em)
+#line(length: 100%, stroke: 0.7pt)
+
+#for part in doc.blocks {
+  if part.kind == "Heading" {
+    heading(part.text)
+  } else if part.kind == "Paragraph" {
+    block(sticky: part != doc.blocks.last(), par(justify: true, runs(part.line)))
+  } else if part.kind == "Figure" {
+    align(center, image(bytes(part.svg), format: "svg", width: part.width * 1pt, alt: "The graph"))
+  } else if part.kind == "Grid" {
+    let cells = part.cells.map(cell => runs(cell) + if part.blanks [~#blank(2.2cm)])
+    block(breakable: cells.len() > 8 * part.columns, above: 1.1em, grid(
+      columns: (1fr,) * part.columns, column-gutter: 0.8em, row-gutter: if part.blanks { 1.1em } else { 0.95em },
+      align: if part.blanks and part.columns > 1 { right } else { left },
+      ..cells,
+    ))
+  } else {
+    set text(10pt)
+    set grid.cell(breakable: false)
+    grid(
+      columns: 4, column-gutter: (0.4em, 1.2em), row-gutter: 0.9em,
+      align: (right, left, left, left),
+      ..part.rows.map(((name, formula, numbers, result)) => (
+        runs(name), equals(formula), equals(numbers), box("=\u{a0}" + strong(runs(result))),
+      )).flatten(),
+    )
+  }
+}

@@ -1,0 +1,149 @@
+"""Marking a student's answers. A slip costs once: what follows from their own numbers gets its credit."""
+
+from __future__ import annotations
+
+import math
+import re
+import unicodedata
+from collections.abc import Sequence
+from typing import Any, Literal, NamedTuple
+
+from autograd.views.names.naming import spelling
+from autograd.views.sheets import slips
+from autograd.views.sheets.attempt import Attempt, Place
+from autograd.views.sheets.exercise import Exercise
+from autograd.views.sheets.expressions import numeral
+from autograd.views.sheets.slips import agrees, tolerance
+from autograd.views.text.notation import listed, printable
+
+_TOO_ROUND = "It is close: keep three decimal places or three significant figures."
+
+
+class Mark(NamedTuple):
+    """What became of one blank. It "follows" if it is wrong only through an earlier slip."""
+
+    verdict: Literal["right", "follows", "wrong", "empty", "unreadable"]
+    given: float | None = None
+    cause: str = ""
+
+
+class Marks:
+    """What `sheet.mark` returns. It prints as feedback for the student, which gives no answer away."""
+
+    def __init__(self, blanks: dict[str, Mark], unknown: list[str]) -> None:
+        #: Each blank's `.verdict`, the number that was `.given`, and the `.cause` of a slip.
+        self.blanks = blanks
+        #: The names among the answers that are not a blank's.
+        self.unknown = unknown
+        #: The share of the blanks that get credit, from 0 to 1.
+        self.score = len(self._with("right", "follows")) / len(blanks)
+        #: The name of the first blank that holds a wrong number, or None.
+        self.first_slip = next(iter(self._with("wrong")), None)
+
+    def _with(self, *verdicts: str) -> list[str]:
+        return [name for name, mark in self.blanks.items() if mark.verdict in verdicts]
+
+    def __repr__(self) -> str:
+        credited = len(self._with("right", "follows"))
+        lines = [f"{credited} of {len(self.blanks)} ({self.score:.0%})"]
+        for name, (verdict, given, cause) in self.blanks.items():
+            if verdict == "wrong" and given is not None:
+                which = "First slip" if name == self.first_slip else "Slip"
+                lines.append(f"{which}: {name} is not {numeral(given)}. {cause}".rstrip())
+            elif verdict == "unreadable":
+                lines.append(f"Unreadable: {name}. {cause}")
+        for words, names in (
+            ("Credited, as following from your own earlier numbers", self._with("follows")),
+            ("Empty", self._with("empty")),
+            ("Not on this sheet", self.unknown),
+        ):
+            if names:
+                lines.append(f"{words}: {listed(names, 30)}.")
+        return "\n".join(lines)
+
+
+def mark(exercise: Exercise, answers: Any) -> Marks:
+    """Mark a dict or a Series of answers."""
+    entries, unknown = _entries(exercise, answers)
+    marks: dict[str, Mark] = {}
+    written: dict[Place, float] = {}
+    doubts: dict[Place, float] = {}
+    for blank in exercise.blanks:
+        place = blank.kind, blank.node
+        try:
+            given = _read(entries[blank.name], blank.answer)
+        except ValueError as error:
+            marks[blank.name] = Mark("unreadable", None, str(error))
+            continue
+        if given is None:
+            marks[blank.name] = Mark("empty")
+            continue
+        attempt = Attempt(exercise, written)
+        expected = attempt.expected(*place)
+        slack = attempt.slack(blank, doubts)
+        afresh = Attempt(exercise, written, afresh=True).expected(*place)
+        if agrees(given, blank.answer):
+            marks[blank.name] = Mark("right", given)
+        elif agrees(given, expected, slack) or agrees(given, afresh, slack):
+            slipped = any(earlier.verdict == "wrong" for earlier in marks.values())
+            marks[blank.name] = Mark("follows" if slipped else "right", given)
+        else:
+            is_close = given == round(given, 2) != 0 and agrees(given, expected, 9 * tolerance(expected))
+            cause = slips.cause_of(given, attempt.slips(blank), slack) or _TOO_ROUND * is_close
+            marks[blank.name] = Mark("wrong", given, cause)
+        written[place] = given
+        doubts[place] = _doubt(given, expected, slack)
+    return Marks(marks, unknown)
+
+
+def _doubt(given: float, expected: float, slack: float) -> float:
+    """Return how much a number may have lost when it was written down."""
+    if (math.isclose(given, expected) and slack < 1e-12) or (given == 0 and not agrees(0, expected)):
+        return 0.0
+    decimals = len(f"{given:.12f}".rstrip("0").partition(".")[2])
+    return min(tolerance(given), 0.5 * 10.0**-decimals)
+
+
+def _read(entries: Sequence[Any], near: float) -> float | None:
+    numbers = {slips.read_number(entry, near) for entry in entries} - {None}
+    if len(numbers) > 1:
+        raise ValueError("It is answered more than once, with different numbers.")
+    return numbers.pop() if numbers else None
+
+
+def _entries(exercise: Exercise, answers: Any) -> tuple[dict[str, list[Any]], list[str]]:
+    """Return what was entered for each blank, and the names that belong to none."""
+    if not hasattr(answers, "items") or getattr(answers, "ndim", 1) != 1:
+        raise TypeError(
+            f"mark takes one student's answers, as a dict or a Series from names to numbers, but got "
+            f"a {type(answers).__name__}. For a table, mark each row."
+        )
+    entries: dict[str, list[Any]] = {blank.name: [] for blank in exercise.blanks}
+    spelt: dict[str, set[str]] = {}
+    folded: dict[str, set[str]] = {}
+    for name, kind, node, _ in exercise.blanks:
+        own = exercise.names[node]
+        others = {"grad": [exercise.partial(node)], "update": [f"{own}'", f"{own} new"], "value": []}
+        for key in map(_ascii, [name, *others[kind]]):
+            spelt.setdefault(key, set()).add(name)
+            folded.setdefault(key.lower(), set()).add(name)
+    unknown = []
+    for typed, entry in answers.items():
+        key = _ascii(str(typed)[:200])
+        found = {typed} if typed in entries else spelt.get(key) or folded.get(key.lower(), set())
+        if len(found) == 1:
+            entries[min(found)].append(entry)
+        else:
+            unknown.append(printable(str(typed), 60) + f" ({' or '.join(sorted(found))}?)" * bool(found))
+    return entries, unknown
+
+
+def _ascii(name: str) -> str:
+    """Return what all the ways to type a blank's name have in common.
+
+    >>> _ascii("∂E/∂ŷ") == _ascii("dE / dy_hat"), _ascii("δ₁₂") == _ascii("delta_12")
+    (True, True)
+    """
+    name = unicodedata.normalize("NFKD", re.sub(r"['′’](?![\]\w])", " prime", name))
+    name = re.sub("[α-ω]", lambda letter: unicodedata.name(letter[0]).split()[-1].lower(), name)
+    return spelling(name.replace("∂", "d").replace("\u0302", "hat").replace("lamda", "lambda"))

@@ -1,0 +1,100 @@
+"""A sheet's picture: `draw`'s scene in black and grey, with a blank for each number that is to be found.
+
+It is laid out with tokens in place of its numbers, so a class's sheets and keys share one run of Graphviz.
+"""
+
+from __future__ import annotations
+
+from functools import lru_cache
+from xml.etree import ElementTree
+
+from autograd.engine import Value
+from autograd.views.draw import layout
+from autograd.views.draw.boxes import Subject, add_pill
+from autograd.views.draw.op_scene import op_scene
+from autograd.views.draw.pinning import at
+from autograd.views.draw.scene import COLOURS, Scene
+from autograd.views.draw.unit_scene import unit_scene
+from autograd.views.draw.wiring import wire_graph
+from autograd.views.sheets.document import Figure
+from autograd.views.sheets.exercise import MAX_NODES, Exercise
+from autograd.views.text.notation import figure
+
+_WIDTH, _HEIGHT = 480, 500  # the room on a page, in points
+_LONGEST_ROW = 7  # nodes that still read, side by side
+_FONT = "'Libertinus Serif', 'Linux Libertine', 'Times New Roman', Times, serif"
+_ENLARGED = 1.22  # This font is narrower than the one that the layout allows for.
+_GREYS = {"paper": "#ffffff", "card": "#ffffff", "root": "#ffffff", "leaf": "#eeeeee", "line": "#555555"}
+_INKS = {colour: _GREYS.get(name, "#000000") for name, colour in COLOURS.items()}
+
+
+class _Tokens(Subject):
+    def printed(self, node: Value, kind: str, digits: int = 4) -> str:
+        return f"{kind[0]}{self.order.index(node):04}"
+
+    def heading(self, node: Value, whole: bool = False) -> str:
+        is_brief = self.units and len(node.inputs) == len(node.operands)  # A plain target shows only here.
+        return self.short[node] if is_brief else super().heading(node, whole)
+
+
+def picture(exercise: Exercise, solved: bool) -> Figure:
+    """Return the picture for a sheet, or with every number in it for a key."""
+    numbers = {}
+    for k, node in enumerate(exercise.order):
+        is_given, is_root = solved or not node.op, node is exercise.root
+        numbers[f"v{k:04}"] = figure(exercise.values[node]) if is_given else "______"
+        numbers[f"g{k:04}"] = figure(exercise.grads[node]) if solved or is_root else "______"
+    root = ElementTree.fromstring(_laid_out(_scene(exercise).source(caption=False)))
+    for element in root.iter():
+        element.tag = element.tag.rpartition("}")[2]
+        if element.tag == "text":
+            if element.get("fill") in (COLOURS["value"], COLOURS["grad"]):
+                element.text = numbers.get(element.text or "", element.text)
+            if element.get("font-weight") != "bold" or len(element.text or "") < 10:
+                element.set("font-size", f"{float(element.attrib['font-size']) * _ENLARGED:.1f}")
+        for paint in {"fill", "stroke"} & element.attrib.keys():
+            element.set(paint, _INKS.get(element.attrib[paint], element.attrib[paint]))
+    root.attrib.update({"xmlns": "http://www.w3.org/2000/svg", "font-family": _FONT})
+    width, height = map(float, root.attrib["viewBox"].split()[2:])
+    scale = min(0.75, _WIDTH / width, _HEIGHT / height)
+    return Figure(ElementTree.tostring(root, encoding="unicode"), width * scale, height * scale)
+
+
+def _scene(exercise: Exercise) -> Scene:
+    grad = None if exercise.units else exercise.grads.__getitem__
+    subject = _Tokens(exercise.order, exercise.names, grad, exercise.units)
+    subject.changed = {}  # The weights may have moved on since the sheet was made.
+    if exercise.units:
+        scene = unit_scene(subject, wire_graph(subject))
+        _add_targets(scene, subject)
+    else:
+        depth: dict[Value, int] = {}
+        for node in exercise.order:
+            depth[node] = 1 + max(map(depth.__getitem__, node.inputs), default=0)
+        scene = op_scene(
+            subject, MAX_NODES**2, (), "down" if depth[exercise.root] > _LONGEST_ROW else "right"
+        )
+    for key, mark in scene.marks.items():
+        if mark.ends:  # A link's label and look would give away its local derivative.
+            for name in "headlabel", "color", "penwidth", "style", "arrowhead":
+                mark.attributes.pop(name, None)
+            scene.marks[key] = mark._replace(label="")
+    return scene
+
+
+def _add_targets(scene: Scene, subject: Subject) -> None:
+    """Draw the leaves that a network's picture folds into its loss."""
+    (root,) = subject.roots
+    box = scene.home[root]
+    x, y = map(float, scene.marks[box].attributes["pos"].rstrip("!").split(","))
+    parameters = {p for unit in subject.units for p in (*unit.weights, unit.bias)}
+    folded = [n for n in subject.order if not n.op and scene.home[n] == box and n not in parameters]
+    for k, leaf in enumerate(folded):
+        pill = add_pill(scene, subject, leaf, 12, 3, pos=at(x, 70 + 26 * k - y))
+        if not k:
+            scene.link(pill, box)
+
+
+@lru_cache(maxsize=8)
+def _laid_out(source: str) -> str:
+    return layout.tidy(layout.render(source, "svg"), {}, {})

@@ -1,0 +1,79 @@
+"""Each blank's formula, in terms of the leaves and of the blanks before it."""
+
+from __future__ import annotations
+
+from functools import reduce
+
+from autograd import ops
+from autograd.engine import Value
+from autograd.views.names.naming import source_of, subscript
+from autograd.views.sheets.exercise import Blank, Edge, Exercise
+from autograd.views.sheets.expressions import Expr, applied, local_expression, times
+from autograd.views.text.notation import TEXT
+
+
+class Working:
+    """The formulas of one exercise."""
+
+    def __init__(self, exercise: Exercise) -> None:
+        self.exercise = exercise
+        #: A network's inputs that are plain numbers, by the z that takes them and their place in it.
+        self.inputs: dict[tuple[Value, int], Expr] = {}
+        for unit in exercise.units:
+            for k, (w, x) in enumerate(zip(unit.weights, unit.inputs)):
+                if unit.layer == 1 and unit.z.op is ops.dot and not isinstance(x, Value):
+                    self.inputs[unit.z, len(unit.weights) + k] = Expr(x, f"x{subscript(source_of(w, k))}")
+        symbols = {(x.name, x.number) for x in self.inputs.values()}
+        if len(dict(symbols).keys() - exercise.names.values()) < len(symbols):
+            self.inputs = {}  # One name would stand for two numbers, as in a batch.
+
+    def given(self) -> dict[str, float]:
+        """Return the numbers that the student is told."""
+        exercise = self.exercise
+        leaves = sorted(exercise.leaves, key=lambda leaf: leaf in exercise.weights)
+        inputs = {x.name: x.number for x in self.inputs.values()}
+        return inputs | {exercise.names[leaf]: exercise.values[leaf] for leaf in leaves}
+
+    def formula(self, blank: Blank) -> Expr | float:
+        """Return the right-hand side of a blank."""
+        if blank.kind == "value":
+            return self._computed(blank.node)
+        if blank.kind == "grad":
+            return self._gathered(blank.node)
+        step = times(Expr(self.exercise.lr or 0.0, "η"), self._grad(blank.node))
+        return applied(ops.subtract, [self._value(blank.node), step])
+
+    def _value(self, node: Value) -> Expr | float:
+        if node.op and node not in self.exercise.asked["value"]:
+            return self._computed(node)
+        return Expr(self.exercise.values[node], TEXT.name(self.exercise.names[node]))
+
+    def _operands(self, node: Value) -> list[Expr | float]:
+        return [
+            self._value(x) if isinstance(x, Value) else self.inputs.get((node, place), x)
+            for place, x in enumerate(node.operands)
+        ]
+
+    def _computed(self, node: Value) -> Expr | float:
+        operands = self._operands(node)
+        try:
+            return applied(node.op, operands)
+        except TypeError:  # An op made with a _backward closure cannot be run again.
+            return Expr(self.exercise.values[node], node.op.name, tuple(operands))
+
+    def _grad(self, node: Value) -> Expr | float:
+        name = self.exercise.asked["grad"].get(node)
+        return Expr(self.exercise.grads[node], name) if name else self._gathered(node)
+
+    def _gathered(self, node: Value) -> Expr | float:
+        terms = map(self._contribution, self.exercise.arrivals[node])
+        return reduce(lambda a, b: Expr(self.exercise.grads[node], "+", (a, b)), terms)
+
+    def _contribution(self, edge: Edge) -> Expr | float:
+        node, names = edge.step.node, self.exercise.names
+        symbol = Expr(edge.step.local, TEXT.partial(names[node], names[edge.step.input]))
+        local = local_expression(node.op, self._operands(node), self._value(node), edge.place, symbol)
+        upstream = 1.0 if node is self.exercise.root else self._grad(node)
+        if upstream == 1:
+            return local
+        return upstream if local == 1 and node not in self.exercise.asked["grad"] else times(upstream, local)

@@ -1,0 +1,113 @@
+"""nn.homework, and the command that writes a class's sheets."""
+
+import re
+
+import pytest
+
+import nn
+from nn.commands import main
+
+SHAPES = [[1, 1], [2, 1], [2, 2, 1], [3, 3, 2], [2, 2, 2, 1], [1, 1, 1, 1, 1], [4, 4, 4, 2]]
+
+
+@pytest.mark.parametrize("activation", ["relu", "linear"])
+@pytest.mark.parametrize("sizes", SHAPES, ids=str)
+def test_answers_are_exact_off_any_kink_and_reach_the_first_layer(sizes, activation):
+    for seed in range(12):
+        answers = nn.homework(sizes, activation, seed=seed, lr=0.01).answers
+        assert all(x == pytest.approx(round(x, 4), abs=1e-11) for x in answers.values())
+        assert all(x for name, x in answers.items() if name.startswith("z"))
+        assert any(x for name, x in answers.items() if re.fullmatch("∂E/∂w[₁-₉]+(⁽¹⁾)?", name))
+
+
+@pytest.mark.parametrize("output", ["linear", "sigmoid"])
+@pytest.mark.parametrize("activation", ["sigmoid", "tanh"])
+def test_a_smooth_units_gradient_shows_in_three_places(activation, output):
+    for seed in range(12):
+        answers = nn.homework([2, 2, 1], activation, output=output, seed=seed).answers
+        assert min(abs(answers["δ₁₁"]), abs(answers["δ₁₂"])) >= 0.02
+
+
+def test_a_name_gives_this_sheet_on_every_machine():
+    """A teacher marks on another day and another machine, so these numbers must never change."""
+    assert str(nn.homework([2, 2, 1], seed="Zoë").key).split("\n")[:6] == [
+        "z₁₁ = w₁₁⁽¹⁾ · x₁ + w₂₁⁽¹⁾ · x₂ + b₁⁽¹⁾ = (−1) × 2 + (−2) × (−1) + (−2) = −2",
+        "a₁₁ = relu(z₁₁) = relu(−2) = 0",
+        "z₁₂ = w₁₂⁽¹⁾ · x₁ + w₂₂⁽¹⁾ · x₂ + b₂⁽¹⁾ = 2 × 2 + (−1) × (−1) + (−2) = 3",
+        "a₁₂ = relu(z₁₂) = relu(3) = 3",
+        "z = w₁₁⁽²⁾ · a₁₁ + w₂₁⁽²⁾ · a₁₂ + b₁⁽²⁾ = (−2) × 0 + 2 × 3 + 1.5 = 7.5",
+        "E = ½(z − y)² = ½(7.5 − 9)² = 1.125",
+    ]
+
+
+def test_a_name_is_the_same_however_it_is_spaced_or_encoded():
+    assert (
+        nn.homework([2, 2, 1], seed=" Zoe\u0308  K").answers == nn.homework([2, 2, 1], seed="Zoë K").answers
+    )
+
+
+def test_a_class_gets_different_sheets_and_a_secret_changes_them():
+    sheets = [nn.homework([2, 2, 1], seed=seed, secret=secret) for seed in range(30) for secret in ("", "w3")]
+    assert len({tuple(sheet.answers.values()) for sheet in sheets}) == 60
+
+
+def test_a_sheet_without_a_seed_prints_the_one_that_it_drew():
+    sheet = nn.homework([2, 2, 1])
+    seed = int(re.search(r"relu, sheet (\d+)", sheet._repr_html_())[1])
+    assert nn.homework([2, 2, 1], seed=seed).answers == sheet.answers
+
+
+@pytest.mark.parametrize(
+    ("sizes", "options", "message"),
+    [
+        ([2], {}, "the inputs and then each layer"),
+        ([2, 0], {}, "whole number"),
+        ([784, 100, 10], {}, "up to 120 nodes"),
+        ([2, 1], {"activation": "gelu"}, "relu, linear, sigmoid, tanh"),
+        ([2, 1], {"output": "relu"}, '"linear" or "sigmoid"'),
+        ([2, 1], {"seed": 0.5}, "whole number"),
+        ([2, 1], {"seed": " "}, "empty"),
+    ],
+)
+def test_bad_options_are_refused(sizes, options, message):
+    with pytest.raises(ValueError, match=message):
+        nn.homework(sizes, **options)
+
+
+def test_the_command_writes_a_sheet_and_a_key_for_each_student(tmp_path):
+    assert main(["homework", "2-2-1", "--students", "3", "--out", str(tmp_path / "new" / "sheets")]) == 0
+    files = sorted((tmp_path / "new" / "sheets").iterdir())
+    assert [file.name for file in files] == [
+        f"{kind}-0{k}.pdf" for kind in ("key", "sheet") for k in (1, 2, 3)
+    ]
+    assert len({file.read_bytes() for file in files}) == 6
+
+
+def test_a_name_stays_text_in_a_file_name_and_seeds_its_sheet(tmp_path):
+    names = tmp_path / "names.txt"
+    names.write_text("Zoë O'Neil\r\n\r\n../../x\r\n李 雷\r\n*?\r\n", "utf-8-sig")
+    main(["homework", "2-2-1", "--students", str(names), "--out", str(tmp_path / "out"), "--format", "html"])
+    stems = sorted(file.stem for file in (tmp_path / "out").glob("sheet-*"))
+    assert stems == ["sheet-01-Zoë-O-Neil", "sheet-02-x", "sheet-03-李-雷", "sheet-04"]
+    again = nn.homework([2, 2, 1], seed="Zoë O'Neil").key._repr_html_()
+    assert again in (tmp_path / "out" / "key-01-Zoë-O-Neil.html").read_text("utf-8")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("2x2", "as in 2-2-1"),
+        ("2-1 --students 0", "from 1 to 2,000"),
+        ("2-1 --students 2001", "from 1 to 2,000"),
+        ("2-1 --students absent.txt", "absent.txt"),
+        ("2-1 --students twice.txt", "'Ada' is listed twice"),
+        ("2-1 --out twice.txt", "twice.txt"),
+        ("2-1 --lr -1", "positive"),
+    ],
+)
+def test_the_command_says_what_is_wrong_and_writes_nothing(arguments, message, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "twice.txt").write_text("Ada\nAlan\n Ada\n")
+    with pytest.raises(SystemExit):
+        main(["homework", *arguments.split()])
+    assert message in capsys.readouterr().err and len(list(tmp_path.iterdir())) == 1
