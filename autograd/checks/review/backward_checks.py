@@ -75,6 +75,12 @@ def every_op(bench: Bench, checks: Sequence[OpCheck]) -> Finding | None:
 
 def two_ops(bench: Bench) -> Finding | None:
     """Find a slip that spoils any graph of more than one op, given that + and * are right by themselves."""
+    # A pass that follows a set takes the nodes in the order of their addresses, so it is right by chance.
+    repeats = [bench.run("y = a * b * c") for _ in range(30)]
+    wrong = [trial for trial in repeats if trial.gave([0, 0])]
+    if wrong and any(trial.passed for trial in repeats):
+        return Finding.of("chance", wrong[0], BACKWARD)
+
     trials = [
         bench.run(source) for source in ("h = a * b\ny = h * c", "h = a + b\ny = h * c", "y = a * b + c")
     ]

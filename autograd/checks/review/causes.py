@@ -34,6 +34,11 @@ CAUSES = {
         "A node that is used twice passed its gradient on before all of it had arrived. Sort the graph so "
         "that each node comes after all of its inputs, and walk that list in reverse.",
     ),
+    "chance": (
+        "The nodes take their turns in no fixed order",
+        "This program is right on some runs and wrong on others. A set has no order, so use it only to "
+        "remember what was visited. Keep the topological order in a list, and walk that in reverse.",
+    ),
     "twice": (
         "A node is visited twice",
         "A node passed its gradient on more than once, so part of it was counted again. Give each node one "

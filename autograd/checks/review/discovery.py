@@ -18,6 +18,8 @@ from autograd.checks.review.trials import Bench
 from autograd.engine import Value
 from autograd.support.foreign_nodes import attributes, is_engine, layout_of
 
+_A_PASS = r"(run|do|get|compute|auto)?(back(wards?|prop\w*)|grad(s|ients?)?|diff(erentiate)?|reverse)(pass)?"
+
 
 def engine_in(module: ModuleType) -> type | None:
     """Return the module's engine. Of several, it is the last one that can be tested."""
@@ -99,7 +101,8 @@ def _ways_to_start(bench: Bench, functions: Mapping[str, Any]) -> Iterator[tuple
         ):
             yield f"{{}}.{name}({'' if takes(member, 0) else '1.0'})", hasattr(engine, name)
     for name, function in functions.items():
-        if name[0] != "_" and plain(name) not in OP_NAMES and takes(function, 1):
+        # A notebook is full of functions, so only those named for a pass are called.
+        if re.fullmatch(_A_PASS, plain(name)) and name[0] != "_" and takes(function, 1):
             yield f"{name}({{}})", "back" in name.lower()
 
 

@@ -110,5 +110,6 @@ def _check_engine(bench: Bench, forms: Sequence[Form], mistakes: list[Finding]) 
         in_both = {"+", "*"} <= set(finding.ops) and finding.kind in ("overwrite", "upstream", "gradient")
         is_shared = in_both and backward_checks.has_one_rule(bench)
         mistakes.append(finding._replace(ops=(backward_checks.BACKWARD,)) if is_shared else finding)
-    mistakes += filter(None, [backward_checks.state(bench)])
+    if not (in_walk and in_walk.kind == "chance"):  # Then no two runs can be compared.
+        mistakes += filter(None, [backward_checks.state(bench)])
     return True

@@ -90,7 +90,8 @@ def engine_in(module, names):
 @pytest.mark.parametrize("names", NAMES, ids=lambda names: names.get("data", "data"))
 @pytest.mark.parametrize("design", DESIGNS)
 def test_a_right_engine_passes_whatever_it_calls_things(design, names):
-    report = review(module_of(renamed(DESIGNS[design], names)), require=["tanh", "exp", "/"])
+    ours = {"backward": "backprop"} if (design, names) == ("functions", NAMES[-1]) else {}
+    report = review(module_of(renamed(DESIGNS[design], names | ours)), require=["tanh", "exp", "/"])
     assert report and report.score == 1, report
     first, *advice = str(report).splitlines()
     assert "passes" in first and len(advice) == len(report.advice)
@@ -147,6 +148,22 @@ def test_a_rule_may_close_over_a_variable_that_is_never_set():
         "rule():\n            if False: note",
     )
     assert review(module_of(edited(CLOSURES, *edits) + NETWORK))
+
+
+def test_a_pass_in_no_fixed_order_blames_no_op():
+    shuffled = edited(
+        CLOSURES,
+        r"reversed\(order\)",
+        "rng.sample(order, len(order))",
+        "import math",
+        "import math, random\nrng = random.Random(0)",
+    )
+    assert found(review(module_of(shuffled))) == [("chance", BACKWARD)]
+
+
+def test_a_function_that_only_mentions_backward_is_not_called():
+    module = module_of(edited(PAIRS, SEED, "") + "calls = []\ndef show_backward(x): calls.append(x)")
+    assert found(review(module)) == [("root", [])] and module.calls == []
 
 
 def test_a_required_op_must_be_there():
