@@ -14,12 +14,13 @@ import graphviz
 from autograd.engine import Value
 from autograd.views.text.notation import printable
 
-#: Each colour has one meaning. The stepper's page swaps them for its theme's, by these names.
+#: Each colour has one meaning. The stepper's page and the playground have them by these names.
 COLOURS = {
     "paper": "#ffffff",
     "ink": "#1c2433",
-    "muted": "#6b7585",
+    "muted": "#5d6778",
     "line": "#a3adbd",
+    "rule": "#e1e5ec",
     "value": "#0b5cad",
     "grad": "#c2410c",
     "local": "#6d3fc7",
@@ -30,12 +31,13 @@ COLOURS = {
     "plus": "#79abe0",
     "minus": "#efab78",
 }
-#: The same, for a notebook with a dark theme.
+#: The same, for a dark theme.
 DARK = {
     "paper": "#14181f",
     "ink": "#e9edf4",
     "muted": "#9ba6b7",
     "line": "#626d80",
+    "rule": "#2c3441",
     "value": "#7dbcff",
     "grad": "#ffa566",
     "local": "#c6adff",
