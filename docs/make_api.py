@@ -14,6 +14,7 @@ from autograd.ops import Op
 from autograd.views.draw.drawing import Picture
 from autograd.views.explain.explanation import Explanation
 from autograd.views.explain.formula import Formula
+from autograd.views.explain.matrix_form import MatrixForm
 from autograd.views.sheets.marking import Marks
 from autograd.views.sheets.worksheet import Key, Worksheet
 from nn.lessons.diagnosis import Cause, Diagnosis
@@ -34,7 +35,7 @@ of `Value`. [Values and ops](engine.md#the-ops) has their kinks and edge cases.
 #: Classes that a user gets back and does not import. Each is shown after the function that returns it.
 RETURNED = {
     "draw": [Picture],
-    "explain": [Explanation, Formula],
+    "explain": [Explanation, Formula, MatrixForm],
     "gradcheck": [GradientReport],
     "jit": [Compiled],
     "playground": [Playground],

@@ -39,7 +39,7 @@ _OURS = {
 _LECTURES = {
     "li": {"loss": "E"},
     "hamilton": {
-        **{"loss": "J", "g": r"\phi", "z": "z_j", "a": "h_j", "w": "w_{ji}", "delta": r"\delta_j"},
+        **{"loss": "J", "g": r"\varphi", "z": "z_j", "a": "h_j", "w": "w_{ji}", "delta": r"\delta_j"},
         **{"z_out": r"z_{\text{out},j}", "a_out": r"\hat{y}_j", "delta_out": r"\delta_{\text{out},j}"},
         **{"w_out": r"w_{\text{out},ji}", "b_out": r"b_{\text{out},j}"},
     },
@@ -83,9 +83,9 @@ class Symbols:
         atoms = _filled(atoms, lambda _: [])
         return write(_with(atoms, [], read(f"({layer})") * (layered and layer > 0)))
 
-    def letter(self, role: str) -> Symbol:
+    def letter(self, role: str, layer: int = 0) -> Symbol:
         """Return a role's symbol with no indices, such as δ."""
-        return write(_filled(self._template(role, 0)[0], lambda _: []))
+        return write(_filled(self._template(role, layer)[0], lambda _: []))
 
     def linear(self, layer: int) -> str:
         """Return the role of a unit with no activation: "z", unless the notation has a name for an output."""

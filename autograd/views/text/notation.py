@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping, Sequence
+import textwrap
+from collections.abc import Iterable, Mapping, Sequence
 from decimal import Decimal
 from typing import NamedTuple
 
@@ -13,6 +14,8 @@ from autograd.views.names.naming import typed
 
 #: How tightly a piece of an expression holds together.
 SUM, PRODUCT, POWER, ATOM = range(4)
+
+WIDTH = 96  # of a line
 
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 _RELATIONS = {"<": "<", ">": ">", "<=": "≤", ">=": "≥", "==": "=", "!=": "≠"}
@@ -24,10 +27,10 @@ _SPECIAL = {
     **{character: "\\" + character for character in "#$%&_{}"},
     **{"\\": r"\backslash", "^": r"{}^\wedge", "~": r"\sim", "<": r"\lt", ">": r"\gt", "|": r"\vert"},
 }
-_LOW, _HIGH = "₀-₉", "⁰¹²³⁴-⁹⁻⁽⁾"
+_LOW, _HIGH = "₀-₉ₐₑₒₓₕ-ₜᵢ-ᵥⱼ", "⁰¹²³⁴-⁹⁻⁽⁾′"
 _MARKS = re.escape("".join(_SPECIAL))
 _PIECE = re.compile(rf"([{_MARKS}]|[^{_MARKS}{_LOW}{_HIGH}]*)([{_LOW}]+(?:,[{_LOW}]+)*)?([{_HIGH}]*)")
-_ONE_WORD = re.compile(r"(?:[\w.#′'⁽⁾₊-₎⁺⁻\u0300-\u036f\u20d7]|,(?=[₀-₉ₐ-ₜᵢ-ᵥⱼ])|\[[^\[\]]*\])+")
+_ONE_WORD = re.compile(rf"(?:[\w.#′'⁽⁾₊-₎⁺⁻\u0300-\u036f\u20d7]|,(?=[{_LOW}])|\[[^\[\]]*\])+")
 
 
 def printable(text: str, limit: int = 1000) -> str:
@@ -146,6 +149,25 @@ class Text:
     def partial(self, above: str, below: str) -> str:
         return f"∂{self.name(above)}/∂{self.name(below)}"
 
+    def prose(self, text: str, names: Iterable[str] = ()) -> list[str]:
+        """Return sentences, which may mention `names`, as lines. A no-break space keeps words on one."""
+        lines = textwrap.wrap(printable(text, 10_000), WIDTH, break_on_hyphens=False)
+        # A name that is only letters, such as a, could as well be a word.
+        signs: dict[str, Symbol] = {
+            x: x for x in names if isinstance(x, Symbol) and not re.fullmatch("[A-Za-z]+", x) and x in text
+        }
+        mention = "|".join(map(re.escape, sorted(signs, key=len, reverse=True))) or "(?!)"
+        pieces = (
+            re.split(rf"(?<![^\s(∂])({mention})(?![^\s),./])", line.replace("\xa0", " ")) for line in lines
+        )
+        return [
+            "".join(self.mention(signs[x]) if k % 2 else self.words(x) for k, x in enumerate(line))
+            for line in pieces
+        ]
+
+    def mention(self, name: Symbol) -> str:
+        return name
+
     def columns(self, *rows: Sequence[str]) -> list[str]:
         """Return the lines of a table with centred columns."""
         widths = [max(map(len, column)) for column in zip(*rows)]
@@ -177,7 +199,8 @@ class Latex(Text):
                     latex += letter or (rf"\textit{{{word}}}" if word else rf"\text{{{other}}}")
             elif base or low or high:
                 latex += rf"\text{{{base}}}"
-            latex += f"_{{{typed(low)}}}" * bool(low) + f"^{{{typed(high)}}}" * bool(high)
+            raised = typed(high).replace("′", r"\prime ")
+            latex += f"_{{{typed(low)}}}" * bool(low) + f"^{{{raised}}}" * bool(high)
         return latex
 
     def name(self, name: str) -> str:
@@ -186,6 +209,9 @@ class Latex(Text):
         if numbered := re.fullmatch("([A-Za-zα-ω])([0-9]+)", name):  # x1 is how Python spells x₁.
             return f"{numbered[1]}_{{{numbered[2]}}}"
         return self.words(name, italic=True) if _ONE_WORD.fullmatch(name) else super().name(name)
+
+    def mention(self, name: Symbol) -> str:
+        return f"{{{name.latex}}}"
 
     def number(self, x: float | Decimal, digits: int | None = None) -> str:
         text = super().number(x, digits).replace("−", "-").replace("∞", r"\infty")
