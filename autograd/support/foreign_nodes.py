@@ -20,15 +20,24 @@ from __future__ import annotations
 
 import inspect
 import operator
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from enum import Enum
-from typing import Any
+from functools import lru_cache
+from math import inf
+from typing import Any, Protocol
 
 from autograd.support.walks import entries
 
 _A, _B = 2.0, 3.0
+_SAMPLE = 1000  # nodes of a graph, which are enough to see where it keeps its gradients
+
+
+class Node(Protocol):
+    """A node of our engine, or of any other like micrograd."""
+
+    def __add__(self, other: Any, /) -> Any: ...
 
 
 @dataclass(frozen=True)
@@ -59,11 +68,18 @@ class Layout:
 
     def inputs_of(self, node: Any) -> list[Any]:
         """Return the inputs as the node keeps them. From a set they have no order, and a·a has one."""
-        held = attributes(node)
-        names = held.keys() - {self.number, self.gradient} if self.inputs is None else self.inputs
+        found = self._nodes_under(node, self.inputs or ())
+        if not found and (self.inputs is None or type(node) is not self.leaf):  # An op's class has its own.
+            held = attributes(node).keys()
+            found = self._nodes_under(
+                node, [name for name in held if name not in (self.number, self.gradient)]
+            )
+        return found
+
+    def _nodes_under(self, node: Any, names: Iterable[str]) -> list[Any]:
         found: list[Any] = []
-        for name in (name for name in held if name in names):
-            nodes = [x for x in nodes_in(held[name], self.family) if x is not node]
+        for name in names:
+            nodes = [x for x in nodes_in(getattr(node, name, None), self.family) if x is not node]
             if len(nodes) == 1 or not {*map(id, nodes)} <= {*map(id, found)}:  # not the same list again
                 found += nodes
         return found
@@ -79,11 +95,13 @@ class Layout:
         texts = ((name, x) for name, x in attributes(node).items() if isinstance(x, str) and name != self.op)
         return next((text for name, text in texts if text and (name, text) not in self.not_labels), "")
 
-    def graph(self, *roots: Any) -> list[Any]:
+    def graph(self, *roots: Any, most: float = inf) -> list[Any]:
         """Return the roots and what they were computed from, once each and nearest first."""
         found = {id(root): root for root in roots}  # By id, since their == may compare numbers.
         waiting = list(found.values())
         for node in waiting:
+            if len(waiting) >= most:
+                break
             for input in self.inputs_of(node):
                 if id(input) not in found:
                     found[id(input)] = input
@@ -104,8 +122,9 @@ def layout_of(thing: Any) -> Layout:
     """
     kind = thing if isinstance(thing, type) else type(thing)
     family = next((base for base in reversed(kind.__mro__) if is_engine(base)), kind)
-    graph = [] if thing is kind else Layout(kind, family, "").graph(thing)
-    leaf = type(graph[-1]) if graph else kind  # Each op may have a class of its own.
+    blind = Layout(kind, family, "")
+    graph = [] if thing is kind else blind.graph(thing, most=_SAMPLE)
+    leaf = kind if thing is kind or kind is family else _leaf_class(blind, thing)
     a, b = leaf(_A), leaf(_B)
     new, other = attributes(a), attributes(b)
     number = next((name for name in new if _float(new[name]) == _A and _float(other.get(name)) == _B), None)
@@ -118,7 +137,17 @@ def layout_of(thing: Any) -> Layout:
             made += [node for node in [op(a, b)] if isinstance(node, family)]
     texts = frozenset((name, x) for name, x in new.items() if isinstance(x, str) and x == other.get(name))
     layout = Layout(leaf, family, number, None, _inputs(made, a, b, family), _op(made, a, b), texts)
+    with suppress(Exception):  # so that an exponent is not taken for a gradient
+        made += [node for node in [a**3] if isinstance(node, family)]
     return replace(layout, gradient=_gradient(layout, [a, b, *made], graph))
+
+
+def _leaf_class(layout: Layout, node: Any) -> type:
+    """Each op may have a class of its own, so go down to a leaf."""
+    seen = {id(node)}
+    while inputs := [x for x in layout.inputs_of(node) if id(x) not in seen]:
+        seen.add(id(node := inputs[-1]))
+    return type(node)
 
 
 def _inputs(made: list[Any], a: Any, b: Any, family: type) -> tuple[str, ...] | None:
@@ -129,7 +158,9 @@ def _inputs(made: list[Any], a: Any, b: Any, family: type) -> tuple[str, ...] | 
         for name, held in attributes(node).items()
         if any(x is a or x is b for x in nodes_in(held, family))
     }
-    return tuple([name for name in holders if not holders[name]] or holders) or None
+    names = [name for name in holders if not holders[name]] or list(holders)
+    whole = [name for name in names if all(len([*nodes_in(getattr(x, name, ()), family)]) == 2 for x in made)]
+    return tuple(whole[:1] or names) or None  # One that holds both is enough, as beside a .left and a .right.
 
 
 def _op(made: list[Any], a: Any, b: Any) -> str | None:
@@ -152,28 +183,31 @@ def _gradient(layout: Layout, fresh: list[Any], graph: list[Any]) -> str | None:
         if len({*map(_float, starts)}) == 1 and all(x is None or _float(x) is not None for x in starts):
             later = [x for x in later if x is not None and not isinstance(x, layout.family)]
             if all(_float(x) is not None for x in later):
-                # Its name only settles a tie, as between .grad and an optimiser's .momentum.
+                # Before a backward pass only its name tells it from, say, an optimiser's .momentum.
                 moved = any(_float(x) != _float(starts[0]) for x in later)
-                ranks[name] = moved, "grad" in name.lower(), _float(starts[0]) == 0, starts[0] is None
+                is_plain, hints = name in ("grad", "gradient"), "grad" in name.lower()
+                ranks[name] = is_plain, moved, hints, _float(starts[0]) == 0, starts[0] is None
     return max(ranks, key=ranks.__getitem__, default=None)
 
 
 def attributes(thing: Any) -> dict[str, Any]:
     """Return what an object holds in its properties, slots and dictionary, with public names first."""
-    names = [
-        name
-        for base in type(thing).__mro__
-        for name, member in vars(base).items()
-        if inspect.isdatadescriptor(member) and not name.startswith("__")
-    ]
     held = dict(getattr(thing, "__dict__", {}))
-    for name in names:
+    for name in _descriptors(type(thing)):  # type: ignore[arg-type]
         with suppress(Exception):  # a slot that is not set, or a property that is not ready
             value = getattr(thing, name)
             # A property may make a new node each time that it is read, as a .T would.
             if not isinstance(value, type(thing)) or value is getattr(thing, name):
                 held[name] = value
     return dict(sorted(held.items(), key=lambda item: item[0].startswith("_")))
+
+
+@lru_cache(maxsize=64)
+def _descriptors(kind: type) -> list[str]:
+    members = (item for base in kind.__mro__ for item in vars(base).items())
+    return [
+        name for name, member in members if inspect.isdatadescriptor(member) and not name.startswith("__")
+    ]
 
 
 def nodes_in(held: Any, family: type, depth: int = 3) -> Iterator[Any]:

@@ -16,8 +16,9 @@ from pathlib import Path
 from types import CodeType, ModuleType
 
 from autograd.checks.grader.submissions import Submission, imports, text_of
-from autograd.checks.review.op_forms import OP_NAMES, plain
+from autograd.checks.review.op_forms import OP_NAMES
 from autograd.checks.review.timed_calls import describe, printable
+from autograd.support.op_names import plain
 
 
 def load(submission: Submission, notes: list[str]) -> ModuleType:

@@ -12,11 +12,12 @@ from types import ModuleType
 from typing import Any
 
 from autograd.checks.review.findings import Finding
-from autograd.checks.review.op_forms import OP_NAMES, plain, takes
+from autograd.checks.review.op_forms import OP_NAMES, takes
 from autograd.checks.review.timed_calls import contained, printable
 from autograd.checks.review.trials import Bench
 from autograd.engine import Value
 from autograd.support.foreign_nodes import attributes, is_engine, layout_of
+from autograd.support.op_names import plain
 
 _A_PASS = r"(run|do|get|compute|auto)?(back(wards?|prop\w*)|grad(s|ients?)?|diff(erentiate)?|reverse)(pass)?"
 

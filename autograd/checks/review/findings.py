@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from math import prod
 from typing import Any, NamedTuple
 
+from autograd.checks.review import illustrated
 from autograd.checks.review.causes import CAUSES
 from autograd.checks.review.timed_calls import contained
 from autograd.checks.review.trials import Trial, same
@@ -62,6 +63,15 @@ class Finding(NamedTuple):
         cause = textwrap.indent(textwrap.fill(self.cause, 85), " " * 3)
         return f"{self.title}\n{cause}\n\n{textwrap.indent(evidence, ' ' * 7)}"
 
+    def _parts(self, number: str = "") -> illustrated.Parts:
+        return [f"{number}{self}", *illustrated.audits_of(self.code, self.nodes())]
+
+    def _repr_html_(self) -> str:
+        return illustrated.as_html(self._parts())
+
+    def _ipython_display_(self) -> None:
+        illustrated.show(self._parts())
+
 
 @dataclass(frozen=True, repr=False)
 class Review:
@@ -95,11 +105,22 @@ class Review:
         return round(prod(1 - cost(mistake) for mistake in self.mistakes) * (1 if self.finished else 0.5), 3)
 
     def __repr__(self) -> str:
+        return "\n\n".join([self._head(), *(f"{n}. {mistake}" for n, mistake in enumerate(self.mistakes, 1))])
+
+    def _head(self) -> str:
         checked = f"Checked: {' '.join(self.ops + self.models) or 'nothing'}"
         if not self.mistakes:
             advice = (f"Advice: {finding.title}. {finding.cause}" for finding in self.advice)
             return "\n".join([f"{self.name} passes. {checked}", *advice])
         count = f"{len(self.mistakes)} mistake{'s' * (len(self.mistakes) > 1)}"
         head = f"{self.name} has {count}. One can hide another, so review again after each fix."
-        numbered = (f"{n}. {mistake}" for n, mistake in enumerate(self.mistakes, 1))
-        return "\n\n".join([f"{head}\n{textwrap.fill(checked, 88)}", *numbered])
+        return f"{head}\n{textwrap.fill(checked, 88)}"
+
+    def _parts(self) -> illustrated.Parts:
+        return [self._head(), *(x for n, m in enumerate(self.mistakes, 1) for x in m._parts(f"{n}. "))]
+
+    def _repr_html_(self) -> str:
+        return illustrated.as_html(self._parts())
+
+    def _ipython_display_(self) -> None:
+        illustrated.show(self._parts())

@@ -13,6 +13,7 @@ from autograd.checks.review.timed_calls import contained
 from autograd.checks.review.trials import Bench
 from autograd.engine import Value
 from autograd.support.foreign_nodes import closed_over
+from autograd.support.op_names import ROWS, plain
 
 Points = Sequence[tuple[float, ...]]
 
@@ -82,20 +83,10 @@ _NAMED = {
     "abs": Form("abs", "abs", "abs(a)"),
     "neg": Form("neg", "neg", "-a"),
 }
-_SYNONYMS = {
-    **{"ln": "log", "logistic": "sigmoid", "swish": "silu"},
-    **{"arcsin": "asin", "arccos": "acos", "arctan": "atan", "div": "/", "pow": "**"},
-    **{word: op for op, word in _OPERATORS.items()},
-}
 _EVERYDAY_WORDS = {"step", "sign", "detach"}  # ops only if they give a node
 
-
-def plain(name: str) -> str:
-    """Return a name without what differs from one writer to the next: LeakyReLU is leaky_relu."""
-    return name.lower().replace("_", "")
-
-
-OP_NAMES = {plain(op): op for op in (*_OPERATORS, "**", *_NAMED)} | _SYNONYMS  # each op, by its plain names
+#: Each op that can be reviewed, by its plain names.
+OP_NAMES = {word: row.name for word, row in ROWS.items() if row.name in (*_OPERATORS, "**", *_NAMED)}
 
 
 def takes(function: Any, count: int) -> bool:

@@ -8,21 +8,30 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from types import ModuleType
+from typing import overload
 
 from autograd.checks.review import backward_checks, discovery, network_checks, op_checks
 from autograd.checks.review.advice import advice, is_only_advised
 from autograd.checks.review.findings import Finding, Review
-from autograd.checks.review.op_forms import OP_NAMES, Form, forms_of, plain
+from autograd.checks.review.graph_review import GraphReview
+from autograd.checks.review.op_forms import OP_NAMES, Form, forms_of
 from autograd.checks.review.timed_calls import printable
 from autograd.checks.review.trials import Bench, TimedOut
+from autograd.support.foreign_nodes import Node, is_engine
+from autograd.support.op_names import plain
 
 
-def review(engine: type | ModuleType, require: Iterable[str] = ()) -> Review:
+@overload
+def review(engine: type | ModuleType, require: Iterable[str] = ()) -> Review: ...
+@overload
+def review(engine: Node) -> GraphReview: ...
+def review(engine: type | ModuleType | Node, require: Iterable[str] = ()) -> Review | GraphReview:
     """Test a micrograd-style class against our engine, and explain each mistake.
 
     The class is made from one number, and has a gradient, a backward pass, `+` and `*`. Any other ops
     that it has are found and tested too, and those in `require` must be among them. Given a module, it
     finds the class there, and also checks its Neuron, Layer and MLP. The report is true when all pass.
+    Given one of its nodes, after the backward pass, it checks each gradient in the graph behind that.
 
     >>> from autograd import Value
     >>> class Mine(Value):
@@ -36,9 +45,13 @@ def review(engine: type | ModuleType, require: Iterable[str] = ()) -> Review:
     required = required_ops(require)
     if isinstance(engine, type):
         return _review(engine, None, required)
+    if is_engine(type(engine)):
+        if required:
+            raise TypeError("require is for a class or a module, as in review(Value, require=['tanh']).")
+        return GraphReview(engine)
     if not isinstance(engine, ModuleType):
         raise TypeError(
-            "review takes the class itself, as in review(Value), or its module, "
+            "review takes the class itself, as in review(Value), or its module, or one of its nodes, "
             f"but got a {type(engine).__name__}."
         )
     if found := discovery.engine_in(engine):

@@ -30,6 +30,7 @@ COLOURS = {
     "path": "#efe8ff",
     "plus": "#79abe0",
     "minus": "#efab78",
+    "wrong": "#c4123f",
 }
 #: The same, for a dark theme.
 DARK = {
@@ -47,6 +48,7 @@ DARK = {
     "path": "#2e2450",
     "plus": "#4677ab",
     "minus": "#9c6538",
+    "wrong": "#ff7d9b",
 }
 _FONT = "Helvetica,Arial,Liberation Sans"  # All three have the same widths.
 

@@ -15,9 +15,11 @@ import itertools
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any
 
 from autograd import ops
 from autograd.engine import Value
+from autograd.support.foreign_nodes import is_engine
 from autograd.views.names.logits import logit_behind, logits_in
 from autograd.views.names.mathematics import ACCENTS, typeset
 from autograd.views.names.symbols import Notation, Symbols
@@ -144,13 +146,18 @@ def _letters(name: str) -> str:
     return letters if letters.isascii() else letters.translate(_ACCENT_NAMES)
 
 
-def find_node(wanted: Value | str, names: Mapping[Value, str]) -> Value:
+def find_node(wanted: Any, names: Mapping[Value, str]) -> Value:
     """Return the node that `wanted` is or names. Otherwise raise ValueError, listing the near names."""
     if isinstance(wanted, Value):
         if wanted not in names:
             why = bypassed(wanted, "it", names) or "the root was not computed from it."
             raise ValueError(f"{wanted!r} is not in this graph: {why}")
         return wanted
+    if is_engine(type(wanted)):  # In the mirror of a learner's graph, each node knows its original.
+        for node in names:
+            if getattr(node, "original", None) is wanted:
+                return node
+        raise ValueError(f"{wanted!r:.60} is not in this graph: the root was not computed from it.")
     if not isinstance(wanted, str):
         raise TypeError(f"Expected a Value or a node's name, but got {wanted!r:.60}.")
     for node, name in names.items():

@@ -19,10 +19,11 @@ _OURS = tuple(os.path.join(_HOME, package, "") for package in ("autograd", "nn")
 _UNCHOSEN = re.compile(r"_+|_\d+|_oh|Out|__.*__|[.@].*")
 
 
-def caller_variables() -> dict[str, Value]:
+def caller_variables(family: type = Value, depth: int = 3) -> dict[str, Any]:
     """Return each Value that the caller has a name for, such as `a`, `w[0]` or `model.slope`.
 
     The nearest scope comes first, and within a scope the name that was defined first.
+    `family` is the class to look for, if the nodes are another engine's, and `depth` is how far in.
 
     >>> w = [Value(1.0), Value(2.0)]
     >>> caller_variables()["w[1]"] is w[1]
@@ -32,7 +33,7 @@ def caller_variables() -> dict[str, Value]:
     for scope in _scopes():
         for name, held in list(scope.items()):
             if isinstance(name, str) and not _UNCHOSEN.fullmatch(name):
-                for path, value in _within(name, held, depth=3):
+                for path, value in _within(name, held, family, depth):
                     found.setdefault(path, value)
     return found
 
@@ -53,9 +54,9 @@ def _scopes() -> list[Mapping[str, Any]]:
     return [*scopes, *modules.values()]
 
 
-def _within(name: str, held: Any, depth: int) -> Iterator[tuple[str, Value]]:
+def _within(name: str, held: Any, family: type, depth: int) -> Iterator[tuple[str, Value]]:
     kind = type(held)  # Unlike isinstance, this runs none of the object's own code.
-    if issubclass(kind, Value):
+    if issubclass(kind, family):
         yield name, held
     elif depth == 0:
         return
@@ -63,13 +64,13 @@ def _within(name: str, held: Any, depth: int) -> Iterator[tuple[str, Value]]:
         kind.__name__ == "ndarray" and held.dtype == object and held.ndim
     ):
         # A long list is judged by its two ends, so that a data set costs nothing.
-        if len(held) <= 16 or any(any(_within("", held[end], depth - 1)) for end in (0, -1)):
+        if len(held) <= 16 or any(any(_within("", held[end], family, depth - 1)) for end in (0, -1)):
             for i, item in enumerate(held):
-                yield from _within(f"{name}[{i}]", item, depth - 1)
-    elif kind is dict and (len(held) <= 16 or any(_within("", next(iter(held.values())), depth - 1))):
+                yield from _within(f"{name}[{i}]", item, family, depth - 1)
+    elif kind is dict and (len(held) <= 16 or any(_within("", next(iter(held.values())), family, depth - 1))):
         for key, item in list(held.items()):
             if type(key) in (str, int):
-                yield from _within(f"{name}[{key!r}]", item, depth - 1)
+                yield from _within(f"{name}[{key!r}]", item, family, depth - 1)
     elif hasattr(kind, "parameters") and not hasattr(kind, "describe"):  # a model written by hand
         for attribute, item in getattr(held, "__dict__", {}).items():
-            yield from _within(f"{name}.{attribute}", item, depth - 1)
+            yield from _within(f"{name}.{attribute}", item, family, depth - 1)

@@ -247,9 +247,9 @@ def test_a_finding_builds_its_program_again():
     }  # fmt: skip
 
 
-def test_an_instance_is_refused():
+def test_a_plain_number_is_refused():
     with pytest.raises(TypeError, match="class itself"):
-        review(Value(1.0))
+        review(2.0)
 
 
 def test_a_subclass_is_blamed_for_its_own_method_only():

@@ -48,6 +48,7 @@ const commands = {
   "to-forward": () => jump(0),
   "to-backward": () => jump(TURN),
   "to-nan": () => jump(failure.frame),
+  "to-wrong": () => jump(audit.frame),
   "zoom-in": () => camera.zoom(1.3),
   "zoom-out": () => camera.zoom(1 / 1.3),
   fit: camera.fit,
@@ -73,6 +74,7 @@ addEventListener("keydown", (event) => {
 
 byId("full").style.display = document.fullscreenEnabled ? "" : "none";
 byId("to-nan").hidden = !failure;
+byId("to-wrong").hidden = !audit?.frame;
 byId("slider").max = LAST;
 byId("timeline").style.setProperty("--turn", `${(100 * TURN) / LAST}%`);
 if (host?.view) camera.resume(host.view);

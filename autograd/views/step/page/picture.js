@@ -6,7 +6,7 @@ for (const group of document.querySelectorAll("[data-mark]")) {
   const texts = (colour) => [...group.querySelectorAll(`text[fill="var(--${colour})"]`)].map((text) => [text, text.textContent]);
   const [valued, signal] = (recording.readouts[group.dataset.mark] ?? []).map((index) => nodes[index]);
   marks.set(group.dataset.mark, {
-    group, valued, signal, values: [...texts("value"), ...texts("local")], grads: texts("grad"),
+    group, valued, signal, values: [...texts("value"), ...texts("local")], grads: texts("grad"), corrections: texts("wrong"),
     target: signal, first: Infinity, born: 0, complete: TURN, passed: Infinity,
   });
 }
@@ -57,6 +57,7 @@ function showPicture({ from, to, edges }) {
     classes.toggle("passed", frame > mark.passed);
     classes.toggle("later", frame < mark.first && mark.first < Infinity);
     for (const [text, words] of mark.values) write(text, frame >= (mark.valued?.born ?? mark.born) ? words : "");
+    for (const [text, words] of mark.corrections) write(text, frame >= (mark.signal ? completeAt(mark.signal) : mark.passed) ? words : "");
     for (const [text, words] of mark.grads) {
       const complete = frame >= (mark.signal ? completeAt(mark.signal) : mark.complete);
       const soFar = !complete && mark.signal?.arrivals[0]?.frame <= frame ? `${shown(gradOf(mark.signal))}+` : "";

@@ -34,6 +34,9 @@ const failure = recording.nan && {
   frame: steps[recording.nan.step]?.frame ?? nodes[recording.nan.node].born,
 };
 
+// What was found in a learner's own graph, and the frame of the first wrong edge.
+const audit = recording.audit && { ...recording.audit, frame: steps[recording.audit.step]?.frame };
+
 let frame = 0;
 
 const completeAt = (node) => node.arrivals.at(-1)?.frame ?? TURN;

@@ -86,6 +86,7 @@ function contributions(input) {
 function tellEnd() {
   const tiles = firstLeaves((leaf) => numberTile("grad", "", gradOf(leaf), slope(root, leaf)));
   if (failure) return ["Done", "This pass ends in NaN, so backward() would raise an error.", tiles, failure.report];
+  if (audit) return ["Done", `These are the true gradients. In your graph: ${audit.verdict}`, tiles, audit.report];
   const whole = nodes.every((node) => gradOf(node) !== "NaN");
   return ["Done", `Every ${whole ? "node" : "leaf"} has its gradient, and each edge was used exactly once.`, tiles,
     `A gradient says how fast ${called(root)} changes when that node does. Click a node to see where its gradient came from.`];

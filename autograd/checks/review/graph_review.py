@@ -1,0 +1,59 @@
+"""`review` of one node: which gradients in the graph behind it are wrong."""
+
+from __future__ import annotations
+
+import textwrap
+from typing import Any, NamedTuple
+
+from autograd.checks.review import illustrated
+from autograd.views.foreign.audit import Audit
+from autograd.views.foreign.mirror import Mirror
+from autograd.views.text.notation import TEXT
+
+_LISTED = 8  # wrong gradients
+
+
+class WrongGradient(NamedTuple):
+    """One of the learner's nodes, with the gradient that it should hold and the one that it does."""
+
+    node: Any
+    name: str
+    expected: float
+    actual: float
+
+
+class GraphReview:
+    """The result of `review(node)`. It is true when every gradient in the graph was checked, and is right."""
+
+    def __init__(self, root: Any) -> None:
+        self._audit = audit = Audit(Mirror(root))
+        wrong = sorted(audit.wrong, key=lambda twin: twin is not audit.first)
+        #: The wrong gradients. The first is where they start.
+        self.mistakes = tuple(WrongGradient(x.original, audit.names[x], audit.true[x], x.held) for x in wrong)
+        #: The names of the nodes whose gradient is called neither right nor wrong.
+        self.unchecked = tuple(audit.names[x] for x in (audit.unchecked if audit.has_run else audit.order))
+        self._wrong = wrong[:_LISTED]
+
+    def __bool__(self) -> bool:
+        return self._audit.is_right
+
+    def __repr__(self) -> str:
+        audit = self._audit
+        paragraphs = [f"The graph of {audit.name(audit.root)}: {audit.verdict[0].lower()}{audit.verdict[1:]}"]
+        paragraphs += [f"{audit.fault} {audit.hint}".strip(), *audit.doubts]
+        paragraphs = [textwrap.fill(paragraph, 88) for paragraph in paragraphs if paragraph]
+        if len(self.mistakes) > 1:
+            rows = [(audit.name(twin), *audit.figures(twin)) for twin in self._wrong]
+            more = len(self.mistakes) - len(rows)
+            lines = TEXT.columns(("node", " yours ", " true "), *rows) + [f"  and {more:,} more"] * bool(more)
+            paragraphs.append("\n".join(lines))
+        return "\n\n".join(paragraphs)
+
+    def _parts(self) -> illustrated.Parts:
+        return [repr(self), self._audit] if self._audit.has_run and not self else [repr(self)]
+
+    def _repr_html_(self) -> str:
+        return illustrated.as_html(self._parts())
+
+    def _ipython_display_(self) -> None:
+        illustrated.show(self._parts())

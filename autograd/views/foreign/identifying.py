@@ -1,0 +1,209 @@
+"""Which row of our table made a node of someone else's engine, judged by the node's name and its numbers.
+
+Every way in which the inputs could give the node's number is a `Reading`. The caller trusts a slope
+only where all the readings agree on it.
+"""
+
+from __future__ import annotations
+
+import math
+import operator
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
+from functools import cache
+from itertools import permutations
+from typing import Any, NamedTuple
+
+from autograd import ops
+from autograd.support.foreign_nodes import Layout, attributes, nodes_in
+from autograd.support.op_names import ROWS, plain
+
+_OPERATORS: dict[ops.Op, Callable[[Any, Any], Any]] = {
+    ops.add: operator.add,
+    ops.multiply: operator.mul,
+    ops.subtract: operator.sub,
+    ops.divide: operator.truediv,
+    ops.power: operator.pow,
+}
+_FUNCTIONS = [
+    row
+    for row in ops.TABLE.values()
+    if len(row.partials) == 1 and not isinstance(row, ops.VariadicOp) and row is not ops.detach
+]
+_NUMBER = re.compile(r"(?<![a-z\d])-?\d*\.?\d+(?:e-?\d+)?|(?<=pow)-?\d*\.?\d+")
+_TRIMMINGS = re.compile(r"^(ops?|operation)\.?|(backward\d?|op|node|fn|function|value)$|[\s()#]")
+
+
+class Form(NamedTuple):
+    """An op, and the place of an operand that is a plain number and so has no node."""
+
+    op: ops.Op
+    hidden: int | None = None
+
+
+class Reading(NamedTuple):
+    """An op, and for each operand its number and which input it is, or None for a plain number."""
+
+    op: ops.Op
+    sources: tuple[int | None, ...]
+    numbers: tuple[float, ...]
+
+
+# The plain number, from the input x and the result.
+_SOLVED: dict[Form, Callable[[float, float], float]] = {
+    **dict.fromkeys([Form(ops.add, 0), Form(ops.add, 1)], lambda x, out: out - x),
+    **dict.fromkeys([Form(ops.multiply, 0), Form(ops.multiply, 1)], lambda x, out: out / x),
+    Form(ops.subtract, 0): lambda x, out: out + x,
+    Form(ops.subtract, 1): lambda x, out: x - out,
+    Form(ops.divide, 0): lambda x, out: out * x,
+    Form(ops.divide, 1): lambda x, out: x / out,
+    Form(ops.power, 0): lambda x, out: math.pow(out, 1 / x),
+    Form(ops.power, 1): lambda x, out: math.log(abs(out), abs(x)),
+    Form(ops.leaky_relu, 1): lambda x, out: out / x,
+    Form(ops.elu, 1): lambda x, out: out / math.expm1(x),
+}
+_ANY = 1.0, 2.0, 3.0  # Where any number would fit, as in 1ⁿ, these all do, and their slopes differ.
+
+
+class Habits:
+    """How one engine records its operators. We find out by trying each on new leaves."""
+
+    def __init__(self, layout: Layout) -> None:
+        self._layout = layout
+        self._seen: dict[str, list[Form]] = {}  # by the engine's name for them
+        self._in_order: set[ops.Op] = set()  # those whose inputs are kept as they were written
+        self._forms = cache(self._forms_named)
+        a, b = layout.leaf(1.7), layout.leaf(3.0)
+        #: Its rounding error, which is larger for an engine in float32.
+        self.rounding = 1e-13 if layout.number_of(a) == 1.7 else 1e-6
+        #: Whether a·a has two inputs. From a set it has one.
+        self.repeats = any(len(self._try(op, a, a)[1]) == 2 for op in (operator.mul, operator.add))
+        for op in _OPERATORS:
+            self._learn(op, a, b)
+
+        offered = [ROWS[plain(name)] for name in dir(layout.leaf) if plain(name) in ROWS]
+        named = [form for op in offered if op not in _OPERATORS for form in _usual_forms(op)]
+        seen = [form for forms in self._seen.values() for form in forms]
+        self._all = list(dict.fromkeys([*seen, *named, *map(Form, _FUNCTIONS), Form(ops.total)]))
+
+    def _try(self, function: Callable[[Any, Any], Any], left: Any, right: Any) -> tuple[str, list[float]]:
+        """Return the name of the result's op, and its inputs' numbers if those are the operands'."""
+        with suppress(Exception):  # The engine need not have this operator.
+            node = function(left, right)
+            numbers = [round(self._layout.number_of(x), 5) for x in self._layout.inputs_of(node)]
+            if {*numbers} <= {1.7, 3.0}:
+                return _NUMBER.sub("#", plain(self._layout.op_of(node))), numbers
+        return "", []
+
+    def _learn(self, op: ops.Op, a: Any, b: Any) -> None:
+        trials = {None: (a, b), 1: (a, 3), 0: (3, a)}
+        results = {hidden: self._try(_OPERATORS[op], *operands) for hidden, operands in trials.items()}
+        drops_a_node = len(results[None][1]) == 1 and op is not ops.power  # a mistake, and not a habit
+        for hidden, (name, numbers) in results.items():
+            if len(numbers) == 2:
+                self._seen.setdefault(name, []).append(Form(op))
+            elif numbers == [1.7] and hidden is not None and not drops_a_node:
+                self._seen.setdefault(name, []).append(Form(op, hidden))
+        pairs = [(hidden, numbers) for hidden, (_, numbers) in results.items() if len(numbers) == 2]
+        if self.repeats and pairs and all((numbers[0] == 3) == (hidden == 0) for hidden, numbers in pairs):
+            self._in_order.add(op)
+
+    def _forms_named(self, name: str) -> list[Form]:
+        key = _NUMBER.sub("#", plain(name))
+        row = ROWS.get(key) or ROWS.get(_TRIMMINGS.sub("", key))
+        forms = self._seen.get(key, []) if name else []
+        if row and not any(form.op is row for form in forms):
+            forms = [*forms, *_usual_forms(row)]
+        return list(dict.fromkeys([*forms, *[Form(ops.negative)] * (row is ops.subtract)]))
+
+    def knows(self, name: str) -> bool:
+        """Say whether this is the name of an op."""
+        return bool(self._forms(name))
+
+    def readings(self, node: Any, name: str, given: Sequence[int], xs: Sequence[float]) -> list[Reading]:
+        """Return the ways to get the node's number from `xs`. `given` lists those as the node keeps them."""
+        out = self._layout.number_of(node)
+        if found := list(self._fitting(self._forms(name), node, name, given, xs, out)):
+            return found
+        shifts = [
+            form for form in self._forms(name) if form in _SOLVED and form.op in (ops.add, ops.subtract)
+        ]
+        if shifts and len(given) == 1:  # Any number will do here, since the slope does not depend on it.
+            return [_with_constant(form, xs[0], _SOLVED[form](xs[0], out)) for form in shifts]
+        # Against its name, only a long number counts as proof: 2 + 2 and 2 × 2 are 4, and so is much else.
+        if name and (_rounded(out, 6) == out or abs(out) in map(abs, xs) or not math.isfinite(out)):
+            return []
+        return list(self._fitting(self._all, node, "", given, xs, out))
+
+    def _fitting(
+        self,
+        forms: Iterable[Form],
+        node: Any,
+        name: str,
+        given: Sequence[int],
+        xs: Sequence[float],
+        out: float,
+    ) -> Iterator[Reading]:
+        for form in forms:
+            op, hidden = form
+            if hidden is None:
+                tries = [Reading(op, way, tuple([xs[i] for i in way])) for way in self._ways(op, name, given)]
+            elif len(given) == 1:
+                tries = [
+                    _with_constant(form, xs[0], c) for c in self._constants(form, node, name, xs[0], out)
+                ]
+            else:
+                continue
+            # A named op may be written with fewer digits, as in 2.71828183 ** x.
+            slack = max(1e-7 if name and hidden is None else 1e-11, 10 * self.rounding)
+            # A tanh or a sigmoid that is written with exp loses its digits near 0.
+            near_zero = self.rounding / 100 if (name or out) and op not in _OPERATORS else 0.0
+            for reading in tries:
+                try:
+                    value = op.forward(*reading.numbers)
+                except (ArithmeticError, ValueError):
+                    continue
+                if math.isclose(value, out, rel_tol=slack, abs_tol=near_zero):
+                    yield reading
+
+    def _ways(self, op: ops.Op, name: str, given: Sequence[int]) -> Iterable[tuple[int, ...]]:
+        """Return the orders in which an op could have taken these inputs."""
+        if op is ops.total:
+            return [tuple(given)] if name or len(given) > 2 else []
+        if isinstance(op, ops.VariadicOp):
+            return []
+        if len(given) == len(op.partials):
+            return [tuple(given)] if op in self._in_order else dict.fromkeys(permutations(given))
+        return [(0, 0)] if (len(given), len(op.partials), self.repeats) == (1, 2, False) else []
+
+    def _constants(self, form: Form, node: Any, name: str, x: float, out: float) -> Iterable[float]:
+        """Return what the plain number could be.
+
+        Some number always fits, even after a weight update. So it must be in the name, or short, or
+        one that the node holds.
+        """
+        if written := _NUMBER.findall(plain(name)):
+            return [float(written[0])]
+        with suppress(ArithmeticError, ValueError):
+            c = _SOLVED[form](x, out)
+            likely = [_rounded(c, 4), *([1 / _rounded(1 / c, 3)] if c else [])]
+            if name and likely[0] != c:
+                held = nodes_in([*attributes(node).values()], float, depth=4)
+                likely += [y for h in held if h for y in (h, 1 / h) if math.isclose(y, c)]
+            close = [y for y in likely if math.isclose(y, c, rel_tol=max(1e-9, 10 * self.rounding))]
+            return dict.fromkeys([*close[:1], *_ANY])
+        return _ANY
+
+
+def _usual_forms(op: ops.Op) -> list[Form]:
+    """Whatever an engine's habits, an exponent or a leaky relu's slope is seldom a node."""
+    return [Form(op), *[Form(op, 1)] * (op in (ops.power, ops.leaky_relu, ops.elu))]
+
+
+def _with_constant(form: Form, x: float, c: float) -> Reading:
+    return Reading(form.op, (0, None), (x, c)) if form.hidden else Reading(form.op, (None, 0), (c, x))
+
+
+def _rounded(x: float, digits: int) -> float:
+    return float(f"{x:.{digits}g}")
