@@ -31,7 +31,7 @@ from checker import (
 )
 
 import nn
-from autograd import CompileError, Value, exp, gradcheck, jit, review
+from autograd import CompileError, Value, dot, exp, gradcheck, jit, review, worksheet
 
 __all__ = ["check"]
 
@@ -88,49 +88,44 @@ def _xor(weights: Any, biases: Any) -> Hint:
     return None
 
 
-_A11, _A12 = 1 / (1 + math.exp(-0.1)), 1 / (1 + math.exp(0.075))  # the network of notebook 2
-_A = 1 / (1 + math.exp(-(1.5 * _A11 - 2 * _A12 + 0.3)))
+def _marked(sheet: Any, blank: str, answer: float, advice: str) -> Hint:
+    """Mark one blank of a worksheet. The hint is the slip's cause, or else the general advice."""
+    mark = sheet.mark({blank: answer}).blanks[blank]
+    return None if mark.verdict == "right" else mark.cause or advice
 
 
-def _worked_slope(slope: Any, right: float, slips: dict[float, str], advice: str) -> Hint:
-    """Judge a slope of notebook 2's network. The student may have rounded it, or changed the network."""
-    slope = as_number(slope)
-    if (hint := _mistaken(slope, right, slips, advice, within=5e-4)) is None:
+def _worked_slope(slope: Any, blank: str, advice: str) -> Hint:
+    """Judge a slope of notebook 2's network, which the student may have changed."""
+    model = nn.MLP(2, [2, 1], "sigmoid", "sigmoid", seed=0)
+    hidden, output = model.layers
+    hidden.weights, hidden.biases = [[0.5, -1], [-0.25, 0.75]], [0.1, -0.2]
+    output.weights, output.biases = [[1.5, -2]], [0.3]
+    E = nn.binary_cross_entropy(model([Value(1.0), Value(0.5)]), 1)
+    sheet = worksheet(E, "ops")
+    if (hint := _marked(sheet, blank, as_number(slope), advice)) is None:
         return None
-    notebook = vars(sys.modules["__main__"])
-    for name, first in {"a11": _A11, "a12": _A12, "a": _A, "y": 1, "E": -math.log(_A)}.items():
+    notebook, values = vars(sys.modules["__main__"]), sheet.answers
+    firsts = {"a11": values["a₁₁"], "a12": values["a₁₂"], "a": values["a"], "y": 1, "E": values["E"]}
+    for name, first in firsts.items():
         now = notebook[name].data if isinstance(notebook.get(name), Value) else notebook.get(name)
         if isinstance(now, Real) and abs(now - first) > 1e-9:
             return (
                 f"The network has changed: {name} is now {now:.4g}, where it was {first:.4g}.\n"
                 "Put back the numbers that you changed, and run the cells above again."
             )
-    if abs(slope - right) <= 5e-3:
-        return "That is right to two decimal places. Keep four in each factor, and give at least three."
     return hint
 
 
 @exercise("2.1", "a number")
 def _by_weight(slope: Any) -> Hint:
-    bend = _A12 * (1 - _A12)
-    right = (_A - 1) * -2 * bend * 0.5
-    slips = {
-        -right: "The sign is wrong. The first factor is a − y, and the weight to the output is −2.",
-        right / 0.5: "One factor is missing: z₁₂ changes with this weight at the rate x₂.",
-        right / bend: "One factor is missing: the hidden sigmoid's slope.",
-        right / -2: "One factor is missing: the weight from the hidden unit to the output.",
-    }
     advice = "Follow the one path from E to the weight, through a, z, a₁₂ and z₁₂, and multiply as you go."
-    return _worked_slope(slope, right, slips, advice)
+    return _worked_slope(slope, "∂E/∂w₂₂⁽¹⁾", advice)
 
 
 @exercise("2.2", "a number")
 def _by_input(slope: Any) -> Hint:
-    paths = (_A - 1) * 1.5 * _A11 * (1 - _A11) * -1, (_A - 1) * -2 * _A12 * (1 - _A12) * 0.75
-    slips = dict.fromkeys(paths, "That is one path. x₂ reaches E through both hidden units.")
-    slips[-sum(paths)] = "The sign is wrong. The first factor is a − y."
     advice = "Take the two paths for x₁, and change the last factor of each to the weight that leaves x₂."
-    return _worked_slope(slope, sum(paths), slips, advice)
+    return _worked_slope(slope, "∂E/∂x₂", advice)
 
 
 @exercise("2.3", "a whole number")
@@ -223,15 +218,14 @@ def _product_rule(slope_of_product: Any) -> Hint:
 def _hidden_delta(hidden_delta: Any) -> Hint:
     as_function(hidden_delta, "h, w1, delta1, w2, delta2")
     for h, w1, delta1, w2, delta2 in (0.6, 2.0, 0.3, -1.5, 0.7), (-0.2, 0.5, -1.0, 3.0, 0.4):
-        first, second, slope = w1 * delta1, w2 * delta2, 1 - h * h
-        slips = {
-            first + second: "That is ∂loss/∂h. One more factor takes it through tanh to z.",
-            (first + second) * h * (1 - h): "That is the sigmoid's slope, and this unit uses tanh.",
-            **dict.fromkeys([first * slope, second * slope], "That is one path. The unit feeds two."),
-        }
+        z = Value(math.atanh(h))
+        unit = z.tanh()
+        first, second = w1 * unit, w2 * unit
+        unit.label, first.label, second.label = "h", "output 1", "output 2"
+        loss = dot([first, second], [delta1, delta2])
         advice = "Bring each output's signal back through its weight, add them, and multiply by the slope."
         answer = returned(hidden_delta(h, w1, delta1, w2, delta2))
-        if hint := _mistaken(answer, (first + second) * slope, slips, advice):
+        if hint := _marked(worksheet(loss), "∂loss/∂z", answer, advice):
             return hint
     return None
 

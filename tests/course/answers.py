@@ -46,9 +46,9 @@ ANSWERS = {
     "2.1": Answers(
         ["(a - y) * -2 * a12 * (1 - a12) * x2"],
         {
-            "the hidden sigmoid's slope": ["(a - y) * -2 * 0.5"],
+            "∂a₁₂/∂z₁₂ is left out": ["(a - y) * -2 * 0.5"],
             "Follow the one path": ["1"],
-            "right to two decimal places": ["0.12"],
+            "keep three decimal places": ["0.12"],
             "The network has changed: a12 is now 0.6": [
                 '(a - y) * -2 * 0.24 * x2\nkept, a12 = a12, 0.6\ncheck("2.1", slope)\na12 = kept'
             ],
@@ -57,7 +57,7 @@ ANSWERS = {
     "2.2": Answers(
         ["(a - y) * (1.5 * a11 * (1 - a11) * -1 + -2 * a12 * (1 - a12) * 0.75)"],
         {
-            "That is one path": ["(a - y) * 1.5 * a11 * (1 - a11) * -1"],
+            "A path is forgotten": ["(a - y) * 1.5 * a11 * (1 - a11) * -1"],
             "is an Explanation. Its numbers are in .total": ["explain(E, x2)"],
         },
     ),
@@ -87,7 +87,7 @@ ANSWERS = {
     ),
     "4.1": Answers(
         ["(w1 * delta1 + w2 * delta2) * (1 - h * h)"],
-        {"the sigmoid's slope": ["(w1 * delta1 + w2 * delta2) * h * (1 - h)"]},
+        {"the slope of sigmoid": ["(w1 * delta1 + w2 * delta2) * h * (1 - h)"]},
     ),
     "4.2": Answers(
         descent(),

@@ -142,21 +142,23 @@ def gradient_slips(paths: Sequence[Sequence[Step]], names: Names, value: Numbers
     terms = [product(path) for path in paths]
     right = sum(terms)
     slips = [Slip(-right, _SIGN)]
-    bare = [product([path[0]._replace(upstream=1.0), *path[1:]]) for path in paths]
+    bare = [_from(path[0].node, path) for path in paths]
     uppers = listed(list(dict.fromkeys(names[path[0].node] for path in paths)), 3)
     missing = "The upstream factor is missing: multiply by the gradient at {}."
-    slips.append(Slip(sum(bare), missing.format(uppers)))
+    slips.append(Slip(sum(map(product, bare)), missing.format(uppers)))
+    for node in dict.fromkeys(step.node for path in paths for step in path):
+        shortened = dict.fromkeys(_from(node, path) for path in paths)
+        slips.append(Slip(sum(map(product, shortened)), missing.format(names[node])))
     if len(paths) > 1:
         forgotten = f"A path is forgotten: {names[paths[0][-1].input]} also reaches the root through {{}}."
         # What tells the paths apart is the last node that they do not all share.
         shared = set.intersection(*({step.node for step in path} for path in paths))
         ways = [names[next((s.node for s in p[::-1] if s.node not in shared), p[-1].node)] for p in paths]
-        for k, (path, term) in enumerate(zip(paths, terms)):
+        for k, term in enumerate(terms):
             others = list(dict.fromkeys(ways[:k] + ways[k + 1 :]))
             slips += [
                 Slip(right - term, forgotten.format(ways[k])),
                 Slip(term, forgotten.format(listed(others, 3))),
-                Slip(right - term + bare[k], missing.format(names[path[0].node])),
                 Slip(right - 2 * term, f"The sign is wrong on the path through {ways[k]}."),
             ]
     for step in dict.fromkeys(step for path in paths for step in path):
@@ -177,6 +179,14 @@ def product(path: Sequence[Step]) -> float:
     return math.prod((step.local for step in path), start=path[0].upstream)
 
 
+def _from(node: Value, path: Sequence[Step]) -> tuple[Step, ...]:
+    """Return a path as if it began at this node with a gradient of 1, or else whole."""
+    for k, step in enumerate(path):
+        if step.node is node:
+            return step._replace(upstream=1.0), *path[k + 1 :]
+    return tuple(path)
+
+
 def _wrong_locals(step: Step, names: Names, value: Numbers) -> Iterator[Slip]:
     """Yield what students put in place of a local derivative. They misread the op's row, so we do too."""
     node, input, op = step.node, step.input, step.node.op
@@ -187,12 +197,15 @@ def _wrong_locals(step: Step, names: Names, value: Numbers) -> Iterator[Slip]:
     if op in (ops.multiply, ops.dot) and place < 2 * n:
         wrong = f"The wrong input of a product is used: {factor} is the number that multiplies {names[input]}"
         yield Slip(value(input), f"{wrong}, not {names[input]} itself.")
-        for other in numbers[n : 2 * n] if place < n else numbers[:n]:
-            yield Slip(other, f"{wrong}, not the one in another term.")
+        for number in numbers[n : 2 * n] if place < n else numbers[:n]:
+            yield Slip(number, f"{wrong}, not the one in another term.")
     elif len(operands) == 1 and op is not ops.negative:
         formula = local_formula(node, 0, names).replace(" × (", "(").replace(" − ", "−")
         slope = formula or f"the slope of {op}"
         yield Slip(value(node), f"That uses {names[node]} itself, where {factor} is {slope}.")
+        if other := {ops.sigmoid: ops.tanh, ops.tanh: ops.sigmoid}.get(op):
+            mixed = evaluate(other.partials[0], numbers[0], value(node))
+            yield Slip(mixed, f"That is the slope of {other}, and {names[node]} uses {op}.")
         if op in (ops.sigmoid, ops.tanh, ops.exp):  # Their slopes are written with their outputs.
             swapped = evaluate(op.partials[0], numbers[0], numbers[0])
             yield Slip(swapped, f"That puts the input {names[input]} into {slope}, which takes the output.")

@@ -60,7 +60,7 @@ def _block(block: Block) -> str:
 
 def _table(columns: str, rows: Sequence[Sequence[str]]) -> str:
     body = "".join(" & ".join(row) + " \\\\\n" for row in rows)
-    return f"\\begin{{longtable}}{{{columns}}}\n{body}\\end{{longtable}}"
+    return f"\\begin{{longtable}}[l]{{{columns}}}\n{body}\\end{{longtable}}"
 
 
 def _line(line: Line) -> str:
