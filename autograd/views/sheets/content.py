@@ -18,7 +18,7 @@ _DEFINITIONS = {
     ops.softplus: "softplus(z) = ln(1 + exp(z))",
     ops.silu: "silu(z) = z/(1 + exp(−z))",
 }
-_ROOM = 108  # letters across a page
+_ROOM = 114  # letters across a page
 
 
 def questions(exercise: Exercise) -> Iterator[Block]:

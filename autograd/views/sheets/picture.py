@@ -11,11 +11,10 @@ from xml.etree import ElementTree
 from autograd.engine import Value
 from autograd.views.draw import layout
 from autograd.views.draw.boxes import Subject, add_pill
+from autograd.views.draw.drawing import graph_scene
 from autograd.views.draw.op_scene import op_scene
 from autograd.views.draw.pinning import at
 from autograd.views.draw.scene import COLOURS, Scene
-from autograd.views.draw.unit_scene import unit_scene
-from autograd.views.draw.wiring import wire_graph
 from autograd.views.sheets.document import Figure
 from autograd.views.sheets.exercise import MAX_NODES, Exercise
 from autograd.views.text.notation import figure
@@ -50,7 +49,7 @@ def picture(exercise: Exercise, solved: bool) -> Figure:
         if element.tag == "text":
             if element.get("fill") in (COLOURS["value"], COLOURS["grad"]):
                 element.text = numbers.get(element.text or "", element.text)
-            if element.get("font-weight") != "bold" or len(element.text or "") < 10:
+            if len(element.text or "") < 10:  # Longer text has no room to spare.
                 element.set("font-size", f"{float(element.attrib['font-size']) * _ENLARGED:.1f}")
         for paint in {"fill", "stroke"} & element.attrib.keys():
             element.set(paint, _INKS.get(element.attrib[paint], element.attrib[paint]))
@@ -65,7 +64,7 @@ def _scene(exercise: Exercise) -> Scene:
     subject = _Tokens(exercise.order, exercise.names, grad, exercise.units)
     subject.changed = {}  # The weights may have moved on since the sheet was made.
     if exercise.units:
-        scene = unit_scene(subject, wire_graph(subject))
+        scene = graph_scene(subject, "units")
         _add_targets(scene, subject)
     else:
         depth: dict[Value, int] = {}

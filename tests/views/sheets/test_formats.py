@@ -36,7 +36,7 @@ def read(request, tmp_path):
             if request.param == "tex":
                 run("pdflatex", "-halt-on-error", "-interaction=nonstopmode", path.name, folder=tmp_path)
             text = run("pdftotext", "-raw", "-enc", "UTF-8", "page.pdf", "-", folder=tmp_path)
-        return re.sub(r"[\s\u2060]", "", text)
+        return re.sub(r"\s", "", text)
 
     return read
 
