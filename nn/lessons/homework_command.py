@@ -28,6 +28,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--lr", type=float, help="end in a weight update at this learning rate")
     add("--title", help="the heading of each sheet")
     add("--secret", default="", help="any text: it changes the numbers, so students cannot make the key")
+    add("--notation", choices=["li", "hamilton"], help="whose lecture's symbols to use (default: li)")
     add("--format", default="pdf", choices=["pdf", "html", "tex"])
     add("--paper", default="a4", choices=["a4", "letter"])
 
@@ -38,7 +39,9 @@ def run(options: argparse.Namespace) -> int:
     if not re.fullmatch(r"\d+(-\d+)+", options.sizes):
         raise ValueError(f"Give the sizes as in 2-2-1, but got {options.sizes!r:.60}.")
     sizes = list(map(int, options.sizes.split("-")))
-    chosen = {name: getattr(options, name) for name in ("activation", "output", "lr", "title", "secret")}
+    chosen = {
+        name: getattr(options, name) for name in ("activation", "output", "lr", "title", "secret", "notation")
+    }
     chosen = {name: choice for name, choice in chosen.items() if choice is not None}
     folder = Path(options.out).expanduser()
     try:

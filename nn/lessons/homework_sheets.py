@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 
 from autograd import Value, dot
 from autograd.support.floats import whole_number
-from autograd.views.names.naming import subscript
+from autograd.views.names.symbols import Notation, Symbols
 from autograd.views.sheets.exercise import MAX_NODES
 from autograd.views.sheets.worksheet import TITLE, Worksheet, worksheet
 from nn.activations import NAMED, resolve
@@ -38,12 +38,13 @@ def homework(
     lr: float | None = None,
     title: str = TITLE,
     secret: str = "",
+    notation: Notation = None,
 ) -> Worksheet:
     """Return a worksheet on a network with these `sizes`, the inputs' first, and friendly numbers.
 
     `activation` is "relu", "linear", "sigmoid" or "tanh". A "linear" `output` has the squared error, and a
     "sigmoid" one the cross-entropy. A `seed`, which may be a student's name, gives the same sheet on every
-    machine. With a `secret` too, only those who know it can make the key.
+    machine. With a `secret` too, only those who know it can make the key. `notation` is as for `draw`.
 
     >>> sheet = homework([2, 2, 1], seed="Ada")
     >>> list(sheet.answers)[:8]
@@ -57,10 +58,11 @@ def homework(
         seed = random.randrange(10**6) if seed is None else whole_number("A seed that is no name", seed, 0)
     # Of `random`, only seeding and random() are promised to stay the same from one Python to the next.
     generator = random.Random(f"{secret}\n{student or seed}".encode(errors="replace"))
+    symbols = Symbols(notation := notation or "li")
     for attempt in range(_TRIES):
-        if (loss := _loss(sizes, activation, output, generator, fussy=attempt < 40)) is not None:
+        if (loss := _loss(sizes, activation, output, generator, symbols, fussy=attempt < 40)) is not None:
             note = f"{'-'.join(map(str, sizes))} network, {activation}" + f", sheet {seed}" * (not student)
-            return worksheet(loss, lr=lr, title=title, student=student, note=note)
+            return worksheet(loss, lr=lr, title=title, student=student, note=note, notation=notation)
     raise ValueError(f"Found no friendly numbers for {sizes} with {activation}. Try fewer layers.")
 
 
@@ -80,7 +82,7 @@ def _checked(given: Any, activation: Any, output: Any) -> tuple[list[int], str, 
 
 
 def _loss(
-    sizes: list[int], activation: str, output: str, generator: random.Random, fussy: bool
+    sizes: list[int], activation: str, output: str, generator: random.Random, symbols: Symbols, fussy: bool
 ) -> Value | None:
     """Draw one network and example. Return its loss, or None if the numbers are not friendly.
 
@@ -122,10 +124,9 @@ def _loss(
 
     targets = [pick((0, 1)) if output == "sigmoid" else round(2 * a) / 2 + pick(_ERRORS) for a in h]
     xs = [Value(x) for x in inputs]
-    ys = [Value(y, label="y" + subscript(k) * (len(h) > 1)) for k, y in enumerate(targets, 1)]
+    ys = [Value(y, label=symbols.one("y", unit=k * (len(h) > 1))) for k, y in enumerate(targets, 1)]
     measure = binary_cross_entropy if output == "sigmoid" else squared_error
     loss = measure(model(xs), ys)
-    loss.label = "E"
     loss.backward()
     live = sum(abs(unit.b.grad) > 0.02 * fussy for unit in model.layers[0].neurons)
     wanted = sizes[1] - (activation == "relu" and len(sizes) > 2 and sizes[1] > 1)

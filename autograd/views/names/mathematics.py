@@ -30,6 +30,7 @@ RAISED |= zip("abcdefghijklmnoprstuvwxyzABDEGHIJKLMNOPRTUW", "ᵃᵇᶜᵈᵉᶠ
 
 #: Each accent's combining character.
 ACCENTS = {"hat": "\u0302", "bar": "\u0304", "tilde": "\u0303", "dot": "\u0307", "vec": "\u20d7"}
+_ACCENT_NAMES = {mark: name for name, mark in ACCENTS.items()}
 
 _GREEK = (
     "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau upsilon phi "
@@ -121,6 +122,9 @@ def _group(tokens: list[str]) -> list[Atom]:
                 raise ValueError(f"a {token} has nothing to go on")
             script = _argument(tokens)
             atoms[-1] = atoms[-1]._replace(low=script) if token == "_" else atoms[-1]._replace(high=script)
+        elif atoms and token in _ACCENT_NAMES:  # as in x̄, which Unicode writes as two characters
+            last = write([atoms.pop()])
+            atoms.append(Atom(last + token, rf"\{_ACCENT_NAMES[token]}{{{last.latex}}}"))
         else:
             atoms.append(_atom(token, tokens))
     return atoms
@@ -176,10 +180,12 @@ def _character(letter: str) -> Atom:
         return Atom("′", "{'}")
     if re.fullmatch(r"[A-Za-z0-9+\-−=*/,.:;!|()\[\]]", letter):
         return Atom(letter.replace("-", "−"), letter.replace("−", "-"))
+    for font, letters in _FONTS.items():
+        if ord(letter) in letters.values():
+            return Atom(letter, rf"\{font}{{{unicodedata.normalize('NFKC', letter)}}}")
     parts = unicodedata.normalize("NFD", letter)
-    for command, mark in ACCENTS.items():
-        if parts[1:] == mark:
-            return Atom(letter, rf"\{command}{{{_character(parts[0]).latex}}}")
+    if parts[1:] in _ACCENT_NAMES:
+        return Atom(letter, rf"\{_ACCENT_NAMES[parts[1:]]}{{{_character(parts[0]).latex}}}")
     raise ValueError(f"{letter!r} cannot stand there")
 
 

@@ -81,18 +81,23 @@ def _given(working: Working) -> Iterator[Block]:
 
 def _task(exercise: Exercise, kind: str, blanks: Sequence[Blank]) -> Line:
     root = exercise.names[exercise.root]
+    w, z, delta = map(exercise.symbols.letter, ("w", "z", "delta"))
     if kind == "value":
         used = {node.op for node in exercise.order}
         definitions = [formula for op, formula in _DEFINITIONS.items() if op in used]
         here = [*words(" Here "), *maths(", ".join(definitions) + ".")] if definitions else []
         return words("Find each value.") + here
     if kind == "update":
-        rule = maths(f"new w = w − η · ∂{root}/∂w.")
+        rule = maths(f"new {w} = {w} − η · ∂{root}/∂{w}.")
         return words("Take one step of gradient descent. For each weight, ") + rule
     line = [*words("Find each gradient of "), *maths(root + ".")]
-    if any(blank.name.startswith("δ") for blank in blanks):
-        line += [*words(" A unit’s error signal is "), *maths(f"δ = ∂{root}/∂z"), *words(", at its own ")]
-        line += maths("z.")
+    if any(blank.name.startswith(delta) for blank in blanks):
+        line += [
+            *words(" A unit’s error signal is "),
+            *maths(f"{delta} = ∂{root}/∂{z}"),
+            *words(", at its own "),
+        ]
+        line += maths(f"{z}.")
     if any(node.op is ops.relu and exercise.values[node.inputs[0]] == 0 for node in exercise.order):
         line += words(" Take the slope of relu at 0 to be 0.")
     return line

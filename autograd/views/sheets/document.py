@@ -7,14 +7,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from autograd.views.names.mathematics import LOWERED, RAISED
 from autograd.views.names.naming import typed
 from autograd.views.text.notation import printable
 
-_LOW, _HIGH = "[₀-₉]", "[⁰¹²³⁴-⁹⁽⁾]"
-_LETTER = "[A-Za-zα-ωŷ]"
+_LOW, _HIGH = ("".join(sorted(set(script.values()) - set(",*′"))) for script in (LOWERED, RAISED))
+_LETTER, _IN_WORD = "[A-Za-zα-ωŷ][\u0300-\u036f\u20d7]?", rf"[^\W\d_{_LOW}{_HIGH}]"
 _RUN = re.compile(
-    rf"(?:((?<![^\W\d_₀-₉∂]){_LETTER}(?![^\W\d_₀-₉⁰¹²³⁴-⁹]))|(\d[\d.]*e−?\d+|.))"
-    rf"({_LOW}+(?:,{_LOW}+)*)?({_HIGH}*)"
+    rf"(?:((?<!{_IN_WORD}){_LETTER}(?!{_IN_WORD}))|(\d[\d.]*e−?\d+|.[\u0300-\u036f\u20d7]?))"
+    rf"([{_LOW}]+(?:,[{_LOW}]+)*)?([{_HIGH}]*)"
 )
 
 

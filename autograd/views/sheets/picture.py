@@ -61,7 +61,7 @@ def picture(exercise: Exercise, solved: bool) -> Figure:
 
 def _scene(exercise: Exercise) -> Scene:
     grad = None if exercise.units else exercise.grads.__getitem__
-    subject = _Tokens(exercise.order, exercise.names, grad, exercise.units)
+    subject = _Tokens(exercise.order, exercise.names, grad, exercise.units, notation=exercise.notation)
     subject.changed = {}  # The weights may have moved on since the sheet was made.
     if exercise.units:
         scene = graph_scene(subject, "units")

@@ -6,7 +6,7 @@ from functools import reduce
 
 from autograd import ops
 from autograd.engine import Value
-from autograd.views.names.naming import source_of, subscript
+from autograd.views.names.naming import source_of
 from autograd.views.sheets.exercise import Blank, Edge, Exercise
 from autograd.views.sheets.expressions import Expr, applied, local_expression, times
 from autograd.views.text.notation import TEXT
@@ -22,7 +22,9 @@ class Working:
         for unit in exercise.units:
             for k, (w, x) in enumerate(zip(unit.weights, unit.inputs)):
                 if unit.layer == 1 and unit.z.op is ops.dot and not isinstance(x, Value):
-                    self.inputs[unit.z, len(unit.weights) + k] = Expr(x, f"x{subscript(source_of(w, k))}")
+                    self.inputs[unit.z, len(unit.weights) + k] = Expr(
+                        x, exercise.symbols.one("x", input=source_of(w, k))
+                    )
         symbols = {(x.name, x.number) for x in self.inputs.values()}
         if len(dict(symbols).keys() - exercise.names.values()) < len(symbols):
             self.inputs = {}  # One name would stand for two numbers, as in a batch.

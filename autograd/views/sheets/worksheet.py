@@ -9,6 +9,7 @@ from typing import Any
 
 from autograd.engine import Value
 from autograd.support.files import replace_file
+from autograd.views.names.symbols import Notation
 from autograd.views.sheets import content
 from autograd.views.sheets.document import Document
 from autograd.views.sheets.exercise import Exercise
@@ -30,12 +31,14 @@ def worksheet(
     title: str = TITLE,
     student: str | None = None,
     note: str = "",
+    notation: Notation = None,
 ) -> Worksheet:
     """Return the graph behind `loss` as an exercise: its leaves are given, and the rest is to be found.
 
     At the `level` "ops", each other value and each gradient is a blank. At "units", the default for a
     network, the blanks are z, a, δ and the weights' gradients. With `lr`, the sheet ends in an update of
-    the `weights`: by default a network's parameters, or else every leaf. The rest is for the heading.
+    the `weights`: by default a network's parameters, or else every leaf. `notation` is as for `draw`.
+    The rest is for the heading.
 
     >>> w, x = Value(3.0), Value(2.0)
     >>> z = w * x
@@ -48,7 +51,7 @@ def worksheet(
     """
     name = None if student is None else printable(str(student), 100)
     return Worksheet(
-        Exercise(loss, level, lr, weights), printable(str(title), 200), name, printable(str(note))
+        Exercise(loss, level, lr, weights, notation), printable(str(title), 200), name, printable(str(note))
     )
 
 

@@ -5,7 +5,7 @@ import io
 import pytest
 
 import nn
-from autograd import Stepper, Value, debug, draw, explain
+from autograd import Stepper, Value, debug, draw, explain, worksheet
 
 
 def names(sizes, notation, output="linear", loss=nn.squared_error):
@@ -75,3 +75,20 @@ def test_a_bad_notation_is_refused(notation, message):
     for subject in Value(1.0) * 2, nn.MLP(2, [1]):
         with pytest.raises(ValueError, match=message):
             draw(subject, notation=notation)
+
+
+def test_homework_keeps_its_numbers_in_any_notation():
+    li, hamilton = (nn.homework([2, 2, 1], seed=3, lr=0.1, notation=n) for n in (None, "hamilton"))
+    assert list(hamilton.answers.values()) == list(li.answers.values())
+    assert list(hamilton.answers)[:8] == ["z₁", "h₁", "z₂", "h₂", "ŷ", "J", "δₒᵤₜ", "δ₁"]
+    typed = {"yhat": "z", "delta_out": "δ", "dJ/dw_out,2": "∂E/∂w₂₁⁽²⁾", "dJ/dw12": "∂E/∂w₂₁⁽¹⁾"}
+    marks = hamilton.mark({name: li.answers[same] for name, same in typed.items()})
+    assert [mark.verdict for mark in marks.blanks.values()].count("right") == 4
+
+
+def test_a_sheet_typesets_labels(tmp_path):
+    loss = Value(2.0, label=r"$\bar{x}_{t-1}$") * Value(3.0, label=r"$\Theta$")
+    sheet = worksheet(loss, notation={"loss": r"\mathcal{L}"})
+    tex = sheet.save(tmp_path / "sheet.tex").read_text("utf-8").partition(r"\begin{document}")[2]
+    assert all(part in tex for part in (r"\bar{x}", "_{t-1}", r"\Theta", r"\mathcal{L}"))
+    assert r"\letter" not in tex and "<sub>t−1</sub>" in sheet._repr_html_()

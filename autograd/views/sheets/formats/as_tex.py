@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from importlib.resources import files
 from xml.etree import ElementTree
 
+from autograd.views.names.mathematics import Symbol, typeset
 from autograd.views.sheets.document import Block, Document, Figure, Grid, Heading, Line, Paragraph, maths
 
 _GREEK = {letter: unicodedata.name(letter).split()[-1].lower() for letter in "αβγδεζηθικμνξπρστυφχψω"}
@@ -67,6 +68,7 @@ def _line(line: Line) -> str:
     tex = ""
     for text, italic, low, high in line:
         scripts = f"_{{{low}}}" * bool(low) + f"^{{{high}}}" * bool(high)
+        scripts = scripts.replace("−", "-")
         if italic and (text.isascii() or text in _MATHS):
             tex += rf"\({_MATHS.get(text, text)}{scripts}\)"
         else:
@@ -76,9 +78,19 @@ def _line(line: Line) -> str:
 
 def _text(text: str) -> str:
     return "".join(
-        _ESCAPES.get(letter) or (letter if letter.isascii() else rf"\letter{{{ord(letter):04X}}}{{{letter}}}")
-        for letter in unicodedata.normalize("NFC", text)
+        map(_letter, re.findall("(?s).[\u0300-\u036f\u20d7]?", unicodedata.normalize("NFC", text)))
     )
+
+
+def _letter(letter: str) -> str:
+    """Return one character, with the accent that follows it if there is one."""
+    if letter in _ESCAPES or letter.isascii():
+        return _ESCAPES.get(letter, letter)
+    if max(letter) >= "\u0300" and isinstance(
+        sign := typeset(f"${letter}$"), Symbol
+    ):  # past the Latin letters
+        return rf"\ensuremath{{{sign.latex}}}"
+    return "".join(map(_letter, letter)) if letter[1:] else rf"\letter{{{ord(letter):04X}}}{{{letter}}}"
 
 
 def _tikz(svg: str) -> Iterator[str]:
