@@ -57,6 +57,7 @@ _TOKEN = re.compile(r"\\[A-Za-z]+|\\.|.", re.DOTALL)
 class Symbol(str):
     """A name that is mathematics. It is its own Unicode form, so any view can print it."""
 
+    __slots__ = ("latex",)
     latex: str
 
 
