@@ -164,7 +164,9 @@ class Habits:
                     value = op.forward(*reading.numbers)
                 except (ArithmeticError, ValueError):
                     continue
-                if math.isclose(value, out, rel_tol=slack, abs_tol=near_zero):
+                if math.isclose(value, out, rel_tol=slack, abs_tol=near_zero) or (
+                    value != value and out != out
+                ):
                     yield reading
 
     def _ways(self, op: ops.Op, name: str, given: Sequence[int]) -> Iterable[tuple[int, ...]]:

@@ -119,6 +119,14 @@ def test_the_first_wrong_edge_is_told_with_its_arithmetic():
     )
 
 
+def test_a_gradient_that_is_a_node_does_not_pass():
+    x = engine(CLOSURES, r"other.data \* out.grad", "other * out.grad")(2.0)
+    y = x * 3
+    y.backward()
+    assert not review(y)
+    assert "the .grad of x is a node" in words(review(y))
+
+
 # What cannot be known
 
 

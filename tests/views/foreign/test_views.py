@@ -6,7 +6,7 @@ import re
 
 import pytest
 
-from autograd import Stepper, draw, explain, review
+from autograd import Stepper, draw, explain, review, worksheet
 from tests import browser
 from tests.checks.review.learners import CLOSURES, PAIRS
 from tests.views.foreign.engines import MICROGRAD, engine
@@ -91,6 +91,10 @@ def test_explain_gives_the_true_chain_and_judges_theirs(nodes):
     assert "Your w.grad is 9, which is right." in repr(explain(y, "w"))
     assert repr(explain(y, x).formula()) == "∂y/∂x = 2·w·x"
     assert explain(y, type(x)(1.0)).total == 0
+
+
+def test_a_worksheet_has_the_true_answers(nodes):
+    assert 30 in worksheet(nodes[-1]).answers.values()
 
 
 def test_the_page_goes_to_the_first_wrong_edge(nodes, tmp_path):
