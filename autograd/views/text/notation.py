@@ -9,7 +9,7 @@ from decimal import Decimal
 from typing import NamedTuple
 
 from autograd.support.figures import numeral
-from autograd.views.names.mathematics import Symbol
+from autograd.views.names.mathematics import Symbol, read, write
 from autograd.views.names.naming import typed
 
 #: How tightly a piece of an expression holds together.
@@ -26,6 +26,7 @@ _RAISED = str.maketrans("0123456789-", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻")
 _SPECIAL = {
     **{character: "\\" + character for character in "#$%&_{}"},
     **{"\\": r"\backslash", "^": r"{}^\wedge", "~": r"\sim", "<": r"\lt", ">": r"\gt", "|": r"\vert"},
+    **{sign: write(read(sign)).latex for sign in "ℬℰℱℋℐℒℳℛℂℕℙℚℝℤ∑"},  # KaTeX refuses these as text.
 }
 _LOW, _HIGH = "₀-₉ₐₑₒₓₕ-ₜᵢ-ᵥⱼ", "⁰¹²³⁴-⁹⁻⁽⁾′"
 _MARKS = re.escape("".join(_SPECIAL))

@@ -68,3 +68,8 @@ def test_every_view_typesets_a_label():
 @pytest.mark.parametrize("name", ["ŷ", "yhat", "y_hat", r"$\hat{y}$"])
 def test_a_typeset_name_can_be_typed(name):
     assert explain(Value(2.0, label=r"$\hat y$") * 3, name).total == 3
+
+
+def test_a_script_letter_in_a_sentence_is_set_as_mathematics():
+    latex = explain(Value(2.0, label=r"$\mathcal L$").step() * 3, "L")._repr_latex_()
+    assert r"\mathcal{L}" in latex and "ℒ" not in latex
