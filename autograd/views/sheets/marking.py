@@ -16,8 +16,6 @@ from autograd.views.sheets.expressions import numeral
 from autograd.views.sheets.slips import agrees, tolerance
 from autograd.views.text.notation import listed, printable
 
-_TOO_ROUND = "It is close: keep three decimal places or three significant figures."
-
 
 class Mark(NamedTuple):
     """What became of one blank. It "follows" if it is wrong only through an earlier slip."""
@@ -88,8 +86,8 @@ def mark(exercise: Exercise, answers: Any) -> Marks:
             slipped = any(earlier.verdict == "wrong" for earlier in marks.values())
             marks[blank.name] = Mark("follows" if slipped else "right", given)
         else:
-            is_close = given == round(given, 2) != 0 and agrees(given, expected, 9 * tolerance(expected))
-            cause = slips.cause_of(given, attempt.slips(blank), slack) or _TOO_ROUND * is_close
+            cause = slips.cause_of(given, attempt.slips(blank), slack)
+            cause = cause or slips.cause_of(given, slips.rounding_slips(expected))
             marks[blank.name] = Mark("wrong", given, cause)
         written[place] = given
         doubts[place] = _doubt(given, expected, slack)

@@ -35,9 +35,9 @@ Numbers = Callable[[Value], float]  # each node's value: the true one, or the st
 _DATA: Numbers = attrgetter("data")
 _SIGN = "The sign is wrong."
 
-_SPELLINGS = str.maketrans("−–—‐‑⁻⁄÷×·⁰¹²³⁴⁵⁶⁷⁸⁹", "------//**0123456789")
+SPELLINGS = str.maketrans("−–—‐‑⁻⁄÷×·⁰¹²³⁴⁵⁶⁷⁸⁹", "------//**0123456789")
 _DECIMAL = r"(?:\d+[.,]?\d*|[.,]\d+)"
-_NUMBER = re.compile(
+NUMBER = re.compile(
     rf"(?P<sign>[-+]?) ?(?:(?P<whole>\d+) (?=\d+ ?/))?(?P<above>{_DECIMAL})"
     rf"(?:(?:e| ?[*x] ?10 ?\^)(?P<power>[-+]?\d+)| ?/ ?(?P<below>[-+]?{_DECIMAL}))?"
 )
@@ -73,11 +73,11 @@ def read_number(entry: Any, near: float = 0.0) -> float | None:
 
 def _parse(text: str, near: float) -> float:
     text = re.sub("[¼-¾⅐-⅞]", lambda half: " " + unicodedata.normalize("NFKC", half[0]), text)
-    text = re.sub("[⁻⁰¹²³⁴-⁹]+", r"^\g<0>", text).translate(_SPELLINGS)
+    text = re.sub("[⁻⁰¹²³⁴-⁹]+", r"^\g<0>", text).translate(SPELLINGS)
     text = " ".join(text.lower().split()).lstrip("=≈ ")
     readings = [text, *[text.replace(",", "")] * bool(re.fullmatch(r"[-+]?[1-9]\d*(,\d{3})+(\.\d*)?", text))]
     numbers = []
-    for found in filter(None, map(_NUMBER.fullmatch, (reading.replace(",", ".") for reading in readings))):
+    for found in filter(None, map(NUMBER.fullmatch, (reading.replace(",", ".") for reading in readings))):
         size = float(f"{found['above']}e{found['power'] or 0}") / float(found["below"] or 1)
         numbers.append((float(found["whole"] or 0) + size) * (-1 if found["sign"] == "-" else 1))
     return min(numbers, key=lambda number: abs(number - near), default=math.nan)
@@ -127,6 +127,13 @@ def value_slips(node: Value, right: float, names: Names, value: Numbers = _DATA)
     elif len(numbers) == 1 and node.op is not ops.negative:
         slips.append(Slip(numbers[0], f"That is {names[node.inputs[0]]}, before {node.op} is applied."))
     return distinct(right, slips)
+
+
+def rounding_slips(right: float) -> list[Slip]:
+    """Return the right number with too few digits."""
+    short = (round(right, places) for places in range(2, -3, -1))
+    close = "It is close: keep three decimal places or three significant figures."
+    return distinct(right, [Slip(x, close) for x in short if x and abs(x - right) <= 10 * tolerance(right)])
 
 
 def local_slips(step: Step, names: Names, value: Numbers = _DATA) -> list[Slip]:

@@ -10,25 +10,6 @@ from tests import browser
 from tests.views.pictures import AWKWARD_LABELS, worked_loss, written_network
 
 
-@pytest.fixture(scope="module")
-def chromium():
-    with browser.chromium() as running:
-        yield running
-
-
-@pytest.fixture
-def page(chromium):
-    with browser.tab(chromium, reduced_motion="reduce") as tab:
-        yield tab.page
-        assert tab.errors == []
-        assert tab.requests == []
-
-
-@pytest.fixture
-def show(page, tmp_path):
-    return lambda steps: page.goto(steps.save(tmp_path / "page.html").as_uri())
-
-
 def diamond():
     x = Value(2.0)
     h = x * 3

@@ -8,17 +8,18 @@ const host = window.stepperHost;
 let timer = null;
 
 function show(wanted) {
-  frame = Math.max(0, Math.min(LAST, wanted));
+  known = frame = Math.max(0, Math.min(guide.reach(), wanted));
+  const [story, lit] = guide.present();
   document.documentElement.classList.toggle("backward", frame >= TURN);
-  showStory();
+  showStory(story);
   byId("slider").value = frame;
   byId("slider").ariaValueText = byId("counter").textContent;
   byId("first").ariaDisabled = byId("back").ariaDisabled = frame === 0;
-  byId("next").ariaDisabled = byId("last").ariaDisabled = frame === LAST;
-  showPicture(action());
-  showOrder(action());
+  byId("next").ariaDisabled = byId("last").ariaDisabled = frame === guide.reach();
+  showPicture(lit);
+  showOrder(lit);
   if (frame === LAST) pause();
-  const { from, to } = action(), node = (frame > TURN ? from[0] : to)?.index;
+  const node = (frame > TURN ? lit.from : lit.to)[0]?.index;
   host?.moved(frame === LAST ? Infinity : frame - TURN, node);
 }
 
@@ -79,4 +80,4 @@ byId("slider").max = LAST;
 byId("timeline").style.setProperty("--turn", `${(100 * TURN) / LAST}%`);
 if (host?.view) camera.resume(host.view);
 if (host) host.leave = () => (pause(), camera.view());
-show(host ? TURN + host.position : recording.position ? TURN + recording.position : 0);
+show(recording.quiz ? TURN : host ? TURN + host.position : (steps[recording.position - 1]?.frame ?? 0));

@@ -45,26 +45,26 @@ function makeTarget({ group, target, valued, signal }) {
 byId("stage").addEventListener("focusin", ({ target }) => target.matches(".node:focus-visible") && camera.follow([target]));
 
 function showPicture({ from, to, edges }) {
-  const givers = new Set(from.map((node) => node.home));
-  const lit = new Set(edges.map((edge) => edge.link));
+  const [givers, takers] = [from, to].map((some) => new Set(some.map((node) => node.home)));
+  const lit = new Map(edges.map((edge) => [edge.link, edge]));
   const write = (text, words) => text.textContent === words || (text.textContent = words);
   for (const [key, mark] of marks) {
     const classes = mark.group.classList;
     classes.toggle("from", givers.has(key));
-    classes.toggle("to", key === to?.home);
+    classes.toggle("to", takers.has(key));
     classes.toggle("lit", lit.has(key));
-    classes.toggle("blocked", lit.has(key) && frame > TURN && Boolean(edges[0].blocked));
+    classes.toggle("blocked", frame > TURN && known === frame && Boolean(lit.get(key)?.blocked));
     classes.toggle("passed", frame > mark.passed);
     classes.toggle("later", frame < mark.first && mark.first < Infinity);
     for (const [text, words] of mark.values) write(text, frame >= (mark.valued?.born ?? mark.born) ? words : "");
     for (const [text, words] of mark.corrections) write(text, frame >= (mark.signal ? completeAt(mark.signal) : mark.passed) ? words : "");
     for (const [text, words] of mark.grads) {
-      const complete = frame >= (mark.signal ? completeAt(mark.signal) : mark.complete);
-      const soFar = !complete && mark.signal?.arrivals[0]?.frame <= frame ? `${shown(gradOf(mark.signal))}+` : "";
+      const complete = known >= (mark.signal ? completeAt(mark.signal) : mark.complete);
+      const soFar = !complete && mark.signal?.arrivals[0]?.frame <= known ? `${shown(gradOf(mark.signal))}+` : "";
       write(text, complete ? words : frame < TURN ? "" : `${soFar.length < 9 ? soFar : ""}…`); // if it fits its box
       text.classList.toggle("partial", !complete);
     }
   }
-  const watched = to ? [to.home, ...givers, ...lit].filter(Boolean) : leaves.slice(0, 6).map((leaf) => leaf.home);
-  (to ? camera.follow : camera.survey)(watched.map((key) => marks.get(key).group));
+  const watched = to.length ? [...takers, ...givers, ...lit.keys()].filter(Boolean) : leaves.slice(0, 6).map((leaf) => leaf.home);
+  (to.length ? camera.follow : camera.survey)(watched.map((key) => marks.get(key).group));
 }

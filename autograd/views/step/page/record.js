@@ -2,7 +2,8 @@
 //
 // The page is a function of one number, the frame. Frame 0 shows the leaves. One frame for each inner
 // node plays the forward pass. Frame TURN seeds the root's gradient, one frame for each edge plays the
-// backward pass, and frame LAST sums up. Every number arrives as text: nothing is computed here.
+// backward pass, and frame LAST sums up. With `groups`, a frame takes a group's nodes, or all their edges.
+// Every number arrives as text: nothing is computed here.
 
 const byId = (id) => document.getElementById(id);
 const recording = JSON.parse(byId("recording").textContent);
@@ -17,16 +18,19 @@ const nodes = recording.nodes.map(([name, value, home, formula, numbers, exactly
 const root = nodes.at(-1);
 const inner = nodes.filter((node) => node.formula !== undefined);
 const leaves = nodes.filter((node) => node.formula === undefined);
-inner.forEach((node, k) => (node.born = k + 1));
-const TURN = inner.length + 1;
+const forwards = recording.groups?.map(([start, end, layer]) => ({ nodes: inner.slice(start, end), layer })) ?? inner.map((node) => ({ nodes: [node] }));
+forwards.forEach((group, k) => group.nodes.forEach((node) => (node.born = k + 1)));
+const TURN = forwards.length + 1;
+const backwards = []; // each frame's edges
 const steps = recording.steps.map(([from, to, upstream, local, contribution, before, after, link, rule, blocked, remark], k) => {
-  const [node, input] = [nodes[from], nodes[to]];
-  const step = { node, input, upstream, local, contribution, before, after, link, rule, blocked, remark, frame: TURN + 1 + k };
+  const [node, input] = [nodes[from], nodes[to]], turn = recording.groups ? forwards.length - node.born : k;
+  const step = { node, input, upstream, local, contribution, before, after, link, rule, blocked, remark, frame: TURN + 1 + turn };
+  (backwards[turn] ??= []).push(step);
   input.arrivals.push(step);
   node.departures.push(step);
   return step;
 });
-const LAST = TURN + steps.length + 1;
+const LAST = TURN + backwards.length + 1;
 
 // Why backward() would raise, if it would: a sentence, and the frame at which the NaN first shows.
 const failure = recording.nan && {
@@ -38,14 +42,15 @@ const failure = recording.nan && {
 const audit = recording.audit && { ...recording.audit, frame: steps[recording.audit.step]?.frame };
 
 let frame = 0;
+let known = 0; // the last frame whose gradients show: this one, unless a quiz is still asking for them
 
 const completeAt = (node) => node.arrivals.at(-1)?.frame ?? TURN;
-const waitsFor = (node) => node.arrivals.filter((step) => step.frame > frame);
+const waitsFor = (node) => node.arrivals.filter((step) => step.frame > known);
 const valueOf = (node) => (frame >= node.born ? node.value : "");
 
 function gradOf(node) {
   if (frame < TURN) return "";
-  return node === root ? "1" : (node.arrivals.findLast((step) => step.frame <= frame)?.after ?? "0");
+  return node === root ? "1" : (node.arrivals.findLast((step) => step.frame <= known)?.after ?? "0");
 }
 
 function statusOf(node) {
@@ -56,14 +61,13 @@ function statusOf(node) {
   return node.departures.at(-1)?.frame >= frame ? ["▶", "passing on"] : ["✓", "done"];
 }
 
-// Return the nodes that give, the node that receives, and the edges between them.
+// Return the nodes that give, the nodes that receive, and the edges between them.
 function action() {
-  const step = steps[frame - TURN - 1];
-  if (step) return { from: [step.node], to: step.input, edges: [step] };
-  if (frame === 0 || frame === LAST) return { from: [], edges: [] };
-  if (frame === TURN) return { from: [], to: root, edges: [] };
-  const node = inner[frame - 1];
-  return { from: node.departures.map((edge) => edge.input), to: node, edges: node.departures };
+  const back = backwards[frame - TURN - 1];
+  if (back) return { from: back.map((step) => step.node), to: back.map((step) => step.input), edges: back };
+  const to = frame === TURN ? [root] : (forwards[frame - 1]?.nodes ?? []);
+  const edges = frame === TURN ? [] : to.flatMap((node) => node.departures);
+  return { from: edges.map((edge) => edge.input), to, edges };
 }
 
 function element(tag, className, ...children) {

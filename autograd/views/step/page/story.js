@@ -36,7 +36,7 @@ function tellForward(node) {
   if (failure?.frame === frame) why = `${failure.report} So backward() would raise an error.`;
   else if (node.value === "NaN" && root.value === "NaN") why = `${called(node)} is NaN (not a number). ${failure.report}`;
   else if (node.value === "NaN") why = `${called(node)} is NaN (not a number), but this does not reach the value of ${called(root)}.`;
-  return [`Forward ${frame} of ${inner.length}`, `Compute ${called(node)}.`, [
+  return [`Forward ${frame} of ${forwards.length}`, `Compute ${called(node)}.`, [
     tile("", node.name, node.formula),
     after("=", tile("", "with numbers", node.numbers, "", node.exactly || node.numbers)),
     after("=", numberTile("value", "value", node.value)),
@@ -46,7 +46,7 @@ function tellForward(node) {
 function tellTurn() {
   return ["Backward", `Start at the root: ${called(root)} changes exactly as fast as itself.`,
     [numberTile("grad", "gradient", "1", slope(root, root))],
-    "Every other gradient starts at 0. Now take the nodes in reverse order, one edge at a time."];
+    "Every other gradient starts at 0. Now take the nodes in reverse order."];
 }
 
 function tellBackward(step) {
@@ -62,7 +62,7 @@ function tellBackward(step) {
     ? `${called(input)} ${input.formula ? "passes nothing on yet" : "is not finished"}: ${count - waiting.length} of its ${count} uses reported, and it still waits for ${listed(waiting.map((step) => step.node))}.`
     : `${count > 1 ? `All ${count} uses of ${called(input)} have reported` : `Nothing else uses ${called(input)}`}, so its gradient is complete. ${next}`;
   const change = (digits) => `${digits(step.before)} → ${digits(step.after)}`;
-  return [`Backward ${frame - TURN} of ${steps.length}`, headline, [
+  return [`Backward ${frame - TURN} of ${backwards.length}`, headline, [
     numberTile("grad", "upstream", step.upstream, slope(root, node)),
     after("×", numberTile("local", "local", step.local, slope(node, input) + (step.rule ? ` = ${step.rule}` : ""))),
     after(blocked ? "→" : "=", numberTile("", "contribution", step.contribution, note)), // Blocked, even NaN gives 0.
@@ -94,13 +94,16 @@ function tellEnd() {
 
 function tell() {
   if (frame === 0) return tellStart();
-  if (frame < TURN) return tellForward(inner[frame - 1]);
-  if (frame === TURN) return tellTurn();
-  return frame < LAST ? tellBackward(steps[frame - TURN - 1]) : tellEnd();
+  const group = forwards[frame - 1], edges = backwards[frame - TURN - 1];
+  if (group) return group.nodes.length > 1 ? tellNodes(group) : tellForward(group.nodes[0]);
+  if (edges) return edges.length > 1 ? tellEdges(edges) : tellBackward(edges[0]);
+  return frame === TURN ? tellTurn() : tellEnd();
 }
 
-function showStory() {
-  const [counter, headline, sum, why, terms = []] = tell();
+// The guide says how far the reader may go, and what a frame tells and lights. A quiz has its own.
+let guide = { reach: () => LAST, present: () => [tell(), action()] };
+
+function showStory([counter, headline, sum, why, terms = []]) {
   for (const [id, words] of Object.entries({ counter, headline, why })) byId(id).replaceChildren(...sentence(words));
   byId("sum").replaceChildren(...sum);
   byId("ledger").replaceChildren(...terms);

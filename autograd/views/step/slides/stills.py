@@ -1,0 +1,162 @@
+"""A slide's picture. Graphviz draws the end of the pass once, and each still hides what is not known yet."""
+
+from __future__ import annotations
+
+import copy
+import re
+from collections.abc import Iterable
+from typing import NamedTuple
+from xml.etree import ElementTree
+from xml.etree.ElementTree import Element
+
+from autograd.engine import Value
+from autograd.support.steps import Step
+from autograd.views.draw import layout
+from autograd.views.draw.scene import COLOURS, Scene
+from autograd.views.step.slides.moments import Timeline
+from autograd.views.text.notation import figure
+
+Box = tuple[float, float, float, float]  # left, top, right, bottom
+
+_READABLE, _LARGEST = 1.25, 2.0  # These take a picture's 12 pt to 15 pt and 24 pt.
+_KINDS = {colour: name for name, colour in COLOURS.items()}
+_MARGIN = 10
+_LETTER = 0.55  # its width, for a size of 1
+
+
+class Still(NamedTuple):
+    """Shapes, and the labels that Typst sets over them. In an SVG, one odd letter changes a line's font."""
+
+    svg: str
+    labels: list[dict[str, object]]
+
+
+class Stills:
+    """The picture at each moment, close enough to read."""
+
+    def __init__(self, scene: Scene, timeline: Timeline) -> None:
+        self.scene, self.timeline = scene, timeline
+        tips = dict.fromkeys(scene.marks, "")
+        self.svg = ElementTree.fromstring(layout.tidy(layout.render(scene.source(False), "svg"), tips, {}))
+        for element in self.svg.iter():
+            element.tag = element.tag.rpartition("}")[2]
+        self.svg.set("xmlns", "http://www.w3.org/2000/svg")
+        del self.svg[0].attrib["transform"]  # The view is chosen in the shapes' own coordinates.
+        self.boxes = {key: _extent(group) for key, group in _marks(self.svg)}
+        # For each mark, the moments from which its value and its gradient show.
+        self.known: dict[str, tuple[int, int]] = {}
+        for node, key in scene.home.items():
+            born, complete = self.known.get(key, (0, 0))
+            self.known[key] = max(born, timeline.born.get(node, 0)), max(complete, timeline.complete(node))
+        for key, (valued, signal) in scene.readouts.items():
+            self.known[key] = timeline.born.get(valued, 0), timeline.complete(signal)
+        for (node, _), key in scene.link_of.items():
+            self.known[key] = timeline.born[node], timeline.complete(node)
+
+    def still(self, now: int, width: float, height: float) -> Still:
+        """Return the picture for one moment, in a window of this many points."""
+        (nodes, _), edges = self.timeline.moments[now]
+        is_backward, inputs = now >= self.timeline.turn, [step.input for step, _ in edges]
+        working, receiving = self._homes([*nodes, *inputs]), self._homes(inputs if is_backward else nodes)
+        working |= {link for step, position in edges if (link := self._link(step, position))}
+        left, top, right, bottom = view = self._view(working, width, height)
+        svg, scale, labels = copy.deepcopy(self.svg), width / (right - left), []
+        for key, group in _marks(svg):
+            if key in working:
+                _light(group, *(("grad", "root") if is_backward else ("value", "leaf")), key in receiving)
+            for text in group.findall("text"):
+                group.remove(text)
+                text.text = self._words(key, text, now)
+                if text.text.strip() and _within(_text_extent(text), view):  # Half a number is a wrong one.
+                    labels.append(_label(text, left, top, scale))
+        svg.attrib.update(viewBox=f"{left} {top} {right - left} {bottom - top}")
+        svg.attrib.update(width=f"{width}pt", height=f"{height}pt")
+        return Still(ElementTree.tostring(svg, encoding="unicode"), labels)
+
+    def _homes(self, nodes: Iterable[Value]) -> set[str]:
+        return {self.scene.home[node] for node in nodes}
+
+    def _link(self, step: Step, position: int) -> str | None:
+        weight = self.scene.weight_links.get(step.input, {}).get(self.scene.home[step.node])
+        return self.scene.link_of.get((step.node, position), weight)
+
+    def _words(self, key: str, text: Element, now: int) -> str:
+        """Return what a text says at this moment. Its colour tells what kind of number it is."""
+        born, complete = self.known.get(key, (0, 0))
+        kind = _KINDS.get(text.get("fill", ""), "")
+        if now >= {"value": born, "local": born, "grad": complete, "wrong": complete}.get(kind, 0):
+            return text.text or ""
+        if kind != "grad" or now < self.timeline.turn:
+            return ""
+        pair = self.scene.readouts.get(key)
+        so_far = self.timeline.gradient(pair[1], now) if pair else None
+        words = "" if so_far is None else f"{figure(so_far, 3)}+"
+        return f"{words}…" if len(words) < 8 else "…"  # if it fits its box
+
+    def _view(self, action: set[str], width: float, height: float) -> Box:
+        """Return what to show: all of the picture if that reads, and otherwise all of the action."""
+        whole = _around(self.boxes.values())
+        wanted = _around(self.boxes[key] for key in action) if action else whole
+        fits = [min(width / (box[2] - box[0]), height / (box[3] - box[1])) for box in (whole, wanted)]
+        scale = min(_LARGEST, max(fits[0], min(_READABLE, fits[1])))
+        starts = []
+        for axis, size in enumerate((width / scale, height / scale)):
+            first, last = whole[axis], whole[axis + 2] - size
+            centred = (wanted[axis] + wanted[axis + 2] - size) / 2
+            starts.append(min(max(centred, first), last) if first < last else (first + last) / 2)
+        return starts[0], starts[1], starts[0] + width / scale, starts[1] + height / scale
+
+
+def _light(group: Element, colour: str, tint: str, receives: bool) -> None:
+    for shape in group:
+        if shape.tag == "polygon" and group.get("class") == "edge":
+            shape.attrib.update(stroke=COLOURS[colour], fill=COLOURS[colour])
+        elif shape.tag in ("path", "ellipse"):
+            width = 3.5 if receives else 3 if group.get("class") == "edge" else 2
+            shape.attrib.update({"stroke": COLOURS[colour], "stroke-width": str(width)})
+            if receives:
+                shape.set("fill", COLOURS[tint])
+
+
+def _label(text: Element, left: float, top: float, scale: float) -> dict[str, object]:
+    x, y, size = (float(text.attrib[name]) for name in ("x", "y", "font-size"))
+    return {
+        "words": text.text,
+        "at": [(x - left) * scale, (y - top) * scale],
+        "size": size * scale,
+        "colour": text.get("fill", COLOURS["ink"]),
+        "bold": text.get("font-weight") == "bold",
+        "centred": text.get("text-anchor") == "middle",
+        "on_link": "paint-order" in text.attrib,
+    }
+
+
+def _marks(svg: Element) -> list[tuple[str, Element]]:
+    return [(key, group) for group in svg.iter("g") if (key := group.get("data-mark"))]
+
+
+def _extent(group: Element) -> Box:
+    boxes = [_text_extent(text) for text in group.iter("text")]
+    for shape in group:
+        for x, y in re.findall(r"([-\d.]+),([-\d.]+)", shape.get("d") or shape.get("points") or ""):
+            boxes.append((float(x), float(y), float(x), float(y)))
+        if shape.tag == "ellipse":
+            x, y, across, down = (float(shape.attrib[name]) for name in ("cx", "cy", "rx", "ry"))
+            boxes.append((x - across, y - down, x + across, y + down))
+    return _around(boxes, margin=0)
+
+
+def _text_extent(text: Element) -> Box:
+    x, y, size = (float(text.attrib[name]) for name in ("x", "y", "font-size"))
+    width = _LETTER * size * len((text.text or "").rstrip())
+    x -= width / 2 * (text.get("text-anchor") == "middle")
+    return x, y - 0.8 * size, x + width, y + 0.2 * size
+
+
+def _around(boxes: Iterable[Box], margin: float = _MARGIN) -> Box:
+    lefts, tops, rights, bottoms = zip(*boxes)
+    return min(lefts) - margin, min(tops) - margin, max(rights) + margin, max(bottoms) + margin
+
+
+def _within(box: Box, view: Box) -> bool:
+    return _around([box, view], margin=0) == view

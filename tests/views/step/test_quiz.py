@@ -1,0 +1,184 @@
+"""The stepper as a quiz, taken in a real browser."""
+
+import base64
+import re
+
+import pytest
+
+import nn
+from autograd import Stepper, Value, dot
+from autograd.views.sheets.slips import read_number
+from tests.views.pictures import AWKWARD_LABELS, worked_loss
+
+
+def diamond(**options):
+    """Return a quiz on y = h·g + h, where h = 3x. Its answers are 1, 1, 7, 8, 6, 6, 3 and 24."""
+    x, g = Value(2.0), Value(7.0)
+    h = x * 3
+    p = h * g
+    y = p + h
+    return Stepper(y, quiz=True, **options)
+
+
+def answer(page, words):
+    """Answer the next question by keyboard alone, and return the feedback."""
+    while not page.is_visible("#answer"):
+        page.keyboard.press("ArrowRight")
+    page.keyboard.type(words)
+    page.keyboard.press("Enter")
+    return page.inner_text("#feedback")
+
+
+def finish(page):
+    page.keyboard.press("Enter")
+    return page.inner_text("#headline")
+
+
+def everything(page):
+    """Return all the text in the page, with every tooltip."""
+    return page.evaluate("""() => {
+        for (const g of document.querySelectorAll(".target")) g.dispatchEvent(new Event("pointermove"));
+        const parts = [...document.querySelectorAll("main, footer, aside")].map((part) => part.textContent);
+        return [...parts, ...[...document.querySelectorAll("[title]")].map((part) => part.title)].join(" ");
+    }""")
+
+
+@pytest.mark.parametrize("by", ["edge", "node"])
+def test_right_answers_score_in_full(page, show, by):
+    show(diamond(by=by))
+    for words in "1", "1", "7", "8", "6", "6", "3", "24":
+        assert answer(page, words).startswith("✓")
+    assert finish(page) == "You scored 8 of 8 (100%)."
+
+
+def test_a_slip_gets_its_cause_and_costs_once(page, show):
+    show(diamond())
+    assert answer(page, "-1") == "✗ ∂y/∂p is not -1. The sign is wrong. Try again."
+    assert "is not a number" in answer(page, "one")
+    answer(page, "1")
+    assert "Write one such as" in answer(page, "")
+    answer(page, "1")
+    assert "The wrong input of a product" in answer(page, "6")
+    answer(page, "7")
+    assert "A path is forgotten: h also reaches the root through y." in answer(page, "7")
+    page.click("#reveal")
+    assert page.inner_text("#feedback") == "∂y/∂h = 8."
+    for words in "6", "6", "3":
+        answer(page, words)
+    assert "The upstream factor is missing" in answer(page, "3")
+    answer(page, "24")
+    assert finish(page) == "You scored 4 of 8 (50%)."
+    assert page.locator(".slip").count() == 4
+    page.click("#onward")
+    assert "24" not in everything(page)
+    answer(page, "1")
+    assert page.inner_text("#feedback").startswith("✓")
+
+
+@pytest.mark.parametrize("level", ["ops", "units", "layers"])
+def test_no_way_of_moving_on_shows_an_answer_early(page, show, level):
+    show(Stepper(worked_loss(), level, quiz=True))
+    secrets = ["1.88", "0.249", "0.468", "0.469", "0.175", "0.146"]  # from the lectures' worked network
+    for move in "Home", "End", "PageDown":
+        page.keyboard.press(move)
+    page.locator("#order .row").last.click()
+    page.locator("#slider").fill("28")
+    assert page.inner_text("#counter") == "Question 1 of 35"
+    assert [secret for secret in secrets if secret in everything(page)] == []
+    answer(page, "-1.88")
+    assert "That uses a itself" in answer(page, "0.531")
+    answer(page, "0.249")
+    assert [secret for secret in secrets if secret in everything(page)] == ["1.88", "0.249"]
+
+
+def test_a_blocked_edge_looks_like_any_other_until_it_is_answered(page, show):
+    x = Value(-2.0)
+    y = x.relu()
+    show(Stepper(y, quiz=True))
+    page.keyboard.press("ArrowRight")
+    assert page.locator(".blocked, [stroke-dasharray]").count() == 0
+    assert "locked" not in everything(page)
+    answer(page, "0")
+    assert page.locator(".edge.blocked").count() == 1
+
+
+def test_the_still_picture_in_a_notebook_has_no_answers(monkeypatch):
+    shown = []
+    monkeypatch.setattr("IPython.display.display", lambda thing, **_: shown.append(thing))
+    Stepper(worked_loss(), quiz=True)._ipython_display_()
+    svg = base64.b64decode(re.search(r"base64,([^\"]+)", shown[0].html)[1]).decode()
+    words = " ".join(re.findall(">([^<]+)<", svg))
+    assert "0.5312" in words
+    assert [secret for secret in ("1.88", "0.249", "0.468", "0.175", "grad") if secret in words] == []
+
+
+def test_a_number_is_read_as_a_worksheet_reads_it(page, show):
+    typed = [
+        "0,25",
+        "1/4",
+        "−.5",
+        "1½",
+        "2×10⁻³",
+        "2E-3",
+        " = 3. ",
+        "- 1 1/2",
+        "+4",
+        "1/-2",
+        "1,5/3",
+        "1,250",
+    ]
+    locals = [*map(read_number, typed), 1250.0]
+    show(Stepper(dot([Value(1.0) for _ in locals], locals), quiz=True))
+    for words in "1/0", "1e999", "0x10", "1..2":
+        assert "is not a number" in answer(page, words)
+    assert [words for words in [*typed, "1,250"] if not answer(page, words).startswith("✓")] == []
+
+
+def test_working_from_rounded_numbers_is_right_but_two_places_are_too_few(page, show):
+    x = Value(1.0)
+    h = x / 3
+    y = h * 900
+    show(Stepper(y, quiz=True))
+    answer(page, "900")
+    assert "keep three decimal places" in answer(page, "0.33")
+    assert answer(page, "0.333").startswith("✓")
+    assert answer(page, "299.7").startswith("✓")
+
+
+def test_a_derivative_that_is_not_finite_is_shown_and_not_asked(page, show):
+    x = Value(0.0)
+    y = x.sqrt() * 2
+    show(Stepper(y, quiz=True))
+    answer(page, "2")
+    page.keyboard.press("End")
+    assert page.inner_text("#headline") == "You scored 1 of 1 (100%)."
+
+
+def test_labels_stay_text(page, show):
+    leaves = [Value(k + 2.0, label) for k, label in enumerate(AWKWARD_LABELS)]
+    show(Stepper(sum(x * 2 for x in leaves), quiz=True))
+    missed = page.evaluate("""() => {
+        while (counter.textContent !== "Done") (onward.hidden ? reveal : onward).click();
+        return ledger.textContent;
+    }""")
+    assert [label for label in AWKWARD_LABELS if label not in missed] == []
+
+
+def test_on_a_phone_the_question_and_its_feedback_are_in_view(page, show):
+    page.set_viewport_size({"width": 360, "height": 720})
+    show(Stepper(worked_loss(), quiz=True))
+    answer(page, "1.883")
+    for part in "#headline", "#answer", "#check", "#reveal", "#feedback":
+        box = page.locator(part).bounding_box()
+        assert 0 <= box["x"] <= 360 - box["width"] and 0 <= box["y"] <= 720 - box["height"], part
+
+
+def test_an_ordinary_page_carries_no_quiz():
+    assert "tellQuestion" in diamond().html
+    assert "tellQuestion" not in Stepper(worked_loss()).html
+
+
+def test_a_quiz_that_is_too_long_or_empty_is_refused():
+    for root in nn.MLP(10, [20, 1])([1.0] * 10), Value(1.0):
+        with pytest.raises(ValueError, match="1 to 200 edges"):
+            Stepper(root, quiz=True)

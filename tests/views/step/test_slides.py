@@ -1,0 +1,91 @@
+"""The stepper saved as slides, and read back."""
+
+import re
+import shutil
+import subprocess
+
+import pytest
+from PIL import Image
+
+import nn
+from autograd import Stepper, Value
+from tests.views.pictures import AWKWARD_LABELS, worked_loss
+
+pytest.importorskip("typst")
+
+
+@pytest.fixture
+def slides(tmp_path):
+    """Save a PDF, and return each page's text in the order that it was written."""
+    if not shutil.which("pdftotext"):
+        pytest.skip("Poppler's pdftotext is not installed")
+
+    def read(steps, **options):
+        path = steps.save(tmp_path / "slides.pdf", **options)
+        text = subprocess.check_output(["pdftotext", "-raw", path, "-"], encoding="utf-8")
+        return [" ".join(page.split()) for page in text.split("\f")[:-1]]
+
+    return read
+
+
+@pytest.mark.parametrize(("by", "count"), [("edge", 29), ("node", 17), ("layer", 9)])
+def test_there_is_a_page_for_each_step(slides, by, count):
+    pages = slides(Stepper(worked_loss()), by=by)
+    assert len(pages) == count
+    assert "−0.4688 × 0.525 = −0.2461" in " ".join(pages)  # δ_out × h, from the lectures' worked network
+    assert "∂loss/∂x₁ = −0.1462" in pages[-1]
+
+
+def test_the_steppers_own_size_of_step_is_the_default(slides):
+    assert len(slides(Stepper(worked_loss(), by="layer"))) == 9
+
+
+def test_pages_are_16_by_9_and_hold_no_bitmap(tmp_path):
+    pdf = Stepper(Value(2.0) * 3).save(tmp_path / "slides.PDF").read_bytes()
+    assert set(re.findall(rb"/MediaBox ?\[([^\]]+)\]", pdf)) == {b"0 0 960 540"}
+    assert not re.search(rb"/Subtype ?/Image", pdf)
+
+
+def test_a_number_shows_from_the_step_that_finds_it(slides):
+    x = Value(11.0)
+    h = x * 7
+    y = h * h
+    pages = slides(Stepper(y))
+
+    def showing(number):
+        return [k for k, page in enumerate(pages) if re.search(rf"\b{number}\b", page)]
+
+    assert showing(5929) == [2, 3, 4, 5, 6, 7]  # y
+    assert showing(154) == [5, 6, 7]  # ∂y/∂h, after both of its edges
+    assert showing(1078) == [6, 7]  # ∂y/∂x
+    assert "∂y/∂h so far" in pages[4]
+
+
+def test_a_blocked_edge_and_a_nan_are_told(slides):
+    assert "blocked" in slides(Stepper(Value(-2.0).relu()))[-2]
+    x = Value(0.0)
+    assert "backward() would raise an error" in slides(Stepper(x.sqrt() * x.sqrt()))[-1]
+
+
+def test_a_wide_layer_counts_the_edges_that_it_cannot_list(slides):
+    pages = slides(Stepper(nn.MLP(10, [10, 1], "tanh")([0.5] * 10), by="layer"))
+    assert "and 109 more" in pages[-2]  # Each of 10 units has an activation, 10 weights and a bias.
+
+
+def test_labels_stay_text(slides):
+    labels = [*AWKWARD_LABELS[:-2], '#panic("x")', "*b* _c_ @d", "// e"]
+    text = " ".join(slides(Stepper(sum(Value(2.0, label) for label in labels), by="node")))
+    assert [label for label in labels if label not in text] == []
+
+
+def test_a_gif_has_a_frame_for_each_step(tmp_path):
+    with Image.open(Stepper(Value(2.0) * 3).save(tmp_path / "steps.gif")) as gif:
+        assert (gif.format, gif.size, gif.n_frames, gif.info["loop"]) == ("GIF", (1280, 720), 5, 0)
+
+
+@pytest.mark.parametrize("name", ["slides.pdf", "slides.gif"])
+def test_too_many_slides_are_refused_and_the_old_file_is_kept(tmp_path, name):
+    (path := tmp_path / name).write_text("old")
+    with pytest.raises(ValueError, match=r'up to 200 slides.*by="layer"'):
+        Stepper(nn.MLP(10, [20, 1])([1.0] * 10)).save(path)
+    assert path.read_text() == "old"
