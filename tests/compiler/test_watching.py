@@ -5,6 +5,7 @@ import itertools
 import math
 import os
 import random
+import sys
 import time
 import types
 import warnings
@@ -13,6 +14,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import autograd
 import nn
 from autograd import CompileError, Value, grad, jit, tanh, value_and_grad, where
 from nn.train.model_calls import EagerWarning
@@ -34,6 +36,18 @@ pytestmark = pytest.mark.filterwarnings("ignore:.*traced again")
         ("class A:\n def g(self, x): return x\na = A()", "a.g(x)", "A.g = lambda self, x: -x"),
         ("def g(x, k=1): return k * x", "g(x)", "g.__defaults__ = (2,)"),
         ("m = types.ModuleType('mine'); m.k = 1", "m.k * x", "m.k = 2"),
+        ("d = {'k': 1}; ks = d.values()", "sum(ks) * x", "d['k'] = 2"),
+        ("k = 1; g = np.frompyfunc(lambda a: k * a, 1, 1)", "g(2.0) * x", "k = 2"),
+        ("import contextvars; k = contextvars.ContextVar('k')", "k.get(1) * x", "k.set(2)"),
+        ("import weakref\nclass A: k = 1\na = A(); r = weakref.ref(a)", "r().k * x", "a.k = 2"),
+        ("import weakref\nclass A: pass\nd = weakref.WeakKeyDictionary({A: 1})", "d[A] * x", "d[A] = 2"),
+        (
+            "import os",
+            "float(os.getenv('PYTEST_CURRENT_TEST') == '') * x",
+            "os.environ['PYTEST_CURRENT_TEST'] = ''",
+        ),
+        ("m = nn.Neuron(1); m.w[0].mask = 1", "m.w[0] * m.w[0].mask * x", "m.w[0].mask = 0"),
+        ("w = nn.Neuron(1).b", "w - x * w.grad", "(w * 2).backward()"),
         ("m = nn.MLP(1, [2, 1], seed=1)", "m(x)", "m.layers[0].activation = 'tanh'"),
     ],
 )
@@ -198,3 +212,34 @@ def test_plain_divergence_gives_the_error_alone():
     w = Value(1.0)
     with warnings.catch_warnings(action="error"), pytest.raises(FloatingPointError, match="diverged"):
         fit(lambda x: w, [0], [0], lambda a, y: a * a, nn.SGD([w], 1.5), 2000)
+
+
+def test_a_model_may_call_a_scaler():
+    scaler = pytest.importorskip("sklearn.preprocessing").StandardScaler().fit([[0.0], [4.0]])
+    assert jit(lambda x: x * scaler.transform([[6.0]])[0, 0])(3.0) == 6
+    w = Value(0.5)
+    with pytest.warns(EagerWarning):
+        assert nn.predict(lambda x: w * scaler.transform([x])[0, 0], [[6.0], [0.0]]).tolist() == [1, -0.5]
+
+
+def test_naming_the_table_of_modules_does_not_watch_them_all(monkeypatch):
+    mine, other = types.ModuleType("mine"), types.ModuleType("other")
+    mine.k, other.k = 2, itertools.count()
+    monkeypatch.setitem(sys.modules, "mine", mine)
+    monkeypatch.setitem(sys.modules, "other", other)
+    fast = jit(lambda x: sys.modules["mine"].k * x)
+    assert fast(3.0) == 6
+    mine.k = 5
+    assert fast(3.0) == 15
+
+
+def test_a_values_attributes_that_are_not_read_are_no_change():
+    w = Value(3.0)
+    w.m = 0.0
+    fast = jit(lambda x: autograd.grad(lambda t: w * t * t)(x))
+    with warnings.catch_warnings():
+        warnings.simplefilter("error")
+        for step in range(1, 10):
+            fast(1.0).backward()
+            w.m = w.data = w.data + 1
+            assert w.grad == 2 * step

@@ -7,10 +7,11 @@ import sys
 from functools import lru_cache
 from itertools import pairwise
 from types import CodeType
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 _SCIENCE = "numpy scipy pandas polars matplotlib sklearn IPython ipykernel mpmath sympy torch jax jaxlib tqdm"
-LIBRARIES = {*sys.stdlib_module_names, *_SCIENCE.split()}
+_THEIR_HELPERS = "narwhals joblib threadpoolctl pyarrow dateutil"
+LIBRARIES = {*sys.stdlib_module_names, *_SCIENCE.split(), *_THEIR_HELPERS.split()}
 OURS = {"autograd", "nn"}
 
 _ARITHMETIC = {"ZeroDivisionError", "OverflowError", "FloatingPointError", "ArithmeticError"}
@@ -20,6 +21,7 @@ class Names(NamedTuple):
     globals: frozenset[str]
     attributes: frozenset[str]  # and any text, which getattr may be given
     imports: frozenset[str]
+    with_grad: frozenset[Any]  # the x of each `x.grad` that is read, which may be the module autograd
     catches: bool  # It has a handler that a division by zero would reach.
 
 
@@ -32,6 +34,7 @@ def names_in(code: CodeType) -> Names:
     attributes = {x.argval for x in steps if x.opname.endswith(("_ATTR", "_METHOD", "IMPORT_FROM"))}
     texts = (x for held in code.co_consts for x in (held if isinstance(held, tuple) else [held]))
     attributes |= {part for x in texts if isinstance(x, str) for part in x.split(".") if part.isidentifier()}
+    with_grad = {a.argval for a, b in pairwise(steps) if (b.opname, b.argval) == ("LOAD_ATTR", "grad")}
 
     handlers = {b.opname for a, b in pairwise(steps) if a.opname == "PUSH_EXC_INFO"}
     wide = loaded & {*_ARITHMETIC, "Exception", "BaseException"}
@@ -39,7 +42,8 @@ def names_in(code: CodeType) -> Names:
     for inner in (names_in(x) for x in code.co_consts if isinstance(x, CodeType)):
         loaded, attributes = loaded | inner.globals, attributes | inner.attributes
         imports, catches = imports | inner.imports, catches or inner.catches
-    return Names(frozenset(loaded), frozenset(attributes), frozenset(imports), catches)
+        with_grad |= inner.with_grad
+    return Names(frozenset(loaded), frozenset(attributes), frozenset(imports), frozenset(with_grad), catches)
 
 
 def package_of(module: object) -> str:

@@ -6,7 +6,7 @@ import operator
 import pickle
 import weakref
 from collections import deque
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, MutableMapping, MutableSequence, ValuesView
 from contextlib import suppress
 from functools import partial
 from itertools import chain
@@ -94,7 +94,7 @@ def contents(name: str, thing: Any) -> Place:
     """Return the place of what is inside a container, an array or a table."""
     put = partial(_refill, thing)
     if isinstance(thing, Mapping):
-        views = thing.keys(), thing.values()
+        views = (thing.keys(), thing.values()) if isinstance(thing, dict) else (thing, ValuesView(thing))
         return Place(name, lambda: tuple(chain(*views)), put, "items", views)
     if isinstance(thing, list | set | deque):
         return Place(name, partial(tuple, thing), put, "items", (thing,))
@@ -113,7 +113,7 @@ def _pickled(thing: Any) -> object:
 
 
 def _refill(thing: Any, was: Any) -> None:
-    if isinstance(thing, dict):
+    if isinstance(thing, MutableMapping):
         thing.clear()
         for key, held in zip(was, was[len(was) // 2 :]):
             thing[key] = held
@@ -123,6 +123,6 @@ def _refill(thing: Any, was: Any) -> None:
         )
     elif isinstance(was, bytes):
         getattr(thing, "iloc", thing)[:] = pickle.loads(was)
-    elif type(was) is tuple:
+    elif isinstance(thing, MutableSequence | set):
         thing.clear()
         (thing.update if isinstance(thing, set) else thing.extend)(was)
