@@ -71,6 +71,25 @@ def one_for_each_layer(depth: int, given: Any, output: Any, connections: Any) ->
     return each, masks
 
 
+def table_shape(count: Any, size: Any) -> tuple[int, int]:
+    count, size = whole_number("The number of rows", count), whole_number("A row's size", size)
+    if count * size > MAX_PARAMETERS:
+        raise ValueError(
+            f"This table would have {count * size:,} parameters; the limit is {MAX_PARAMETERS:,}."
+        )
+    return count, size
+
+
+def parts(given: Sequence[Any]) -> list[Any]:
+    for part in given or [given]:
+        if not callable(part) or isinstance(part, type):
+            raise TypeError(
+                f"Sequential takes modules or functions, as in Sequential(Layer(2, 4), Layer(4, 1)), "
+                f"but got {part!r:.60}."
+            )
+    return list(given)
+
+
 def generator(seed: Seed) -> random.Random:
     """With no seed, draw one from `random`, so that `random.seed` makes a run repeatable."""
     if isinstance(seed, random.Random):

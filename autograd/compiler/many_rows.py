@@ -37,6 +37,8 @@ class Evaluator:
         self._program = LaneProgram(capture(trace), rows)
         self._program.task.job = machine.EVALUATE
         self.leaves = self._program.graph.leaves
+        #: Whether a NaN may stand for an error that the engine would raise.
+        self.checks = bool(trace.checked)
 
     def __call__(self, x: Floats, y: Floats = _NO_TARGETS, leaves: Floats | None = None) -> Floats:
         """Return one row of outputs for each row. `leaves` stands in for the leaves' own numbers."""

@@ -102,7 +102,7 @@ class EagerRun:
                 if math.isinf(loss.data):
                     raise FloatingPointError("The loss is infinite.")
                 (loss / len(rows)).backward()
-            except (FloatingPointError, ValueError) as error:
+            except (FloatingPointError, IndexError, ValueError) as error:
                 error.add_note(f"This was on row {row} of the data.")
                 raise
             total += loss.data

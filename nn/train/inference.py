@@ -58,7 +58,8 @@ class Predictor:
         if self._evaluator is None:
             return self._eagerly(range(len(self.table.numbers)))
         outputs = self._evaluator(self.table.numbers)
-        if self._reads.foreign and not np.isfinite(outputs).all():  # The code may deal with that, or raise.
+        # The code may deal with a NaN, or raise.
+        if (self._reads.foreign or self._evaluator.checks) and not np.isfinite(outputs).all():
             rows = np.flatnonzero(~np.isfinite(outputs).all(axis=1))
             outputs[rows] = self._eagerly(rows.tolist())
         return outputs

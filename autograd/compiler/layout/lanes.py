@@ -14,6 +14,7 @@ import numpy as np
 from autograd.compiler.layout.costs import block_size, cycles, outer_pays, pays_to_split, pitch_for
 from autograd.compiler.layout.placement import Numbers
 from autograd.compiler.layout.products import Products, SingleProducts
+from autograd.compiler.passes import lookups
 from autograd.compiler.passes.graph import NOTHING, ONE, PER_EXAMPLE, ZERO, Graph, Ids, Mask
 from autograd.compiler.passes.matrices import find_matrices
 from autograd.compiler.passes.steps import LEVEL, OUT, all_edges, backward, forward, steps
@@ -82,6 +83,7 @@ class LaneProgram(Program):
         super().__init__([*map(np.concatenate, sections)], scratch + widest * self.lanes + VECTOR)
 
         self.attach("matrices", np.array(products.descriptions, np.int32))
+        self.attach("lists", lookups.descriptions(graph, np.where(np.tile(varies, 2), row, number)))
         self.attach("results", row[graph.outputs].astype(np.int32))
         self.attach("offsets", np.zeros(max(widest, self.lanes), np.int64))
         task = self.task
@@ -123,14 +125,15 @@ class LaneProgram(Program):
             return steps(0, 0, []), steps(0, 0, []), np.arange(size), []
         edges = all_edges(graph, terms)
         in_lanes = varies[edges[:, 0]]
-        closing, _ = backward(graph, edges[~in_lanes], ~varies, ~varies)
+        closing = lookups.with_scatters(graph, *backward(graph, edges[~in_lanes], ~varies, ~varies), ~varies)
         fed = [m.inputs[graph.active[m.inputs]] for m in self.matrices]
         writers = np.bincount(np.concatenate([edges[in_lanes, 1], *fed]), minlength=size)
-        accumulates = [bool((writers[inputs] > 1).any()) for inputs in fed]
-        started = self._mask(inputs for inputs, adds in zip(fed, accumulates) if adds)[:size]
+        items = lookups.receivers(graph) & varies
+        accumulates = [bool(((writers[inputs] > 1) | items[inputs]).any()) for inputs in fed]
+        started = self._mask(inputs for inputs, adds in zip(fed, accumulates) if adds)[:size] | items
         back, home = backward(graph, edges[in_lanes], started, self._mask([graph.outputs, *fed])[:size])
-        clearing = steps(-2 * PER_EXAMPLE, MULADD, home[started], NOTHING, ONE, NOTHING)
-        return np.concatenate([clearing, back]), closing, home, accumulates
+        back = lookups.with_scatters(graph, back, home, varies)
+        return np.concatenate([lookups.clearing(home[started]), back]), closing, home, accumulates
 
     def _assign_rows(self, elementwise: Ids, home: Ids) -> tuple[Mask, Ids, int, int]:
         """Return what has a row, its number, how many there are, and how many come first as constants."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 from autograd import ops
 from autograd.compiler.layout.scalar import ScalarProgram
 from autograd.compiler.passes.graph import MINUS_ONE, NOTHING, ONE
-from autograd.compiler.runtime.machine import GATE, KERNEL_OPS, MULADD, OUTPUT
+from autograd.compiler.runtime.machine import GATE, KERNEL_OPS, MULADD, OUTPUT, PICK, SCATTER
 
 #: A program of more steps than this shows only the first three of each run, and only this many lines.
 _SHOWN = 60
@@ -57,6 +57,8 @@ class Listing:
         op = KERNEL_OPS[instruction] if instruction < MULADD else None
         if instruction == OUTPUT or op is ops.detach:
             return f"{out} = {a}"
+        if instruction in (PICK, SCATTER):
+            return f"{out} = list{b}[{a}]" if instruction == PICK else f"∂list{b}[{a}] += {out}"
         if op is not None:
             operands = ", ".join([a, b, c][: len(op.partials)])
             return f"{out} = {op.name}({operands})" if op.name[0].isalpha() else f"{out} = {a} {op.name} {b}"

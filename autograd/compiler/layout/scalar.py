@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from autograd.compiler.passes import steps
+from autograd.compiler.passes import lookups, steps
 from autograd.compiler.passes.graph import CONSTANT, NOTHING, ZERO, Graph, Ids
 from autograd.compiler.passes.sums import form_sums
 from autograd.compiler.runtime.machine import OUTPUT, RUN
@@ -21,8 +21,12 @@ class ScalarProgram(Program):
         results = graph.outputs
         if len(variables):
             is_root = np.arange(size) == results[0]
-            backward, home = steps.backward(graph, steps.all_edges(graph, terms), is_root, is_root)
-            parts.append(backward)
+            items = lookups.receivers(graph)
+            backward, home = steps.backward(graph, steps.all_edges(graph, terms), is_root | items, is_root)
+            parts += [
+                lookups.clearing(home[items]),
+                lookups.with_scatters(graph, backward, home, graph.active),
+            ]
             results = np.concatenate([results, home[variables]])
 
         # Most of a Hessian is constant zeros, which are written once. A NaN must be seen on every run.
@@ -35,6 +39,8 @@ class ScalarProgram(Program):
 
         super().__init__([np.concatenate(parts)], 2 * size + len(results))
         self.task.job = RUN
+        self.attach("lists", lookups.descriptions(graph, np.arange(2 * size)))
+        self.attach("offsets", np.zeros(1, np.int64))
         self.set_constants(graph, np.arange(size))
         self.inputs = self.memory[4 : 4 + len(graph.inputs)]
         self.results = self.memory[2 * size :]

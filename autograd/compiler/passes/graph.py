@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Sequence
 from itertools import chain
-from math import copysign
+from math import copysign, nan
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,6 +18,7 @@ from autograd import ops
 from autograd.compiler.runtime.machine import FUSED, FUSED_CHAIN, GATE, KERNEL_OPS, LINEAR
 from autograd.compiler.tracing import CompileError, Trace
 from autograd.engine import Value
+from autograd.lookup import picked
 from autograd.support.bulk import now
 from autograd.support.floats import evaluate
 from autograd.support.graphs import one_root, topological_order
@@ -25,10 +26,10 @@ from autograd.support.graphs import one_root, topological_order
 Ids = NDArray[np.int64]
 Mask = NDArray[np.bool_]
 
-#: A node's kind is the place of its op in this list, or one of the two below.
+#: A node's kind is the place of its op in this list, or one of the three below.
 KINDS = [*KERNEL_OPS, *LINEAR]
 KIND = {op: kind for kind, op in enumerate(KINDS)}
-GIVEN, CONSTANT = len(KINDS), len(KINDS) + 1
+GIVEN, CONSTANT, PICKED = range(len(KINDS), len(KINDS) + 3)
 
 #: Every graph starts with these four constants. Adding NOTHING, which is −0.0, changes no number.
 ZERO, NOTHING, ONE, MINUS_ONE = range(4)
@@ -53,6 +54,7 @@ class Graph(NamedTuple):
     active: Mask  # depends on something that we differentiate by
     edges: Ids  # rows of (node, input, local derivative, its instruction or 0), for active nonlinear nodes
     constants: dict[int, float]
+    lists: list[Ids]  # the items that picks choose among, each list ending in a NaN
     inputs: Ids
     leaves: list[Value]  # the other Values that it starts from, such as parameters
     leaf_ids: Ids
@@ -72,6 +74,8 @@ class _Nodes(dict[Any, int]):
         self.active: set[int] = set()
         self.known: dict[Any, int] = {}
         self.leaves: list[Value] = []
+        self.lists: dict[tuple[int, ...], int] = {}  # where each is described
+        self.described = 0
         self.pending: list[tuple[Value, int]] = []
 
     def __missing__(self, constant: float) -> int:
@@ -136,6 +140,9 @@ class _Nodes(dict[Any, int]):
                 self[node] = self[node._data]
                 continue
 
+            if node.op is picked:
+                self[node] = self.pick(operands[0], operands[1:], differentiate)
+                continue
             if kind is None or kind == _POWER:
                 number = self.expanded(node, operands)
             else:
@@ -154,6 +161,16 @@ class _Nodes(dict[Any, int]):
                 active.add(number)
                 if kind is None or kind < _FIRST_LINEAR:
                     self.pending.append((node, number))
+
+    def pick(self, index: int, items: tuple[int, ...], differentiate: bool) -> int:
+        """Return the node of a pick. It has no edges: see lookups.py."""
+        items = (*items, self[nan])
+        if (place := self.lists.setdefault(items, self.described)) == self.described:
+            self.described += 1 + 2 * len(items)
+        node = self.computed(PICKED, (index, self[float(place)], *items))
+        if differentiate and not self.active.isdisjoint(items):
+            self.active.add(node)
+        return node
 
     def expanded(self, node: Value, operands: tuple[int, ...]) -> int:
         """Write out an op that has no kernel, or a slow one, in ops that do. It keeps its derivatives."""
@@ -252,6 +269,7 @@ def capture(trace: Trace, variables: Collection[Value] = (), fuse: bool = False)
         active=active,
         edges=ids(chain.from_iterable(edges)).reshape(-1, 4),
         constants=nodes.constants,
+        lists=[*map(ids, nodes.lists)],
         inputs=np.arange(4, 4 + len(trace.inputs)),
         leaves=nodes.leaves,
         leaf_ids=ids(map(nodes.__getitem__, nodes.leaves)),

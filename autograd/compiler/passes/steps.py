@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from autograd.compiler.passes.graph import NOTHING, ONE, Graph, Ids, Mask
+from autograd.compiler.passes.graph import NOTHING, ONE, PICKED, Graph, Ids, Mask
 from autograd.compiler.passes.sums import Terms, follow
-from autograd.compiler.runtime.machine import CHAIN, KERNEL_OPS, MULADD, SUM
+from autograd.compiler.runtime.machine import CHAIN, KERNEL_OPS, MULADD, PICK, SUM
 
 #: A step is a row of (level, instruction, out, a, b, c).
 LEVEL, INSTRUCTION, OUT, A, B, C = range(6)
@@ -34,10 +34,13 @@ def forward(
     graph: Graph, terms: Terms, wanted: Mask, started: Mask | None = None, scalar: bool = True
 ) -> Ids:
     """Return the steps that compute the wanted nodes. Those `started` hold part of their sum already."""
-    nodes = np.flatnonzero(wanted & (graph.kind < len(KERNEL_OPS)))
+    nodes = np.flatnonzero(wanted & ((graph.kind < len(KERNEL_OPS)) | (graph.kind == PICKED)))
     first, last = (np.cumsum(graph.arity) - graph.arity)[nodes], graph.arity[nodes] - 1
+    instruction = graph.kind[nodes]
+    picks = instruction == PICKED
+    instruction[picks], last[picks] = PICK, 1
     operands = (graph.operands[first + np.minimum(i, last)] for i in range(3))
-    own = steps(graph.level[nodes], graph.kind[nodes], nodes, *operands)
+    own = steps(graph.level[nodes], instruction, nodes, *operands)
 
     node, a, b = terms = terms.only(wanted[terms.node])
     rank, count = terms.ranks(), np.bincount(node)[node]
@@ -76,7 +79,7 @@ def backward(graph: Graph, edges: Ids, started: Mask, sources: Mask) -> tuple[Id
     unreached = (writers == 0) & ~started & ~sources
     home[unreached] = NOTHING
     # The plain instruction is enough unless some node may go unreached.
-    plain = CHAIN if special.any() or unreached[node].any() else MULADD
+    plain = CHAIN if special.any() or graph.lists or unreached[node].any() else MULADD
 
     # An input whose only edge has a local derivative of 1 shares its user's gradient.
     shares = (local == ONE) & (special == 0) & (writers[input] == 1) & ~started[input]

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from autograd import ops
-from autograd.compiler.passes.graph import KIND, MINUS_ONE, ONE, PER_EXAMPLE, Graph, Ids, Mask
+from autograd.compiler.passes.graph import GIVEN, KIND, MINUS_ONE, ONE, PER_EXAMPLE, Graph, Ids, Mask
 from autograd.compiler.runtime.machine import KERNEL_OPS
 
 
@@ -38,7 +38,7 @@ def follow(parent: Ids) -> Ids:
 
 
 def _terms(graph: Graph) -> Terms:
-    count = np.where(graph.kind >= len(KERNEL_OPS), graph.arity, 0)
+    count = np.where((graph.kind >= len(KERNEL_OPS)) & (graph.kind < GIVEN), graph.arity, 0)
     is_product, is_dot = graph.kind == KIND[ops.multiply], graph.kind == KIND[ops.dot]
     count[is_product], count[is_dot] = 1, count[is_dot] // 2 + 1
     node = np.repeat(np.arange(len(count)), count)

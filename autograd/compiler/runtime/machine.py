@@ -62,10 +62,12 @@ FUSED_CHAIN = {op: instruction for instruction, op in enumerate(FUSED, GATE + 1)
     OUTPUT,  # scalar: out = a + c, noting a NaN
     SPREAD,  # scalar: fill the row `out` with the number a
     GATHER,  # lanes: the number `out` += Σ a·b over the lanes
+    PICK,  # out = item number a of the list that b points to
+    SCATTER,  # that item's gradient += out
     PRODUCT,  # a matrix times its inputs
     OUTER,  # the gradient of such a matrix
     BACK,  # scalar: the gradient of its inputs. On lanes that is one more PRODUCT.
-) = range(GATE + 1 + len(FUSED), GATE + 8 + len(FUSED))
+) = range(GATE + 1 + len(FUSED), GATE + 10 + len(FUSED))
 
 RUN, EVALUATE, GRADIENT, TRAIN, SERVE = range(5)
 FINE, NOT_FINITE, UNEMPLOYED = range(3)
@@ -74,7 +76,7 @@ SECTIONS = "forward", "backward", "deferred", "closing", "end"
 
 _FIELDS = """
     signal done epoch steps batch_loss: squares: scale: fresh
-    job memory code table matrices forward backward deferred closing end
+    job memory code table matrices lists forward backward deferred closing end
     lanes pitch inputs results result_count seed varying scratch offsets
     gradient trained exclusive direct
     x x_width y y_width rows out

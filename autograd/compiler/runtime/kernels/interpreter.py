@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from autograd.compiler.runtime import machine
+from autograd.compiler.runtime.kernels.lookups import look_up
 from autograd.compiler.runtime.kernels.loops import floats, ints, kernel, longs
 from autograd.compiler.runtime.kernels.one_example import on_one_example
 from autograd.compiler.runtime.kernels.tiles import multiply
@@ -32,6 +33,8 @@ def run_numbers(task: Any, first: int, last: int) -> int:
             for i in range(count):
                 memory[rows[4 * i]] = number = memory[rows[4 * i + 1]] + memory[rows[4 * i + 3]]
                 status |= machine.NOT_FINITE * (number != number)
+        elif instruction in (machine.PICK, machine.SCATTER):
+            look_up(task, instruction, rows, count, 1)
         elif instruction == machine.SPREAD:
             for i in range(count):
                 out, number = floats(task.memory, rows[4 * i]), memory[rows[4 * i + 1]]
@@ -84,6 +87,8 @@ def run_lanes(task: Any, first: int, last: int, examples: int) -> None:
         instruction, start, count = code[3 * run], 4 * code[3 * run + 1], code[3 * run + 2]
         if instruction < machine.SUM:
             on_lanes(instruction, memory, ints(task.table, start), count, width)
+        elif instruction in (machine.PICK, machine.SCATTER):
+            look_up(task, instruction, ints(task.table, start), count, width)
         elif instruction == machine.GATHER:
             gather(memory, ints(task.table, start), count, width)
         else:

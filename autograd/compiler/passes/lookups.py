@@ -1,0 +1,46 @@
+"""The steps of `pick`: a gather on the way forward, and a scatter on the way back.
+
+A pick's operands are its index, a constant that says where its list is described, and the items.
+"""
+
+from __future__ import annotations
+
+import numpy as np
+from numpy.typing import NDArray
+
+from autograd.compiler.passes.graph import NOTHING, ONE, PER_EXAMPLE, PICKED, Graph, Ids, Mask
+from autograd.compiler.passes.steps import LEVEL, steps
+from autograd.compiler.runtime.machine import MULADD, SCATTER
+
+
+def receivers(graph: Graph) -> Mask:
+    """Mark the items that a pick may pass a gradient to."""
+    mask = np.zeros(len(graph.kind), bool)
+    for items in graph.lists:
+        mask[items] = True
+    return mask & graph.active
+
+
+def clearing(gradients: Ids) -> Ids:
+    """Return the steps that mark these gradients as unreached, before any other step."""
+    return steps(-2 * PER_EXAMPLE, MULADD, gradients, NOTHING, ONE, NOTHING)
+
+
+def with_scatters(graph: Graph, backward: Ids, home: Ids, wanted: Mask) -> Ids:
+    """Return the backward steps, with those of the wanted picks among them."""
+    nodes = np.flatnonzero(wanted & graph.active & (graph.kind == PICKED))
+    if not len(nodes):
+        return backward
+    first = (np.cumsum(graph.arity) - graph.arity)[nodes]
+    index, place = graph.operands[first], graph.operands[first + 1]
+    rows = np.concatenate([backward, steps(-graph.level[nodes], SCATTER, home[nodes], index, place)])
+    return rows[np.argsort(rows[:, LEVEL], kind="stable")]
+
+
+def descriptions(graph: Graph, address: Ids) -> NDArray[np.int32]:
+    """Describe each list: its length, its items' addresses, and their gradients' (or −1 for none)."""
+    parts = [np.zeros(0, np.int64)]
+    for items in graph.lists:
+        gradients = np.where(graph.active[items], address[len(graph.kind) + items], -1)
+        parts += [np.array([len(items)]), address[items], gradients]
+    return np.concatenate(parts).astype(np.int32)

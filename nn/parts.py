@@ -1,0 +1,64 @@
+"""Parts for the models after the MLP: a table of learnt rows, and a chain of parts."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+from autograd import Value, pick
+from autograd.support.floats import is_number
+from nn import arguments
+from nn.arguments import Seed
+from nn.module import Module
+
+
+class Embedding(Module):
+    """A table of `count` rows of `size` weights, which start from a standard normal distribution.
+
+    A token, from 0 to count − 1, gives its row. A list of tokens gives their rows joined end to end.
+
+    >>> letters = Embedding(27, 3)
+    >>> letters(5) == letters.rows[5], len(letters([5, 0]))
+    (True, 6)
+    """
+
+    def __init__(self, count: int, size: int, *, seed: Seed = None) -> None:
+        count, size = arguments.table_shape(count, size)
+        generator = arguments.generator(seed)
+        self.rows = [[Value(generator.gauss(0, 1)) for _ in range(size)] for _ in range(count)]
+
+    def __call__(self, x: Any) -> list[Value]:
+        tokens = [x] if is_single(x) else x
+        return [weight for token in tokens for weight in pick(self.rows, token)]
+
+    def __repr__(self) -> str:
+        return f"Embedding({len(self.rows)}, {len(self.rows[0])})"
+
+
+class Sequential(Module):
+    """Parts in a row, each fed by the one before. A part is a Module or any function of one example.
+
+    >>> from nn import Layer
+    >>> Sequential(Embedding(27, 4), Layer(8, 27, "softmax"))
+    Sequential(Embedding(27, 4), Layer(8, 27, 'softmax'))
+    """
+
+    def __init__(self, *parts: Callable[[Any], Any]) -> None:
+        self.parts = arguments.parts(parts)
+
+    def __call__(self, x: Any) -> Any:
+        for part in self.parts:
+            x = part(x)
+        return x
+
+    def __getitem__(self, k: int) -> Any:
+        return self.parts[k]
+
+    def __repr__(self) -> str:
+        return (
+            f"Sequential({', '.join(getattr(part, '__name__', None) or repr(part) for part in self.parts)})"
+        )
+
+
+def is_single(x: Any) -> bool:
+    return isinstance(x, Value) or is_number(x)
