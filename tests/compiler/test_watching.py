@@ -2,6 +2,7 @@
 
 import copy
 import itertools
+import logging
 import math
 import os
 import random
@@ -243,3 +244,25 @@ def test_a_values_attributes_that_are_not_read_are_no_change():
             fast(1.0).backward()
             w.m = w.data = w.data + 1
             assert w.grad == 2 * step
+
+
+def test_an_input_may_be_printed_or_logged(capsys, caplog):
+    def f(x):
+        print("at", x, f"{x[0]:.1f}", str(x[1]))
+        logging.getLogger("mine").warning("x is %s", x[0])
+        logging.getLogger("mine").debug(f"x is {x}")
+        return x[0] * x[1]
+
+    fast = jit(f)
+    assert fast([2.0, 3.0]) == 6
+    assert "at [2.0, 3.0] 2.0 3.0" in capsys.readouterr().out and "x is 2.0" in caplog.text
+    assert fast([4.0, 5.0]) == 20
+
+
+def test_text_that_is_used_after_a_print_is_still_refused():
+    def f(x):
+        print(x)
+        return x * {"7.5": 2}.get(str(x), 1)
+
+    with pytest.raises(CompileError, match="into text"):
+        print(jit(f)(1.0))

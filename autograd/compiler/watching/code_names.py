@@ -6,7 +6,7 @@ import dis
 import sys
 from functools import lru_cache
 from itertools import pairwise
-from types import CodeType
+from types import CodeType, FrameType
 from typing import Any, NamedTuple
 
 _SCIENCE = "numpy scipy pandas polars matplotlib sklearn IPython ipykernel mpmath sympy torch jax jaxlib tqdm"
@@ -14,6 +14,7 @@ _THEIR_HELPERS = "narwhals joblib threadpoolctl pyarrow dateutil"
 LIBRARIES = {*sys.stdlib_module_names, *_SCIENCE.split(), *_THEIR_HELPERS.split()}
 OURS = {"autograd", "nn"}
 
+_MESSAGES = {"print", "debug", "info", "warning", "warn"}
 _ARITHMETIC = {"ZeroDivisionError", "OverflowError", "FloatingPointError", "ArithmeticError"}
 
 
@@ -44,6 +45,29 @@ def names_in(code: CodeType) -> Names:
         imports, catches = imports | inner.imports, catches or inner.catches
         with_grad |= inner.with_grad
     return Names(frozenset(loaded), frozenset(attributes), frozenset(imports), frozenset(with_grad), catches)
+
+
+def is_in_message(frame: FrameType) -> bool:
+    """Say whether the frame is between the start and the end of a call that prints or logs."""
+    return any(frame.f_lasti in span for span in _messages(frame.f_code))
+
+
+@lru_cache(maxsize=256)
+def _messages(code: CodeType) -> list[range]:
+    """Return the offsets of each such call. It ends at the first call that starts no later in the source."""
+    steps = [x for x in dis.get_instructions(code) if x.positions and None not in x.positions]
+    spans = []
+    for i, first in enumerate(steps):
+        if first.opname.endswith(("_GLOBAL", "_ATTR", "_METHOD")) and first.argval in _MESSAGES:
+            calls = (k for k in range(i, len(steps) - 1) if steps[k].opname.startswith("CALL"))
+            k = next((k for k in calls if _start(steps[k]) <= _start(first)), None)
+            if k is not None and (first.argval == "print" or steps[k + 1].opname == "POP_TOP"):
+                spans.append(range(first.offset, steps[k + 1].offset))
+    return spans
+
+
+def _start(step: Any) -> tuple[int, int]:
+    return step.positions.lineno, step.positions.col_offset
 
 
 def package_of(module: object) -> str:
