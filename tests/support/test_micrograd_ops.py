@@ -104,3 +104,15 @@ def test_a_forgotten_child_is_noticed_in_a_script_too():
     with pytest.raises(ValueError, match="not among its children"):
         script["out"]._backward = script["closure"]
     assert x.grad == 0
+
+
+def test_a_closure_replaces_the_rule_of_a_built_in_op():
+    x = Value(0.5)
+    out = x * 2
+
+    def reverse():
+        x.grad -= out.grad
+
+    out._backward = reverse
+    (3 * out).backward()
+    assert x.grad == -3
