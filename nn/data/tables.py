@@ -37,6 +37,8 @@ class Table(NamedTuple):
 
 def read_table(X: Any, columns: list[Any] | None = None, name: str = "X") -> Table:
     """Check X and return it as a Table. An error names the row and the column."""
+    if columns and isinstance(X, list | tuple) and X and all(_has_names(row, columns) for row in X):
+        X = sys.modules["pandas"].DataFrame(X)
     names = column_names(X)
     if names and columns is not None and names != (columns := list(map(plain, columns))):
         X, names = _match(X, names, columns, name)
@@ -48,6 +50,11 @@ def read_table(X: Any, columns: list[Any] | None = None, name: str = "X") -> Tab
     if len(array) and not array.shape[1]:
         raise ValueError(f"{name} has {len(array)} rows but 0 columns.")
     return Table(to_floats(array, name, X), names, form, whole)
+
+
+def _has_names(row: Any, columns: list[Any]) -> bool:
+    """Say whether this is a row that was taken out of a DataFrame with these columns."""
+    return hasattr(row, "iloc") and row.ndim == 1 and set(columns) <= set(row.index)
 
 
 def in_order(data: Any, columns: Any, name: str) -> Any:

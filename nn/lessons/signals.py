@@ -16,11 +16,12 @@ from autograd.support.floats import is_number
 from autograd.support.graphs import own_pass
 from autograd.support.overhearing import overhearing
 from nn.data.labels import default_loss, encode
-from nn.data.shuffling import check_lengths
+from nn.data.shuffling import check_lengths, check_order
 from nn.data.tables import Floats, read_table
 from nn.layers import Layer, Neuron
 from nn.losses import Loss
 from nn.module import Module
+from nn.train.model_calls import first_result
 
 #: The most numbers that `example_gradients` returns: 800 MB of them.
 MAX_GRADIENTS = 100_000_000
@@ -125,12 +126,14 @@ def example_gradients(model: Module, X: Any, y: Any, loss: Loss | None = None) -
     table, parameters = read_table(X, model.columns_), model.parameters()
     rows = len(table.numbers)
     check_lengths(rows, len(y))
+    check_order(X, y)
     if rows * len(parameters) > MAX_GRADIENTS:
         raise ValueError(
             f"{rows:,} examples of {len(parameters):,} parameters are past the limit of {MAX_GRADIENTS:,} "
             "gradients. Pass fewer rows at a time."
         )
-    loss, targets = _targets(model, model(table.row(0)), y, loss)
+    first, table = first_result(model, table)
+    loss, targets = _targets(model, first, y, loss)
     gradients = np.empty((rows, len(parameters)))
     for i, target in enumerate(targets):
         gradients[i] = _gradient(loss(model(table.row(i)), target), parameters)

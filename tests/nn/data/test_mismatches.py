@@ -84,3 +84,9 @@ def test_one_word_in_two_cases_is_two_classes_only_if_the_user_says_so():
     model.classes_ = labels
     fit(model, np.eye(3, 2), labels, epochs=300)
     assert nn.classify(model, np.eye(3, 2)).tolist() == labels
+
+
+def test_a_list_of_named_rows_is_matched_by_name():
+    model = nn.Neuron(2, "linear", weights=[1, 10])
+    model.columns_ = ["a", "b"]
+    assert nn.predict(model, [pd.Series({"b": 2, "a": 1}), pd.Series({"a": 3, "b": 4})]).tolist() == [21, 43]

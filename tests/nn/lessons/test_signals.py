@@ -78,3 +78,15 @@ def test_what_cannot_be_inspected_is_refused():
         nn.example_gradients(nn.Neuron(2), X, [0, 1])
     with pytest.raises(ValueError, match="limit of 100,000,000"):
         nn.example_gradients(nn.MLP(1, [300, 1]), np.zeros(200_000), np.zeros(200_000))
+
+
+def test_example_gradients_reads_its_data_as_fit_does():
+    class Line(nn.Module):
+        slope = Value(1.0)
+
+        def __call__(self, x):
+            return self.slope * x[0]
+
+    assert nn.example_gradients(Line(), [1.0, 2.0], [0.5, 0.5]).tolist() == [[0.5], [3.0]]
+    with pytest.raises(ValueError, match="different orders"):
+        nn.example_gradients(Line(), pd.DataFrame({"a": [1.0, 2.0]}), pd.Series([0.5, 1.5])[::-1])
