@@ -25,6 +25,7 @@ from nn.storage.inventory import Inventory, first_places
 from nn.storage.layer_tensors import build, numbers_for, values_in
 from nn.storage.records import Restoration
 from nn.storage.tensor_file import Header, Tensors, floats, read
+from nn.storage.value_attributes import plan_attributes
 
 Changes = list[Callable[[], object]]
 
@@ -75,6 +76,7 @@ def _plan(
     values, numbers = _match(inventory, header, tensors)
     rest = Restoration(inventory, header["records"], tensors, "model")
     changes: Changes = [partial(bulk.write, values, numbers), rest.apply]
+    changes += plan_attributes(header.get("attributes", {}), values)
     if optimizer is None:
         return changes, rest.doubts
     saved = header["optimizer"]

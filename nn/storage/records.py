@@ -8,7 +8,7 @@ from collections import deque
 from collections.abc import Callable, Mapping, MutableMapping
 from functools import partial
 from operator import setitem
-from types import FunctionType
+from types import FunctionType, MemberDescriptorType
 from typing import Any
 
 import numpy as np
@@ -90,7 +90,7 @@ class Restoration:
                 cell = dict(zip(holder.__code__.co_freevars, holder.__closure__ or ())).get(key)
                 change = None if cell is None else partial(setattr, cell, "cell_contents", item)
         elif isinstance(holder, Module) or not isinstance(holder, (Mapping, tuple, list, deque, np.ndarray)):
-            if hasattr(getattr(type(holder), key, None), "__set__"):  # a slot
+            if isinstance(getattr(type(holder), key, None), MemberDescriptorType):  # a slot
                 change = partial(object.__setattr__, holder, key, item)
             elif hasattr(holder, "__dict__"):
                 change = partial(vars(holder).__setitem__, key, item)

@@ -5,10 +5,12 @@ from __future__ import annotations
 import math
 import os
 import warnings
+from collections.abc import Iterator
 from itertools import chain
 
 import numpy as np
 
+from autograd import Value
 from autograd.support import bulk
 from autograd.support.files import replace_file
 from autograd.support.walks import NEAR
@@ -22,6 +24,7 @@ from nn.storage.layer_tensors import describe, values_in
 from nn.storage.plain_data import NotPlainError, encode
 from nn.storage.records import records_of
 from nn.storage.tensor_file import Header, Tensors, check_count, to_bytes
+from nn.storage.value_attributes import attributes_of
 from nn.strays import ADVICE, stray_places
 
 
@@ -48,6 +51,8 @@ def save(model: Module, path: str | os.PathLike[str], optimizer: Optimizer | Non
         header, tensors = _parameters(model, inventory)
         # An MLP's file has no tensors but those of a torch.nn.Sequential.
         header["records"] = records_of(inventory, None if _is_stack(model) else tensors)
+        if attributes := attributes_of(_values(inventory)):
+            header["attributes"] = attributes
         header["optimizer"] = optimizer and _optimizer(optimizer, inventory, tensors)
     except ValueError as error:
         raise ValueError(f"Cannot save {path}: {error}.") from None
@@ -108,9 +113,14 @@ def _own_code(inventory: Inventory) -> str | None:
     return None
 
 
+def _values(inventory: Inventory) -> Iterator[Value]:
+    """Return the Values in the file's order."""
+    return chain(*map(values_in, inventory.layers.values()), *inventory.values.values())
+
+
 def _optimizer(optimizer: Optimizer, inventory: Inventory, tensors: Tensors) -> Header:
     """Each of its parameters is recorded as a place among the file's Values."""
-    values = list(chain(*map(values_in, inventory.layers.values()), *inventory.values.values()))
+    values = list(_values(inventory))
     places = first_places(chain(values, optimizer.parameters))[len(values) :]
     if strangers := int((places >= len(values)).sum()):
         raise ValueError(

@@ -239,3 +239,18 @@ def test_format_1_opens_into_a_model_with_a_layer_that_it_did_not_hold(request):
     model.helper = SimpleNamespace(layer=nn.Layer(1, 1))
     with pytest.warns(UserWarning, match="lacks 2 parameter"):
         nn.load(file, model)
+
+
+def test_attributes_set_on_values_come_back(path):
+    model = nn.MLP(2, [1])
+    model.parameters()[0].m, model.parameters()[2].m, model.parameters()[2].frozen = 0.25, -1.0, True
+    again = through(path, model).parameters()
+    assert [getattr(p, "m", None) for p in again] == [0.25, None, -1.0] and again[2].frozen is True
+    assert sorted(load_file(path)) == ["0.bias", "0.weight"]
+    model.parameters()[0].hook = print
+    with pytest.warns(UserWarning, match="hook is not saved"):
+        nn.save(model, path)
+
+
+def test_an_attribute_behind_a_read_only_property_is_filled(path):
+    assert through(path, Own(curve=np.poly1d([2, 1])), Own(curve=np.poly1d([5, 0]))).curve(3) == 7
