@@ -18,7 +18,7 @@ TORCH_LOSSES = {
 JAX_ACTIVATIONS = {"tanh": jnp.tanh, "relu": jax.nn.relu, "sigmoid": jax.nn.sigmoid}
 JAX_LOSSES = {
     "binary_cross_entropy": lambda z, y: jax.nn.softplus(z[:, 0]) - y * z[:, 0],
-    "cross_entropy": lambda z, y: -(jax.nn.log_softmax(z) * jax.nn.one_hot(y, z.shape[1])).sum(axis=1),
+    "cross_entropy": lambda z, y: -(jax.nn.log_softmax(z) * jax.nn.one_hot(y, z.shape[-1])).sum(axis=-1),
     "hinge": lambda z, y: jax.nn.relu(1 - z[:, 0] * y),
     "squared_error": lambda z, y: 0.5 * (z[:, 0] - y) ** 2,
 }
@@ -88,13 +88,23 @@ def compiled_torch_trainer(job, threads):
 
 def jax_trainer(job, unroll=1):
     """The same, as one compiled scan over all the steps."""
+
+    def losses(weights, x, y):
+        return JAX_LOSSES[job.loss](jax_forward(job.activation, weights, x), y)
+
+    train = jax_descent(job, [w.T for w in job.weights], losses, unroll)
+    return lambda epochs: [w.T for w in train(epochs)]
+
+
+def jax_descent(job, start, loss_of, unroll):
+    """Return the function from a number of epochs to the weights, descending on `loss_of(weights, x, y)`."""
     count = len(job.X) // job.batch
-    X, y = jnp.array(job.X.reshape(count, job.batch, -1)), jnp.array(job.y.reshape(count, job.batch))
-    start = [jnp.array(w.T) for w in job.weights]
+    X, y = (jnp.array(table.reshape(count, job.batch, *table.shape[1:])) for table in (job.X, job.y))
+    start, structure = jax.tree.flatten(jax.tree.map(jnp.array, start))
 
     def run(weights, X, y, epochs):
         def mean_loss(weights, i):
-            return JAX_LOSSES[job.loss](jax_forward(job.activation, weights, X[i]), y[i]).mean()
+            return loss_of(structure.unflatten(weights), X[i], y[i]).mean()
 
         def step(state, t):
             weights, means, squares = state
@@ -114,4 +124,4 @@ def jax_trainer(job, unroll=1):
         return weights, losses
 
     compiled = jax.jit(run, static_argnums=3)
-    return lambda epochs: [np.asarray(w).T for w in compiled(start, X, y, epochs)[0]]
+    return lambda epochs: structure.unflatten(map(np.asarray, compiled(start, X, y, epochs)[0]))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ctypes
 import math
+import os
 import sys
 from collections.abc import Callable
 from typing import Any
@@ -17,21 +18,25 @@ ENTRY = "buthow_main"
 MATHS = "acos", "asin", "atan", "atan2", "cos", "cosh", "erf", "erfc", "expm1", "pow", "sin", "sinh", "tan"
 
 
+def features() -> str:
+    """Return what this processor can do, less the features whose names start with BUTHOW_WITHOUT."""
+    found, without = binding.get_host_cpu_features(), os.environ.get("BUTHOW_WITHOUT")
+    found.update({name: False for name in found if without and name.startswith(without)})
+    return str(found.flatten())
+
+
 def target_name() -> str:
     """Return a text that differs wherever the same sources would give other machine code."""
-    features = binding.get_host_cpu_features().flatten()
-    return repr((binding.get_process_triple(), binding.get_host_cpu_name(), features, llvmlite.__version__))
+    return repr((binding.get_process_triple(), binding.get_host_cpu_name(), features(), llvmlite.__version__))
 
 
 def target_machine() -> Any:
     """Return LLVM's description of this processor."""
     binding.initialize_native_target()
     binding.initialize_native_asmprinter()
-    features = binding.get_host_cpu_features().flatten()
-    if "+avx512f" in features:
-        features += ",-prefer-256-bit"
+    chosen = features() + (",-prefer-256-bit" if "+avx512f" in features() else "")
     target = binding.Target.from_triple(binding.get_process_triple())
-    return target.create_target_machine(binding.get_host_cpu_name(), features, opt=3, jit=True)
+    return target.create_target_machine(binding.get_host_cpu_name(), chosen, opt=3, jit=True)
 
 
 def load(code: bytes) -> Callable[[int], int]:

@@ -4,18 +4,14 @@ from __future__ import annotations
 
 from typing import Any
 
-from llvmlite import binding
 from numba import types
 
+from autograd.compiler.runtime import llvm
 from autograd.compiler.runtime.kernels.loops import FLOATS, INT, INTS, Writer, written
 from autograd.compiler.runtime.machine import VECTOR
 
 #: For each width in vectors, the heights to try. Only AVX-512 has the registers for wide tiles.
-SHAPES = (
-    {4: (4, 1), 2: (4, 1), 1: (8, 4, 2, 1)}
-    if binding.get_host_cpu_features().get("avx512f")
-    else {1: (6, 4, 2, 1)}
-)
+SHAPES = {4: (4, 1), 2: (4, 1), 1: (8, 4, 2, 1)} if "+avx512f" in llvm.features() else {1: (6, 4, 2, 1)}
 
 
 @written(types.void, FLOATS, INTS, types.int64, types.int64, types.boolean)
