@@ -14,12 +14,23 @@ import numpy as np
 from autograd.compiler.layout.costs import block_size, cycles, outer_pays, pays_to_split, pitch_for
 from autograd.compiler.layout.placement import Numbers
 from autograd.compiler.layout.products import Products, SingleProducts
+from autograd.compiler.layout.stretches import Places, Widener
 from autograd.compiler.passes import lookups
 from autograd.compiler.passes.graph import NOTHING, ONE, PER_EXAMPLE, ZERO, Graph, Ids, Mask
 from autograd.compiler.passes.matrices import find_matrices
-from autograd.compiler.passes.steps import LEVEL, OUT, all_edges, backward, forward, steps
+from autograd.compiler.passes.stacks import find_stacks, in_stages
+from autograd.compiler.passes.steps import (
+    LEVEL,
+    LONG_SUM,
+    LONG_SUM_OF_LANES,
+    OUT,
+    all_edges,
+    backward,
+    forward,
+    steps,
+)
 from autograd.compiler.passes.sums import Terms, form_sums
-from autograd.compiler.runtime.machine import MULADD, SPREAD, VECTOR, whole_vectors
+from autograd.compiler.runtime.machine import MULADD, SPREAD, VECTOR, WIDE, whole_vectors
 from autograd.compiler.runtime.program import Floats, Program
 
 
@@ -31,10 +42,16 @@ class LaneProgram(Program):
     """
 
     def __init__(self, graph: Graph, batch: int, trained: Sequence[int] | Ids = ()) -> None:
-        self.graph, size, learns = graph, len(graph.kind), len(trained) > 0
-        self._varies = varies = graph.level >= PER_EXAMPLE
+        learns, terms = len(trained) > 0, form_sums(graph)
         self._single = single = learns and batch == 1
-        self.matrices, terms = find_matrices(graph, form_sums(graph))
+        self._long = LONG_SUM if single else LONG_SUM_OF_LANES
+        graph = in_stages(graph, terms) if single else graph
+        self.matrices, terms = find_matrices(graph, terms)
+        self._blocks: list[Ids] = []
+        if single:
+            graph, terms, self.matrices, self._blocks = find_stacks(graph, terms, self.matrices)
+        self.graph, size = graph, len(graph.kind)
+        self._varies = varies = graph.level >= PER_EXAMPLE
         outer = [
             single or (bool(graph.active[m.weights].any()) and outer_pays(m, min(batch, 64)))
             for m in self.matrices
@@ -44,11 +61,13 @@ class LaneProgram(Program):
 
         # Schedule the elementwise work on node numbers.
         opening = forward(graph, terms, ~varies)
-        ahead = forward(graph, terms, varies, self._mask(m.outputs for m in self.matrices)[:size], single)
+        products_of = self._mask(m.outputs for m in self.matrices)[:size]
+        products_of |= self._mask(self._blocks)[:size] & (graph.level % 2 == 0)
+        ahead = forward(graph, terms, varies, products_of, self._long)
         back, closing, home, accumulates = self._backward(terms, learns)
 
         # Turn those into addresses.
-        has_row, slot, rows, constant_rows = self._assign_rows(np.concatenate([ahead, back]), home)
+        has_row, slot, rows, constant_rows = self._assign_rows(ahead, back, home)
         #: Roughly how many cycles one example takes.
         self.cost = cycles(len(ahead) + len(back), self.matrices, learns)
         #: Whether two threads should take half of each batch.
@@ -61,31 +80,49 @@ class LaneProgram(Program):
         for section, address in (opening, number), (ahead, row), (back, row), (closing, number):
             section[:, OUT:] = address[section[:, OUT:]]
 
-        kind = SingleProducts if single else Products
-        products = kind(numbers, number, row, home, graph.active, scratch, self.lanes)
-        ahead = _merge([products.forward(i, m) for i, m in enumerate(self.matrices)], ahead)
-        passes = [
-            products.backward(i, self.matrices[i], outer[i], adds) for i, adds in enumerate(accumulates)
-        ]
+        most = max([self.lanes, *(whole_vectors(m.lanes) for m in self.matrices)])
+        widen = Widener(
+            scratch + widest * most + VECTOR, row[np.flatnonzero(has_row[:size] & (graph.level == 0))]
+        )
+        if single:
+            ahead, back = widen(ahead), widen(back)
+
+        descriptions = [0]
+        where = numbers, number, row, home, graph.active, scratch, self.lanes, descriptions
+        on_lanes = Products(*where)
+        products = SingleProducts(*where) if single else on_lanes
+        each = [(i, m, on_lanes if m.lanes else products) for i, m in enumerate(self.matrices)]
+        ahead = _merge([kind.forward(i, m) for i, m, kind in each], ahead)
+        passes = [kind.backward(i, m, outer[i], adds) for (i, m, kind), adds in zip(each, accumulates)]
 
         # Shared numbers cross into the lanes by being spread over a row, and their gradients cross back.
         spread = np.flatnonzero(has_row[:size] & ~varies & (graph.level > 0))
         crossing = np.flatnonzero(~varies & graph.active & has_row[home] & (home != NOTHING))
         gathers = products.gathers(0, number[size + crossing], row[home[crossing]], row[ONE])
+        spreading = steps(
+            0,
+            MULADD if single else SPREAD + WIDE * self.lanes,
+            row[spread],
+            number[spread],
+            number[ONE],
+            number[NOTHING],
+        )
+        if single:
+            spreading, gathers = widen(spreading), widen(gathers)
         copies, returns = _copying(numbers, number, graph.active)
         sections = [
-            [opening, steps(0, SPREAD, row[spread], number[spread]), *copies],
+            [opening, spreading, *copies],
             [ahead],
             [_merge(passes, back), gathers],
             products.deferred,
             [*returns, closing],
         ]
-        super().__init__([*map(np.concatenate, sections)], scratch + widest * self.lanes + VECTOR)
+        super().__init__([*map(np.concatenate, sections)], widen.size)
 
-        self.attach("matrices", np.array(products.descriptions, np.int32))
+        self.attach("matrices", np.array(descriptions, np.int32))
         self.attach("lists", lookups.descriptions(graph, np.where(np.tile(varies, 2), row, number)))
         self.attach("results", row[graph.outputs].astype(np.int32))
-        self.attach("offsets", np.zeros(max(widest, self.lanes), np.int64))
+        self.attach("offsets", np.zeros(max(widest, most), np.int64))
         task = self.task
         task.lanes, task.pitch, task.result_count = self.lanes, pitch, len(graph.outputs)
         task.inputs, task.seed = row[graph.inputs[0]], row[size + graph.outputs[0]]
@@ -96,6 +133,8 @@ class LaneProgram(Program):
         constants = np.flatnonzero(has_row[:size] & (graph.level == 0))
         lanes = np.add.outer(row[constants], np.arange(self.lanes))
         self.memory[lanes] = self.memory[number[constants], None]
+        self.memory[row[ONE] :][:most] = 1.0
+        widen.fill(self.memory)
         self.leaf_places, self.trained_places = number[graph.leaf_ids], numbers.trained
 
     def point_at(self, x: Floats, y: Floats) -> None:
@@ -131,33 +170,52 @@ class LaneProgram(Program):
         items = lookups.receivers(graph) & varies
         accumulates = [bool(((writers[inputs] > 1) | items[inputs]).any()) for inputs in fed]
         started = self._mask(inputs for inputs, adds in zip(fed, accumulates) if adds)[:size] | items
-        back, home = backward(graph, edges[in_lanes], started, self._mask([graph.outputs, *fed])[:size])
+        pinned = self._mask(self._blocks)[:size]
+        sources = self._mask([graph.outputs, *fed])[:size] | (pinned & (graph.level % 2 == 1))
+        back, home = backward(graph, edges[in_lanes], started, sources, pinned, self._long)
         back = lookups.with_scatters(graph, back, home, varies)
         return np.concatenate([lookups.clearing(home[started]), back]), closing, home, accumulates
 
-    def _assign_rows(self, elementwise: Ids, home: Ids) -> tuple[Mask, Ids, int, int]:
+    def _assign_rows(self, ahead: Ids, back: Ids, home: Ids) -> tuple[Mask, Ids, int, int]:
         """Return what has a row, its number, how many there are, and how many come first as constants."""
         graph, size = self.graph, len(self.graph.kind)
         used = [
             [ZERO, NOTHING, ONE, size + graph.outputs[0]],
             graph.inputs,
             graph.outputs,
-            elementwise[:, OUT:],
+            ahead[:, OUT:],
+            back[:, OUT:],
+            *self._blocks,
         ]
         for m in self.matrices:
             used += [m.inputs, m.outputs, home[m.outputs], home[m.inputs[graph.active[m.inputs]]]]
         has_row = self._mask(used)
+        constants = np.flatnonzero(has_row[:size] & (graph.level == 0))
+        if self._single:
+            return has_row, *self._side_by_side(has_row, constants, ahead)
 
-        # Constants, inputs, and then level by level, so that one example's layer lies in whole vectors.
+        # Constants, inputs, and then level by level, which is the order of their use.
         last = 2 * PER_EXAMPLE
         rank = np.append(np.where(self._varies | (graph.level == 0), graph.level, last), np.full(size, last))
         owners = np.flatnonzero(has_row)
-        owners = owners[np.argsort(rank[owners], kind="stable")]
-        constants = int((rank[owners] == 0).sum())
-        gap = whole_vectors(constants) - constants if self._single else 0
         slot = np.zeros(2 * size, np.int64)
-        slot[owners] = np.arange(len(owners)) + gap * (rank[owners] > 0)
-        return has_row, slot, len(owners) + gap, constants + gap
+        slot[owners[np.argsort(rank[owners], kind="stable")]] = np.arange(len(owners))
+        return has_row, slot, len(owners), len(constants)
+
+    def _side_by_side(self, has_row: Mask, constants: Ids, ahead: Ids) -> tuple[Ids, int, int]:
+        """Place one example's numbers so that they fill vectors. Their gradients follow in the same order."""
+        graph, size = self.graph, len(self.graph.kind)
+        laid, most = Places(size), max([1, *(block.shape[1] for block in self._blocks)])
+        laid.address[[ZERO, ONE]], laid.size = (0, most), 2 * most  # A stack needs a whole row of each.
+        laid.give(constants)
+        laid.size = first = whole_vectors(laid.size)
+        alone = [nodes for m in self.matrices for nodes in (m.inputs, m.outputs)]
+        for nodes in graph.inputs, *map(np.ravel, self._blocks), *alone:
+            laid.give(nodes)
+        laid.follow(ahead, graph.level)
+        laid.give(np.flatnonzero(has_row[:size] | has_row[size:]))
+        half = whole_vectors(laid.size)
+        return np.concatenate([laid.address, half + laid.address]), 2 * half, first
 
 
 def _copying(numbers: Numbers, number: Ids, active: Mask) -> tuple[list[Ids], list[Ids]]:

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from autograd import ops
 from autograd.compiler.layout.scalar import ScalarProgram
-from autograd.compiler.passes.graph import MINUS_ONE, NOTHING, ONE
+from autograd.compiler.passes.graph import MINUS_ONE, NOTHING, ONE, ZERO
+from autograd.compiler.passes.steps import OUT, runs
 from autograd.compiler.runtime.machine import GATE, KERNEL_OPS, MULADD, OUTPUT, PICK, SCATTER
 
 #: A program of more steps than this shows only the first three of each run, and only this many lines.
@@ -20,12 +21,13 @@ class Listing:
 
     def __init__(self, program: ScalarProgram, variables: int) -> None:
         self._program, self._variables = program, variables
-        self.traced, self.steps, self.runs = program.graph.traced, len(program.table), len(program.code)
+        self._runs = runs(program.steps)
+        self.traced, self.steps, self.runs = program.graph.traced, len(program.steps), len(self._runs)
 
     def __repr__(self) -> str:
         lines = []
-        for instruction, first, count in self._program.code[:_SHOWN].tolist():
-            rows = self._program.table[first : first + count][: None if self.steps <= _SHOWN else 3]
+        for instruction, first, count in self._runs[:_SHOWN].tolist():
+            rows = self._program.steps[first : first + count, OUT:][: None if self.steps <= _SHOWN else 3]
             lines += [self._step(instruction, *row) for row in rows.tolist()]
             if len(rows) < count:
                 lines.append(f"    … and {count - len(rows):,} more of this kind")
@@ -67,5 +69,9 @@ class Listing:
         if row[3] == row[0]:
             text = f"{out} {sign}= {term}"
         else:
-            text = f"{out} = {sign.strip('+')}{term}" if row[3] == NOTHING else f"{out} = {c} {sign} {term}"
+            text = (
+                f"{out} = {sign.strip('+')}{term}"
+                if row[3] in (ZERO, NOTHING)
+                else f"{out} = {c} {sign} {term}"
+            )
         return f"{text}    (blocked where {b} is 0)" if instruction == GATE else text

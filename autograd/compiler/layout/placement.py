@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from itertools import compress
+
 import numpy as np
 
 from autograd.compiler.passes.graph import PER_EXAMPLE, Graph, Ids, Mask
@@ -30,7 +32,8 @@ class Numbers:
         ]
         is_trained = np.zeros(len(graph.kind), bool)
         is_trained[trained[trained >= 0]] = True
-        sized = list(zip(matrices, self.strides))
+        shared = [graph.level[m.weights[0, 0]] < PER_EXAMPLE for m in matrices]
+        sized = list(compress(zip(matrices, self.strides), shared))
 
         # A product w·x that several sums share is one operand, but is in each of their matrices.
         uses = np.bincount(np.concatenate([graph.operands, graph.outputs]), minlength=len(graph.kind))
@@ -38,7 +41,9 @@ class Numbers:
             np.concatenate([[0], *(m.weights.ravel() for m in matrices)]), minlength=len(uses)
         )
         used_once = is_trained & (uses == 1) & (cells == 1)
-        self._give_homes([pair for pair, is_padded in zip(sized, padded) if is_padded], used_once)
+        for matrix in matrices:
+            used_once[matrix.weights] &= not matrix.lanes
+        self._give_homes(list(compress(sized, compress(padded, shared))), used_once)
         self.exclusive = self.size
 
         self._give_homes(sized, is_trained)
@@ -53,8 +58,8 @@ class Numbers:
                 self.copies.append((self._block(matrix, stride).ravel(), matrix.weights.ravel()))
         rest = np.flatnonzero((graph.level < PER_EXAMPLE) & (self.address < 0))
         self.address[rest] = self._take(len(rest))
-        #: The address of each weight of each matrix.
-        self.blocks = [self._blocks[_key(matrix, stride)] for matrix, stride in sized]
+        #: The address of each weight of each matrix, or None if they vary.
+        self.blocks = [self._blocks.get(_key(*pair)) for pair in zip(matrices, self.strides)]
 
     def _give_homes(self, sized: list[tuple[Matrix, int]], allowed: Mask) -> None:
         """Give a block to each matrix whose weights are all allowed, different and still without a home."""

@@ -9,8 +9,8 @@ import numpy as np
 from autograd.compiler.layout.placement import Numbers
 from autograd.compiler.passes.graph import NOTHING, ONE, ZERO, Ids, Mask
 from autograd.compiler.passes.matrices import Matrix
-from autograd.compiler.passes.steps import OUT, steps
-from autograd.compiler.runtime.machine import BACK, GATHER, MULADD, OUTER, PRODUCT
+from autograd.compiler.passes.steps import INSTRUCTION, OUT, steps
+from autograd.compiler.runtime.machine import BACK, GATHER, MULADD, OUTER, PRODUCT, WIDE
 
 
 class Products:
@@ -21,12 +21,20 @@ class Products:
     """
 
     def __init__(
-        self, numbers: Numbers, number: Ids, row: Ids, home: Ids, active: Mask, scratch: int, lanes: int
+        self,
+        numbers: Numbers,
+        number: Ids,
+        row: Ids,
+        home: Ids,
+        active: Mask,
+        scratch: int,
+        lanes: int,
+        descriptions: list[int],
     ) -> None:
         self.numbers, self.number, self.row, self.home, self.active = numbers, number, row, home, active
         self.scratch, self.lanes = scratch, lanes
         self.deferred = [steps(0, 0, [])]
-        self.descriptions = [0]
+        self.descriptions = descriptions
 
     def _describe(self, *parts: Any) -> list[int]:
         place = len(self.descriptions)
@@ -41,14 +49,20 @@ class Products:
         """Return the steps that add Σ a·b over the examples to the numbers `out`."""
         return steps(level, GATHER, out, a, b)
 
+    def _weights(self, i: int, matrix: Matrix) -> tuple[Ids, Ids]:
+        """Return the addresses of the weights and of their gradients. A stack's may be in the rows."""
+        if (block := self.numbers.blocks[i]) is not None:
+            return block, block + self.numbers.size
+        return self.row[matrix.weights], self.row[self.home[matrix.weights]]
+
     def forward(self, i: int, matrix: Matrix) -> Ids:
         outputs, inputs, biases = (
             self.row[matrix.outputs],
             self.row[matrix.inputs],
             self.number[matrix.biases],
         )
-        at = self._describe_product(outputs, self.numbers.blocks[i][:, 0], biases, 1, inputs)
-        return steps(matrix.level, PRODUCT, at, len(inputs), c=False)
+        at = self._describe_product(outputs, self._weights(i, matrix)[0][:, 0], biases, 1, inputs)
+        return steps(matrix.level, PRODUCT + WIDE * matrix.lanes, at, len(inputs), c=False)
 
     def backward(self, i: int, matrix: Matrix, outer: bool, adds: bool) -> Ids:
         """Return the steps for the three gradients: by the biases, the weights and the inputs."""
@@ -58,22 +72,24 @@ class Products:
             parts.append(self._by_weights(i, matrix, upstream, outer))
         if self.active[matrix.inputs].any():
             parts.append(self._by_inputs(i, matrix, upstream, adds))
-        return np.concatenate(parts)
+        rows = np.concatenate(parts)
+        rows[:, INSTRUCTION] += WIDE * matrix.lanes
+        return rows
 
     def _by_weights(self, i: int, matrix: Matrix, upstream: Ids, outer: bool) -> Ids:
-        gradients, inputs = self.numbers.blocks[i] + self.numbers.size, self.row[matrix.inputs]
+        gradients, inputs = self._weights(i, matrix)[1], self.row[matrix.inputs]
         if not outer:
             j, k = np.nonzero(self.active[matrix.weights])
             return self.gathers(-matrix.level, gradients[j, k], upstream[j], inputs[k])
         columns = self.numbers.strides[i]
-        turned = self.scratch + columns * np.arange(self.lanes)
+        turned = self.scratch + columns * np.arange(matrix.lanes or self.lanes)
         at = self._describe_product(gradients[:, 0], upstream, self.number[ZERO], 1, turned)
         padded = self._describe(inputs, np.full(columns - len(inputs), self.row[ZERO]))
-        return steps(-matrix.level, OUTER, at, padded, columns)
+        return steps(-matrix.level, OUTER, at, padded, columns, self.numbers.blocks[i] is not None)
 
     def _by_inputs(self, i: int, matrix: Matrix, upstream: Ids, adds: bool) -> Ids:
         fed = self.active[matrix.inputs]
-        out, columns = self.row[self.home[matrix.inputs[fed]]], self.numbers.blocks[i][0, fed]
+        out, columns = self.row[self.home[matrix.inputs[fed]]], self._weights(i, matrix)[0][0, fed]
         at = self._describe_product(out, columns, self.number[ZERO], self.numbers.strides[i], upstream)
         return steps(-matrix.level, PRODUCT, at, len(upstream), c=adds)
 
@@ -85,7 +101,7 @@ class SingleProducts(Products):
         return steps(level, MULADD, out, a, b, out)
 
     def _step(self, level: int, instruction: int, i: int, matrix: Matrix, adds: bool = False) -> Ids:
-        row, home, block = self.row, self.home, self.numbers.blocks[i]
+        row, home, block = self.row, self.home, self._weights(i, matrix)[0]
         unwanted = self.scratch + self.numbers.strides[i]  # just past the row that the kernel works in
         inputs, stride = row[matrix.inputs], self.numbers.strides[i]
         at = self._describe(
@@ -103,7 +119,7 @@ class SingleProducts(Products):
 
     def _by_weights(self, i: int, matrix: Matrix, upstream: Ids, outer: bool) -> Ids:
         step = self._step(-matrix.level, OUTER, i, matrix)
-        if self.numbers.blocks[i][0, 0] >= self.numbers.exclusive:
+        if self._weights(i, matrix)[0][0, 0] >= self.numbers.exclusive:
             return step
         self.deferred.append(step)
         return step[:0]

@@ -1,13 +1,14 @@
-"""The program for a function of one point, which `jit` runs. A node's address is its number."""
+"""The program for a function of one point, which `jit` runs. A given node's address is its number."""
 
 from __future__ import annotations
 
 import numpy as np
 
+from autograd.compiler.layout.stretches import Places, Widener
 from autograd.compiler.passes import lookups, steps
-from autograd.compiler.passes.graph import CONSTANT, NOTHING, ZERO, Graph, Ids
+from autograd.compiler.passes.graph import CONSTANT, GIVEN, NOTHING, ZERO, Graph, Ids
 from autograd.compiler.passes.sums import form_sums
-from autograd.compiler.runtime.machine import OUTPUT, RUN
+from autograd.compiler.runtime.machine import OUTPUT, RUN, whole_vectors
 from autograd.compiler.runtime.program import Program
 
 
@@ -37,14 +38,32 @@ class ScalarProgram(Program):
         plus = np.where(np.arange(len(results)) < len(graph.outputs), NOTHING, ZERO)
         parts.append(steps.steps(0, OUTPUT, places[copied], results[copied], c=plus[copied]))
 
-        super().__init__([np.concatenate(parts)], 2 * size + len(results))
+        #: The steps on node numbers, for a listing.
+        self.graph, self.steps = graph, np.concatenate(parts).astype(np.int32)
+
+        laid = Places(size)
+        given = np.flatnonzero(graph.kind == GIVEN)
+        laid.address[given], laid.size = given, int(given.max(initial=4)) + 1
+        laid.follow(parts[0], graph.level)
+        used = np.zeros(2 * size + len(results), bool)
+        used[self.steps[:, steps.OUT :]] = used[[*graph.constants, graph.outputs[0]]] = True
+        laid.give(np.flatnonzero(used[:size] | used[size : 2 * size]))
+        half = whole_vectors(laid.size)
+        address = np.concatenate([laid.address, half + laid.address, 2 * half + np.arange(len(results))])
+        rows = np.concatenate(parts)
+        rows[:, steps.OUT :] = address[rows[:, steps.OUT :]]
+        widen = Widener(2 * half + len(results), address[list(graph.constants)])
+        rows = widen(rows)
+
+        super().__init__([rows], widen.size)
         self.task.job = RUN
-        self.attach("lists", lookups.descriptions(graph, np.arange(2 * size)))
+        self.attach("lists", lookups.descriptions(graph, address))
         self.attach("offsets", np.zeros(1, np.int64))
-        self.set_constants(graph, np.arange(size))
+        self.set_constants(graph, address)
+        widen.fill(self.memory)
         self.inputs = self.memory[4 : 4 + len(graph.inputs)]
-        self.results = self.memory[2 * size :]
-        self.results[is_constant] = self.memory[results[is_constant]] + self.memory[plus[is_constant]]
+        self.results = self.memory[2 * half :][: len(results)]
+        numbers = self.memory[address]
+        self.results[is_constant] = numbers[results[is_constant]] + numbers[plus[is_constant]]
         if len(variables):
-            self.memory[size + graph.outputs[0]] = 1.0
-        self.graph = graph
+            self.memory[address[size + graph.outputs[0]]] = 1.0

@@ -18,14 +18,17 @@ class Matrix(NamedTuple):
     inputs: Ids
     biases: Ids
     level: int
+    lanes: int = 0  # if it is one of stacks.py's, how many vectors it multiplies
 
 
 def find_matrices(graph: Graph, terms: Terms) -> tuple[list[Matrix], Terms]:
     """Return the matrix products, and the terms that are left to add to them or to compute alone."""
     varies = graph.level >= PER_EXAMPLE
     node = terms.node
-    weight, input = np.where(varies[terms.a], (terms.b, terms.a), (terms.a, terms.b))
-    weighted = varies[input] & ~varies[weight] & (weight != ONE) & (weight != MINUS_ONE)
+    weight, input = np.where(varies[terms.a] | (terms.a == ZERO), (terms.b, terms.a), (terms.a, terms.b))
+    # An input may be 0, as padding or a first state is, and the weights are still the same matrix.
+    weighted = (varies[input] | (varies[node] & (input == ZERO))) & ~varies[weight]
+    weighted &= (weight != ONE) & (weight != MINUS_ONE)
     # Beside real weights, a term with a constant factor is an extra, such as a scaled shortcut.
     fixed = graph.kind[weight] == CONSTANT
     learnt = np.bincount(node[weighted & ~fixed], minlength=len(varies))

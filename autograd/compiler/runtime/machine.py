@@ -58,9 +58,9 @@ FUSED_CHAIN = {op: instruction for instruction, op in enumerate(FUSED, GATE + 1)
 
 # Every instruction before these is elementwise. For those on matrices, `out` points into `matrices`.
 (
-    SUM,  # scalar: out = c + Σ a·b over the whole run
+    SUM,  # out = c + Σ a·b over the whole run
     OUTPUT,  # scalar: out = a + c, noting a NaN
-    SPREAD,  # scalar: fill the row `out` with the number a
+    SPREAD,  # lanes: fill the row `out` with the number a
     GATHER,  # lanes: the number `out` += Σ a·b over the lanes
     PICK,  # out = item number a of the list that b points to
     SCATTER,  # that item's gradient += out
@@ -68,6 +68,9 @@ FUSED_CHAIN = {op: instruction for instruction, op in enumerate(FUSED, GATE + 1)
     OUTER,  # the gradient of such a matrix
     BACK,  # scalar: the gradient of its inputs. On lanes that is one more PRODUCT.
 ) = range(GATE + 1 + len(FUSED), GATE + 10 + len(FUSED))
+
+#: In a scalar section, an instruction plus n·WIDE works on n lanes.
+WIDE = 256
 
 RUN, EVALUATE, GRADIENT, TRAIN, SERVE = range(5)
 FINE, NOT_FINITE, UNEMPLOYED = range(3)

@@ -6,11 +6,18 @@ from typing import Any
 
 from autograd.compiler.runtime import machine
 from autograd.compiler.runtime.kernels.lookups import look_up
-from autograd.compiler.runtime.kernels.loops import floats, ints, kernel, longs
+from autograd.compiler.runtime.kernels.loops import floats, further, ints, kernel, longs
 from autograd.compiler.runtime.kernels.one_example import on_one_example
 from autograd.compiler.runtime.kernels.tiles import multiply
-from autograd.compiler.runtime.kernels.vectors import gather, on_lanes, on_numbers, transpose_square
-from autograd.compiler.runtime.machine import VECTOR, whole_vectors
+from autograd.compiler.runtime.kernels.vectors import (
+    gather,
+    on_lanes,
+    on_numbers,
+    spread,
+    sum_lanes,
+    transpose_square,
+)
+from autograd.compiler.runtime.machine import VECTOR, WIDE, whole_vectors
 
 kernel(whole_vectors)
 
@@ -29,17 +36,14 @@ def run_numbers(task: Any, first: int, last: int) -> int:
             for i in range(count):
                 total += memory[rows[4 * i + 1]] * memory[rows[4 * i + 2]]
             memory[rows[0]] = total
+        elif instruction >= WIDE:
+            run_on_lanes(task, instruction & (WIDE - 1), rows, count, instruction // WIDE)
         elif instruction == machine.OUTPUT:
             for i in range(count):
                 memory[rows[4 * i]] = number = memory[rows[4 * i + 1]] + memory[rows[4 * i + 3]]
                 status |= machine.NOT_FINITE * (number != number)
         elif instruction in (machine.PICK, machine.SCATTER):
             look_up(task, instruction, rows, count, 1)
-        elif instruction == machine.SPREAD:
-            for i in range(count):
-                out, number = floats(task.memory, rows[4 * i]), memory[rows[4 * i + 1]]
-                for lane in range(task.lanes):
-                    out[lane] = number
         else:
             for i in range(count):
                 on_one_example(task, instruction, rows[4 * i], rows[4 * i + 3] != 0)
@@ -63,7 +67,7 @@ def transpose(task: Any, source: int, count: int, width: int, target: int, strid
 
 @kernel
 def run_matrix(task: Any, instruction: int, row: Any, examples: int) -> None:
-    """Run PRODUCT, whose row is (place, depth, unused, adds), or OUTER: (place, inputs, columns, unused)."""
+    """Run PRODUCT, whose row is (place, depth, unused, adds), or OUTER: (place, inputs, columns, adds)."""
     described, depth, width, adds = ints(task.matrices, row[0]), row[1], whole_vectors(examples), row[3] != 0
     if instruction == machine.OUTER:
         # With the inputs turned to one row for each example, this too is a matrix product.
@@ -72,8 +76,26 @@ def run_matrix(task: Any, instruction: int, row: Any, examples: int) -> None:
             offsets[j] = inputs[j]
         transpose(task, task.memory, columns, width, task.scratch, columns)
         depth, width = examples, columns
-        adds = not (task.fresh and described[2] < task.gradient + task.exclusive)
+        adds = adds and not (task.fresh and described[2] < task.gradient + task.exclusive)
     multiply(floats(task.memory, 0), described, depth, width, adds)
+
+
+@kernel
+def run_on_lanes(task: Any, instruction: int, rows: Any, count: int, examples: int) -> None:
+    memory, width = floats(task.memory, 0), whole_vectors(examples)
+    if instruction < machine.SUM:
+        on_lanes(instruction, memory, rows, count, width)
+    elif instruction == machine.SUM:
+        sum_lanes(memory, rows, count, width)
+    elif instruction == machine.GATHER:
+        gather(memory, rows, count, width)
+    elif instruction in (machine.PICK, machine.SCATTER):
+        look_up(task, instruction, rows, count, width)
+    elif instruction == machine.SPREAD:
+        spread(memory, rows, count, width)
+    else:
+        for i in range(count):
+            run_matrix(task, instruction, further(rows, 4 * i), examples)
 
 
 @kernel
@@ -82,18 +104,11 @@ def run_lanes(task: Any, first: int, last: int, examples: int) -> None:
     if task.lanes == 1:
         run_numbers(task, first, last)
         return
-    memory, code, width = floats(task.memory, 0), ints(task.code, 0), whole_vectors(examples)
+    code = ints(task.code, 0)
     for run in range(first, last):
-        instruction, start, count = code[3 * run], 4 * code[3 * run + 1], code[3 * run + 2]
-        if instruction < machine.SUM:
-            on_lanes(instruction, memory, ints(task.table, start), count, width)
-        elif instruction in (machine.PICK, machine.SCATTER):
-            look_up(task, instruction, ints(task.table, start), count, width)
-        elif instruction == machine.GATHER:
-            gather(memory, ints(task.table, start), count, width)
-        else:
-            for i in range(count):
-                run_matrix(task, instruction, ints(task.table, start + 4 * i), examples)
+        run_on_lanes(
+            task, code[3 * run], ints(task.table, 4 * code[3 * run + 1]), code[3 * run + 2], examples
+        )
 
 
 @kernel

@@ -172,3 +172,4 @@ def pointer_to(kind: Any) -> Any:
 
 
 floats, ints, longs = map(pointer_to, (FLOATS, INTS, LONGS))
+further = written(INTS, INTS, types.int64)(Writer.at)

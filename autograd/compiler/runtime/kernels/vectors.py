@@ -53,6 +53,32 @@ def on_lanes(w: Writer, instruction: Any, memory: Any, rows: Any, count: Any, wi
     _each_row(w, instruction, memory, rows, count, body)
 
 
+@written(types.void, FLOATS, INTS, types.int64, types.int64)
+def sum_lanes(w: Writer, memory: Any, rows: Any, count: Any, width: Any) -> None:
+    """Run SUM. It rounds as a chain of MULADDs does."""
+    b, done = w.b, w.variable(INT(0))
+    for vectors in 4, 2, 1:
+        with w.loop(width, vectors * VECTOR, done) as lane:
+            starts = [w.at(memory, lane, v * VECTOR) for v in range(vectors)]
+            sums = [w.variable(w.load(w.at(start, w.index(rows, 3)))) for start in starts]
+            with w.loop(b.mul(count, INT(4)), 4) as row:
+                p, q = w.index(rows, row, 1), w.index(rows, row, 2)
+                for sum, start in zip(sums, starts):
+                    b.store(b.fadd(b.load(sum), b.fmul(w.load(w.at(start, p)), w.load(w.at(start, q)))), sum)
+            for sum, start in zip(sums, starts):
+                w.store(b.load(sum), w.at(start, w.index(rows, 0)))
+
+
+@written(types.void, FLOATS, INTS, types.int64, types.int64)
+def spread(w: Writer, memory: Any, rows: Any, count: Any, width: Any) -> None:
+    """Run SPREAD."""
+    with w.loop(w.b.mul(count, INT(4)), 4) as row:
+        out, number = (w.at(memory, w.index(rows, row, column)) for column in range(2))
+        vector = w.spread(w.b.load(number))
+        with w.loop(width, VECTOR) as lane:
+            w.store(vector, w.at(out, lane))
+
+
 def _swapped(w: Writer, a: Any, b: Any, size: int) -> tuple[Any, Any]:
     """Return two vectors with their off-diagonal squares of this size swapped."""
     upper = [lane - size + VECTOR if lane & size else lane for lane in range(VECTOR)]

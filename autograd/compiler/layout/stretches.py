@@ -1,0 +1,93 @@
+"""Filling vectors when there is no batch: like steps on neighbouring numbers become one step on lanes."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from autograd.compiler.passes.graph import Ids
+from autograd.compiler.passes.steps import INSTRUCTION, LEVEL, OUT, A, B, C, steps
+from autograd.compiler.runtime.machine import SPREAD, SUM, VECTOR, WIDE, whole_vectors
+
+#: The most lanes in one such step.
+WIDEST = 128
+
+
+def _groups(rows: Ids) -> Ids:
+    """Number the groups of steps that are alike. Within one, no step waits for another."""
+    return np.cumsum(np.diff(rows[:, :OUT], axis=0, prepend=rows[:1, :OUT]).any(axis=1))
+
+
+class Places:
+    """Gives out addresses, each to the first who asks. A node with none has −1."""
+
+    def __init__(self, nodes: int) -> None:
+        self.address, self.size = np.full(nodes, -1), 0
+
+    def give(self, nodes: Ids) -> None:
+        """Put those that have no address yet side by side."""
+        if len(new := nodes[self.address[nodes] < 0]):
+            new = new[np.sort(np.unique(new, return_index=True)[1])]
+            start = whole_vectors(self.size) if len(new) >= VECTOR else self.size
+            self.size = start + len(new)
+            self.address[new] = np.arange(start, self.size)
+
+    def follow(self, rows: Ids, level: Ids) -> None:
+        """Working back from the last of these steps, put the operands of each group in its results' order."""
+        group = _groups(rows)
+        counts = np.bincount(group)
+        chosen = (counts[group] >= 2 * VECTOR) & (rows[:, INSTRUCTION] != SUM)
+        rows, group = rows[chosen], group[chosen]
+        # Steps that play the same part in a formula have operands of the same levels.
+        order = np.lexsort((*level[rows[:, A:]].T, group))
+        for alike in reversed(np.split(rows[order], np.flatnonzero(np.diff(group)) + 1)):
+            self.give(alike[:, OUT])
+            for operands in alike[np.argsort(self.address[alike[:, OUT]]), A:].T:
+                self.give(operands)
+
+
+class Widener:
+    """Turns each stretch of steps whose addresses count up by one, or stay put, into steps on lanes.
+
+    An operand that stays put is spread over a row past `size`, which grows. A constant's is filled once.
+    """
+
+    def __init__(self, size: int, constants: Ids) -> None:
+        self.size, self._constants = whole_vectors(size), set(constants.tolist())
+        self._rows: dict[int, int] = {}
+
+    def fill(self, memory: np.typing.NDArray[np.float64]) -> None:
+        for address, row in self._rows.items():
+            memory[row : row + WIDEST] = memory[address]
+
+    def __call__(self, rows: Ids) -> Ids:
+        group = _groups(rows)
+        rows = rows[np.lexsort((rows[:, OUT], group))]
+        moves = np.diff(rows[:, OUT:], axis=0)
+        joined = (moves[:, 0] == 1) & (moves >> 1 == 0).all(axis=1) & (np.diff(group) == 0)
+        joined &= rows[1:, INSTRUCTION] < SUM
+        joined[1:] &= ~joined[:-1] | (moves[1:] == moves[:-1]).all(axis=1)
+        starts = np.flatnonzero(np.append(True, ~joined))
+        lengths = np.diff(starts, append=len(rows)) & -VECTOR
+
+        wide, origins, left = [], [], np.ones(len(rows), bool)
+        for start, length in zip(starts[lengths > 0].tolist(), lengths[lengths > 0].tolist()):
+            still = [column for column in (A, B, C) if not moves[start, column - OUT]]
+            left[start : start + length] = False
+            for first in range(start, start + length, WIDEST):
+                row, width = rows[first].tolist(), WIDE * min(WIDEST, start + length - first)
+                for column in still:
+                    number, row[column] = row[column], self._row_for(row[column])
+                    if first == start and number not in self._constants:
+                        wide.append([row[LEVEL], 0, SPREAD + width, row[column], number, number, number])
+                        origins.append(2 * group[start])
+                row[INSTRUCTION] += width
+                wide.append(row)
+                origins.append(2 * group[start] + 1)
+        # In each group, the spreading comes first, then the wide steps, and then the rest.
+        rows = np.concatenate([np.array(wide or steps(0, 0, [])), rows[left]])
+        return rows[np.argsort(np.concatenate([origins, 2 * group[left] + 1]), kind="stable")]
+
+    def _row_for(self, address: int) -> int:
+        if address not in self._rows:
+            self._rows[address], self.size = self.size, self.size + WIDEST + VECTOR
+        return self._rows[address]
