@@ -111,6 +111,12 @@ class Inventory:
         kept = {path: list(compress(row, [*islice(flags, len(row))])) for path, row in self.values.items()}
         self.values = {path: row for path, row in kept.items() if row}
 
+    def without(self, names: Iterable[str]) -> Inventory:
+        """Leave out these attributes of the root, with their items."""
+        gone = set(names)
+        self.held = {path: held for path, held in self.held.items() if path.partition("[")[0] not in gone}
+        return self
+
     def is_routine(self, path: str) -> bool:
         """Say whether this is the root, or is implied by the layers' paths and descriptions."""
         item, _, parent, key = self.held[path]

@@ -25,7 +25,7 @@ from nn.storage.inventory import Inventory, first_places
 from nn.storage.layer_tensors import build, numbers_for, values_in
 from nn.storage.records import Restoration
 from nn.storage.tensor_file import Header, Tensors, floats, read
-from nn.storage.value_attributes import plan_attributes
+from nn.storage.value_attributes import plan_attributes, plan_tables
 
 Changes = list[Callable[[], object]]
 
@@ -88,7 +88,9 @@ def _plan(
             f"its optimiser trains {len(trained):,} of the model's parameters, and the one given trains "
             "others. Make it as before, from the model that is passed as `into`"
         )
-    state = Restoration(Inventory(optimizer), saved["records"], tensors, "optimiser")
+    tables = saved.get("tables", {})
+    changes += plan_tables(tables, optimizer, trained)
+    state = Restoration(Inventory(optimizer).without(tables), saved["records"], tensors, "optimiser")
     # Its memory is in the order of its parameters, so they take the order that they had.
     changes += [partial(setattr, optimizer, "parameters", trained), state.apply]
     return changes, rest.doubts + state.doubts

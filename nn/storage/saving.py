@@ -24,7 +24,7 @@ from nn.storage.layer_tensors import describe, values_in
 from nn.storage.plain_data import NotPlainError, encode
 from nn.storage.records import records_of
 from nn.storage.tensor_file import Header, Tensors, check_count, to_bytes
-from nn.storage.value_attributes import attributes_of
+from nn.storage.value_attributes import attributes_of, tables_of
 from nn.strays import ADVICE, stray_places
 
 
@@ -128,7 +128,9 @@ def _optimizer(optimizer: Optimizer, inventory: Inventory, tensors: Tensors) -> 
             "optimiser from model.parameters(), and keep every Value that it trains in the model"
         )
     tensors["optimizer:parameters"] = places.astype(np.int64)
+    tables = tables_of(optimizer)
     return {
         "kind": type(optimizer).__name__,
-        "records": records_of(Inventory(optimizer), tensors, "optimizer:"),
+        "records": records_of(Inventory(optimizer).without(tables), tensors, "optimizer:"),
+        **({"tables": tables} if tables else {}),
     }

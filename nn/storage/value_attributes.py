@@ -1,14 +1,16 @@
-"""What a user has set on the Values themselves, such as `p.m` in an optimiser written by hand."""
+"""What a user keeps for each Value: on it, as in `p.m`, or in an optimiser's dict, as in `self.m[p]`."""
 
 from __future__ import annotations
 
 import warnings
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
 from autograd import Value
+from nn.optim import Optimizer
 from nn.storage.plain_data import NotPlainError, decode, encode
 from nn.storage.tensor_file import Header
 
@@ -39,3 +41,26 @@ def plan_attributes(saved: Header, values: Sequence[Value]) -> list[Callable[[],
         for name, items in saved.items()
         for place, item in decode(items, {}).items()
     ]
+
+
+def tables_of(optimizer: Optimizer) -> Header:
+    """Return the dicts whose keys are its parameters, or their ids, with a parameter's place for each key."""
+    saved: Header = {}
+    for name, table in vars(optimizer).items():
+        if isinstance(table, dict) and table:
+            by_id = type(next(iter(table))) is int
+            places = {id(p) if by_id else p: k for k, p in enumerate(optimizer.parameters)}
+            with suppress(KeyError, NotPlainError):  # It is left to the records, as any other dict is.
+                saved[name] = {"by_id": by_id, "data": encode({places[key]: x for key, x in table.items()})}
+    return saved
+
+
+def plan_tables(saved: Header, optimizer: Optimizer, trained: Sequence[Value]) -> list[Callable[[], object]]:
+    """Return the changes that fill those dicts again. Each keeps its type, as a defaultdict must."""
+    changes: list[Callable[[], object]] = []
+    for name, record in saved.items():
+        keys = list(map(id, trained)) if record["by_id"] else trained
+        items = {keys[k]: item for k, item in decode(record["data"], {}).items()}
+        table = held if isinstance(held := vars(optimizer).get(name), dict) else {}
+        changes += [table.clear, partial(table.update, items), partial(setattr, optimizer, name, table)]
+    return changes

@@ -254,3 +254,28 @@ def test_attributes_set_on_values_come_back(path):
 
 def test_an_attribute_behind_a_read_only_property_is_filled(path):
     assert through(path, Own(curve=np.poly1d([2, 1])), Own(curve=np.poly1d([5, 0]))).curve(3) == 7
+
+
+@pytest.mark.filterwarnings("ignore:Running eagerly")
+@pytest.mark.parametrize("key", [id, lambda p: p])
+def test_an_optimisers_dict_by_parameter_carries_on(path, key):
+    class Adagrad(nn.SGD):
+        def __init__(self, parameters):
+            super().__init__(parameters, lr=0.1)
+            self.squares = collections.defaultdict(lambda: 1e-8)
+
+        def step(self):
+            for p in self.parameters:
+                self.squares[key(p)] += p.grad**2
+                p.data -= self.lr * p.grad / self.squares[key(p)] ** 0.5
+
+    first, later = Own(), Own(1)
+    paused, resumed = Adagrad(first.parameters()), Adagrad(later.parameters())
+    nn.fit(first, X, Y, optimizer=paused, epochs=3, progress=False)
+    nn.save(first, path, paused)
+    nn.load(path, later, resumed)
+    losses = [
+        nn.fit(m, X, Y, optimizer=o, epochs=3, progress=False).loss
+        for m, o in [(first, paused), (later, resumed)]
+    ]
+    assert losses[0] == losses[1]
