@@ -26,7 +26,7 @@ CAUSES = {
         "The gradient does not reach the leaves",
         "Most likely the nodes are visited in the wrong direction, so each passes on its gradient while "
         "that is still 0. Walk the topological order in reverse, from the root. If you do, check that the "
-        "sort follows each node's own inputs, that every node records them, and  that its rule is stored "
+        "sort follows each node's own inputs, that every node records them, and that its rule is stored "
         "and then called.",
     ),
     "order": (
@@ -150,6 +150,11 @@ CAUSES = {
     "reversed": (
         "A reflected operator has its operands the wrong way round",
         "In a reflected operator self is the right operand: __rtruediv__(self, other) means other / self.",
+    ),
+    "in_place": (
+        "A node is changed in place",
+        "loss += x must give a new node that records both inputs, as loss + x does. Delete the method, and "
+        "Python uses the plain operator.",
     ),
     "gradient": (
         "A gradient is wrong in a larger graph",

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator, Sequence
 from types import CodeType
 
 from autograd.checks.review.findings import Finding
-from autograd.checks.review.op_forms import Form
+from autograd.checks.review.op_forms import OPERATORS, Form
 from autograd.checks.review.timed_calls import contained, place_of
 from autograd.checks.review.trials import Bench, Trial, same
 from autograd.support.foreign_nodes import attributes
@@ -56,9 +56,14 @@ class OpCheck:
         return outcome.refused or outcome.error.startswith("TypeError: unsupported operand type(s) for **")
 
     @property
+    def right_values(self) -> bool:
+        """Whether it ran at every point, and gave the right number there."""
+        return all(trial.right_value for trial in self.trials)
+
+    @property
     def habits(self) -> list[str]:
         """The slips in the chain rule that would give these very gradients, at every point."""
-        if not all(trial.right_value for trial in self.trials):
+        if not self.right_values:
             return []
         edges = [
             (x, local, t.expected[0]) for t in self.trials for x, local in zip(t.actual[1:], t.expected[1:])
@@ -185,6 +190,18 @@ def try_in_company(checks: Sequence[OpCheck]) -> None:
             check.mistake = None
 
 
+def in_place(bench: Bench) -> Finding | None:
+    """Find a += or the like that cuts the graph, given that every op is right."""
+    methods = {op: f"__i{word}__" for op, word in OPERATORS.items()}
+    trials = {
+        method: bench.run(f"y = a * b\ny {op}= c")
+        for op, method in methods.items()
+        if hasattr(bench.layout.leaf, method)
+    }
+    wrong = [method for method, trial in trials.items() if trial.actual and not trial.passed]
+    return Finding.of("in_place", trials[wrong[0]], *wrong) if wrong else None
+
+
 def first_causes(checks: Sequence[OpCheck], walk_is_wrong: bool) -> list[Finding]:
     """Return the ops' mistakes, less those that only follow from another, and with each habit said once."""
     missing = [c.form.op for c in checks if c.form.function is None]
@@ -193,9 +210,12 @@ def first_causes(checks: Sequence[OpCheck], walk_is_wrong: bool) -> list[Finding
         if check.mistake is None:
             continue
         helpers = helpers_of(check, checks)
+        # A wrong gradient, in another op or in the walk, does not explain a wrong number.
+        suspects = [other.form for other in causes if check.right_values or not other.right_values]
+        miscalculates = any(trial.actual and not trial.right_value for trial in check.trials)
         follows = (
-            any(other.form.code in helpers or other.form.function == check.form.function for other in causes)
-            or (walk_is_wrong and (helpers or check.mistake.kind == "gradient"))
+            any(form.code in helpers or form.function == check.form.function for form in suspects)
+            or (walk_is_wrong and not miscalculates and (helpers or check.mistake.kind == "gradient"))
             or any(
                 re.search(rf"for {re.escape(op)}=?: '(int|float)' and", check.mistake.actual)
                 for op in missing

@@ -63,7 +63,7 @@ class Form(NamedTuple):
         return self.name if self.is_reflected or self.theirs else self.op
 
 
-_OPERATORS = {"+": "add", "*": "mul", "-": "sub", "/": "truediv"}
+OPERATORS = {"+": "add", "*": "mul", "-": "sub", "/": "truediv"}
 _OTHER_OPERATORS = [
     Form("neg", "__neg__", "-a"),
     *(Form("**", "__pow__", f"a ** {n}", _WITH_ZERO) for n in (3, 2)),
@@ -86,7 +86,7 @@ _NAMED = {
 _EVERYDAY_WORDS = {"step", "sign", "detach"}  # ops only if they give a node
 
 #: Each op that can be reviewed, by its plain names.
-OP_NAMES = {word: row.name for word, row in ROWS.items() if row.name in (*_OPERATORS, "**", *_NAMED)}
+OP_NAMES = {word: row.name for word, row in ROWS.items() if row.name in (*OPERATORS, "**", *_NAMED)}
 
 
 def takes(function: Any, count: int) -> bool:
@@ -107,7 +107,7 @@ def forms_of(bench: Bench) -> list[Form]:
     def found(form: Form) -> Form:
         return form._replace(function=getattr(bench.layout.leaf, form.name, None))
 
-    operators = [found(Form(op, f"__{word}__", f"a {op} b", _WITH_ZERO)) for op, word in _OPERATORS.items()]
+    operators = [found(Form(op, f"__{word}__", f"a {op} b", _WITH_ZERO)) for op, word in OPERATORS.items()]
     operators = [form for form in operators if callable(form.function)]
     return [
         *operators,

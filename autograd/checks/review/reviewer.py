@@ -125,4 +125,6 @@ def _check_engine(bench: Bench, forms: Sequence[Form], mistakes: list[Finding]) 
         mistakes.append(finding._replace(ops=(backward_checks.BACKWARD,)) if is_shared else finding)
     if not (in_walk and in_walk.kind == "chance"):  # Then no two runs can be compared.
         mistakes += filter(None, [backward_checks.state(bench)])
+    if not mistakes:
+        mistakes += filter(None, [op_checks.in_place(bench)])
     return True

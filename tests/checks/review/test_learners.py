@@ -75,6 +75,7 @@ MISTAKES = {
     "listed for each input": (SORTED, ["order.append", r"    \g<0>"], "twice", []),
     "one-line loop": (SORTED, [r"visit\(self\)", "while True: pass"], "hangs", BACKWARD),
     "behind a decorator": (["closures"], [r"\+= other.data", "+= self.data", "class Value", r"def wrap(f): return lambda x, y: f(x, y)\n\g<0>", "    def __(add|mul|sub|truediv)__", r"    @wrap\n\g<0>"], "local", ["*"]),
+    "+= changes the node": (EVERY, ["    def __neg__", r"    def __iadd__(self, x): self.data += x.data; return self\n\g<0>"], "in_place", ["__iadd__"]),
     "divides by zero": (["closures"], [r"n \* self.data \*\* \(n - 1\)", "n * out.data / self.data"], "raises", ["**"]),
 }  # fmt: skip
 
@@ -123,6 +124,18 @@ def test_two_wrong_formulas_are_two_mistakes_and_score_less_than_one():
     first, second = review(module_of(one)), review(module_of(two))
     assert found(second) == [("local", ["exp"]), ("local", ["tanh"])]
     assert (first.score, second.score) == (7 / 8, pytest.approx((7 / 8) ** 2, abs=1e-3))
+
+
+def test_a_wrong_gradient_does_not_hide_a_wrong_number():
+    backwards = "    def __neg__", r"    def __rtruediv__(self, x): return self / x\n\g<0>"
+    no_set = edited(CLOSURES, "node not in seen", "True", *backwards)
+    assert found(review(module_of(no_set))) == [("twice", []), ("reversed", ["__rtruediv__"])]
+    overwrites = edited(CLOSURES, r"\+= n \*", "= n *", *backwards)
+    assert found(review(module_of(overwrites))) == [("reversed", ["__rtruediv__"]), ("overwrite", ["**"])]
+
+
+def test_a_right_operator_in_place_passes():
+    assert review(module_of(f"{PAIRS}\nValue.__iadd__ = Value.__add__"))
 
 
 @pytest.mark.parametrize(
