@@ -62,7 +62,7 @@ def test_a_slip_gets_its_cause_and_costs_once(page, show):
     answer(page, "7")
     assert "A path is forgotten: h also reaches the root through y." in answer(page, "7")
     page.click("#reveal")
-    assert page.inner_text("#feedback") == "∂y/∂h = 8."
+    assert page.inner_text("#feedback") == "The answer was ∂y/∂h = 8."
     for words in "6", "6", "3":
         answer(page, words)
     assert "The upstream factor is missing" in answer(page, "3")
@@ -143,6 +143,13 @@ def test_working_from_rounded_numbers_is_right_but_two_places_are_too_few(page, 
     assert "keep three decimal places" in answer(page, "0.33")
     assert answer(page, "0.333").startswith("✓")
     assert answer(page, "299.7").startswith("✓")
+
+
+def test_an_input_that_a_node_uses_twice_is_asked_about_one_use_at_a_time(page, show):
+    x = Value(3.0)
+    show(Stepper(x * x, quiz=True))
+    assert "That counts every use" in answer(page, "6")
+    assert all(answer(page, words).startswith("✓") for words in ("3", "3", "6"))
 
 
 def test_a_derivative_that_is_not_finite_is_shown_and_not_asked(page, show):

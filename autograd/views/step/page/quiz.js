@@ -49,7 +49,7 @@ function check() {
 function reveal() {
   const open = questions[answered], rule = open.kind === "local" && open.step.rule ? `${open.step.rule} = ` : "";
   tries[answered++] ??= `${asked(open)} was shown.`;
-  respond("shown", `${asked(open)} = ${rule}${answerTo(open)}.`);
+  respond("shown", `The answer was ${asked(open)} = ${rule}${answerTo(open)}.`);
 }
 
 function respond(kind, words) {

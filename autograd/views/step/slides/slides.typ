@@ -6,6 +6,7 @@
 #set document(title: doc.title, date: none)
 #set page(width: width, height: height, margin: 0pt)
 #set text(font: ("Liberation Sans", "Arial", "Helvetica", "DejaVu Sans", "Libertinus Serif"), fill: paint("ink"), ligatures: false)
+#set text(top-edge: 0.72em) // whichever font a letter comes from
 #set block(spacing: 0pt)
 
 // What is too large for its place shrinks, so that nothing is cut off.
@@ -30,7 +31,7 @@
 )
 
 #let lines(slide) = {
-  set text(if slide.columns == 1 and slide.rows < 3 { 30pt } else if slide.rows < 4 { 22pt } else { 19pt })
+  set text(if slide.rows == 1 { 30pt } else if slide.rows < 4 { 22pt } else { 19pt })
   let line(runs) = runs.map(((words, colour)) => text(paint(colour), weight: if colour in ("ink", "muted") { 400 } else { 700 }, words)).join()
   let columns = slide.lines.map(line).chunks(slide.rows).map(column => grid(row-gutter: 0.62em, ..column))
   grid(columns: columns.len(), column-gutter: 36pt, align: left + top, ..columns)
@@ -47,6 +48,7 @@
   block(clip: true, {
     image(bytes(slide.svg), format: "svg", width: width, height: height - header - footer)
     slide.labels.map(label).join()
+    place(top, line(length: width, stroke: 2pt + paint("line")))
   })
   block(width: 100%, height: footer, fill: paint("card"), stroke: (top: 1pt + paint("line")), inset: (x: 28pt, y: 8pt), {
     let note = if k == 0 { doc.hidden } else { slide.note }

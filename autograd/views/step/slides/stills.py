@@ -10,7 +10,6 @@ from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
 from autograd.engine import Value
-from autograd.support.steps import Step
 from autograd.views.draw import layout
 from autograd.views.draw.scene import COLOURS, Scene
 from autograd.views.step.slides.moments import Timeline
@@ -58,7 +57,7 @@ class Stills:
         (nodes, _), edges = self.timeline.moments[now]
         is_backward, inputs = now >= self.timeline.turn, [step.input for step, _ in edges]
         working, receiving = self._homes([*nodes, *inputs]), self._homes(inputs if is_backward else nodes)
-        working |= {link for step, position in edges if (link := self._link(step, position))}
+        working |= {link for step, at in edges if (link := self.scene.link_of.get((step.node, at)))}
         left, top, right, bottom = view = self._view(working, width, height)
         svg, scale, labels = copy.deepcopy(self.svg), width / (right - left), []
         for key, group in _marks(svg):
@@ -67,7 +66,7 @@ class Stills:
             for text in group.findall("text"):
                 group.remove(text)
                 text.text = self._words(key, text, now)
-                if text.text.strip() and _within(_text_extent(text), view):  # Half a number is a wrong one.
+                if text.text.strip() and _shows(text, view):
                     labels.append(_label(text, left, top, scale))
         svg.attrib.update(viewBox=f"{left} {top} {right - left} {bottom - top}")
         svg.attrib.update(width=f"{width}pt", height=f"{height}pt")
@@ -75,10 +74,6 @@ class Stills:
 
     def _homes(self, nodes: Iterable[Value]) -> set[str]:
         return {self.scene.home[node] for node in nodes}
-
-    def _link(self, step: Step, position: int) -> str | None:
-        weight = self.scene.weight_links.get(step.input, {}).get(self.scene.home[step.node])
-        return self.scene.link_of.get((step.node, position), weight)
 
     def _words(self, key: str, text: Element, now: int) -> str:
         """Return what a text says at this moment. Its colour tells what kind of number it is."""
@@ -158,5 +153,9 @@ def _around(boxes: Iterable[Box], margin: float = _MARGIN) -> Box:
     return min(lefts) - margin, min(tops) - margin, max(rights) + margin, max(bottoms) + margin
 
 
-def _within(box: Box, view: Box) -> bool:
-    return _around([box, view], margin=0) == view
+def _shows(text: Element, view: Box) -> bool:
+    """Say whether to set a text. A name may run off the slide, but half a number would be a wrong one."""
+    left, top, right, bottom = _text_extent(text)
+    if text.get("fill") in (COLOURS["ink"], COLOURS["muted"]):
+        left, right = right, left
+    return view[0] <= left and view[1] <= top and right <= view[2] and bottom <= view[3]
