@@ -52,6 +52,8 @@ ASK_FOR = {
     "`max_nodes` of a picture": lambda n: draw(Value(1.0), max_nodes=n),
     "Columns of a picture of units, the inputs' included": lambda n: draw(nn.MLP(1, [1] * (n - 1)), "units"),
     "Steps in a saved stepper page": lambda n: Stepper(total([Value(1.0)] * n)).html,
+    "Edges in a quiz": lambda n: Stepper(total([Value(1.0)] * n), quiz=True),
+    "Slides in a PDF or a GIF": lambda n: Stepper(total([Value(1.0)] * (n - 4))).save("slides.pdf"),
     "Nodes of a worksheet": lambda n: worksheet(chain(n - 1)[0]),
     "Students for `buthow homework`": lambda n: homework_command._seeds(str(n)),
     "Paths that `explain` lists": lambda n: explain(*chain(1), top=n),

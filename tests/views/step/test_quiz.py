@@ -185,6 +185,18 @@ def test_an_ordinary_page_carries_no_quiz():
     assert "tellQuestion" not in Stepper(worked_loss()).html
 
 
+def test_a_learners_own_graph_is_not_a_quiz():
+    class Theirs:
+        def __init__(self, data, inputs=(), op=""):
+            self.data, self.grad, self._prev, self._op = data, 0.0, inputs, op
+
+        def __mul__(self, other):
+            return Theirs(self.data * other.data, (self, other), "*")
+
+    with pytest.raises(ValueError, match="your own engine"):
+        Stepper(Theirs(2.0) * Theirs(3.0), quiz=True)
+
+
 def test_a_quiz_that_is_too_long_or_empty_is_refused():
     for root in nn.MLP(10, [20, 1])([1.0] * 10), Value(1.0):
         with pytest.raises(ValueError, match="1 to 200 edges"):
