@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import math
 from collections import ChainMap, Counter
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from autograd import ops
@@ -30,7 +31,7 @@ class Subject:
     grad: Callable[[Value], float] | None  # the gradient to show at each node, if there are any
     units: Sequence[Unit] = ()
     batch: Batch | None = None
-    strays: Sequence[Value] = ()  # nodes whose `.grad` is not the root's gradient
+    strays: Mapping[Value, float] = field(default_factory=dict)  # the root's gradient, where `.grad` differs
     outputs: Sequence[Value] = ()  # the roots, if there are several
     notation: Notation = None
 
@@ -115,6 +116,8 @@ class Subject:
         whose = listed([self.short[node] for node in self.strays], 3)
         if any(node.op for node in self.strays):
             why = "It comes from another root's backward pass, an unfinished pass, or an assignment."
+        elif any(map(math.isnan, self.strays.values())):
+            why = "backward() raised for a NaN, and so left each leaf's .grad as it was."
         elif any(node.grad for node in self.strays):
             why = "A leaf's .grad adds up every backward pass since it was last zeroed or set."
         else:

@@ -87,6 +87,16 @@ def test_no_gradient_is_shown_before_a_backward_pass():
     assert not [words for words in texts(draw(w * 3)) if "grad" in words]
 
 
+@pytest.mark.parametrize("f", [lambda w: (w - 1).log(), lambda w: abs(w).sqrt()])
+def test_the_zero_that_a_failed_pass_leaves_is_not_called_a_gradient(f):
+    w = Value(0.0)
+    loss = f(w)
+    with pytest.raises(FloatingPointError):
+        loss.backward()
+    whose, why = draw(loss).notes
+    assert whose == "The .grad at w is not the gradient of loss." and "raised for a NaN" in why
+
+
 def test_a_grad_that_is_not_the_roots_own_gradient_is_pointed_out():
     w, x = Value(2.0), Value(3.0)
     h = w * x
