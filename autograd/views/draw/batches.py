@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import math
-from collections import Counter
-from collections.abc import Callable, Hashable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import NamedTuple
 
 from autograd import ops
@@ -48,7 +48,7 @@ def fold_batch(
         return None
     total = sums[-1]
     sums = [node for node in order if owner.get(node) == _SEVERAL and node.age <= total.age]
-    if not all(map(_is_linear, sums)):
+    if not all(map(_is_linear, sums)) or (example is None and _are_alike(owner)):
         return None
     terms = list(dict.fromkeys(x for node in sums for x in node.inputs if owner.get(x) != _SEVERAL))
     size, why = max(owner.values()) + 1, ""
@@ -94,6 +94,15 @@ def _examples(order: Sequence[Value], uses: Sequence[Use]) -> dict[Value, int]:
         theirs = numbers.setdefault(models.find(run := runs.find(node)), {})
         owner[node] = theirs.setdefault(run, len(theirs))
     return owner if len(set(map(len, numbers.values()))) == 1 else {}
+
+
+def _are_alike(owner: Mapping[Value, int]) -> bool:
+    """Say whether every run was given the same numbers throughout."""
+    given = defaultdict(set)
+    for node, run in owner.items():
+        if run != _SEVERAL and not _starts_a_sum(node):
+            given[run].add(node.numbers)
+    return all(numbers == given[0] for numbers in given.values())
 
 
 class _Groups(dict[Hashable, Hashable]):

@@ -118,6 +118,12 @@ def test_runs_that_do_not_meet_in_a_sum_are_uses_of_one_set_of_weights():
     assert texts(picture).count("18 shared parameters") == 1
 
 
+def test_runs_on_the_same_data_are_not_examples():
+    model = nn.MLP(2, [2, 1], seed=0)
+    assert not any("Example" in note for note in draw(sum(losses(model, [3, 3]))).notes)
+    assert "Example 1 of 3" in draw(sum(losses(model, [3, 3, 4]))).notes[0]
+
+
 def test_two_models_are_not_two_examples():
     loss = sum(losses(nn.MLP(2, [2, 1]), [1]) + losses(nn.MLP(2, [2, 1]), [2]))
     assert not any("xample" in note for note in draw(loss).notes)
