@@ -79,7 +79,8 @@ class Derivation:
         for node, group in groupby(routes, key=lambda step: step.node):
             upstream, steps = self._sum(arrived.pop(node)), list(group)
             for step, local in zip(steps, self._locals(node, steps)):
-                contribution = self.algebra.extend(upstream, local)
+                is_shut = step.blocked and 0 in (upstream, local)  # SymPy would make 0 × ∞ a NaN.
+                contribution = sympy.S.Zero if is_shut else self.algebra.extend(upstream, local)
                 arrived.setdefault(step.input, []).append(self.checked(contribution))
         return self._sum(arrived.get(routes.end, []))
 
@@ -294,7 +295,9 @@ def calculate(expr: Expr, values: Mapping[Expr, float]) -> float:
 
 
 def _is_comparison(expr: Expr) -> bool:
-    """Say whether `expr` is a bracket such as [z > 0], or a power of one."""
+    """Say whether `expr` is a bracket such as [z > 0], a power of one, or a sum of them."""
+    if expr.is_Add:
+        return all(map(_is_comparison, expr.args))
     base = expr.base if expr.is_Pow and expr.exp.is_positive else expr
     return bool(base.is_Function and base.name in COMPARISONS)
 

@@ -123,7 +123,7 @@ def test_a_blocked_path_counts_as_zero_even_against_infinity():
         (lambda x: (x - 2).cos(), "is 0: that is the slope of cos at v1 = 0"),
         (lambda x: x - x, "the paths cancel"),
         (lambda x: x * 1e-200 * 1e-200, "no float is as small as 1e−400"),
-        (lambda x: total((k - x).relu() for k in range(-8, 2)), "7 more edges are flat too"),
+        (lambda x: total((k - x).relu() for k in range(-8, 2)), "the slope is 0 on 7 more edges"),
         (lambda x: (x - 2).sqrt(), "Infinite, because ∂out/∂v1 is ∞: that is the slope of sqrt at v1 = 0"),
         (lambda x: x * 1e200 * 1e200, "Infinite, because the largest path's product is about 1e400"),
         (lambda x: (x - 2).sqrt() ** 2, "v2 = sqrt(v1) = sqrt(0) to v1: 0 × ∞ has no value"),

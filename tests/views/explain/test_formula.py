@@ -250,3 +250,17 @@ def test_factors_keep_the_chains_order_when_an_earlier_sum_holds_them():
     a = (w * x).sigmoid()
     assert str(explain((a - y) ** 2, w).formula()) == "2·(a−y)·a(1−a)·x"
     assert str(explain((w * x - y) ** 2, w).formula()) == "2·(w·x − y)·x"
+
+
+@pytest.mark.parametrize(
+    "f",
+    [
+        lambda x: ops.maximum(x.log(), x),
+        lambda x: ops.maximum(x.sqrt(), x + 1),
+        lambda x: ops.minimum(1 / x, 5) + x,
+        lambda x: ops.where(x > 3, x / 0, x),
+    ],
+)
+def test_an_infinite_slope_on_a_branch_not_taken_stays_out_of_the_value(f):
+    x = Value(0.0)
+    assert explain(f(x), x).formula().evaluate() == 1
