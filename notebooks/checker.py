@@ -106,10 +106,10 @@ def described(thing: Any) -> str:
 
 def as_number(answer: Any, what: str = "The answer") -> float:
     """Return one finite number, which may come in a Value."""
-    if isinstance(_given(answer), Value):
-        answer = answer.data
     if isinstance(answer, np.ndarray | np.generic) and answer.ndim == 0:
         answer = answer.item()
+    if isinstance(_given(answer), Value):
+        answer = answer.data
     if not isinstance(answer, Real):
         advice = " Its numbers are in .total and .path_count." if hasattr(answer, "path_count") else ""
         raise Malformed(f"{what} should be one number, but it is {described(answer)}.{advice}")

@@ -125,6 +125,7 @@ ANSWERS = {
         {
             "Choose with autograd's where": ["r * r / 2 if abs(r) <= 1 else abs(r) - 0.5"],
             "chained comparison": ['__import__("autograd").where(-1 <= r <= 1, r * r / 2, abs(r) - 0.5)'],
+            "branches on a Value": ['__import__("numpy").where(abs(r) <= 1, r * r / 2, abs(r) - 0.5)'],
             ".data": ["r * r.data / 2"],
             "At r = 3 it is 4.5": ["r * r / 2"],
         },
