@@ -35,6 +35,7 @@ _FLAT = 0.02  # tanh has this slope at 2.6, and the sigmoid at 3.9
 _SETTLED = 0.05  # for the rows' agreement, near a minimum
 _LARGE, _SMALL = 20, 0.02  # for an input
 _VANISHED, _FADED = 3e-4, 1e-2  # about what six sigmoid layers leave of a gradient, and what three do
+_REVIVE = "Start again with a lower rate, with biases at 0, or with leaky_relu."
 _SMOOTH = "Use a smooth activation, such as tanh or sigmoid."
 
 
@@ -228,8 +229,7 @@ def _flat(sample: Sample, most_dead: float, most: float) -> Iterator[Cause]:
         if dead >= most_dead * len(layer):
             units, (be, them) = _some(dead, layer, number), ("is", "it") if dead == 1 else ("are", "them")
             finding = f"{units.capitalize()} {be} off for every row, so no gradient gets through {them}."
-            advice = "Start again with a lower rate, with biases at 0, or with leaky_relu."
-            yield Cause("dead", finding, advice)
+            yield Cause("dead", finding, _REVIVE)
             return
         flat, on = (slope < _FLAT) & (z > 1), a > _FLAT  # A relu that is often off is not saturated.
         share = flat.sum() / max(np.count_nonzero(z), 1)  # A row of zeros gives z = 0 at any size of weight.
@@ -264,9 +264,27 @@ def _vanishing(sample: Sample, least: float) -> Iterator[Cause]:
     sizes = {k: float(np.linalg.norm(_joined(layer, "delta"))) for k, layer in sample.layers.items()}
     if sizes and 0 < sizes[min(sizes)] < least * sizes[max(sizes)]:
         (first, small), *_, (last, large) = sizes.items()
+        if cut := next(_off_where_wrong(sample), None):
+            yield cut
+            return
         finding = f"The gradient at layer {first} is {small / large:.1g} of that at layer {last}."
         advice = "Use fewer layers, tanh or relu in place of sigmoid, or larger starting weights."
         yield Cause("vanishing", finding, advice)
+
+
+def _off_where_wrong(sample: Sample) -> Iterator[Cause]:
+    """Find a layer that passes little back only because it is all off for the rows that have the error."""
+    *hidden, (_, last) = sample.layers.items()
+    for number, layer in hidden:
+        if all(len(unit.z) == len(sample.rows) for unit in layer + last):
+            off = ~np.any([unit.a for unit in layer] + [unit.slope for unit in layer], axis=0)
+            error = np.square([unit.delta for unit in last]).sum(axis=0)
+            if error[off].sum() > 0.9 * error.sum():
+                finding = (
+                    f"Layer {number} is all off for {off.sum()} of {len(off)} rows, and those have nearly "
+                    "all of the error, so no gradient gets through to mend it."
+                )
+                yield Cause("dead", finding, _REVIVE)
 
 
 def too_fast(losses: Sequence[float], guess: float, optimizer: str) -> list[Cause]:

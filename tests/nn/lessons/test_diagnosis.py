@@ -247,3 +247,13 @@ def test_a_history_must_be_one_and_brings_its_loss():
     assert nn.diagnose(model, *MOONS, fit(model, *MOONS, loss=nn.squared_error)).guessing == 0.125
     with pytest.raises(ValueError, match="your own loss"):
         nn.diagnose(model, *MOONS, fit(model, *MOONS, loss=lambda a, y: a * a))
+
+
+def test_a_layer_that_is_off_for_the_rows_it_gets_wrong_is_dead_and_not_too_deep():
+    # Both units are on only for x > 0, where the answer is a sure and right 1. Elsewhere it is ½.
+    model = nn.MLP(1, [2, 1], output="sigmoid")
+    hidden, last = model.layers
+    hidden.weights, hidden.biases, last.weights, last.biases = [[3], [4]], [0, 0], [[3, 3]], [0]
+    X, y = [[-2], [-1.5], [-1], [-0.5], [1], [2]], [0, 1, 1, 0, 1, 1]
+    (cause,) = nn.diagnose(model, X, y).causes
+    assert cause.kind == "dead" and "4 of 6 rows" in cause.finding
