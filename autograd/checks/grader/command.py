@@ -20,7 +20,7 @@ from time import monotonic
 from typing import Any
 
 from autograd.checks.grader import worker
-from autograd.checks.grader.submissions import Submission, submissions
+from autograd.checks.grader.submissions import Submission, left_out, submissions
 from autograd.checks.review.reviewer import required_ops
 from autograd.checks.review.timed_calls import printable
 
@@ -62,6 +62,9 @@ def run(options: argparse.Namespace) -> int:
         )
     else:
         print(_report(results))
+    if others := left_out(options.files):
+        names = ", ".join(printable(str(path)) for path in others)
+        print(f"\nNot reviewed, for want of a .py file or notebook: {names}", file=sys.stderr)
     return int(not all(result["passed"] for result in results))
 
 

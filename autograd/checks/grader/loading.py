@@ -15,7 +15,7 @@ from importlib.util import module_from_spec, spec_from_loader
 from pathlib import Path
 from types import CodeType, ModuleType
 
-from autograd.checks.grader.submissions import Submission, imports, text_of
+from autograd.checks.grader.submissions import Submission, has_engine, imports, text_of
 from autograd.checks.review.op_forms import OP_NAMES
 from autograd.checks.review.timed_calls import describe, printable
 from autograd.support.op_names import plain
@@ -80,8 +80,11 @@ def _has_models_or_ops(file: Path) -> bool:
     return any(name in OP_NAMES or name in ("neuron", "layer", "mlp") for name in names)
 
 
+_IPYTHON = r"(?m)^([ \t]*)(%%?\w.*|!(?!=).*|\?+[\w.]+|[\w.]+\?+ *$)"  # %magic, !command, ?help and help?
+
+
 def _cells(file: Path) -> Iterator[tuple[str, str]]:
-    """Yield each code cell's name and text, with IPython's %magics and !commands made harmless."""
+    """Yield each code cell's name and text, with IPython's own lines made harmless."""
     try:
         cells = [
             (cell["cell_type"], "".join(cell["source"])) for cell in json.loads(file.read_bytes())["cells"]
@@ -90,18 +93,21 @@ def _cells(file: Path) -> Iterator[tuple[str, str]]:
         raise ValueError("This file is not a Jupyter notebook.") from None
     for number, (kind, text) in enumerate(cells, 1):
         if kind == "code":
-            yield f"cell {number}", re.sub(r"(?m)^([ \t]*)[%!][%\w].*", r"\1pass", text)
+            yield f"cell {number}", re.sub(_IPYTHON, r"\1pass", text)
 
 
 def _run_definitions(sources: dict[str, str], module: ModuleType, notes: list[str]) -> None:
     """Run the definitions and whatever they need, in order. Experiments and training are left out."""
     statements: list[tuple[ast.stmt, CodeType]] = []
+    last_engine = next((name for name in reversed(sources) if has_engine(sources[name])), None)
     for name, text in sources.items():
         linecache.cache[name] = len(text), None, text.splitlines(keepends=True), name
         try:
             parts = ast.parse(text, name).body
             statements += [(part, compile(ast.Module([part], []), name, "exec")) for part in parts]
         except SyntaxError as error:
+            if name == last_engine:  # An earlier draft must not be marked in its place.
+                raise
             notes.append(f"{printable(name)}: {describe(error)}")
 
     classes = {part.name for part, _ in statements if isinstance(part, ast.ClassDef)}

@@ -37,6 +37,18 @@ def submissions(paths: Iterable[Path]) -> list[Submission]:
     return list(dict.fromkeys(found))
 
 
+def left_out(paths: Iterable[Path]) -> list[Path]:
+    """Return what lies in these folders and holds no code, such as a student's .zip or an empty folder."""
+    return [
+        entry
+        for path in paths
+        if path.is_dir()
+        for entry in sorted(path.iterdir())
+        if not entry.name.startswith((".", "__"))
+        if not (any(_files(entry)) if entry.is_dir() else entry.name.lower().endswith(SUFFIXES))
+    ]
+
+
 def _files(folder: Path) -> Iterator[Path]:
     """Yield the code under a folder, less what is hidden or belongs to a virtual environment."""
     for parent, folders, names in os.walk(folder):
@@ -46,7 +58,7 @@ def _files(folder: Path) -> Iterator[Path]:
 
 def _of_one_student(files: list[Path]) -> list[Submission]:
     """Return each file that has an engine. If none seems to, the longest is tried."""
-    engines = list(filter(_has_engine, files)) or [max(files, key=lambda file: len(text_of(file)))]
+    engines = _engines(files) or [max(files, key=lambda file: len(text_of(file)))]
     modules = [file for file in files if file.suffix == ".py"]
     others = tuple(file for file in modules if file not in engines)
     is_only_one = len(modules) - len(others) == 1  # With two engines, we cannot tell whose the models are.
@@ -55,7 +67,7 @@ def _of_one_student(files: list[Path]) -> list[Submission]:
 
 def _is_one_project(files: list[Path]) -> bool:
     """Say whether there is one engine, which each of the other files imports or is imported by."""
-    engines = list(filter(_has_engine, files))
+    engines = _engines(files)
     return len(engines) == 1 and all(
         file in engines
         or file.stem == "__init__"
@@ -65,8 +77,12 @@ def _is_one_project(files: list[Path]) -> bool:
     )
 
 
-def _has_engine(file: Path) -> bool:
-    return re.search(r"def\s+__(add|mul)__", text_of(file)) is not None
+def _engines(files: list[Path]) -> list[Path]:
+    return [file for file in files if has_engine(text_of(file))]
+
+
+def has_engine(text: str) -> bool:
+    return re.search(r"def\s+__(add|mul)__", text) is not None
 
 
 def imports(file: Path, name: str) -> bool:

@@ -162,7 +162,10 @@ CAUSES = {
         "backward() joins the rules.",
     ),
     "missing": ("A required op is missing", "Write it as a method of the class, or as a function beside it."),
-    "load": ("The file cannot be loaded", "It must run by itself. " + _GUARD),
+    "load": (
+        "The file cannot be loaded",
+        "It must run to its end with no error, from an empty folder. " + _GUARD,
+    ),
     "slow": ("The file takes too long", "Look for a loop that never ends. " + _GUARD),
     # Neuron, Layer and MLP
     "repeated": (

@@ -10,6 +10,7 @@ import dis
 import io
 import os
 import signal
+import site
 import sys
 import threading
 import traceback
@@ -23,6 +24,7 @@ from typing import Any
 LINES = 100_000  # for one call; a small program needs a few hundred
 PATIENCE = 5.0  # seconds for one call, in case it waits or its lines are slow
 _NOT_THEIRS = os.path.dirname(os.path.dirname(os.path.dirname(__file__))) + os.sep, "<review>", "<frozen"
+_LIBRARIES = os.path.dirname(os.__file__), *site.getsitepackages()
 _JUMP_TO_ITSELF = bytes([dis.opmap["JUMP_BACKWARD"], 1])  # `while True: pass`, which starts no new line
 _DEEPEST = 150  # In a browser, endless recursion through an operator crashes Python before its own limit.
 
@@ -160,12 +162,15 @@ def _raises_on_purpose(error: BaseException) -> bool:
 def describe(error: BaseException) -> str:
     """Return the error on one line, and on the next the place in the learner's code that raised it."""
     if isinstance(error, SyntaxError):
-        return printable(f"{type(error).__name__}: {error.msg}") + f"\nin line {error.lineno}"
+        file, line = os.path.basename(error.filename or ""), (error.text or "").strip()
+        place = printable(f"in {file}, line {error.lineno}: {line}") if error.lineno else ""
+        return f"{printable(f'{type(error).__name__}: {error.msg}')}\n{place}".strip()
     text = printable(" ".join(traceback.format_exception_only(error)[0].split()))
-    for frame in reversed(traceback.extract_tb(error.__traceback__, limit=-8)):
-        if not frame.filename.startswith(_NOT_THEIRS):
-            return f"{text}\n{place_of(frame)}"
-    return text
+    stack = traceback.StackSummary.extract(traceback.walk_tb(error.__traceback__), lookup_lines=False)
+    frames = [frame for frame in stack if not frame.filename.startswith(_NOT_THEIRS)]
+    # Their own line says more than one deep in a library, unless their engine is itself installed.
+    frames = [frame for frame in frames if not frame.filename.startswith(_LIBRARIES)] or frames
+    return f"{text}\n{place_of(frames[-1])}" if frames else text
 
 
 def place_of(frame: traceback.FrameSummary) -> str:

@@ -89,6 +89,30 @@ def test_a_notebook_is_graded_on_its_last_definitions_and_its_experiments_are_no
     assert graded(capsys, "class") == expected
 
 
+def test_a_draft_is_not_marked_in_place_of_a_last_class_that_does_not_parse(hand_in, capsys):
+    slip = edited(PAIRS, r"def tanh\(self\):", "def tanh(self)")
+    hand_in({"last.ipynb": notebook(PAIRS, slip), "mended.ipynb": notebook(slip, PAIRS)})
+    assert graded(capsys, "class") == {"last.ipynb": (0, "load"), "mended.ipynb": (1,)}
+
+
+def test_ipythons_own_lines_cost_a_cell_nothing(hand_in, capsys):
+    lines = "! pip install x\n!./setup.sh\nmath.tanh?\n??math\nodd = (1\n  != 2)"
+    hand_in({"a.ipynb": notebook(f"{lines}\nimport math", edited(PAIRS, "import math", ""))})
+    assert graded(capsys, "class") == {"a.ipynb": (1,)}
+
+
+def test_work_with_no_code_in_it_is_named(hand_in, capsys):
+    hand_in({"ann.py": PAIRS, "bo.zip": "", "cy/report.pdf": "", ".DS_Store": "", "di/x/a.py": PAIRS})
+    assert main(["review", "class"]) == 0
+    assert capsys.readouterr().err.endswith(f": {Path('class/bo.zip')}, {Path('class/cy')}\n")
+
+
+def test_an_error_in_a_library_points_to_the_students_own_line(hand_in, capsys):
+    hand_in({"a.py": "import json\njson.loads('{')"})
+    main(["review", "class"])
+    assert "in line 2: json.loads('{')" in capsys.readouterr().out
+
+
 def test_a_students_folder_is_one_submission(hand_in, capsys):
     hand_in(
         {
