@@ -81,7 +81,12 @@ def trace_example(
     in_arrays = any(table.form == "array" for table in tables)
     try:
         return faithful_trace(
-            reads, run, cells_of(0), expected, map(cells_of, _telling_rows(tables)), in_arrays
+            reads,
+            run,
+            cells_of(0),
+            expected,
+            map(cells_of, _telling_rows(tables, reads.tests_types)),
+            in_arrays,
         )
     except CompileError:
         raise
@@ -91,8 +96,11 @@ def trace_example(
         ) from error
 
 
-def _telling_rows(tables: Sequence[Table]) -> Iterator[int]:
-    """Yield the rows that hold each column's extremes and zeros, those with the most of them first."""
+def _telling_rows(tables: Sequence[Table], between: bool) -> Iterator[int]:
+    """Yield the rows that hold each column's extremes and zeros, those with the most of them first.
+
+    With `between`, go on to each column's other numbers: all of a few, as categories are, or a spread.
+    """
     found = []
     for numbers in (table.numbers for table in tables):
         zeros = numbers == 0
@@ -100,6 +108,9 @@ def _telling_rows(tables: Sequence[Table]) -> Iterator[int]:
         found.append([zeros.sum(axis=1).argmax()])
     rows, counts = np.unique(np.concatenate(found), return_counts=True)
     yield from filter(None, rows[np.argsort(-counts, kind="stable")].tolist())
+    for column in (column for table in tables if between for column in table.numbers.T):
+        firsts = np.unique(column, return_index=True)[1]
+        yield from firsts[1 : -1 : 1 + len(firsts) // 20].tolist()
 
 
 def warn_eager(cause: CompileError) -> None:

@@ -6,6 +6,7 @@ import logging
 import math
 import os
 import random
+import subprocess
 import sys
 import time
 import types
@@ -266,3 +267,19 @@ def test_text_that_is_used_after_a_print_is_still_refused():
 
     with pytest.raises(CompileError, match="into text"):
         print(jit(f)(1.0))
+
+
+@pytest.mark.parametrize("is_two", [lambda v: isinstance(v, float) and v == 2, lambda v: (v == 2) is True])
+def test_a_type_test_is_caught_on_a_category_that_is_no_extreme(is_two):
+    w, X = Value(0.5), [[1.0], [0.0], [3.0], [2.0], [4.0]]
+    with pytest.warns(EagerWarning):
+        assert nn.predict(lambda x: w * (6 if is_two(x[0]) else 2), X).tolist() == [1, 1, 1, 3, 1]
+
+
+def test_a_function_may_display_something_in_a_notebook():
+    """A shell takes over its process, so it gets one of its own."""
+    pytest.importorskip("IPython")
+    cell = "import autograd; print(autograd.jit(lambda x: display('here') or 1 / x)(4.0))"
+    shell = f"import IPython; IPython.InteractiveShell.instance().run_cell({cell!r})"
+    done = subprocess.run([sys.executable, "-c", shell], capture_output=True, text=True, check=True)
+    assert done.stdout.split()[-1] == "0.25"

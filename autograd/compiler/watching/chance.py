@@ -18,7 +18,8 @@ DRAWS = "draws random numbers"
 _SYSTEM = {"urandom": DRAWS, "getrandom": DRAWS, "times": "reads the clock"}
 #: No built-in function of another name consults one.
 NAMES = {*_SYSTEM, *dir(time), "seed", "now", "utcnow", "today", "open", "input", "read", "readline"}
-_HOUSEKEEPING = {"importlib", "_frozen_importlib", "logging", "warnings", "ipykernel", "tqdm", "weakref"}
+_HOUSEKEEPING = {"importlib", "_frozen_importlib", "weakref"}
+_HOUSEKEEPING |= {"logging", "warnings", "IPython", "ipykernel", "tqdm"}
 
 
 def consulted_by(called: Any, caller: FrameType) -> str:

@@ -15,6 +15,7 @@ LIBRARIES = {*sys.stdlib_module_names, *_SCIENCE.split(), *_THEIR_HELPERS.split(
 OURS = {"autograd", "nn"}
 
 _MESSAGES = {"print", "debug", "info", "warning", "warn"}
+_TYPE_TESTS = {"isinstance", "type", "hasattr", "isscalar", "AttributeError", "TypeError", "Exception"}
 _ARITHMETIC = {"ZeroDivisionError", "OverflowError", "FloatingPointError", "ArithmeticError"}
 
 
@@ -24,6 +25,7 @@ class Names(NamedTuple):
     imports: frozenset[str]
     with_grad: frozenset[Any]  # the x of each `x.grad` that is read, which may be the module autograd
     catches: bool  # It has a handler that a division by zero would reach.
+    tests_types: bool  # It may tell a number from a Value, or a comparison's bool from its node.
 
 
 @lru_cache(maxsize=1024)
@@ -40,11 +42,21 @@ def names_in(code: CodeType) -> Names:
     handlers = {b.opname for a, b in pairwise(steps) if a.opname == "PUSH_EXC_INFO"}
     wide = loaded & {*_ARITHMETIC, "Exception", "BaseException"}
     catches = "POP_TOP" in handlers or bool(handlers and wide)  # The first is a bare `except:`.
+    tests_types = bool(_TYPE_TESTS & (loaded | attributes)) or any(
+        x.opname in ("IS_OP", "MATCH_CLASS") for x in steps
+    )
     for inner in (names_in(x) for x in code.co_consts if isinstance(x, CodeType)):
         loaded, attributes = loaded | inner.globals, attributes | inner.attributes
         imports, catches = imports | inner.imports, catches or inner.catches
-        with_grad |= inner.with_grad
-    return Names(frozenset(loaded), frozenset(attributes), frozenset(imports), frozenset(with_grad), catches)
+        with_grad, tests_types = with_grad | inner.with_grad, tests_types or inner.tests_types
+    return Names(
+        frozenset(loaded),
+        frozenset(attributes),
+        frozenset(imports),
+        frozenset(with_grad),
+        catches,
+        tests_types,
+    )
 
 
 def is_in_message(frame: FrameType) -> bool:
