@@ -24,6 +24,7 @@ class Batch(NamedTuple):
     size: int
     example: int
     total: Value  # where the examples meet
+    is_weighted: bool  # whether some were scaled on the way there
     kept: list[Value]  # what feeds `total`, once the others are gone
     shown: list[Value]  # the nodes that remain, in order
     why: str  # what is wrong in this example, if that is why it was kept
@@ -70,7 +71,8 @@ def fold_batch(
     for node in reversed(order):
         if node in shown:
             shown.update(kept if node is total else node.inputs)
-    return Batch(size, example, total, kept, [node for node in order if node in shown], why)
+    is_weighted = any(node.op not in (ops.add, ops.total) for node in sums)
+    return Batch(size, example, total, is_weighted, kept, [node for node in order if node in shown], why)
 
 
 def _examples(order: Sequence[Value], uses: Sequence[Use]) -> dict[Value, int]:

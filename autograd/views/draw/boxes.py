@@ -81,7 +81,7 @@ class Subject:
         """Return "z = a × b", or just the name of a leaf."""
         name = printable((self.names if whole else self.short)[node])
         if self.batch and node is self.batch.total:
-            return f"{name} = sum over {self.batch.size:,} examples"
+            return f"{name} = {'weighted ' * self.batch.is_weighted}sum over {self.batch.size:,} examples"
         if targets := plain_targets(node):
             return f"{name} = cross_entropy of {counted(len(targets), 'logit')}"
         return f"{name} = {formula(node, self.short)}" if node.op else name

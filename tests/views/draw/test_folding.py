@@ -124,6 +124,12 @@ def test_runs_on_the_same_data_are_not_examples():
     assert "Example 1 of 3" in draw(sum(losses(model, [3, 3, 4]))).notes[0]
 
 
+def test_a_sum_of_means_is_not_called_the_sum_of_its_examples():
+    a, b, c, d = losses(nn.MLP(2, [2, 1], seed=0), range(4))
+    assert "loss = weighted sum over 4 examples" in titles(draw((a + b) / 2 + (c + d) / 2))
+    assert "loss = sum over 4 examples" in titles(draw((a + b) + (c + d)))
+
+
 def test_two_models_are_not_two_examples():
     loss = sum(losses(nn.MLP(2, [2, 1]), [1]) + losses(nn.MLP(2, [2, 1]), [2]))
     assert not any("xample" in note for note in draw(loss).notes)
