@@ -324,6 +324,21 @@ def test_a_phone_and_a_projector_show_all_of_each_step_large_enough(page, show, 
         assert min(seen["inPicture"], seen["inWords"]) >= least and seen["cut"] == []
 
 
+def test_a_phone_stays_with_the_use_of_a_shared_layer_and_shows_its_whole_caption(page, show):
+    cell, h = nn.Layer(1, 1, "tanh", seed=0), 1.0
+    for _ in range(14):
+        h = cell([h])
+    steps = Stepper(h, "layers")
+    while steps.step().input.op:
+        pass
+    page.set_viewport_size({"width": 360, "height": 720})
+    show(steps)
+    box, stage = page.locator("#stage .node.from").bounding_box(), page.locator("#stage").bounding_box()
+    for start, size in ("x", "width"), ("y", "height"):
+        assert stage[start] <= box[start] <= stage[start] + stage[size] - box[size]
+    assert page.evaluate("notes.scrollHeight <= notes.clientHeight")
+
+
 def test_fingers_pinch_and_drag_and_fit_resumes_following(chromium, tmp_path):
     phone = {"viewport": {"width": 360, "height": 720}, "has_touch": True, "is_mobile": True}
     with browser.tab(chromium, reduced_motion="reduce", **phone) as (page, errors, _):

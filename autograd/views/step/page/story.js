@@ -60,7 +60,7 @@ function tellBackward(step) {
   const next = input.formula ? "It can be passed on when its turn comes." : "It is a leaf, so it goes no further.";
   const why = waiting.length
     ? `${called(input)} ${input.formula ? "passes nothing on yet" : "is not finished"}: ${count - waiting.length} of its ${count} uses reported, and it still waits for ${listed(waiting.map((step) => step.node))}.`
-    : `${count > 1 ? `All ${count} uses of ${called(input)} have reported` : `Nothing else uses ${called(input)}`}, so its gradient is complete. ${next}`;
+    : `${count > 1 ? `${count > 2 ? `All ${count}` : "Both"} uses of ${called(input)} have reported` : `Nothing else uses ${called(input)}`}, so its gradient is complete. ${next}`;
   const change = (digits) => `${digits(step.before)} → ${digits(step.after)}`;
   return [`Backward ${frame - TURN} of ${backwards.length}`, headline, [
     numberTile("grad", "upstream", step.upstream, slope(root, node)),
