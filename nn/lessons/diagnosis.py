@@ -182,8 +182,8 @@ def _blocked(problem: Problem, sample: Sample, learnt: bool) -> Iterator[Cause]:
     for number, layer in sample.layers.items():
         if steps := [unit for unit in layer if _is_step(unit)]:
             finding = (
-                f"The slope of {steps[0].op} is 0, so no gradient gets through "
-                f"{_some(len(steps), layer, number)}, and the weights before it cannot learn."
+                f"The slope of {steps[0].op} is 0 in {_some(len(steps), layer, number)}, "
+                "so no gradient gets through, and the weights before it cannot learn."
             )
             yield Cause("blocked", finding, _SMOOTH)
             return
