@@ -66,6 +66,9 @@ def test_jit_sees_what_has_changed(setup, reading, edit):
     "source",
     [
         lambda: time.time(),
+        lambda: pd.Timestamp.now().year,
+        lambda: np.datetime64("now") > np.datetime64("2020"),
+        lambda: os.path.exists("stop.txt"),
         lambda: random.Random().random() < 0.999,
         lambda: os.urandom(1)[0] < 255,
         lambda: np.random.default_rng().random() < 0.999,

@@ -8,7 +8,7 @@ import random
 import sys
 import time
 from functools import partial
-from types import FrameType
+from types import CodeType, FrameType
 from typing import Any
 
 from autograd.compiler.watching.code_names import package_of
@@ -16,6 +16,7 @@ from autograd.compiler.watching.code_names import package_of
 DRAWS = "draws random numbers"
 
 _SYSTEM = {"urandom": DRAWS, "getrandom": DRAWS, "times": "reads the clock"}
+_SYSTEM |= dict.fromkeys(("stat", "lstat", "listdir", "scandir", "access"), "looks at the disk")
 #: No built-in function of another name consults one.
 NAMES = {*_SYSTEM, *dir(time), "seed", "now", "utcnow", "today", "open", "input", "read", "readline"}
 _HOUSEKEEPING = {"importlib", "_frozen_importlib", "weakref"}
@@ -35,6 +36,13 @@ def consulted_by(called: Any, caller: FrameType) -> str:
     if module == "time" and name != "sleep":
         return "reads the clock"
     return _SYSTEM.get(name, "") if module in ("posix", "nt") else ""
+
+
+def asks_the_time(code: CodeType) -> bool:
+    """Say whether it names pandas's or NumPy's time now. Their calls cannot be overheard."""
+    if {"Timestamp", "datetime64", "to_datetime"}.isdisjoint(code.co_names):
+        return False
+    return any(word in (*code.co_names, *code.co_consts) for word in ("now", "today", "utcnow"))
 
 
 def is_housekeeping(frame: FrameType | None, start: FrameType) -> bool:
