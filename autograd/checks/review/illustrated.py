@@ -6,19 +6,23 @@ import html
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from autograd.checks.review.timed_calls import contained
 from autograd.support.extras import require
 from autograd.support.op_names import ROWS, plain
-from autograd.views.foreign.audit import Audit
-from autograd.views.foreign.mirror import Mirror
 
-Parts = Iterable[str | Audit]
+if TYPE_CHECKING:  # The views load on first use, since each of the grader's processes would pay for them.
+    from autograd.views.foreign.audit import Audit
+
+Parts: TypeAlias = "Iterable[str | Audit]"
 
 
 def audits_of(code: str, nodes: Mapping[str, Any]) -> list[Audit]:
     """Return the audit of a program's nodes, whose root is y, or none if they make no graph."""
+    from autograd.views.foreign.audit import Audit
+    from autograd.views.foreign.mirror import Mirror
+
     used = {ROWS[word] for word in map(plain, re.findall(r"\w+|\*\*|[-+*/]", code)) if word in ROWS}
     # Mirroring tries each of their operators, and one of those may be what hangs.
     mirror = contained(lambda: Mirror(nodes["y"], nodes, used)).result

@@ -8,17 +8,19 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from types import ModuleType
-from typing import overload
+from typing import TYPE_CHECKING, overload
 
 from autograd.checks.review import backward_checks, discovery, network_checks, op_checks
 from autograd.checks.review.advice import advice, is_only_advised
 from autograd.checks.review.findings import Finding, Review
-from autograd.checks.review.graph_review import GraphReview
 from autograd.checks.review.op_forms import OP_NAMES, Form, forms_of
 from autograd.checks.review.timed_calls import printable
 from autograd.checks.review.trials import Bench, TimedOut
 from autograd.support.foreign_nodes import Node, is_engine
 from autograd.support.op_names import plain
+
+if TYPE_CHECKING:
+    from autograd.checks.review.graph_review import GraphReview
 
 
 @overload
@@ -48,6 +50,8 @@ def review(engine: type | ModuleType | Node, require: Iterable[str] = ()) -> Rev
     if is_engine(type(engine)):
         if required:
             raise TypeError("require is for a class or a module, as in review(Value, require=['tanh']).")
+        from autograd.checks.review.graph_review import GraphReview  # It loads the views.
+
         return GraphReview(engine)
     if not isinstance(engine, ModuleType):
         raise TypeError(
