@@ -8,7 +8,7 @@ from nn.layers import MLP, Layer, Neuron
 from nn.losses import binary_cross_entropy, cross_entropy, hinge, squared_error
 from nn.module import Module
 from nn.optim import SGD, Adam
-from nn.parts import Embedding, Sequential
+from nn.parts import Dropout, Embedding, Sequential
 
 if TYPE_CHECKING:
     from nn import datasets, plots
@@ -44,8 +44,9 @@ else:
     )
 
 __all__ = [
-    "MLP", "SGD", "Adam", "Embedding", "History", "Layer", "Module", "Neuron", "Sequential", "accuracy",
-    "approximate", "batches", "binary_cross_entropy", "classify", "cross_entropy", "datasets", "diagnose",
-    "example_gradients", "fit", "from_truth_table", "gate", "hinge", "homework", "indicator", "load",
-    "perceptron_rule", "playground", "plots", "predict", "save", "signals", "softmax", "squared_error",
+    "MLP", "SGD", "Adam", "Dropout", "Embedding", "History", "Layer", "Module", "Neuron", "Sequential",
+    "accuracy", "approximate", "batches", "binary_cross_entropy", "classify", "cross_entropy", "datasets",
+    "diagnose", "example_gradients", "fit", "from_truth_table", "gate", "hinge", "homework", "indicator",
+    "load", "perceptron_rule", "playground", "plots", "predict", "save", "signals", "softmax",
+    "squared_error",
 ]  # fmt: skip

@@ -80,6 +80,12 @@ def table_shape(count: Any, size: Any) -> tuple[int, int]:
     return count, size
 
 
+def probability(p: Any) -> float:
+    if not 0 <= number(p) <= 1:
+        raise ValueError(f"p is the share of inputs to drop, from 0 to 1, but got {p!r}.")
+    return number(p)
+
+
 def parts(given: Sequence[Any]) -> list[Any]:
     for part in given or [given]:
         if not callable(part) or isinstance(part, type):

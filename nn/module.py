@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from contextvars import ContextVar
-from typing import Any
+from typing import Any, Self
 
 from autograd import Value
 from autograd.support.module_calls import mark_calls
 from autograd.support.walks import CLOSURES, NEAR, contents, is_table
 from nn.arguments import by_name
+from nn.modes import is_evaluating
 
 # The parts that are being asked for their parameters. One of them may be reached again from its own parts.
 _asked: ContextVar[tuple[int, ...]] = ContextVar("asked", default=())
@@ -54,6 +55,29 @@ class Module:
         """Set every parameter's gradient to 0, ready for the next backward pass."""
         for parameter in self.parameters():
             parameter.grad = 0.0
+
+    @property
+    def training(self) -> bool:
+        """True until `eval()`. It is False inside `predict`, `classify`, `accuracy` and validation."""
+        mode: bool = self.__dict__.get("training", True)
+        return False if mode is True and is_evaluating.get() else mode
+
+    @training.setter
+    def training(self, mode: bool) -> None:
+        self.__dict__["training"] = mode
+
+    def train(self, mode: bool = True) -> Self:
+        """Set `training` in this Module and in each one that it holds, and return it."""
+        if not isinstance(mode, bool):
+            raise TypeError(f"train takes True or False, but got {mode!r:.60}. To train on data, use nn.fit.")
+        for module in self.modules():
+            if module.__dict__.get("training", True) != mode:
+                module.training = mode
+        return self
+
+    def eval(self) -> Self:
+        """Do `train(False)`, which turns dropout off."""
+        return Module.train(self, False)
 
 
 def leaves_of(model: Module, reach: int = CLOSURES) -> list[Value]:

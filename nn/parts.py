@@ -1,12 +1,13 @@
-"""Parts for the models after the MLP: a table of learnt rows, and a chain of parts."""
+"""Parts for the models after the MLP: a table of learnt rows, dropout, and a chain of parts."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
 from typing import Any
 
-from autograd import Value, pick
+from autograd import Value, pick, uniform, where
 from autograd.support.floats import is_number
+from autograd.support.model_plans import LayerPlan, Network
 from nn import arguments
 from nn.arguments import Seed
 from nn.module import Module
@@ -35,6 +36,31 @@ class Embedding(Module):
         return f"Embedding({len(self.rows)}, {len(self.rows[0])})"
 
 
+class Dropout(Module):
+    """In training, each input becomes 0 with probability p. The rest grow by 1/(1 − p), to keep the mean.
+
+    >>> Dropout(0.5)([3.0, 3.0])[0] in (0, 6), Dropout(0.5).eval()([3.0, 3.0])
+    (True, [3.0, 3.0])
+    """
+
+    def __init__(self, p: float = 0.5) -> None:
+        self.p = arguments.probability(p)
+
+    def __call__(self, x: Any) -> Any:
+        if not self.training or self.p == 0:
+            return x
+        if is_single(x):
+            return x * self.factor()
+        return [h * self.factor() for h in x]
+
+    def factor(self) -> Any:
+        """Return 0 or 1/(1 − p), drawn afresh."""
+        return where(uniform() < self.p, 0.0, 1 / (1 - self.p)) if self.p < 1 else 0.0
+
+    def __repr__(self) -> str:
+        return f"Dropout({self.p:g})"
+
+
 class Sequential(Module):
     """Parts in a row, each fed by the one before. A part is a Module or any function of one example.
 
@@ -50,6 +76,13 @@ class Sequential(Module):
         for part in self.parts:
             x = part(x)
         return x
+
+    def describe(self) -> list[LayerPlan]:
+        """Return its layers, for `draw`. Dropout changes no wiring."""
+        parts: list[Any] = [part for part in self.parts if not isinstance(part, Dropout)]
+        if not parts or not all(isinstance(part, Network) for part in parts):
+            raise TypeError("This Sequential holds more than layers. Draw what it computes: draw(model(x)).")
+        return [plan for part in parts for plan in part.describe()]
 
     def __getitem__(self, k: int) -> Any:
         return self.parts[k]

@@ -1,6 +1,7 @@
 """Running one example's trace over many rows: to evaluate it, or to descend on its mean.
 
-The trace's inputs are a row of x, then a row of y.
+The trace's inputs are a row of x, then a row of y, then its random draws. Row i's are those of
+`Stream(key, i)`, and in training i goes on counting from one epoch to the next.
 """
 
 from __future__ import annotations
@@ -35,12 +36,15 @@ class Evaluator:
 
     def __init__(self, trace: Trace, rows: int) -> None:
         self._program = LaneProgram(capture(trace), rows)
-        self._program.task.job = machine.EVALUATE
+        self._program.task.job, self._program.task.draws = machine.EVALUATE, trace.draws
+        self.draws = trace.draws
         self.leaves = self._program.graph.leaves
         #: Whether a NaN may stand for an error that the engine would raise.
         self.checks = bool(trace.checked)
 
-    def __call__(self, x: Floats, y: Floats = _NO_TARGETS, leaves: Floats | None = None) -> Floats:
+    def __call__(
+        self, x: Floats, y: Floats = _NO_TARGETS, leaves: Floats | None = None, key: float = 0.0
+    ) -> Floats:
         """Return one row of outputs for each row. `leaves` stands in for the leaves' own numbers."""
         program = self._program
         program.memory[program.leaf_places] = bulk.read(self.leaves) if leaves is None else leaves
@@ -53,6 +57,7 @@ class Evaluator:
             for share in shares:
                 program.point_at(x[share], y[share])
                 program.attach("out", out[share])
+                program.task.key, program.task.runs = key, share.start
                 program.run()
             program.let_go_of_data()
 
@@ -116,11 +121,11 @@ class Learner:
         self._places = program.trained_places
         self._fixed = list(node_of)
         self._fixed_places = program.leaf_places[np.isin(graph.leaf_ids, list(node_of.values()))]
-        self._trace = trace
-        self._evaluator: Evaluator | None = None
+        self.trace, self._parameters = trace, list(parameters)
+        self._evaluated: Trace | None = None
 
         task = program.task
-        task.job, task.batch = machine.TRAIN, batch
+        task.job, task.batch, task.draws = machine.TRAIN, batch, trace.draws
         task.portion = 2 * program.lanes * max(1, SLICE // (20 * program.lanes * program.cost))
         self._step_cost = batch * program.cost + 3 * task.trained + 500
         task.budget = max(1, SLICE // min(self._step_cost, task.portion * program.cost + 3 * task.trained))
@@ -161,6 +166,8 @@ class Learner:
         seeds: bytes,
         shuffles: bool,
         rescue: Callable[[list[int]], tuple[float, Any]],
+        key: float = 0.0,
+        runs: int = 0,
     ) -> Iterator[tuple[list[float], Floats]]:
         """Run an epoch for each eight bytes of seed. Yield the losses and squared gradients as they come.
 
@@ -176,7 +183,7 @@ class Learner:
                 side.attach("norms", squares)
             its = side.task
             its.adam, its.rate, its.beta1, its.beta2, its.eps, its.l1, its.l2, its.clip = rule
-            its.shuffles = shuffles
+            its.shuffles, its.key, its.runs = shuffles, key, runs
         task.epochs, told = count, 0
         while told < count:
             if program.splits:
@@ -199,24 +206,26 @@ class Learner:
         for side in self._sides:
             side.let_go_of_data()
 
-    def gradient(self, x: Floats, y: Floats) -> Floats:
+    def gradient(self, x: Floats, y: Floats, key: float = 0.0, runs: int = 0) -> Floats:
         """Return the gradient of the mean loss over these rows, without taking a step."""
         program = self._program.twin()
         program.point_at(x, y)
         task = program.task
         task.job, task.batch, task.epochs, task.shuffles, task.partner = machine.GRADIENT, len(x), 1, False, 0
-        task.budget = max(1, SLICE // (task.portion * program.cost))
+        task.budget, task.key, task.runs = max(1, SLICE // (task.portion * program.cost)), key, runs
         while not task.epoch:
             program.run()
         gradient: Floats = program.memory[task.gradient + self._places]
         return gradient + 0.0  # An unreached one is −0.
 
-    def mean_loss(self, x: Floats, y: Floats) -> float:
-        """Return the mean loss over these rows, at the weights that it holds."""
-        program = self._program
-        if self._evaluator is None:
-            self._evaluator = Evaluator(self._trace, len(x))
-            place = dict(zip(program.graph.leaves, program.leaf_places.tolist()))
-            self._evaluated_places = np.array([place[leaf] for leaf in self._evaluator.leaves], dtype=int)
+    def mean_loss(self, trace: Trace, x: Floats, y: Floats, key: float = 0.0) -> float:
+        """Return the mean over these rows of its own trace or another, at the weights that it holds."""
+        if trace is not self._evaluated:
+            self._evaluator = Evaluator(trace, len(x))
+            place, leaves = dict(zip(self._parameters, self._places.tolist())), self._evaluator.leaves
+            self._evaluated_places = np.array([place.get(leaf, -1) for leaf in leaves], dtype=int)
+            self._evaluated, self._untrained = trace, [leaf for leaf in leaves if leaf not in place]
+        numbers = self._program.memory[self._evaluated_places]
+        numbers[self._evaluated_places < 0] = bulk.read(self._untrained)
         with np.errstate(all="ignore"):
-            return float(self._evaluator(x, y, program.memory[self._evaluated_places]).mean())
+            return float(self._evaluator(x, y, numbers, key).mean())

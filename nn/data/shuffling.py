@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import random
 from collections.abc import Iterator
+from functools import cached_property
 from typing import Any
 
 from autograd.support import update_rules
+from autograd.support.draws import Stream, mix
 from autograd.support.floats import whole_number
 
 
 class Schedule:
-    """Which rows go into which batch, epoch after epoch."""
+    """Which rows go into which batch, epoch after epoch, and the random draws that each row gets."""
 
     def __init__(
         self, rows: int, batch_size: int | None, shuffle: bool, seed: int | random.Random | None
@@ -22,6 +24,9 @@ class Schedule:
         if not (seed is None or isinstance(seed, random.Random) or hasattr(seed, "__index__")):
             raise TypeError(f"seed must be a whole number, a random.Random or None, but got {seed!r:.60}.")
         self._random = seed if seed is None or isinstance(seed, random.Random) else random.Random(int(seed))
+        self._seed = seed
+        #: How many examples the finished epochs held.
+        self.runs = 0
 
     def __len__(self) -> int:
         return -(-self.rows // self.batch_size)
@@ -29,6 +34,24 @@ class Schedule:
     def seeds(self, epochs: int) -> bytes:
         """Draw eight bytes for each of the next epochs."""
         return (self._random or random).randbytes(8 * epochs) if self.shuffles else bytes(8 * epochs)
+
+    @cached_property
+    def _key(self) -> float:
+        if self._seed is self._random:
+            return (self._random or random).random()
+        return random.Random(f"draws {self._seed}").random()  # The batches stay those of `batches`.
+
+    def key(self) -> float:
+        """Return what fixes the draws of training. It is drawn when it is first asked for."""
+        return self._key
+
+    def measuring_key(self) -> float:
+        """Return the same for measuring a loss. Every epoch is measured on the same draws."""
+        return mix(self._key, 0.5)  # type: ignore[no-any-return]
+
+    def draws(self, row: int) -> Stream:
+        """Return a row's draws in this epoch."""
+        return Stream(self.key, self.runs + row)
 
     def epoch(self) -> list[list[int]]:
         """Return the row numbers of each batch of the next epoch."""

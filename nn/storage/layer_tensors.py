@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -10,9 +9,7 @@ from numpy.typing import NDArray
 
 from autograd import Value
 from nn.bases import LayerBase
-from nn.layers import MLP
-from nn.module import Module
-from nn.storage.tensor_file import Header, Tensors, check_count, floats
+from nn.storage.tensor_file import Header, Tensors, floats
 
 
 def describe(layer: LayerBase) -> Header:
@@ -52,29 +49,3 @@ def numbers_for(layer: LayerBase, saved: Header, tensors: Tensors, name: str) ->
         for row, neuron in zip(weights, layer.neurons)
     )
     return np.concatenate([*rows, biases])
-
-
-def build(header: Header, tensors: Tensors) -> Module:
-    """Return an MLP, a Layer or a Neuron of the shape that the file describes."""
-    if header["needs"]:
-        raise ValueError(
-            f"the model in it uses {header['needs']!s:.80}, which a file cannot hold. "
-            "Build the model as before, then call nn.load(path, into=model)"
-        )
-    layers = header["layers"]
-    check_count(sum(matrix.size for layer in layers for matrix in matrices(layer, tensors)))
-    for before, after in pairwise(layers):
-        if after["inputs"] != before["units"]:
-            raise ValueError(f"a layer of {before['units']} units feeds one of {after['inputs']} inputs")
-    sizes, activations = ([layer[key] for layer in layers] for key in ("units", "activation"))
-    # The seed is fixed so that loading draws nothing from `random`.
-    model = MLP(layers[0]["inputs"], sizes, activations, connections=[*map(_mask, layers)], seed=0)
-    built: dict[str, Module] = {"MLP": model, "Layer": model.layers[0], "Neuron": model.layers[0].neurons[0]}
-    return built[header["model"]]
-
-
-def _mask(layer: Header) -> Any:
-    if layer["connections"] is None:
-        return None
-    bits = np.unpackbits(np.frombuffer(bytes.fromhex(layer["connections"]), np.uint8))
-    return bits[: layer["units"] * layer["inputs"]].reshape(layer["units"], layer["inputs"])

@@ -21,8 +21,9 @@ from autograd.support import bulk
 from nn.module import Module
 from nn.optim import Optimizer
 from nn.storage import format1
+from nn.storage.building import build
 from nn.storage.inventory import Inventory, first_places
-from nn.storage.layer_tensors import build, numbers_for, values_in
+from nn.storage.layer_tensors import numbers_for, values_in
 from nn.storage.records import Restoration
 from nn.storage.tensor_file import Header, Tensors, floats, read
 from nn.storage.value_attributes import plan_attributes, plan_tables

@@ -14,11 +14,10 @@ from autograd import Value
 from autograd.support import bulk
 from autograd.support.files import replace_file
 from autograd.support.walks import NEAR
-from nn.activations import name_of
 from nn.bases import LayerBase, NetworkBase, NeuronBase
-from nn.layers import MLP, Layer, Neuron
 from nn.module import Module, leaves_of, lists_its_own
 from nn.optim import Optimizer
+from nn.storage.building import own_code
 from nn.storage.inventory import Inventory, first_places
 from nn.storage.layer_tensors import describe, values_in
 from nn.storage.plain_data import NotPlainError, encode
@@ -89,28 +88,8 @@ def _parameters(model: Module, inventory: Inventory) -> tuple[Header, Tensors]:
         trained = model.parameters() if lists_its_own(model) else leaves_of(model, NEAR)
         if not all(map(math.isfinite, bulk.read(trained))):
             raise ValueError(f"its {bad[0]} holds inf or NaN")
-    needs = _own_code(inventory)
+    needs = own_code(inventory)
     return {"model": type(model).__name__, "needs": needs, "layers": layers, "values": values}, tensors
-
-
-def _own_code(inventory: Inventory) -> str | None:
-    """Say what keeps `load` from building this model from the file alone, if anything does."""
-    for item, _, _, _ in inventory.held.values():
-        if isinstance(item, Module) and type(item) not in (MLP, Layer, Neuron):
-            return f"the class {type(item).__name__}"
-        if isinstance(item, Neuron) and not isinstance(item.activation, str):
-            return f"the activation {name_of(item.activation)}"
-    layers = list(inventory.layers.values())
-    if any(len({neuron.activation for neuron in layer.neurons}) > 1 for layer in layers):
-        return "several activations in one layer"
-    count = len(getattr(inventory.root, "layers", [None]))
-    paths = [f"layers[{k}]" for k in range(count)] if type(inventory.root) is MLP else [""]
-    if inventory.values or inventory.shares_weights or list(inventory.layers) != paths:
-        return "added or shared parts"
-    for path, (item, role, _, _) in inventory.held.items():
-        if role == "holder" and not (inventory.is_routine(path) or path in (*paths, "layers")):
-            return f"the {type(item).__name__} in {path}"
-    return None
 
 
 def _values(inventory: Inventory) -> Iterator[Value]:

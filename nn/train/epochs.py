@@ -8,13 +8,14 @@ from typing import Any
 
 import numpy as np
 
-from autograd.compiler import CompileError, Learner, Rule, State
+from autograd.compiler import CompileError, Dependencies, Learner, Rule, State
 from autograd.support import bulk, update_rules
 from autograd.support.graphs import own_pass
 from nn import optim
 from nn.data.tables import Floats
+from nn.modes import evaluating
 from nn.optim import Adam, Optimizer
-from nn.train.model_calls import trace_example
+from nn.train.model_calls import trace_example, warn_eager
 from nn.train.setup import Data, Problem
 
 #: Some finished epochs' mean losses, and their squared gradients by layer if those are recorded.
@@ -69,6 +70,7 @@ class EagerRun:
     def epochs(self, count: int) -> Progress:
         for _ in range(count):
             steps = [self.step(rows) for rows in self.problem.schedule.epoch()]
+            self.problem.schedule.runs += self.problem.schedule.rows
             yield [sum(share for share, _ in steps)], [steps[0][1]]
 
     def step(self, rows: list[int]) -> tuple[float, Any]:
@@ -98,7 +100,7 @@ class EagerRun:
         self.optimizer.zero_grad()
         for row in rows:
             try:
-                loss = self.problem.eager_loss(self.problem.data, row)
+                loss = self.problem.eager_loss(self.problem.data, row, self.problem.schedule.draws(row))
                 if math.isinf(loss.data):
                     raise FloatingPointError("The loss is infinite.")
                 (loss / len(rows)).backward()
@@ -115,7 +117,7 @@ class EagerRun:
 
     def mean_loss(self, data: Data) -> float:
         rows = len(data[0].numbers)
-        return sum(self.problem.eager_loss(data, row).data for row in range(rows)) / rows
+        return sum(self.problem.measured_loss(data, row).data for row in range(rows)) / rows
 
 
 class CompiledRun(EagerRun):
@@ -130,6 +132,7 @@ class CompiledRun(EagerRun):
             raise CompileError(f"The optimiser {type(self.optimizer).__name__} has a {own} of its own.")
         self.learner = kept or self._compile()
         self._x, self._y = (table.numbers for table in problem.data)
+        self._measured: tuple[Dependencies, Any] | None = None
 
     def _compile(self) -> Learner:
         problem = self.problem
@@ -162,9 +165,13 @@ class CompiledRun(EagerRun):
             rule = Rule(True, optimizer.lr, *optimizer.betas, optimizer.eps, *shaping)
         else:
             rule = Rule(False, optimizer.lr, optimizer.momentum, 0.0, 0.0, *shaping)  # type: ignore[attr-defined]
-        return self.learner.epochs(
-            self._x, self._y, rule, schedule.seeds(count), schedule.shuffles, self.step
-        )
+        seeds, draws = schedule.seeds(count), (self._key(), schedule.runs)
+        for done in self.learner.epochs(self._x, self._y, rule, seeds, schedule.shuffles, self.step, *draws):
+            schedule.runs += len(done[0]) * schedule.rows
+            yield done
+
+    def _key(self) -> float:
+        return self.problem.schedule.key() if self.learner.trace.draws else 0.0
 
     def step(self, rows: list[int]) -> tuple[float, Any]:
         """Take, on the engine, a step that the kernels could not."""
@@ -175,12 +182,33 @@ class CompiledRun(EagerRun):
         return results
 
     def gradient(self) -> Floats:
-        gradient = self.learner.gradient(self._x, self._y)
+        gradient = self.learner.gradient(self._x, self._y, self._key(), self.problem.schedule.runs)
         return super().gradient() if np.isnan(gradient).any() else gradient
 
     def mean_loss(self, data: Data) -> float:
-        mean = self.learner.mean_loss(data[0].numbers, data[1].numbers)
+        mean = math.nan
+        if (trace := self._measuring_trace()) is not None:
+            key = self.problem.schedule.measuring_key() if trace.draws else 0.0
+            mean = self.learner.mean_loss(trace, data[0].numbers, data[1].numbers, key)
         if math.isnan(mean):
             self.store()
             return super().mean_loss(data)
         return mean
+
+    def _measuring_trace(self) -> Any:
+        """Return the trace of the loss as validation sees it, or None if that cannot be compiled."""
+        problem = self.problem
+        with evaluating():
+            if self._measured is None and not problem.reads.changes():  # The code never asks for its mode.
+                self._measured = Dependencies(), self.learner.trace
+            if self._measured is None or self._measured[0].changes():
+                reads = Dependencies(problem.model, problem.own_loss)
+                with reads.listening():
+                    first = problem.eager_loss(problem.data, 0, reads.sample_draws())
+                try:
+                    self._measured = reads, trace_example(problem.example_loss, problem.data, reads, [first])
+                except CompileError as cause:
+                    reads.undo()
+                    warn_eager(cause)
+                    self._measured = Dependencies(), None
+        return self._measured[1]

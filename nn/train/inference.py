@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from numpy.typing import NDArray
 from autograd import ops
 from autograd.compiler import CompileError, Dependencies, Evaluator
 from autograd.support import bulk
+from autograd.support.draws import Stream, drawing_from, source
 from nn.data.labels import (
     check_classes,
     class_numbers,
@@ -23,6 +25,7 @@ from nn.data.labels import (
 )
 from nn.data.tables import Floats, Table, column_names, plain, read_table, where_is
 from nn.losses import hinge
+from nn.modes import evaluating
 from nn.train import program_cache
 from nn.train.model_calls import Model, as_outputs, call, first_result, trace_example, warn_eager
 
@@ -30,6 +33,7 @@ from nn.train.model_calls import Model, as_outputs, call, first_result, trace_ex
 class Predictor:
     """A model compiled once for one X. Each call gives an (n, k) array, from the weights as they are then."""
 
+    @evaluating()
     def __init__(self, model: Model, X: Any) -> None:
         self.model = model
         self.table = X if isinstance(X, Table) else read_table(X, getattr(model, "columns_", None))
@@ -45,7 +49,7 @@ class Predictor:
             self._reads, (self._evaluator, self.outputs) = kept
             return
         self._reads = reads = Dependencies(model)
-        with reads.listening():
+        with reads.listening(), drawing_from(reads.sample_draws()):
             result, self.table = first_result(model, self.table)
         self.outputs = as_outputs(result)
         try:
@@ -55,17 +59,23 @@ class Predictor:
             warn_eager(cause)
 
     def __call__(self) -> Floats:
+        key = cache(source.get())
         if self._evaluator is None:
-            return self._eagerly(range(len(self.table.numbers)))
-        outputs = self._evaluator(self.table.numbers)
+            return self._eagerly(range(len(self.table.numbers)), key)
+        outputs = self._evaluator(self.table.numbers, key=key() if self._evaluator.draws else 0.0)
         # The code may deal with a NaN, or raise.
         if (self._reads.foreign or self._evaluator.checks) and not np.isfinite(outputs).all():
             rows = np.flatnonzero(~np.isfinite(outputs).all(axis=1))
-            outputs[rows] = self._eagerly(rows.tolist())
+            outputs[rows] = self._eagerly(rows.tolist(), key)
         return outputs
 
-    def _eagerly(self, rows: Iterable[int]) -> Floats:
-        return np.array([bulk.read(as_outputs(call(self.model, self.table.row(i)))) for i in rows])
+    @evaluating()
+    def _eagerly(self, rows: Iterable[int], key: Callable[[], float]) -> Floats:
+        outputs = []
+        for i in rows:
+            with drawing_from(Stream(key, i)):
+                outputs.append(bulk.read(as_outputs(call(self.model, self.table.row(i)))))
+        return np.array(outputs)
 
     def _once(self) -> Floats:
         """Return the outputs just after compiling, and leave the program for the next Predictor."""

@@ -13,6 +13,7 @@ import numpy as np
 from autograd import Value
 from autograd.compiler import CompileError, Dependencies, faithful_trace
 from autograd.support.base import differentiating
+from autograd.support.draws import Stream, source
 from autograd.support.shapes import flatten
 from nn.data.tables import Table
 
@@ -49,10 +50,13 @@ def first_result(model: Model, table: Table) -> tuple[Any, Table]:
         raise TypeError(
             f"The first argument must be a model, such as nn.MLP(2, [4, 1]), but got {model!r:.60}."
         )
+    drawn = getattr(source.get(), "count", 0)
     try:
         return call(model, table.row(0)), table
     except (TypeError, ValueError) as error:
         if table.form == "number":
+            if isinstance(draws := source.get(), Stream):
+                draws.count = drawn
             with suppress(TypeError, ValueError, IndexError):
                 return call(model, (rows := table._replace(form="list")).row(0)), rows
             error.add_note(

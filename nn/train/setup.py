@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from autograd import Value, ops, topological_order
 from autograd.compiler import Dependencies
 from autograd.support.bulk import now
+from autograd.support.draws import Stream, drawing_from
 from autograd.support.floats import is_number
 from autograd.support.walks import ancestors
 from nn.data.labels import OUR_LOSSES, cut_between, default_loss, encode, known_classes, read_pair
@@ -20,6 +21,7 @@ from nn.data.shuffling import Schedule
 from nn.data.tables import Floats, Table, column_names, in_order
 from nn.logits import are_probabilities
 from nn.losses import Loss, cross_entropy
+from nn.modes import evaluating
 from nn.module import Module
 from nn.optim import Adam, Optimizer, in_range
 from nn.strays import check_for_strays
@@ -63,14 +65,14 @@ class Problem:
         self.record_gradients = record_gradients
 
         table, labels = read_pair(X, y, getattr(model, "columns_", None))
-        self.model, self._own_loss = model, None if loss in OUR_LOSSES else loss
+        self.model, self.own_loss = model, None if loss in OUR_LOSSES else loss
         #: What the model and the loss read, and the programs that are kept for the model as it is.
         self.programs: dict[Any, Any]
-        self.reads, self.programs = (not self._own_loss and program_cache.take(model, "fit")) or (
-            Dependencies(model, self._own_loss), {}
+        self.reads, self.programs = (not self.own_loss and program_cache.take(model, "fit")) or (
+            Dependencies(model, self.own_loss), {}
         )  # fmt: skip
-        since = now()
-        with self._listening():
+        since, draws = now(), self.reads.sample_draws()
+        with self._listening(), drawing_from(draws):
             result, table = first_result(model, table)
         self.outputs = as_outputs(result)
         self.loss = loss or default_loss(self.outputs, labels)
@@ -82,8 +84,10 @@ class Problem:
         self.validation = None if validation is None else self._validation(validation)
         #: What `cross_entropy` takes the outputs for. It is decided once, so it cannot change as they do.
         self.probabilities = self.loss is cross_entropy and are_probabilities(self.outputs)
-        with self._listening() if self._own_loss else nullcontext():
+        with self._listening() if self.own_loss else nullcontext(), drawing_from(draws):
             self.first_loss = _one_value(call(self._loss_of, result, targets.row(0)))
+        if draws.count:
+            self.schedule.key()  # It is drawn before any shuffle, whichever way the epochs are run.
 
         if optimizer is None and not hasattr(model, "parameters"):
             raise TypeError("This model has no parameters(). Make it an nn.Module, or pass an optimizer.")
@@ -103,10 +107,10 @@ class Problem:
 
     def look_again(self) -> None:
         """Take up a model or a loss that has been changed."""
-        self.reads, self.programs = Dependencies(self.model, self._own_loss), {}
+        self.reads, self.programs = Dependencies(self.model, self.own_loss), {}
         self.forget_parameters()
         with self.reads.listening():
-            self.first_loss = self.eager_loss(self.data, 0)
+            self.first_loss = self.eager_loss(self.data, 0, self.reads.sample_draws())
 
     def forget_parameters(self) -> None:
         for name in "is_weight", "layer_numbers":
@@ -154,8 +158,14 @@ class Problem:
             return cross_entropy(output, y, self.probabilities)
         return self.loss(output, y)
 
-    def eager_loss(self, data: Data, row: int) -> Value:
-        return _one_value(call(self.example_loss, data[0].row(row), data[1].row(row)))
+    def eager_loss(self, data: Data, row: int, draws: Stream) -> Value:
+        with drawing_from(draws):
+            return _one_value(call(self.example_loss, data[0].row(row), data[1].row(row)))
+
+    def measured_loss(self, data: Data, row: int) -> Value:
+        """Return a row's loss as validation sees it."""
+        with evaluating():
+            return self.eager_loss(data, row, Stream(self.schedule.measuring_key, row))
 
     def memories(self) -> dict[str, Any]:
         """Return what the model should remember about the data."""

@@ -140,7 +140,7 @@ class Trainer:
         """Return the mean loss on these data. If it is NaN, raise with the cause."""
         loss = self.run.mean_loss(held_out)
         for row in range(len(held_out[0].numbers)) if math.isnan(loss) else ():
-            if math.isnan((node := self.problem.eager_loss(held_out, row)).data):
+            if math.isnan((node := self.problem.measured_loss(held_out, row)).data):
                 what = f"{nan_in_value(node)} This was on row {row} of the validation data."
                 raise self._diverged(self.history.epochs, what)
         return loss

@@ -139,8 +139,8 @@ class LaneProgram(Program):
 
     def point_at(self, x: Floats, y: Floats) -> None:
         """Begin on these rows."""
-        if (width := x.shape[1] + y.shape[1]) != len(self.graph.inputs):
-            raise ValueError(f"This was compiled for {len(self.graph.inputs)} columns but got {width}.")
+        if (width := x.shape[1] + y.shape[1]) != (columns := len(self.graph.inputs) - self.task.draws):
+            raise ValueError(f"This was compiled for {columns} columns but got {width}.")
         self.attach("x", x)
         self.attach("y", y)
         task = self.task

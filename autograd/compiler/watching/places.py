@@ -33,8 +33,9 @@ class Place:
             return self.look()
         except (
             ValueError,
+            LookupError,
             ReferenceError,
-        ):  # a closure's variable that is not set, or an object that is gone
+        ):  # a variable that is not set, or an object that is gone
             return ABSENT
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from autograd.compiler.runtime import machine
+from autograd.compiler.runtime.kernels.draws import draw_block
 from autograd.compiler.runtime.kernels.lookups import look_up
 from autograd.compiler.runtime.kernels.loops import floats, further, ints, kernel, longs
 from autograd.compiler.runtime.kernels.one_example import on_one_example
@@ -129,4 +130,6 @@ def forward_block(task: Any, first: int, examples: int) -> None:
         else:
             transpose(task, source, width, columns, target, task.pitch)
         target += columns * task.pitch
+    if task.draws:
+        draw_block(task, first, examples, width, target)
     run_lanes(task, task.forward, task.backward, examples)

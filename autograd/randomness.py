@@ -1,0 +1,29 @@
+"""`uniform` and `normal`: random numbers that compiled code draws afresh too."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+from autograd import ops
+from autograd.support.draws import source
+
+
+def uniform() -> Any:
+    """Return a random number from 0 up to 1. `random.seed` fixes it, and so does `fit`'s seed.
+
+    Unlike `random.random()`, it is drawn afresh in compiled code: for each call, example and step.
+
+    >>> 0 <= uniform() < 1
+    True
+    """
+    return source.get()()
+
+
+def normal() -> Any:
+    """Return a random number of mean 0 and standard deviation 1. It is made of two `uniform` ones.
+
+    >>> abs(normal()) < 9
+    True
+    """
+    return ops.sqrt(-2 * ops.log(1 - uniform())) * ops.cos(2 * math.pi * uniform())  # Box and Muller's way

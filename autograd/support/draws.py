@@ -1,0 +1,61 @@
+"""Where `uniform` gets its numbers: from `random`, or from a stream that can be played again.
+
+A stream's k-th draw depends only on its key and on k. So the kernels can make an example's draws in any
+order and on either core, and the engine can make the same ones.
+"""
+
+from __future__ import annotations
+
+import random
+import struct
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from itertools import chain
+from typing import Any
+
+source: ContextVar[Callable[[], Any]] = ContextVar("source", default=random.random)
+
+
+@contextmanager
+def drawing_from(draw: Callable[[], Any]) -> Iterator[None]:
+    token = source.set(draw)
+    try:
+        yield
+    finally:
+        source.reset(token)
+
+
+def replay(drawn: list[float]) -> Callable[[], Any]:
+    """Return a source that gives these draws again, and then new ones."""
+    return chain(drawn, iter(source.get(), None)).__next__
+
+
+def bits(x: float) -> int:
+    return int.from_bytes(struct.pack("<d", x), "little")
+
+
+def from_bits(n: int) -> Any:
+    return struct.unpack("<d", n.to_bytes(8, "little"))[0]
+
+
+def mix(key: float, k: float) -> Any:
+    """Scramble two numbers ≥ 0 into one from 0 up to 1, by SplitMix64's rounds on 63 bits."""
+    z = bits(key) ^ bits(k)
+    z = ((z ^ (z >> 30)) * 0x3F58476D1CE4E5B9) & 0x7FFFFFFFFFFFFFFF
+    z = ((z ^ (z >> 27)) * 0x14D049BB133111EB) & 0x7FFFFFFFFFFFFFFF
+    return from_bits((z >> 11) | 0x3FF0000000000000) - 1.0  # The top 52 bits, as a fraction.
+
+
+class Stream:
+    """The draws of one run of some code. `key()` is asked only if there are any."""
+
+    def __init__(self, key: Callable[[], float], run: int = 0) -> None:
+        self._key, self._run = key, run
+        self.count = 0
+
+    def __call__(self) -> Any:
+        if not self.count:
+            self._own_key = mix(self._key(), float(self._run))
+        self.count += 1
+        return mix(self._own_key, self.count - 1.0)

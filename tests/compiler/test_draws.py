@@ -1,0 +1,96 @@
+"""`uniform` and `normal`, eagerly and compiled."""
+
+import random
+
+import numpy as np
+import pytest
+from scipy import stats
+
+from autograd import (
+    CompileError,
+    Value,
+    defop,
+    grad,
+    gradcheck,
+    hessian,
+    jit,
+    log,
+    normal,
+    pick,
+    uniform,
+)
+from autograd.compiler import Evaluator
+from autograd.compiler.tracing import Trace
+from autograd.support.draws import Stream
+
+
+def noisy(x):
+    return (x[0] + normal()) ** 2 * pick([x[1], 2.0], uniform() < 0.5) + uniform()
+
+
+def five_calls(f, seed):
+    random.seed(seed)
+    return np.array([f([1.0, 3.0]) for _ in range(5)])
+
+
+@pytest.mark.parametrize("f", [noisy, grad(noisy), hessian(noisy)])
+def test_a_compiled_call_draws_what_the_function_would(f):
+    np.testing.assert_allclose(five_calls(jit(f), 1), five_calls(f, 1), rtol=1e-12)
+    assert not np.array_equal(five_calls(jit(f), 1), five_calls(jit(f), 2))
+
+
+def test_the_gradient_belongs_to_the_draw_that_gave_the_value():
+    value, slope = jit(lambda x: x * normal()).value_and_grad(2.0)
+    w = Value(2.0)
+    _, second = jit(lambda x: [w * normal(), w * normal()])(0.0)
+    second.backward()
+    assert (value, second.data) == (2 * slope, 2 * w.grad)
+
+
+def test_the_engine_reruns_a_nan_on_the_same_draws():
+    def f(x):
+        return log(uniform() - x)
+
+    fast = jit(f)
+    results = []
+    for call in f, fast:
+        random.seed(0)
+        results.append([call(0.5) for _ in range(20)])
+    assert 0 < np.isnan(results[0]).sum() < 20
+    np.testing.assert_allclose(*results, rtol=1e-12)
+
+
+def test_gradcheck_uses_the_same_draws_at_every_point():
+    assert gradcheck(noisy, [1.0, 3.0])
+
+
+def test_other_draws_are_still_refused():
+    with pytest.raises(CompileError, match=r"draws random numbers.*uniform\(\)"):
+        jit(lambda x: x * uniform() + random.random())(1.0)
+    with pytest.raises(CompileError, match="branches"):
+        jit(lambda x: x if uniform() < 0.5 else -x)(1.0)
+    with pytest.raises(TypeError, match="Pass it in as one more input"):
+        jit(defop("jitter", lambda x: 2 * x, lambda x, out: 2 + uniform())).value_and_grad(1.0)
+
+
+def kernels_draws(draw, rows, count, key):
+    return Evaluator(Trace(lambda x: [draw() for _ in range(count)], [0.0]), rows)(
+        np.zeros((rows, 1)), key=key
+    )
+
+
+def test_the_kernels_make_the_draws_of_a_stream():
+    streams = [Stream(lambda: 0.25, row) for row in range(21)]
+    assert kernels_draws(uniform, 21, 3, 0.25).tolist() == [[draw() for _ in range(3)] for draw in streams]
+
+
+@pytest.mark.parametrize("key", [0.0, 0.3, 0.30000000000000004])
+def test_the_kernels_draws_are_independent_and_have_the_right_distribution(key):
+    draws = kernels_draws(uniform, 20_000, 40, key)
+    assert len(np.unique(draws)) == draws.size
+    assert stats.kstest(draws.ravel(), "uniform").pvalue > 1e-3
+    assert stats.kstest(kernels_draws(normal, 20_000, 4, key).ravel(), "norm").pvalue > 1e-3
+    neighbours = np.hstack([draws[1:], draws[:-1]])  # each draw, with those of its own row and the next
+    assert abs(np.corrcoef(neighbours.T) - np.eye(80)).max() < 5 / 20_000**0.5
+    patterns = (draws > 0.5).reshape(-1, 8) @ 2 ** np.arange(8)
+    assert stats.chisquare(np.bincount(patterns)).pvalue > 1e-3
