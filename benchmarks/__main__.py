@@ -13,6 +13,7 @@ SECTIONS = [
     "shapes",
     "models",
     "options",
+    "parts",
     "functions",
     "generated",
     "eager",
