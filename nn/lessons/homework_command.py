@@ -60,6 +60,8 @@ def run(options: argparse.Namespace) -> int:
 
 def _seeds(students: str) -> list[int | str]:
     """Return the students' numbers or their names."""
+    from nn.lessons.homework_sheets import plain_seed
+
     if re.fullmatch(r"-?\d+", students):
         return list(range(1, whole_number("--students", int(students), most=MAX_STUDENTS) + 1))
     try:
@@ -70,7 +72,7 @@ def _seeds(students: str) -> list[int | str]:
         ) from None
     names = [" ".join(line.split()) for line in text.splitlines() if line.strip()]
     whole_number(f"The number of names in {students}", len(names), most=MAX_STUDENTS)
-    if twice := [name for name, count in Counter(names).items() if count > 1]:
+    if twice := [name for name, count in Counter(map(plain_seed, names)).items() if count > 1]:
         raise ValueError(
             f"{twice[0]!r:.60} is listed twice, and would get the same sheet. Tell the two apart."
         )

@@ -107,7 +107,12 @@ def test_a_name_stays_text_in_a_file_name_and_seeds_its_sheet(tmp_path):
 )
 def test_the_command_says_what_is_wrong_and_writes_nothing(arguments, message, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
-    (tmp_path / "twice.txt").write_text("Ada\nAlan\n Ada\n")
+    (tmp_path / "twice.txt").write_text("Ada\nAlan\n ada\n")
     with pytest.raises(SystemExit):
         main(["homework", *arguments.split()])
     assert message in capsys.readouterr().err and len(list(tmp_path.iterdir())) == 1
+
+
+@pytest.mark.parametrize(("listed", "typed"), [("Seán O'Neil", " seán  o’neil"), (7, "07")])
+def test_a_seed_as_a_student_types_it_gives_their_own_sheet(listed, typed):
+    assert nn.homework([2, 2, 1], seed=typed).answers == nn.homework([2, 2, 1], seed=listed).answers
