@@ -58,7 +58,7 @@ def homework(
     if student is None:
         seed = random.randrange(10**6) if seed is None else whole_number("A seed that is no name", seed, 0)
     # Of `random`, only seeding and random() are promised to stay the same from one Python to the next.
-    generator = random.Random(f"{secret}\n{plain_seed(student or seed)}".encode(errors="replace"))
+    generator = random.Random(f"{secret}\n{plain_seed(str(student or seed))}".encode(errors="replace"))
     symbols = Symbols(notation := notation or "li")
     for attempt in range(_TRIES):
         if (loss := _loss(sizes, activation, output, generator, symbols, fussy=attempt < 40)) is not None:
@@ -67,13 +67,13 @@ def homework(
     raise ValueError(f"Found no friendly numbers for {sizes} with {activation}. Try fewer layers.")
 
 
-def plain_seed(seed: int | str) -> str:
+def plain_seed(seed: str) -> str:
     """Return what the ways to type a seed have in common, so that a student is marked on their own sheet.
 
     >>> plain_seed("ada LOVELACE"), plain_seed("07")
     ('Ada Lovelace', '7')
     """
-    return re.sub(r"^0+(?=\d)", "", str(seed).replace("’", "'").title())
+    return re.sub(r"^0+(?=\d)", "", seed.replace("’", "'").title())
 
 
 def _checked(given: Any, activation: Any, output: Any) -> tuple[list[int], str, str]:
