@@ -20,7 +20,7 @@ _MOST_PATHS = 64  # in which to look for a cause
 
 
 class Attempt:
-    """A sheet with some numbers `written` in. The rest are worked out from those, as they are needed.
+    """A sheet with its leaves and other numbers `written` in. The rest are worked out as they are needed.
 
     `afresh`, a slope that is written with its node's output, as a(1−a) is, gets that from the node's input.
     """
@@ -30,7 +30,7 @@ class Attempt:
         self._found: dict[Place, float] = {}
 
     def value(self, node: Value) -> float:
-        return self._number("value", node) if node.op else self.exercise.values[node]
+        return self._number("value", node)
 
     def grad(self, node: Value) -> float:
         return 1.0 if node is self.exercise.root else self._number("grad", node)

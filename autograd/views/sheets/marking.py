@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple
 
@@ -18,9 +19,12 @@ from autograd.views.text.notation import listed, printable
 
 
 class Mark(NamedTuple):
-    """What became of one blank. It "follows" if it is wrong only through an earlier slip."""
+    """What became of one blank. It "follows" if it is wrong only through an earlier slip.
 
-    verdict: Literal["right", "follows", "wrong", "empty", "unreadable"]
+    A "filler" would be right or follow, but is one number written all over the sheet, and gets no credit.
+    """
+
+    verdict: Literal["right", "follows", "wrong", "filler", "empty", "unreadable"]
     given: float | None = None
     cause: str = ""
 
@@ -52,6 +56,7 @@ class Marks:
                 lines.append(f"Unreadable: {name}. {cause}")
         for words, names in (
             ("Credited, as following from your own earlier numbers", self._with("follows")),
+            ("Not credited, because one number fills most of the sheet", self._with("filler")),
             ("Empty", self._with("empty")),
             ("Not on this sheet", self.unknown),
         ):
@@ -64,8 +69,8 @@ def mark(exercise: Exercise, answers: Any) -> Marks:
     """Mark a dict or a Series of answers."""
     entries, unknown = _entries(exercise, answers)
     marks: dict[str, Mark] = {}
-    written: dict[Place, float] = {}
-    doubts: dict[Place, float] = {}
+    written: dict[Place, float] = {("value", leaf): exercise.values[leaf] for leaf in exercise.leaves}
+    doubts = {place: abs(float(f"{x:.4g}") - x) for place, x in written.items()}  # as the picture rounds them
     for blank in exercise.blanks:
         place = blank.kind, blank.node
         try:
@@ -91,7 +96,21 @@ def mark(exercise: Exercise, answers: Any) -> Marks:
             marks[blank.name] = Mark("wrong", given, cause)
         written[place] = given
         doubts[place] = _doubt(given, expected, slack)
-    return Marks(marks, unknown)
+    return Marks(marks | _fillers(marks), unknown)
+
+
+def _fillers(marks: dict[str, Mark]) -> dict[str, Mark]:
+    """Return the blanks that only follow because one number fills most of the sheet, as zeros do.
+
+    An honest slip can switch a network off too. But then the number is wrong no more often than there are
+    different numbers, other than 0, that the student has worked out.
+    """
+    ((number, count),) = Counter(mark.given for mark in marks.values()).most_common(1)
+    credited = {name: mark.given for name, mark in marks.items() if mark.verdict in ("right", "follows")}
+    wrong = sum(mark[:2] == ("wrong", number) for mark in marks.values())
+    if 2 * count <= len(marks) or wrong <= len(set(credited.values()) - {0}):
+        return {}
+    return {name: Mark("filler", given) for name, given in credited.items() if given == number}
 
 
 def _doubt(given: float, expected: float, slack: float) -> float:
@@ -142,6 +161,7 @@ def _ascii(name: str) -> str:
     >>> _ascii("∂E/∂ŷ") == _ascii("dE / dy_hat"), _ascii("δ₁₂") == _ascii("delta_12")
     (True, True)
     """
+    name = name.replace("\\partial", "∂").rstrip("=: ")
     name = unicodedata.normalize("NFKD", re.sub(r"['′’](?![\]\w])", " prime", name))
     name = re.sub("[α-ω]", lambda letter: unicodedata.name(letter[0]).split()[-1].lower(), name)
     return spelling(name.replace("∂", "d").replace("\u0302", "hat").replace("lamda", "lambda"))

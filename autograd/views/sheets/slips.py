@@ -74,7 +74,8 @@ def read_number(entry: Any, near: float = 0.0) -> float | None:
 def _parse(text: str, near: float) -> float:
     text = re.sub("[¼-¾⅐-⅞]", lambda half: " " + unicodedata.normalize("NFKC", half[0]), text)
     text = re.sub("[⁻⁰¹²³⁴-⁹]+", r"^\g<0>", text).translate(SPELLINGS)
-    text = " ".join(text.lower().split()).lstrip("=≈ ")
+    text = " ".join(re.split("[=≈]", text)[-1].lower().split())  # A name or some working may come first.
+    text = re.sub(r"^\((-.*)\)$", r"\1", text)  # A key writes (−2). To an accountant, (2) is that too.
     readings = [text, *[text.replace(",", "")] * bool(re.fullmatch(r"[-+]?[1-9]\d*(,\d{3})+(\.\d*)?", text))]
     numbers = []
     for found in filter(None, map(NUMBER.fullmatch, (reading.replace(",", ".") for reading in readings))):

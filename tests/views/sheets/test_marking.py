@@ -144,3 +144,40 @@ def test_wild_numbers_do_not_stop_the_marking(wild):
 def test_mark_takes_one_students_answers(answers):
     with pytest.raises(TypeError, match="one student's answers"):
         SHEET.mark(answers)
+
+
+@pytest.mark.parametrize("activation", ["relu", "sigmoid"])
+@pytest.mark.parametrize("number", [0, 1])
+def test_one_number_written_all_over_a_sheet_earns_nothing(activation, number):
+    for seed in range(5):
+        sheet = nn.homework([2, 2, 1], activation, seed=seed)
+        marks = sheet.mark(dict.fromkeys(sheet.answers, number))
+        assert marks.score == 0 and "one number fills most of the sheet" in str(marks)
+
+
+def test_an_honest_slip_that_leads_to_zeros_costs_once():
+    w, x = Value(2.0), Value(3.0)
+    z = w * x
+    E = z.relu()
+    sheet = worksheet(E)
+    assert sheet.mark(dict.fromkeys(sheet.answers, 0) | {"z": -6}).score == 4 / 5
+
+
+def test_a_name_or_working_may_stand_before_a_number():
+    answers = {"p =": "p = 1.5·2 = 3", r"\partial E/\partial z": "(−0,25)", "a": "(0.5)"}
+    marks = worksheet(neuron()).mark(answers)
+    assert [marks.blanks[name].verdict for name in ("p", "∂E/∂z", "a")] == ["right", "right", "unreadable"]
+
+
+@pytest.mark.parametrize("figures", [4, 5])
+def test_working_from_the_rounded_numbers_on_the_sheet_costs_nothing(figures):
+    def sheet(w, x, b):
+        z = Value(w, label="w") * Value(x, label="x") + Value(b, label="b")
+        E = z.tanh()
+        return worksheet(E, lr=0.5)
+
+    generator = random.Random(0)
+    for _ in range(100):
+        leaves = [generator.uniform(-2, 2) for _ in "wxb"]
+        own = sheet(*(float(f"{x:.{figures}g}") for x in leaves)).answers
+        assert sheet(*leaves).mark({name: round(x, 3) for name, x in own.items()}).score == 1

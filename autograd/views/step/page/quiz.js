@@ -21,7 +21,7 @@ byId("why").after(Object.assign(element("div", "", asking, onward, verdict), { i
 function readings(typed) {
   const halves = typed.replace(/[¼-¾⅐-⅞]/g, (half) => ` ${half.normalize("NFKC")}`).replace(/[⁻⁰¹²³⁴-⁹]+/g, "^$&");
   const plain = [...halves].map((letter) => recording.quiz.spellings[letter] ?? letter).join("");
-  const text = plain.toLowerCase().replace(/\s+/g, " ").replace(/^[=≈ ]+| $/g, "");
+  const text = plain.toLowerCase().split(/[=≈]/).pop().replace(/\s+/g, " ").trim().replace(/^\((-.*)\)$/, "$1");
   const texts = /^[-+]?[1-9]\d*(,\d{3})+(\.\d*)?$/.test(text) ? [text, text.replaceAll(",", "")] : [text];
   return texts.flatMap((reading) => {
     const found = reading.replaceAll(",", ".").match(`^(?:${recording.quiz.number})$`)?.groups;
