@@ -125,6 +125,7 @@ def test_a_number_is_read_as_a_worksheet_reads_it(page, show):
         "+4",
         "1/-2",
         "1,5/3",
+        "z = 1 − 3 = (−2)",
         "1,250",
     ]
     locals = [*map(read_number, typed), 1250.0]
@@ -201,3 +202,11 @@ def test_a_quiz_that_is_too_long_or_empty_is_refused():
     for root in nn.MLP(10, [20, 1])([1.0] * 10), Value(1.0):
         with pytest.raises(ValueError, match="1 to 200 edges"):
             Stepper(root, quiz=True)
+
+
+def test_a_question_on_a_loss_gives_its_formula(page, show):
+    a = Value(3.0)
+    E = nn.squared_error(a, 1)
+    show(Stepper(E, quiz=True))
+    answer(page, "4")
+    assert "E = ½(a − 1)² = 2" in page.inner_text("body")
