@@ -73,8 +73,20 @@ class Working:
 
     def _contribution(self, edge: Edge) -> Expr | float:
         node, names = edge.step.node, self.exercise.names
+        first, *others = self.exercise.arrivals[node] or [edge]
+        is_asked = node in self.exercise.asked["grad"]
+        if (
+            node.op is ops.sigmoid
+            and first.step.node.op is ops.bce
+            and not (first.place or others or is_asked)
+        ):
+            loss = first.step.node  # Its slope and the sigmoid's cancel to the lectures' a − y.
+            return self._chained(loss, applied(ops.subtract, self._operands(loss)))
         symbol = Expr(edge.step.local, TEXT.partial(names[node], names[edge.step.input]))
         local = local_expression(node.op, self._operands(node), self._value(node), edge.place, symbol)
+        return self._chained(node, local)
+
+    def _chained(self, node: Value, local: Expr | float) -> Expr | float:
         upstream = 1.0 if node is self.exercise.root else self._grad(node)
         if upstream == 1:
             return local

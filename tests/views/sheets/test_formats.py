@@ -7,6 +7,7 @@ import subprocess
 
 import pytest
 
+import nn
 from autograd import Value, total, worksheet
 from tests.views.sheets.examples import lecture
 
@@ -72,3 +73,15 @@ def test_a_notebook_gets_a_page_that_needs_nothing_else():
 def test_letter_paper(tmp_path):
     worksheet(lecture()).save(tmp_path / "page.pdf", paper="letter")
     assert "612 x 792" in run("pdfinfo", "page.pdf", folder=tmp_path)
+
+
+def test_a_page_of_a_tex_key_does_not_end_in_a_heading(tmp_path):
+    nn.homework([2, 2, 1], seed=1, lr=0.1).key.save(tmp_path / "page.tex", paper="letter")
+    run("pdflatex", "-halt-on-error", "-interaction=nonstopmode", "page.tex", folder=tmp_path)
+    first, second, _ = run("pdftotext", "-raw", "page.pdf", "-", folder=tmp_path).split("\f")
+    assert "Update" not in first and second.startswith("3. Update")
+
+
+def test_an_italic_j_is_not_libertinus_swash(tmp_path):
+    nn.homework([2, 1], seed=1, notation="hamilton").save(tmp_path / "page.pdf")
+    assert "NewCM10-Italic" in run("pdffonts", "page.pdf", folder=tmp_path)

@@ -141,3 +141,8 @@ def test_a_label_cannot_take_another_blanks_name():
 def test_bad_input_is_refused_with_its_cause(make, message):
     with pytest.raises(ValueError, match=message):
         make()
+
+
+def test_the_key_for_a_sigmoid_with_cross_entropy_has_the_lectures_delta():
+    assert "δ = a − 1 = 0.5312 − 1 = −0.4688\n" in str(worksheet(lecture()).key)
+    assert "δ = a − y = " in str(nn.homework([2, 2, 1], output="sigmoid", seed=1).key)

@@ -14,6 +14,7 @@
 #show heading: set block(above: 1.3em, below: 0.75em)
 #set sub(typographic: false, size: 0.7em, baseline: 0.22em)
 #set super(typographic: false, size: 0.7em, baseline: -0.42em)
+#show emph: it => { show "J": set text(font: "New Computer Modern"); it } // Libertinus gives it a swash.
 
 #let run((body, italic, low, high)) = {
   if italic { emph(body) + h(0.04em) } else { body }
