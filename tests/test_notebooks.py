@@ -62,6 +62,8 @@ def test_its_saved_pictures_need_no_trust_and_no_kernel(path):
     assert sum("image/png" in data or "<img" in data.get("text/html", "") for data in outputs) >= 3
     for before, data in zip([{}, *outputs], outputs):
         assert WIDGET not in data
+        # An export that sanitises prints HTML as text, unless there is a script for it to take instead.
+        assert "base64," not in data.get("text/html", "") or "application/javascript" in data
         assert "<iframe" not in data.get("text/html", "") or "image/png" in before
         assert set(data) != {"text/plain"} or not data["text/plain"].startswith(("<", "[<", "Text("))
 

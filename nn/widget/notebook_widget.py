@@ -16,7 +16,7 @@ from autograd import Stepper, Value
 from autograd.support import bulk
 from autograd.support.extras import require
 from autograd.support.floats import is_number, whole_number
-from autograd.views.step.page.builder import palette
+from autograd.views.step.page.builder import exportable, palette
 from nn.data.tables import Floats, read_table
 from nn.layers import MLP
 from nn.train.trainer import DivergenceError
@@ -307,7 +307,7 @@ class Playground(anywidget.AnyWidget):  # type: ignore[misc]
         name, style = f"still-{self.model_id}", f"<style>{_asset('still.css')}</style>"
         with self._current():
             page = f'<div class="buthow-still {name}">{style}{picture(self._maps)}</div>'
-        bundle = {"text/html": page, "text/plain": "A picture of the playground."}
+        bundle = {**exportable(page), "text/plain": "A picture of the playground."}
         require("IPython.display", "nn.playground").display(bundle, raw=True, display_id=name, update=update)
 
     def __repr__(self) -> str:

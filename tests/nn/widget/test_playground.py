@@ -475,6 +475,21 @@ def test_a_saved_notebook_gets_a_picture_beside_the_widget(name, monkeypatch):
     assert "application/vnd.jupyter.widget-view+json" in widget
 
 
+@pytest.mark.parametrize("sanitise", [True, False])
+def test_an_export_never_prints_the_pictures_source(sanitise, monkeypatch):
+    from nbconvert import HTMLExporter
+    from nbformat import v4
+
+    cell = v4.new_code_cell()
+    keep = cell.outputs.append
+    monkeypatch.setattr(
+        "IPython.display.display", lambda data, **_: keep(v4.new_output("display_data", data))
+    )
+    nn.playground("xor")._ipython_display_()
+    page, _ = HTMLExporter(sanitize_html=sanitise).from_notebook_node(v4.new_notebook(cells=[cell]))
+    assert "&lt;img" not in page and (sanitise or "base64,iVBOR" in page)
+
+
 # Trouble
 
 
