@@ -52,6 +52,14 @@ class Layout:
     op: str | None = None
     not_labels: frozenset[tuple[str, str]] = frozenset()  # each text that a new leaf has, with its attribute
 
+    def new(self, number: float) -> Any:
+        """Make a leaf that will get a gradient."""
+        return self.leaf(number, **_asking(self.leaf))
+
+    def written(self, number: float) -> str:
+        """Return the code for `new`."""
+        return f"{self.leaf.__name__}({number!r}{', requires_grad=True' * len(_asking(self.leaf))})"
+
     def number_of(self, node: Any) -> float:
         return self._as_number(getattr(node, self.number))
 
@@ -109,6 +117,15 @@ class Layout:
         return waiting
 
 
+@lru_cache(maxsize=64)
+def _asking(leaf: type) -> dict[str, bool]:
+    """Like PyTorch, an engine may give a leaf no gradient unless it is asked to."""
+    with suppress(KeyError, ValueError):
+        if inspect.signature(leaf).parameters["requires_grad"].default is not True:
+            return {"requires_grad": True}
+    return {}
+
+
 def is_engine(kind: type) -> bool:
     """Say whether this is a class written in Python, with + or *, that is not a container."""
     has_operator = any(inspect.isfunction(getattr(kind, name, None)) for name in ("__add__", "__mul__"))
@@ -125,7 +142,7 @@ def layout_of(thing: Any) -> Layout:
     blind = Layout(kind, family, "")
     graph = [] if thing is kind else blind.graph(thing, most=_SAMPLE)
     leaf = kind if thing is kind or kind is family else _leaf_class(blind, thing)
-    a, b = leaf(_A), leaf(_B)
+    a, b = map(Layout(leaf, family, "").new, (_A, _B))
     new, other = attributes(a), attributes(b)
     number = next((name for name in new if _float(new[name]) == _A and _float(other.get(name)) == _B), None)
     if number is None:

@@ -44,11 +44,25 @@ def engine_in(module: ModuleType) -> type | None:
 
 
 def functions_beside(engine: type, module: ModuleType | None) -> dict[str, Any]:
-    """Return the functions of the module, and those written in the same one as the class."""
-    found = {name: f for name, f in vars(module).items() if inspect.isfunction(f)} if module else {}
-    for method in map(inspect.unwrap, filter(inspect.isfunction, vars(engine).values())):
+    """Return the functions of the module, and those written in the same one as the class.
+
+    A kind of node counts too, if it has an op's name, as in Tanh(a).
+    """
+    family = tuple(filter(is_engine, engine.__mro__))
+
+    def ops_in(names: Mapping[str, Any]) -> dict[str, Any]:
+        kinds = {name: x for name, x in names.items() if isinstance(x, type) and issubclass(x, family)}
+        return {name: kind for name, kind in kinds.items() if plain(name) in OP_NAMES}
+
+    names = vars(module) if module else {}
+    found = {name: f for name, f in names.items() if inspect.isfunction(f)} | ops_in(names)
+    members = (
+        x for base in engine.__mro__ if base.__module__ == engine.__module__ for x in vars(base).values()
+    )
+    for method in map(inspect.unwrap, filter(inspect.isfunction, members)):
         names = getattr(method, "__globals__", {})
         found |= {name: f for name, f in names.items() if getattr(f, "__globals__", None) is names}
+        found |= ops_in(names)
     return found
 
 
@@ -79,7 +93,7 @@ def bench_for(engine: type, functions: Mapping[str, Any]) -> Bench | Finding:
 
     if bench.layout.gradient is None:
         return Finding("interface", code, "an attribute such as a.grad", "none that holds a gradient")
-    first = contained(lambda: bench.layout.gradient_of(engine(2.0)))
+    first = contained(lambda: bench.layout.gradient_of(bench.layout.new(2.0)))
     if first.result != 0:
         name = f"a.{bench.layout.gradient}"
         return Finding("start", code, f"{name} = 0", first.error or f"{name} = {first.result:g}")

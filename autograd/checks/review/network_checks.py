@@ -85,7 +85,7 @@ def _mistakes(model: Model, layout: Layout, call: bool, lines: list[str]) -> Ite
         for node in places:  # With every unit on, a relu that returns a new 0 hides no weight.
             with suppress(AttributeError):
                 setattr(node, layout.number, 0.1)
-        lines.append(f"model([{', '.join(f'{layout.leaf.__name__}({x})' for x in _X)}])")
+        lines.append(f"model([{', '.join(map(layout.written, _X))}])")
         used = _leaves_used(made, layout)
     if not hasattr(made, "parameters"):
         return
@@ -118,7 +118,7 @@ def _leaves_used(model: Any, layout: Layout) -> set[int] | None:
     if forward is None or layout.inputs is None:
         return None
     try:
-        outputs = forward([layout.leaf(x) for x in _X])
+        outputs = forward([layout.new(x) for x in _X])
     except Exception:  # It may wrap plain inputs itself.
         outputs = forward(list(_X))
     return set(map(id, layout.graph(*nodes_in(outputs, layout.family)))) or {id(outputs)}

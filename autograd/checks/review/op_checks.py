@@ -110,7 +110,7 @@ class OpCheck:
         bench, form = self.bench, self.form
 
         def replaced() -> list[str]:
-            leaves = {name: bench.layout.leaf(x) for name, x in zip("ab", (*form.points[0], 3.0))}
+            leaves = {name: bench.layout.new(x) for name, x in zip("ab", (*form.points[0], 3.0))}
             before = [attributes(leaf) for leaf in leaves.values()]
             eval(form.spelling[1], dict(bench.scope), leaves)
             return [

@@ -121,10 +121,10 @@ def forms_of(bench: Bench) -> list[Form]:
 def _named_forms(bench: Bench) -> Iterator[Form]:
     """Yield each method and function that has an op's name, and takes that op's arguments."""
     engine = bench.layout.leaf
-    methods = [(name, getattr(engine, name, None), True) for name in dir(engine)]
+    methods = [(name, f, True) for name in dir(engine) if inspect.isroutine(f := getattr(engine, name, None))]
     for name, function, is_method in methods + [(name, f, False) for name, f in bench.scope.items()]:
         form = _NAMED.get(OP_NAMES.get(plain(name), ""))
-        if form is None or name.startswith("_") or name.endswith("_") or not inspect.isroutine(function):
+        if form is None or name.startswith("_") or name.endswith("_"):
             continue
         operands = ["a", "b"] if form.expression.endswith("(b)") else ["a"]
         if not is_method:
@@ -142,7 +142,10 @@ def _is_an_op(bench: Bench, form: Form) -> bool:
     is_method = getattr(bench.layout.leaf, form.name, None) == form.function
     if is_method and form.op not in _EVERYDAY_WORDS:
         return True
-    if not contained(partial(bench.execute, f"y = {form.theirs}", {"a": 0.5, "b": 2.0})).error:
+    tried = contained(partial(bench.execute, f"y = {form.theirs}", {"a": 0.5, "b": 2.0}))
+    if isinstance(form.function, type):  # Or else it is made from a number, as any node is.
+        return bool(contained(lambda: bench.layout.inputs_of(tried.result["y"])).result)
+    if not tried.error:
         return True
     if form.op in _EVERYDAY_WORDS or form.code is None:
         return False

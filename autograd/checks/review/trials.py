@@ -100,8 +100,9 @@ class Bench:
             return {name: node for name, node in nodes.items() if isinstance(node, self.layout.family)}
 
         outcome = contained(lambda: self._read(build(), list(leaves)), lines)
-        kind = printable(self.layout.leaf.__name__)
-        setup = f"{', '.join(leaves)} = {', '.join(f'{kind}({x!r})' for x in leaves.values())}"
+        setup = (
+            f"{', '.join(leaves)} = {', '.join(printable(self.layout.written(x)) for x in leaves.values())}"
+        )
         names = [f"y.{self.layout.number}", *(f"{name}.{self.layout.gradient}" for name in leaves)]
         expected = expected or self._expected(source, leaves, numbers["a"], spelling)
         reading = outcome.result or Reading([], {}, "", {})
@@ -112,7 +113,7 @@ class Bench:
 
     def execute(self, source: str, leaves: Mapping[str, float]) -> dict[str, Any]:
         """Run a program in their spelling on new leaves of their class, and return its variables."""
-        variables = {name: self.layout.leaf(x) for name, x in leaves.items()}
+        variables = {name: self.layout.new(x) for name, x in leaves.items()}
         self.kept.append(variables)
         try:
             exec(_compiled(source), dict(self.scope), variables)  # our own program, which the report shows

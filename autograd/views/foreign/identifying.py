@@ -74,7 +74,7 @@ class Habits:
         self._seen: dict[str, list[Form]] = {}  # by the engine's name for them
         self._in_order: set[ops.Op] = set()  # those whose inputs are kept as they were written
         self._forms = cache(self._forms_named)
-        a, b = layout.leaf(1.7), layout.leaf(3.0)
+        a, b = layout.new(1.7), layout.new(3.0)
         #: Its rounding error, which is larger for an engine in float32.
         self.rounding = 1e-13 if layout.number_of(a) == 1.7 else 1e-6
         #: Whether a·a has two inputs. From a set it has one.

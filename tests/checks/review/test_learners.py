@@ -134,6 +134,34 @@ def test_a_wrong_gradient_does_not_hide_a_wrong_number():
     assert found(review(module_of(overwrites))) == [("reversed", ["__rtruediv__"]), ("overwrite", ["**"])]
 
 
+def test_an_engine_that_must_be_asked_for_gradients_is_asked():
+    asks = edited(
+        PAIRS,
+        r"edges=\(\)\):",
+        "edges=(), requires_grad=False):\n        self.requires_grad = requires_grad or any(x.requires_grad for x, _ in edges)",
+        CHAIN,
+        r"if child.requires_grad: \g<0>",
+    )
+    module = module_of(asks)
+    assert review(module)
+    (mistake,) = review(module_of(edited(asks, r"1 - t \* t", "1 - t"))).mistakes
+    assert mistake.ops == ("tanh",) and mistake.code.startswith("a = Value(0.5, requires_grad=True)")
+
+    # The -target in this loss is made of constants alone, and rightly has no gradient.
+    w, target = module.Value(0.7, requires_grad=True), module.Value(1.9)
+    (loss := (w - target).tanh()).backward()
+    assert review(loss)
+
+
+@pytest.mark.parametrize(("slope", "mistakes"), [("math.cos", []), ("math.sin", [("local", ["Sin"])])])
+def test_an_op_may_be_a_subclass(slope, mistakes):
+    sine = (
+        f"class Sin(Value):\n  def __init__(y, x): super().__init__(math.sin(x.data), [(x, {slope}(x.data))])"
+    )
+    report = review(module_of(f"{PAIRS}\n{sine}"), require=["sin"])
+    assert found(report) == mistakes
+
+
 def test_a_right_operator_in_place_passes():
     assert review(module_of(f"{PAIRS}\nValue.__iadd__ = Value.__add__"))
 
@@ -145,6 +173,7 @@ def test_a_right_operator_in_place_passes():
         "def log(message): print(message)",
         "def step(parameters):\n    for p in parameters: p.data -= p.grad",
         "class Dual:\n    def __init__(self, x, dx): self.x = x\ndef sin(d): return Dual(math.sin(d.x), d.data)",
+        "class ReLU(Value): pass",
         "Value.step = lambda self, rate=0.1: None",
     ],
 )
