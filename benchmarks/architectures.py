@@ -24,6 +24,23 @@ def dense(layer, x):
     return x @ layer[0] + layer[1]
 
 
+class Letters(nn.Module):
+    """The next letter from the last few, through an embedding and a hidden layer."""
+
+    def __init__(self, letters, context, size, hidden):
+        self.letter = nn.Embedding(letters, size, seed=0)
+        self.hidden = nn.Layer(context * size, hidden, "tanh", seed=1)
+        self.head = nn.Layer(hidden, letters, "linear", seed=2)
+
+    def __call__(self, tokens):
+        return self.head(self.hidden(self.letter(tokens)))
+
+
+def letters_in_jax(model, p, tokens, one_hot):
+    rows = jax.nn.one_hot(tokens, len(p["letter"])) @ p["letter"] if one_hot else p["letter"][tokens]
+    return dense(p["head"], jnp.tanh(dense(p["hidden"], rows.reshape(len(tokens), -1))))
+
+
 class RNN(nn.Module):
     def __init__(self, width, hidden, classes):
         self.width, self.hidden = width, hidden
@@ -130,8 +147,8 @@ class GPT(nn.Module):
     """One layer of causal attention with several heads. It scores the next letter at every position."""
 
     def __init__(self, letters, positions, width, heads):
-        self.letters, self.positions, self.size = letters, positions, width // heads
-        self.letter = nn.Layer(letters + positions, width, "linear", seed=6)
+        self.letters, self.size = letters, width // heads
+        self.letter, self.place = nn.Embedding(letters, width, seed=6), nn.Embedding(positions, width, seed=7)
         self.query, self.key, self.value, self.mix = (
             nn.Layer(width, width, "linear", seed=k) for k in range(4)
         )
@@ -142,10 +159,7 @@ class GPT(nn.Module):
     def __call__(self, tokens):
         keys, values, scores = [], [], []
         for place, token in enumerate(tokens):
-            x = self.letter(
-                [token == k for k in range(self.letters)]
-                + [1.0 * (place == k) for k in range(self.positions)]
-            )
+            x = added(self.letter(token), self.place(place))
             n = normalised(x)
             keys.append(pieces(self.key(n), self.size))
             values.append(pieces(self.value(n), self.size))
@@ -160,7 +174,7 @@ class GPT(nn.Module):
 
 
 def gpt_in_jax(model, p, tokens, _):
-    x = p["letter"][0][tokens] + p["letter"][0][model.letters :] + p["letter"][1]
+    x = p["letter"][tokens] + p["place"]
     n = normalised_in_jax(x)
     split = (dense(p[name], n).reshape(*tokens.shape, -1, model.size) for name in ("query", "key", "value"))
     heads = attend_in_jax(*(part.swapaxes(1, 2) for part in split), causal=True)
@@ -169,4 +183,4 @@ def gpt_in_jax(model, p, tokens, _):
     return dense(p["head"], x)
 
 
-IN_JAX = {RNN: rnn_in_jax, CNN: cnn_in_jax, Attention: attention_in_jax, GPT: gpt_in_jax}
+IN_JAX = {Letters: letters_in_jax, RNN: rnn_in_jax, CNN: cnn_in_jax, Attention: attention_in_jax, GPT: gpt_in_jax}

@@ -7,7 +7,7 @@ import numpy as np
 
 import nn
 from benchmarks import peers
-from benchmarks.architectures import CNN, GPT, IN_JAX, RNN, Attention
+from benchmarks.architectures import CNN, GPT, IN_JAX, RNN, Attention, Letters
 from benchmarks.timing import faster, mean_ratio, medians
 
 
@@ -42,8 +42,12 @@ class ModelJob:
 
 
 def weights_by_name(model):
-    parts = {name: part for name, part in vars(model).items() if isinstance(part, nn.Module)}
-    return {name: (np.array(part.weights).T, np.array(part.biases)) for name, part in parts.items()}
+    def weights(part):
+        if isinstance(part, nn.Embedding):
+            return np.array([[w.data for w in row] for row in part.rows])
+        return np.array(part.weights).T, np.array(part.biases)
+
+    return {name: weights(part) for name, part in vars(model).items() if isinstance(part, nn.Module)}
 
 
 def check(ours, theirs):
@@ -52,7 +56,9 @@ def check(ours, theirs):
 
 
 def jobs():
+    letters = partial(Letters, 27, 3, 8, 64)
     return [
+        ModelJob("3 letters of 8, 64 units", letters, 3, 27, 32, 20, ways=(False, True), letters=True),
         ModelJob("an RNN of 24 units over 12 steps", partial(RNN, 4, 24, 5), 48, 5, 32, 20, ways=(1, True)),
         ModelJob("a CNN of 6 filters on 8×8", partial(CNN, 8, 6, 10), 64, 10, 32, 20, ways=(False, True)),
         ModelJob("attention over 8 positions of 16", partial(Attention, 16, 4), 128, 4, 1, 200),

@@ -30,6 +30,8 @@ GUESSING, LEARNT, SOLVED = 0.95, 0.2, 0.03
 THOROUGH, QUICK = (200, 1_500_000), (64, 150_000)
 #: A fit of fewer steps has not had its chance.
 FEWEST_STEPS = 10
+#: A loss of the user's own gives only a hint, too weak to run a larger example than this on the engine.
+MOST_NODES = 5000
 
 _FLAT = 0.02  # tanh has this slope at 2.6, and the sigmoid at 3.9
 _SETTLED = 0.05  # for the rows' agreement, near a minimum
@@ -108,7 +110,7 @@ def verdict(problem: Problem, history: History) -> str | None:
         return None
     ours, last = problem.loss in OUR_LOSSES, history.loss[(history.best_epoch or 0) - 1]
     guess = guessing(problem) if ours else history.loss[0] / 2  # The user's own would have to be run.
-    if not 0 < GUESSING * guess <= last:
+    if not 0 < GUESSING * guess <= last or (not ours and problem.nodes > MOST_NODES):
         return None
     found = examine(problem, QUICK, history.loss, history.optimizer)
     if not found.loss >= (0.9 if ours else GUESSING) * found.guessing > 0:  # The last epoch's mean is behind.

@@ -88,6 +88,8 @@ class Problem:
             self.first_loss = _one_value(call(self._loss_of, result, targets.row(0)))
         if draws.count:
             self.schedule.key()  # It is drawn before any shuffle, whichever way the epochs are run.
+        #: How many nodes one example makes.
+        self.nodes = now() - since
 
         if optimizer is None and not hasattr(model, "parameters"):
             raise TypeError("This model has no parameters(). Make it an nn.Module, or pass an optimizer.")
