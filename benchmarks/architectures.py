@@ -183,4 +183,10 @@ def gpt_in_jax(model, p, tokens, _):
     return dense(p["head"], x)
 
 
-IN_JAX = {Letters: letters_in_jax, RNN: rnn_in_jax, CNN: cnn_in_jax, Attention: attention_in_jax, GPT: gpt_in_jax}
+IN_JAX = {
+    Letters: letters_in_jax,
+    RNN: rnn_in_jax,
+    CNN: cnn_in_jax,
+    Attention: attention_in_jax,
+    GPT: gpt_in_jax,
+}

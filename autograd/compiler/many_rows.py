@@ -17,6 +17,7 @@ from autograd.compiler.runtime import machine
 from autograd.compiler.runtime.program import Floats, aligned_zeros
 from autograd.compiler.runtime.second_thread import SecondThread, cores, start_thread
 from autograd.compiler.tracing import CompileError, Trace
+from autograd.compiler.watching.dependencies import uncollected
 from autograd.engine import Value
 from autograd.support import bulk
 
@@ -103,6 +104,7 @@ class Learner:
     machine's cores, so the same seed always gives the same weights.
     """
 
+    @uncollected()
     def __init__(
         self,
         trace: Trace,

@@ -6,7 +6,7 @@ nodes of the same graph, so the kernels need only each op's `forward`.
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from itertools import chain
 from math import copysign, nan
 from typing import Any, NamedTuple
@@ -76,6 +76,7 @@ class _Nodes(dict[Any, int]):
         self.leaves: list[Value] = []
         self.lists: dict[tuple[int, ...], int] = {}  # where each is described
         self.described = 0
+        self.rules: dict[Any, tuple[list[Any], list[Value], Sequence[Any]]] = {}
         self.pending: list[tuple[Value, int]] = []
 
     def __missing__(self, constant: float) -> int:
@@ -182,7 +183,7 @@ class _Nodes(dict[Any, int]):
                     return self.computed(_POWER, operands)
                 value = self.whole_power(operands[0], int(exponent))
             else:
-                (value,) = self.helpers(lambda: [_by_the_table(node, None)])
+                (value,) = self.by_the_table(node, None)
             level = max(self.levels[x] for x in (value, *operands)) + 1
             self.known[key] = self.append(_COPY, (value,), level)
         return self.known[key]
@@ -196,48 +197,55 @@ class _Nodes(dict[Any, int]):
         square = self.computed(_MULTIPLY, (half, half))
         return self.computed(_MULTIPLY, (square, base)) if exponent % 2 else square
 
-    def helpers(self, make: Any) -> list[int]:
-        """Number the nodes that `make()` returns. Only their values are needed."""
-        since = now()
-        results = make()
-        self.number(self.collect(results, since), differentiate=False)
+    def by_the_table(self, node: Any, wanted: tuple[int, ...] | None) -> list[int]:
+        """Number the nodes that an op's own rules make: its `forward`, or the partials that are wanted.
+
+        The rules run once for each pattern of constants and repeats, on blanks that stand for the operands.
+        """
+        given = node.operands if wanted is None else (*node.operands, node)
+        numbers, first = [self[x] for x in given], dict[Value, int]()
+        pattern = [
+            (first.setdefault(x, i), not self.levels[n] and n + 1) if isinstance(x, Value) else n
+            for i, (x, n) in enumerate(zip(given, numbers))
+        ]
+        if (key := (node.op, wanted, *pattern)) not in self.rules:
+            blanks = {x: Value(x._data) for x in first}
+            operands, since = [blanks.get(x, x) for x in given], now()
+            self.update(zip(blanks.values(), map(self.__getitem__, first)))
+            results = _run_rules(node.op, operands, wanted)
+            self.rules[key] = operands, self.collect(results, since), results
+        operands, nodes, results = self.rules[key]
+        self.update((x, n) for x, n in zip(operands, numbers) if isinstance(x, Value))
+        self.number(nodes, differentiate=False)
         return [self[result] for result in results]
 
-    def edges(self, fuse: bool) -> list[tuple[int, int, int, int]]:
-        """Return the edges of the active nodes that are not linear."""
-        found: list[tuple[int, int, bool]] = []
-        fused: list[tuple[int, int, int, int]] = []
-
-        def look_up() -> list[Any]:
-            locals = []
-            for node, number in self.pending:
-                inputs = [self[x] for x in node.operands]
-                if fuse and node.op in FUSED:
-                    argument = number if FUSED[node.op] else inputs[0]
-                    fused.append((number, inputs[0], argument, FUSED_CHAIN[node.op]))
-                    continue
-                wanted = [i for i, input in enumerate(inputs) if input in self.active]
-                locals.extend(_by_the_table(node, wanted))
-                found.extend((number, inputs[i], node.op.selects) for i in wanted)
-            return locals
-
-        locals = self.helpers(look_up)
-        return fused + [
-            (node, input, local, GATE if selects and local not in self.constants else 0)
-            for local, (node, input, selects) in zip(locals, found)
-            if not (selects and local in (ZERO, NOTHING))
-        ]
+    def edges(self, fuse: bool) -> Iterator[tuple[int, int, int, int]]:
+        """Yield the edges of the active nodes that are not linear."""
+        for node, number in self.pending:
+            inputs = [self[x] for x in node.operands]
+            if fuse and node.op in FUSED:
+                yield number, inputs[0], number if FUSED[node.op] else inputs[0], FUSED_CHAIN[node.op]
+                continue
+            wanted = tuple([i for i, input in enumerate(inputs) if input in self.active])
+            for i, local in zip(wanted, self.by_the_table(node, wanted)):
+                if not (node.op.selects and local in (ZERO, NOTHING)):
+                    yield (
+                        number,
+                        inputs[i],
+                        local,
+                        GATE if node.op.selects and local not in self.constants else 0,
+                    )
 
 
-def _by_the_table(node: Any, wanted: list[int] | None) -> Any:
-    """Run a node's own rules on Values: its `forward`, or the partials that are wanted."""
+def _run_rules(op: ops.Op, operands: list[Any], wanted: Sequence[int] | None) -> Sequence[Any]:
+    """Run an op's `forward` on Values, or else the wanted partials, for which the result comes last."""
     try:
         if wanted is None:
-            return evaluate(node.op.forward, *node.operands)
-        return node.op.locals(node.operands, node, wanted)
+            return [evaluate(op.forward, *operands)]
+        return op.locals(operands[:-1], operands[-1], wanted)
     except Exception as error:  # They ran on plain numbers, so it is the Values that they cannot take.
         raise CompileError(
-            f"The op {node.op.name} cannot be compiled. Write its rules with arithmetic, where and "
+            f"The op {op.name} cannot be compiled. Write its rules with arithmetic, where and "
             f"autograd's functions, not with if, math or SciPy. ({error})"
         ) from error
 
@@ -253,7 +261,7 @@ def capture(trace: Trace, variables: Collection[Value] = (), fuse: bool = False)
     nodes.active.update(filter(None, map(nodes.get, variables)))
     with trace.watching():
         nodes.number(traced, differentiate=bool(variables))
-        edges = nodes.edges(fuse)
+        edges = [*nodes.edges(fuse)]
 
     def ids(numbers: Any) -> Ids:
         return np.fromiter(numbers, np.int64)
