@@ -1,39 +1,179 @@
-"""Taking a number, a nested list or an array apart into a flat list, and putting it together again."""
+"""Taking numbers, arrays, lists, tuples and dicts apart into flat lists, and putting them together again."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
+from itertools import chain, islice, product, repeat
+from math import prod
+from numbers import Real
+from typing import Any, NamedTuple
 
 from autograd.engine import Value
 from autograd.support.floats import is_number
 
 Shape = tuple[int, ...]
+Path = tuple[Any, ...]
+#: The containers around some pieces: None for a piece, or else (type, keys, the frame of each item).
+Frame = tuple[Any, ...] | None
+#: (path, piece, its numbers, its shape, their types). For all but a table, those are None, (), None.
+Piece = tuple[Path, Any, Any, Shape, Any]
 
-_FLAT = float, int, Value
+_DEEPEST = 32
+
+
+def split(x: Any, pieces: list[Piece], path: Path = (), mixed: bool = True) -> Frame:
+    """Add x's pieces to the list, and return the frame around them.
+
+    A table stays in one piece: that is a list of numbers, or even rows of them. Unless `mixed`, they must
+    be of one type.
+    """
+    kind = type(x)
+    if kind is list:
+        items, shape = x, [len(x)]
+        while (kinds := set(map(type, items))) == {list} and len(shape) < _DEEPEST:
+            if len(sizes := set(map(len, items))) > 1:
+                break
+            items, shape = list(chain.from_iterable(items)), [*shape, *sizes]
+        if (mixed or len(kinds) < 2) and all(map(_is_scalar, kinds)):
+            pieces.append((path, x, items, tuple(shape), kinds))
+            return None
+    elif kind is not dict and kind is not tuple and not (isinstance(x, tuple) and hasattr(x, "_make")):
+        pieces.append((path, x, None, (), None))
+        return None
+    if len(path) > _DEEPEST:
+        raise ValueError(f"These lists or dicts are nested more than {_DEEPEST} deep. Does one hold itself?")
+    entries = x.items() if kind is dict else enumerate(x)
+    frames = [split(item, pieces, (*path, key), mixed) for key, item in entries]
+    return kind, tuple(x) if kind is dict else None, *frames
+
+
+def join(frame: Frame, pieces: Iterator[Any]) -> Any:
+    """Return the frame with these pieces in it."""
+    if frame is None:
+        return next(pieces)
+    kind, keys, *frames = frame
+    items = [join(inner, pieces) for inner in frames]
+    if kind is dict:
+        return dict(zip(keys, items))
+    return kind(items) if kind in (list, tuple) else kind._make(items)
+
+
+@lru_cache(maxsize=64)
+def _is_scalar(kind: type) -> bool:
+    return issubclass(kind, Real | Value)
+
+
+class Form(NamedTuple):
+    """All that there is to a structure of numbers, except the numbers."""
+
+    frame: Frame
+    blocks: Sequence[
+        tuple[Path, Shape, bool]
+    ]  # for each piece: where it is, its shape, and if it is an array
+
+    @staticmethod
+    def block(shape: Shape, as_array: bool) -> Form:
+        return Form(None, (((), shape, as_array),))
+
+    @property
+    def shape(self) -> Shape | None:
+        """The shape that it would have as one array, or None if it is ragged or has a dict."""
+        return self.blocks[0][1] if self.frame is None else _shape(self.frame, iter(self.blocks))
+
+    @property
+    def has_arrays(self) -> bool:
+        return any(as_array for _, _, as_array in self.blocks)
+
+    def fill(self, items: list[Any], arrays: bool = True) -> Any:
+        """Return the structure with these items as its numbers. Without `arrays`, each becomes lists."""
+        if self.frame is None:
+            _, shape, as_array = self.blocks[0]
+            return unflatten(items, shape, as_array and arrays)
+        rest = iter(items)
+        pieces = (
+            unflatten(list(islice(rest, prod(shape))), shape, as_array and arrays)
+            for _, shape, as_array in self.blocks
+        )
+        return join(self.frame, pieces)
+
+    def paths(self) -> list[Path]:
+        """Return the keys and indexes that lead to each number."""
+        return [(*path, *at) for path, shape, _ in self.blocks for at in product(*map(range, shape))]
+
+
+def _shape(frame: Frame, blocks: Iterator[Any]) -> Shape | None:
+    if frame is None:
+        return next(blocks)[1]  # type: ignore[no-any-return]
+    kind, _, *frames = frame
+    first, *others = {_shape(inner, blocks) for inner in frames} or {()}
+    return None if kind is dict or first is None or others else (len(frames), *first)
+
+
+def take_apart(x: Any, name: str) -> tuple[list[Any], Form]:
+    """Return x's numbers or Values, and its form.
+
+    >>> items, form = take_apart({"w": [[1, 2], [3]], "b": 4}, "x")
+    >>> items, form.fill([5, 6, 7, 8])
+    ([1, 2, 3, 4], {'w': [[5, 6], [7]], 'b': 8})
+    """
+    if type(x) is float or type(x) is Value:
+        return [x], NUMBER
+    pieces: list[Piece] = []
+    frame, found, blocks = split(x, pieces), [], []
+    for path, piece, items, shape, _ in pieces:
+        as_array = False
+        if items is None:
+            items, shape, as_array = numbers_in(piece, name, path)
+        found += items
+        blocks.append((path, shape, as_array))
+    return found, Form(frame, blocks)
+
+
+def numbers_in(piece: Any, name: str, path: Path) -> tuple[list[Any], Shape, bool]:
+    """Return the numbers of a piece that is no table, its shape, and whether it is an array."""
+    if isinstance(piece, Value) or is_number(piece):
+        return [piece], (), False
+    if hasattr(piece, "__array__"):
+        array = piece.__array__()
+        return array.ravel().tolist(), array.shape, hasattr(piece, "shape") and array.ndim > 0
+    if isinstance(piece, list | tuple | range):
+        items, shape = flatten(list(piece), name)
+        return items, shape, False
+    place = name + "".join(f"[{key!r}]" for key in path)
+    raise TypeError(
+        f"{place} must be a number, a Value, or an array, a list or a dict of them, but is {piece!r:.60}."
+    )
+
+
+NUMBER = Form.block((), False)
 
 
 def flatten(x: Any, name: str) -> tuple[list[Any], Shape]:
-    """Return x's numbers or Values, and its shape.
+    """Return the numbers or Values of something that could be one array, and its shape.
 
     >>> flatten([[1, 2], [3, 4]], "x")
     ([1, 2, 3, 4], (2, 2))
     """
-    if type(x) is list and x and type(x[0]) in _FLAT:  # the usual case, quickly
-        return x.copy(), (len(x),)
-    if isinstance(x, Value) or is_number(x):
-        return [x], ()
-    if hasattr(x, "__array__"):
-        array = x.__array__()
-        return array.ravel().tolist(), array.shape
-    if not isinstance(x, list | tuple | range):
+    if isinstance(x, dict):
         raise TypeError(f"{name} must be a number, a Value or a sequence of them, but is {x!r:.60}.")
-    if not x or not hasattr(x[0], "__len__"):
-        return list(x), (len(x),)
-    parts = [flatten(part, name) for part in x]
-    if any(shape != parts[0][1] for _, shape in parts):
-        raise ValueError(f"{name} has parts of different shapes: {sorted({shape for _, shape in parts})}.")
-    return [item for items, _ in parts for item in items], (len(x), *parts[0][1])
+    items, form = take_apart(x, name)
+    if (shape := form.shape) is None:
+        raise ValueError(f"{name} has parts of different shapes: {sorted({b[1] for b in form.blocks})}.")
+    return items, shape
+
+
+def as_point(x: Any) -> Any:
+    """Return a tuple of numbers as a list, which is how a function receives its point."""
+    return list(x) if type(x) is tuple and all(map(_is_scalar, map(type, x))) else x
+
+
+def take_result(result: Any, as_array: bool) -> tuple[list[Any], Form]:
+    """Take a function's result apart. Even rows of numbers count as lists, or if `as_array` as one array."""
+    items, form = take_apart(result, "The function's result")
+    if (shape := form.shape) and (as_array or not form.has_arrays):
+        form = Form.block(shape, as_array)
+    return items, form
 
 
 def unflatten(items: list[Any], shape: Shape, as_array: bool) -> Any:
@@ -43,9 +183,8 @@ def unflatten(items: list[Any], shape: Shape, as_array: bool) -> Any:
     if as_array:
         import numpy as np
 
-        return np.array(items, dtype=object if items and isinstance(items[0], Value) else float).reshape(
-            shape
-        )
+        kind = object if any(map(isinstance, items, repeat(Value))) else float
+        return np.array(items, dtype=kind).reshape(shape)
     if len(shape) == 1:
         return list(items)
     size = len(items) // max(shape[0], 1)

@@ -318,12 +318,15 @@ def test_further_arguments_are_passed_through():
         (lambda: grad(lambda x: x)([1, 2]), TypeError, "returned 2 in a list. For several, use jacobian"),
         (lambda: hessian(lambda x: x)([1, 2]), TypeError, "hessian takes a function that returns one"),
         (lambda: grad(lambda x: None)(1), TypeError, "result must be a number.*is None"),
-        (lambda: grad(sum)([[1, 2]]), ValueError, r"flat sequence, but has shape \(1, 2\)"),
+        (lambda: grad(sum)({"w": [1, None]}), TypeError, r"x\['w'\]\[1\] must be a number"),
+        (lambda: grad(sin, argnums=1)(1), TypeError, "argnums is 1.*has 1 positional"),
+        (lambda: grad(sin, argnums=(0, 0)), ValueError, "each once"),
+        (lambda: grad(sin, argnums=-1), ValueError, "argnums must be a whole number"),
         (lambda: grad(sin)("1"), TypeError, "x must be a number"),
         (lambda: grad(math.sin)(1), TypeError, "would cut it out of its graph"),
         (lambda: jvp(sum, [1, 2], [1]), ValueError, r"v must have x's shape, \(2,\)"),
         (lambda: jvp(sin, 1, math.nan), FloatingPointError, "direction v holds a NaN"),
-        (lambda: jacobian(lambda x: [[x], [x, x]])(1), ValueError, "different shapes"),
+        (lambda: jvp(lambda p: p["a"], {"a": 1}, {"b": 1}), ValueError, r"only one has a number at \['a'\]"),
     ],
 )
 def test_a_mistake_is_named(call, error, message):

@@ -10,7 +10,7 @@ from types import CodeType, FrameType
 from typing import Any, NamedTuple
 
 _SCIENCE = "numpy scipy pandas polars matplotlib sklearn IPython ipykernel mpmath sympy torch jax jaxlib tqdm"
-_THEIR_HELPERS = "narwhals joblib threadpoolctl pyarrow dateutil"
+_THEIR_HELPERS = "narwhals joblib threadpoolctl pyarrow dateutil _pytest"  # pytest is in every assert.
 LIBRARIES = {*sys.stdlib_module_names, *_SCIENCE.split(), *_THEIR_HELPERS.split()}
 OURS = {"autograd", "nn"}
 

@@ -1,0 +1,240 @@
+"""The arguments of a compiled call: which numbers are the program's inputs, and what its trace fixes."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from types import MethodType
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from autograd.compiler.tracing import CompileError
+from autograd.compiler.whole_numbers import EXACT, Limits, limits_of
+from autograd.engine import Value
+from autograd.support.floats import number
+from autograd.support.shapes import (
+    Form,
+    Path,
+    Piece,
+    as_point,
+    holds_values,
+    join,
+    numbers_in,
+    split,
+    take_apart,
+    unflatten,
+)
+
+#: The sorts of input. Python's ints in the first argument are coordinates of a point, and count as floats.
+FLOATS, WHOLE, COORDINATES = range(3)
+#: Inputs that are fixed together: their sort, their argument, and the keys of any dicts on the way.
+Group = tuple[Any, ...]
+#: With up to this many groups of one sort, it tries to fix each alone.
+TRIED_ALONE = 6
+
+#: Arguments of these types cannot change inside, so a program made for one holds for any that equals it.
+_PLAIN = type(None), bool, int, str, bytes, range
+_FLOATS, _NUMPYS_WHOLE = (float, np.floating), (np.integer, np.bool_)
+_ONLY_FLOATS = {float}
+
+
+class _Input(NamedTuple):
+    """A piece whose numbers are inputs."""
+
+    place: int  # among the pieces
+    path: Path
+    sort: int
+    numbers: Any
+    shape: tuple[int, ...]
+    as_array: bool
+    kind: Any  # the type of each number, as the code gets it
+
+    @property
+    def group(self) -> Group:
+        return self.sort, self.path[0], *(key for key in self.path[1:] if type(key) is not int)
+
+
+class Arguments:
+    """The arguments of one call. One program serves all calls that have the same `key`.
+
+    The groups in `fixed` go into the key, for a function that needs them as plain numbers. With
+    `gradient`, all of the first argument is floats.
+    """
+
+    has_values = False
+    objects: Sequence[Any] = ()  # These are watched, as what f closes over is.
+    _inputs: list[_Input] | None = None
+    key: Any
+
+    def __init__(self, x: Any, args: Any, kwargs: Any, fixed: frozenset[Group], gradient: bool) -> None:
+        self.given, self.fixed, self._gradient = (x, args, kwargs), fixed, gradient
+        if (
+            type(x) is np.ndarray and not args and not kwargs and x.dtype.kind == "f"
+        ):  # as SciPy calls, quickly
+            self.key = gradient, x.shape
+        else:
+            self.key = self._sort()
+
+    def _sort(self) -> Any:
+        """Take the arguments apart, and return their key."""
+        x, args, kwargs = self.given
+        pieces: list[Piece] = []
+        self._frames = frames = [split(as_point(x), pieces, (0,))]
+        for name, argument in [*enumerate(args, 1), *kwargs.items()] if kwargs else enumerate(args, 1):
+            frames.append(split(argument, pieces, (name,), mixed=False))
+        self._pieces, self._inputs = pieces, []
+        self._held: list[_Input] = []
+        return self._gradient, *frames, *kwargs, *map(self._key, range(len(pieces)), pieces)
+
+    def _key(self, place: int, piece: Piece) -> Any:
+        path, x, numbers, shape, kinds = piece
+        as_array, is_first = type(x) is np.ndarray and x.dtype.kind in "biuf", path[0] == 0
+        if as_array:
+            numbers, shape, kind, as_array = x.ravel(), x.shape, x.dtype.type, x.ndim > 0
+        elif kinds is not None:
+            kind = float if kinds <= _ONLY_FLOATS else next(iter(kinds)) if len(kinds) == 1 else object
+        else:
+            numbers, kind = (x,), type(x)
+
+        if issubclass(kind, _FLOATS):
+            sort, kind = FLOATS, float if is_first or kind is float else np.float64
+        elif holds_values([x]):
+            self.has_values = True
+            return None
+        elif is_first and (self._gradient or not issubclass(kind, _NUMPYS_WHOLE)):
+            if (
+                any(type(key) is not int for key in path)
+                and not self._gradient
+                and not _has_numbers(x, kinds)
+            ):
+                return self._constant(x)  # a setting in a dict
+            if kinds is None:
+                numbers, shape, as_array = _numbers_in(x, path)
+            sort, kind, numbers = COORDINATES, float, [*map(number, numbers)]
+        elif issubclass(kind, _NUMPYS_WHOLE) or (
+            issubclass(kind, int) and kinds is not None and max(map(abs, numbers)) < EXACT
+        ):
+            sort = WHOLE
+        else:
+            return self._constant(x) if kinds is None else (kind, shape, *numbers)
+
+        found = _Input(place, path, sort, numbers, shape, as_array, kind)
+        if self.fixed and found.group in self.fixed and not (is_first and self._gradient):
+            self._held.append(found)
+            return shape, as_array, kind, type(x), repr(x) if kinds else np.asarray(numbers).tobytes()
+        self._inputs.append(found)  # type: ignore[union-attr]
+        return shape, as_array, kind
+
+    def _constant(self, x: Any) -> Any:
+        if isinstance(x, _PLAIN):
+            return type(x), x
+        self.objects = [*self.objects, x]
+        return (id(x.__self__), id(x.__func__)) if type(x) is MethodType else id(x)
+
+    def inputs(self) -> Any:
+        """Return the numbers for the program, as a flat array."""
+        if self._inputs is None:
+            x = self.given[0]
+            return x if x.ndim == 1 else x.ravel()
+        if len(self._inputs) == 1:
+            return np.asarray(self._inputs[0].numbers, float)
+        return np.concatenate([each.numbers for each in self._inputs] or [()], dtype=float)
+
+    # The rest is for tracing, and need not be quick.
+
+    @property
+    def _each(self) -> list[_Input]:
+        if self._inputs is None:
+            self._sort()
+        return self._inputs or []
+
+    @property
+    def size(self) -> int:
+        """How many of the inputs are the first argument's."""
+        return sum(len(each.numbers) for each in self._each if each.path[0] == 0)
+
+    def point_form(self) -> Form:
+        return take_apart(as_point(self.given[0]), "x")[1]
+
+    def has_arrays(self) -> bool:
+        """Say whether, run eagerly, the code gets any of NumPy's numbers."""
+        return any(each.as_array or issubclass(each.kind, np.generic) for each in self._each)
+
+    def limits(self) -> dict[int, Limits]:
+        """Return the range of each input that is a whole number, by its place among the inputs."""
+        limits, start = dict[int, Limits](), 0
+        for each in self._each:
+            if each.sort == WHOLE:
+                limits |= dict.fromkeys(range(start, start + len(each.numbers)), limits_of(each.kind))
+            start += len(each.numbers)
+        return limits
+
+    def with_inputs(self, inputs: list[Any], on_values: bool, as_given: bool = False) -> tuple[Any, Any]:
+        """Return the arguments and keywords with these inputs in them: stand-ins, or else plain numbers.
+
+        With `on_values`, the first argument's plain numbers become Values. With `as_given`, only the
+        first argument's floats are put in.
+        """
+        found, rest = self._each, iter(inputs)
+        pieces = [piece[1] for piece in self._pieces]
+        for each in found:
+            items = list(islice(rest, len(each.numbers)))
+            as_array, plain = each.as_array, not items or type(items[0]) is float
+            if plain and on_values and each.path[0] == 0:
+                items = [*map(Value, items)]
+            elif as_given and (each.path[0] != 0 or each.sort == WHOLE):
+                continue
+            elif plain and each.sort == WHOLE and as_array:
+                pieces[each.place] = np.array(items).astype(each.kind).reshape(each.shape)
+                continue
+            elif plain and each.kind is not float:
+                items = [*map(each.kind, items)]
+            pieces[each.place] = unflatten(items, each.shape, as_array)
+        filled, (_, args, kwargs) = iter(pieces), self.given
+        whole = [join(frame, filled) for frame in self._frames]
+        return whole[: len(args) + 1], dict(zip(kwargs, whole[len(args) + 1 :]))
+
+    def probes(self) -> Iterator[list[float]]:
+        """Yield other inputs at which to check a trace: zeros, and unalike numbers of either sign."""
+        point, whole = self.inputs().astype(float), np.array([*self.limits()], int)
+        places = np.arange(len(point))
+        yield [0.0] * len(point)
+        for turn, size in enumerate([1.5, -2.5], 1):
+            probe = point * size + size * np.cos(places)
+            # Whole numbers stay among those that were given, since a label or a token has its range.
+            probe[whole] = np.where(whole % 2 == turn - 1, 1.0, point[whole])
+            yield probe.tolist()
+        for i in range(min(len(point), 8) if len(point) > 1 else 0):
+            yield np.where(places == i, 0.0, point).tolist()
+
+    def with_more_fixed(self) -> Iterator[Arguments]:
+        """Yield the same arguments with more of them fixed, the least first."""
+        groups = list(dict.fromkeys(each.group for each in self._each))
+        whole = [group for group in groups if group[0] == WHOLE]
+        if not self._gradient:  # An int under a dict's key may be a setting.
+            whole += [group for group in groups if group[0] == COORDINATES and len(group) > 2]
+        floats = [group for group in groups if group[0] == FLOATS and group[1] != 0]
+        choices: list[list[Group]] = []
+        for some in whole, floats:
+            choices += [*([group] for group in some if len(some) <= TRIED_ALONE), some]
+        for choice in dict.fromkeys(map(frozenset, [*choices, whole + floats])):
+            if choice:
+                yield Arguments(*self.given, self.fixed | choice, self._gradient)
+
+    def fixed_name(self) -> str:
+        """Name an argument that is fixed because the code needs it as plain numbers, if there is one."""
+        if self._inputs is None or not self._held:
+            return ""
+        name = self._held[0].path[0]
+        return f"argument {name + 1}" if type(name) is int else name
+
+
+def _has_numbers(x: Any, kinds: Any) -> bool:
+    return kinds is not None or (hasattr(x, "__float__") and type(x) is not bool) or hasattr(x, "__array__")
+
+
+def _numbers_in(x: Any, path: Path) -> tuple[list[Any], tuple[int, ...], bool]:
+    if isinstance(x, np.ndarray) and hasattr(type(x), "mask"):
+        raise CompileError("x is a masked array, and compiled code has no masks. Pass x.filled(…) instead.")
+    return numbers_in(x, "x", path[1:])
