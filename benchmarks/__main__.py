@@ -15,6 +15,7 @@ SECTIONS = [
     "options",
     "parts",
     "functions",
+    "loops",
     "generated",
     "eager",
     "startup",
