@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dis
 import inspect
 import re
 import sys
@@ -116,9 +117,17 @@ def _ways_to_start(bench: Bench, functions: Mapping[str, Any]) -> Iterator[tuple
         ):
             yield f"{{}}.{name}({'' if takes(member, 0) else '1.0'})", hasattr(engine, name)
     for name, function in functions.items():
-        # A notebook is full of functions, so only those named for a pass are called.
-        if re.fullmatch(_A_PASS, plain(name)) and name[0] != "_" and takes(function, 1):
-            yield f"{name}({{}})", "back" in name.lower()
+        # A notebook is full of functions, so one is called only if it is named for a pass or acts like one.
+        if name[0] != "_" and takes(function, 1):
+            if re.fullmatch(_A_PASS, plain(name)):
+                yield f"{name}({{}})", "back" in name.lower()
+            elif "back" not in name.lower() and _sets(function, bench.layout.gradient):
+                yield f"{name}({{}})", False
+
+
+def _sets(function: Any, attribute: str | None) -> bool:
+    steps = dis.get_instructions(function) if inspect.isfunction(function) else ()
+    return any(step.opname == "STORE_ATTR" and step.argval == attribute for step in steps)
 
 
 def _gradient_moved_by(bench: Bench, start: str) -> str | None:

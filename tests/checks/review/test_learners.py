@@ -91,8 +91,7 @@ def engine_in(module, names):
 @pytest.mark.parametrize("names", NAMES, ids=lambda names: names.get("data", "data"))
 @pytest.mark.parametrize("design", DESIGNS)
 def test_a_right_engine_passes_whatever_it_calls_things(design, names):
-    ours = {"backward": "backprop"} if (design, names) == ("functions", NAMES[-1]) else {}
-    report = review(module_of(renamed(DESIGNS[design], names | ours)), require=["tanh", "exp", "/"])
+    report = review(module_of(renamed(DESIGNS[design], names)), require=["tanh", "exp", "/"])
     assert report and report.score == 1, report
     first, *advice = str(report).splitlines()
     assert "passes" in first and len(advice) == len(report.advice)
