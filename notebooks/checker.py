@@ -119,7 +119,7 @@ def as_number(answer: Any, what: str = "The answer") -> float:
 
 
 def as_numbers(answer: Any, count: int, what: str, each: Callable[[Any, str], Any] = as_number) -> Any:
-    if not (isinstance(answer, list | tuple) or getattr(answer, "ndim", 0)) or len(answer) != count:
+    if not (isinstance(_given(answer), list | tuple) or getattr(answer, "ndim", 0)) or len(answer) != count:
         raise Malformed(f"{what} should be a list of {count}, not {described(answer)}.")
     return np.array([each(part, f"Each item of {what[0].lower()}{what[1:]}") for part in answer])
 

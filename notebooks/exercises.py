@@ -399,6 +399,27 @@ def _huber(huber: Any) -> Hint:
     return None
 
 
+@exercise("7.1", "convolve to return a list")
+def _convolve(convolve: Any) -> Hint:
+    for weights, xs in ([1, -1], [5, 3, 4, 9]), ([1, 2, 4], [1, 0, 0, 1, 3]):
+        right = np.correlate(xs, weights)
+        result = as_function(convolve, "weights xs")(weights.copy(), xs.copy())
+        found = as_numbers(
+            result, len(right), f"What it returns for {len(weights)} weights and {len(xs)} numbers"
+        )
+        if np.allclose(found, np.convolve(xs, weights, "valid")):
+            return "The weights are back to front. Mathematicians turn them round, but networks do not."
+        if not np.allclose(found, right):
+            return f"For {weights} and {xs}, the sums are {right.tolist()}, not {found.tolist()}."
+    return None
+
+
+@exercise("7.2", "a number")
+def _fading(slope: Any) -> Hint:
+    slips = {0.5**11: "x₁ enters h₁ with a slope of 1, so count the steps from h₁ to h₁₁."}
+    return _mistaken(as_number(slope), 0.5**10, slips, "Each step back multiplies δ by the weight.", 3e-5)
+
+
 def _why_uncompiled(huber: Any, error: CompileError) -> str:
     """Name the piece of Python that looks at r's number, which a recording cannot do."""
     try:

@@ -34,8 +34,8 @@ def shown(cell):
     return [output.data for output in cell.outputs if "data" in output]
 
 
-def test_there_are_six_notebooks_and_every_exercise_has_answers():
-    assert [path.name[0] for path in NOTEBOOKS] == list("123456")
+def test_there_are_seven_notebooks_and_every_exercise_has_answers():
+    assert [path.name[0] for path in NOTEBOOKS] == list("1234567")
     assert [number for path in NOTEBOOKS for number in exercises(read(path))] == list(ANSWERS)
 
 

@@ -130,4 +130,15 @@ ANSWERS = {
             "At r = 3 it is 4.5": ["r * r / 2"],
         },
     ),
+    "7.1": Answers(
+        ["[dot(weights, xs[i : i + len(weights)]) for i in range(len(xs) - len(weights) + 1)]"],
+        {
+            "back to front": ['np.convolve(xs, weights, "valid")'],
+            "a list of 3": [
+                "[dot(weights, xs[i : i + len(weights)]) for i in range(len(xs) - len(weights))]"
+            ],
+            "the sums are [2, -1, -5]": ["xs[1:]"],
+        },
+    ),
+    "7.2": Answers(["0.5**10"], {"count the steps": ["0.5**11"], "multiplies δ": ["0.5"]}),
 }
