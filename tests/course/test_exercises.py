@@ -99,5 +99,5 @@ def test_an_error_shows_the_students_own_line(check, capsys):
 
 
 def test_an_unknown_exercise_gets_the_list(check, capsys):
-    check("7.1", 0)
+    check("9.1", 0)
     assert "Choose from 1.1, 1.2" in capsys.readouterr().out
