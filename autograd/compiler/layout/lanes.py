@@ -20,17 +20,20 @@ from autograd.compiler.passes.graph import NOTHING, ONE, PER_EXAMPLE, ZERO, Grap
 from autograd.compiler.passes.matrices import find_matrices
 from autograd.compiler.passes.stacks import find_stacks, in_stages
 from autograd.compiler.passes.steps import (
+    INSTRUCTION,
     LEVEL,
     LONG_SUM,
     LONG_SUM_OF_LANES,
     OUT,
+    A,
+    B,
     all_edges,
     backward,
     forward,
     steps,
 )
 from autograd.compiler.passes.sums import Terms, form_sums
-from autograd.compiler.runtime.machine import MULADD, SPREAD, VECTOR, WIDE, whole_vectors
+from autograd.compiler.runtime.machine import GATHER, MULADD, SPREAD, SUM, VECTOR, WIDE, whole_vectors
 from autograd.compiler.runtime.program import Floats, Program
 
 
@@ -110,14 +113,17 @@ class LaneProgram(Program):
         if single:
             spreading, gathers = widen(spreading), widen(gathers)
         copies, returns = _copying(numbers, number, graph.active)
+        back, free = np.concatenate([_merge(passes, back), gathers]), widen.size
+        if not single:
+            back, free = _gathering_once(back, free, pitch, row)
         sections = [
             [opening, spreading, *copies],
             [ahead],
-            [_merge(passes, back), gathers],
+            [back],
             products.deferred,
             [*returns, closing],
         ]
-        super().__init__([*map(np.concatenate, sections)], widen.size)
+        super().__init__([*map(np.concatenate, sections)], free)
 
         self.attach("matrices", np.array(descriptions, np.int32))
         self.attach("lists", lookups.descriptions(graph, np.where(np.tile(varies, 2), row, number)))
@@ -226,6 +232,18 @@ def _copying(numbers: Numbers, number: Ids, active: Mask) -> tuple[list[Ids], li
         sums = number[nodes] + numbers.size
         back.append(steps(0, MULADD, sums, places + numbers.size, number[ONE], sums)[active[nodes]])
     return there, back
+
+
+def _gathering_once(rows: Ids, free: int, pitch: int, row: Ids) -> tuple[Ids, int]:
+    """Where many GATHERs add to one number, sum their lanes in a new row first. Return what is then free."""
+    at = np.flatnonzero(rows[:, INSTRUCTION] == GATHER)
+    at = at[np.bincount(rows[at, OUT])[rows[at, OUT]] >= LONG_SUM_OF_LANES]
+    at = at[np.argsort(rows[at, OUT], kind="stable")]
+    numbers, which = np.unique(rows[at, OUT], return_inverse=True)
+    sums = free + pitch * np.arange(len(numbers))
+    summing = steps(0, SUM, sums[which], rows[at, A], rows[at, B], row[NOTHING])
+    parts = np.delete(rows, at, axis=0), summing, steps(0, GATHER, numbers, sums, row[ONE])
+    return np.concatenate(parts), free + pitch * len(numbers)
 
 
 def _merge(matrix_steps: list[Ids], others: Ids) -> Ids:

@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from autograd import ops
-from autograd.compiler.runtime.machine import FUSED, FUSED_CHAIN, GATE, KERNEL_OPS, LINEAR
+from autograd.compiler.runtime.machine import FUSED, FUSED_CHAIN, GATE, KERNEL_OPS, LINEAR, SLOPES
 from autograd.compiler.tracing import CompileError, Trace
 from autograd.engine import Value
 from autograd.lookup import picked
@@ -145,7 +145,7 @@ class _Nodes(dict[Any, int]):
                 self[node] = self.pick(operands[0], operands[1:], differentiate)
                 continue
             if kind is None or kind == _POWER:
-                number = self.expanded(node, operands)
+                number = self.expanded(node, operands, differentiate)
             else:
                 number = known.setdefault((kind, operands), len(levels))
                 if number == len(levels):
@@ -173,8 +173,11 @@ class _Nodes(dict[Any, int]):
             self.active.add(node)
         return node
 
-    def expanded(self, node: Value, operands: tuple[int, ...]) -> int:
-        """Write out an op that has no kernel, or a slow one, in ops that do. It keeps its derivatives."""
+    def expanded(self, node: Value, operands: tuple[int, ...], differentiate: bool) -> int:
+        """Write out an op that has no kernel, or a slow one, in ops that do.
+
+        To `differentiate` it by its own rules, a copy of the result carries its edges.
+        """
         key = node.op, operands
         if key not in self.known:
             if node.op is ops.power:
@@ -184,6 +187,8 @@ class _Nodes(dict[Any, int]):
                 value = self.whole_power(operands[0], int(exponent))
             else:
                 (value,) = self.by_the_table(node, None)
+            if not differentiate:
+                return value
             level = max(self.levels[x] for x in (value, *operands)) + 1
             self.known[key] = self.append(_COPY, (value,), level)
         return self.known[key]
@@ -202,6 +207,9 @@ class _Nodes(dict[Any, int]):
 
         The rules run once for each pattern of constants and repeats, on blanks that stand for the operands.
         """
+        if wanted is not None and node.op in SLOPES:
+            inputs = tuple(self[x] for x in node.operands)
+            return [self.computed(KIND[SLOPES[node.op][i]], inputs) for i in wanted]
         given = node.operands if wanted is None else (*node.operands, node)
         numbers, first = [self[x] for x in given], dict[Value, int]()
         pattern = [

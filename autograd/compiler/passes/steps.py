@@ -112,8 +112,9 @@ def backward(
     parent[input[shares]] = node[shares]
     home = home[follow(parent)]
 
+    # The gradient that is ready last is added last, so that the others do not wait for it.
     edges = edges[~shares]
-    node, input, local, special = edges[np.argsort(edges[:, 1], kind="stable")].T
+    node, input, local, special = edges[np.lexsort((-graph.level[edges[:, 0]], edges[:, 1]))].T
     plain = (special == 0) & sure[node]
     is_long = plain & (np.bincount(input[plain], minlength=size)[input] >= long)
     instruction = np.select([is_long, plain, special == 0], [SUM, MULADD, CHAIN], special)

@@ -23,6 +23,12 @@ def whole_vectors(count: int) -> int:
 #: Ops that only add and multiply. They all become MULADD.
 LINEAR = (ops.add, ops.subtract, ops.multiply, ops.negative, ops.identity, ops.total, ops.dot)
 
+#: Partials that would take several steps if written out, each as an op of the row's inputs.
+SLOPES = {
+    op: [ops.Op(f"{op.name}_slope{i}", rule, ops.zero, ops.zero) for i, rule in enumerate(op.partials)]
+    for op in (ops.maximum, ops.minimum)
+}
+
 #: Ops with a kernel of their own, built from the row's `forward`. The instruction is the place in this list.
 #: Any other row, like a `defop`, is written out in these, so adding one cannot break the kernels.
 KERNEL_OPS = [
@@ -31,6 +37,7 @@ KERNEL_OPS = [
     *(ops.sigmoid, ops.silu, ops.softplus, ops.gelu, ops.elu, ops.leaky_relu, ops.relu),
     *(ops.absolute, ops.step, ops.sign, ops.detach, ops.maximum, ops.minimum, ops.clip, ops.where),
     *(ops.less, ops.at_most, ops.equal, ops.unequal),
+    *(slope for slopes in SLOPES.values() for slope in slopes),
 ]
 
 MULADD = len(KERNEL_OPS)  # out = a·b + c

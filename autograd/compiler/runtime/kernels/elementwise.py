@@ -45,6 +45,9 @@ _namespace.update({f.__name__: exact(_rebound(f)) for f in (ops.logistic, ops.la
 
 
 def _forward(op: ops.Op) -> Callable[..., float]:
+    if any(op in slopes for slopes in machine.SLOPES.values()):
+        partial = exact(_rebound(op.forward))
+        return lambda a, b: partial(a, b, 0.0)
     if isinstance(op.forward, FunctionType):
         return _rebound(op.forward)  # type: ignore[no-any-return]
     builtin = getattr(_math, op.forward.__name__) if op.forward.__module__ == "math" else op.forward
