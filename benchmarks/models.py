@@ -68,7 +68,7 @@ def jobs():
 
 
 def step_times(job, seconds=0.3):
-    """Return the seconds a step. `fit` traces these in every call, so a call of one epoch is taken off."""
+    """Return the seconds a step. `fit` traces these in every call, so a call of no epochs is taken off."""
     ours, others = partial(job.fit, job.model()), [job.in_jax(way) for way in job.ways]
     trained = job.fit(job.model(), 1)
     for train in others:
@@ -79,7 +79,7 @@ def step_times(job, seconds=0.3):
     runs = {i: partial(train, epochs) for i, train in enumerate(others)}
     for run in runs.values():
         run()  # JAX compiles for each number of epochs.
-    times = medians({"long": partial(ours, 3 * epochs + 1), "short": partial(ours, 1), **runs})
+    times = medians({"long": partial(ours, 3 * epochs), "short": partial(ours, 0), **runs})
     steps = epochs * job.steps
     return (times["long"] - times["short"]) / (3 * steps), min(times[i] for i in runs) / steps
 

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from autograd import ops
-from autograd.compiler.passes.graph import GIVEN, KIND, MINUS_ONE, ONE, PER_EXAMPLE, Graph, Ids, Mask
+from autograd.compiler.passes.graph import GIVEN, KIND, MINUS_ONE, ONE, PER_EXAMPLE, ZERO, Graph, Ids, Mask
 from autograd.compiler.runtime.machine import KERNEL_OPS
 
 
@@ -69,6 +69,11 @@ def form_sums(graph: Graph) -> Terms:
     merged = np.searchsorted(node, a[products])
     a[products], b[products] = a[merged], b[merged]
     mergeable[products] = False
+
+    # A dot may take on a bias. Beside any other term it stays whole, and so stays like its fellows.
+    is_bias = ~varies[a] & (a != ZERO)
+    has_bias = (count[node] == 2) & np.where(rank == 0, np.roll(is_bias, -1), np.roll(is_bias, 1))
+    mergeable &= (graph.kind[a] != KIND[ops.dot]) | has_bias
 
     # A partial sum can be continued if it comes first, or second of two, since p + q is q + p.
     chains = np.flatnonzero(mergeable & ((rank == 0) | ((count[node] == 2) & ~np.roll(mergeable, 1))))

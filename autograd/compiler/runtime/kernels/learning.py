@@ -105,6 +105,13 @@ def measure(task: Any) -> None:
     task.squares = inner(g, g, count)
 
 
+@exact
+def put(number: float, i: int, here: Any, there: Any, shared: bool) -> None:
+    here[i] = number
+    if shared:
+        there[i] = number
+
+
 @kernel
 def step(task: Any) -> None:
     """Move the weights, here and in the partner's memory."""
@@ -112,24 +119,25 @@ def step(task: Any) -> None:
     w, g = floats(task.memory, low), floats(task.memory, task.gradient + low)
     first, second = floats(task.first, low), floats(task.second, low)
     scale, rate, beta1, beta2 = task.scale, task.rate, task.beta1, task.beta2
+    # The other core's memory is slow to reach, so it is written while the arithmetic goes on.
+    shared = task.partner != 0
+    copy = floats(task_at(task.partner, 0).memory if shared else task.memory, low)
     if task.adam:
         rate, eps = update_rules.unbias(rate, beta1, beta2, task.eps, float(task.steps))
         for i in range(count):
-            w[i], first[i], second[i] = update_rules.adam(
+            moved, first[i], second[i] = update_rules.adam(
                 w[i], scale * g[i], first[i], second[i], rate, beta1, beta2, eps
             )
+            put(moved, i, w, copy, shared)
     elif beta1:
         for i in range(count):
-            w[i], first[i], _ = update_rules.sgd(w[i], scale * g[i], first[i], 0.0, rate, beta1)
+            moved, first[i], _ = update_rules.sgd(w[i], scale * g[i], first[i], 0.0, rate, beta1)
+            put(moved, i, w, copy, shared)
     else:
         for i in range(count):
-            w[i] = update_rules.sgd(w[i], scale * g[i], 0.0, 0.0, rate, 0.0)[0]
+            put(update_rules.sgd(w[i], scale * g[i], 0.0, 0.0, rate, 0.0)[0], i, w, copy, shared)
     if task.direct:
         run_numbers(task, task.deferred, task.closing)
-    if task.partner:
-        copy = floats(task_at(task.partner, 0).memory, low)
-        for i in range(count):
-            copy[i] = w[i]
 
 
 @kernel
