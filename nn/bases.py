@@ -42,6 +42,11 @@ class NeuronBase(Module):
             held = _placed(held, self.place, self.sources)
         super().__setattr__(name, held)
 
+    def _is_bare(self) -> bool:
+        """Say whether it holds only what `Neuron` gave it, so that a search need not open it."""
+        held = vars(self)
+        return type(self).__module__ == "nn.layers" and len(held) == 6 and type(held.get("activation")) is str
+
     @property
     def nonlin(self) -> bool:
         """False for a linear unit, as in micrograd."""

@@ -83,8 +83,10 @@ class Module:
 def leaves_of(model: Module, reach: int = CLOSURES) -> list[Value]:
     """Return the leaf Values within reach. A part that lists its own parameters is believed."""
     leaves: list[Value] = []
-    for _, _, item in contents(model, Module, lambda item: lists_its_own(item) or is_flat(item), reach):
-        if isinstance(item, Value):
+    for _, _, item in contents(model, Module, _is_taken_whole, reach):
+        if getattr(type(item), "_is_bare", None) and item._is_bare():
+            leaves += [value for value in (*item.w, item.b) if isinstance(value, Value) and value.op is None]
+        elif isinstance(item, Value):
             if item.op is None:
                 leaves.append(item)
         elif is_row(item):
@@ -96,6 +98,11 @@ def leaves_of(model: Module, reach: int = CLOSURES) -> list[Value]:
             finally:
                 _asked.reset(token)
     return list(dict.fromkeys(leaves))
+
+
+def _is_taken_whole(item: Any) -> bool:
+    is_bare = getattr(type(item), "_is_bare", None)  # a neuron's
+    return bool(is_bare and is_bare(item)) or lists_its_own(item) or is_flat(item)
 
 
 def modules_of(model: Module, reach: int = CLOSURES) -> list[Module]:

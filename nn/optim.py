@@ -48,10 +48,15 @@ class Optimizer:
 
     def step(self) -> None:
         """Move each parameter once. If any would stop being finite, raise and move none."""
+        moved = self._without_memory()
+        if moved and type(whole := sum(moved)) is float and math.isfinite(whole):
+            self.steps += 1
+            return bulk.write(self.parameters, moved)
+
         import numpy as np
 
-        weights = np.fromiter(bulk.read(self.parameters), float)
-        grads = np.fromiter([p.grad for p in self.parameters], float)
+        weights = bulk.as_array(bulk.read(self.parameters))
+        grads = bulk.as_array([p.grad for p in self.parameters])
         with np.errstate(all="ignore"):
             after = np.array(self._update(weights, grads, self.memory[0], self.memory[1]))
         if not np.isfinite(after).all():
@@ -62,6 +67,10 @@ class Optimizer:
             )
         self.memory, self.steps = after[1:], self.steps + 1
         bulk.write(self.parameters, after[0].tolist())
+
+    def _without_memory(self) -> list[float] | None:
+        """Return the new weights, if the rule is so short that arrays would only slow it."""
+        return None
 
     def _update(self, w: Any, g: Any, first: Any, second: Any) -> tuple[Any, Any, Any]:
         raise NotImplementedError(f"{type(self).__name__} must define step().")
@@ -88,6 +97,12 @@ class SGD(Optimizer):
         # Without momentum there is nothing to remember.
         w, velocity, _ = update_rules.sgd(w, g, first, second, self.lr, self.momentum)
         return w, velocity if self.momentum else first, second
+
+    def _without_memory(self) -> list[float] | None:
+        if self.momentum or getattr(self._update, "__func__", None) is not SGD._update:
+            return None
+        lr = self.lr
+        return [p._data - lr * p.grad for p in self.parameters]
 
     def __repr__(self) -> str:
         momentum = f", momentum={self.momentum:g}" if self.momentum else ""

@@ -15,7 +15,7 @@ from autograd.compiler.runtime.program import Program
 class ScalarProgram(Program):
     """Fill `inputs`, run, and read `results`: the outputs, then the gradient by these `variables`."""
 
-    def __init__(self, graph: Graph, variables: Ids) -> None:
+    def __init__(self, graph: Graph, variables: Ids, marks: bool = False) -> None:
         size = len(graph.kind)
         terms = form_sums(graph)
         parts = [steps.forward(graph, terms, np.ones(size, bool))]
@@ -34,8 +34,8 @@ class ScalarProgram(Program):
         is_constant = np.append(graph.kind == CONSTANT, np.zeros(size, bool))[results]
         places = 2 * size + np.arange(len(results))
         copied = ~is_constant | np.isin(results, [node for node, x in graph.constants.items() if x != x])
-        # Adding 0 turns the −0 of a gradient that nothing reached into a plain 0.
-        plus = np.where(np.arange(len(results)) < len(graph.outputs), NOTHING, ZERO)
+        # Adding 0 turns the −0 of a gradient that nothing reached into a plain 0, unless it `marks` those.
+        plus = np.where(marks | (np.arange(len(results)) < len(graph.outputs)), NOTHING, ZERO)
         parts.append(steps.steps(0, OUTPUT, places[copied], results[copied], c=plus[copied]))
 
         #: The steps on node numbers, for a listing.

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import ctypes
 import operator
 import pickle
 import weakref
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Callable, Mapping, MutableMapping, MutableSequence, ValuesView
 from contextlib import suppress
 from functools import partial
@@ -29,14 +30,14 @@ class Place:
         self.was = self.now()
 
     def now(self) -> Any:
-        try:
-            return self.look()
-        except (
-            ValueError,
-            LookupError,
-            ReferenceError,
-        ):  # a variable that is not set, or an object that is gone
-            return ABSENT
+        return _now(self.look)
+
+
+def _now(look: Callable[[], Any]) -> Any:
+    try:
+        return look()
+    except (ValueError, ReferenceError):  # a closure's variable that is not set, or an object that is gone
+        return ABSENT
 
 
 def same(a: Any, b: Any) -> bool:
@@ -50,18 +51,36 @@ def same(a: Any, b: Any) -> bool:
 
 def quick_test(places: list[Place]) -> Callable[[], bool]:
     """Return a test that is true if all are just as they are now. Its loops are Python's own, in C."""
-    looks = [place.look for place in places if place.kind == "one"]
     items = [live for place in places if place.kind == "items" for live in place.live]
     sized = [place.live[0] for place in places if place.live]
     rest = [place for place in places if place.kind != "one" and not place.live]
-    call, is_ = operator.call, operator.is_
-    held = [*(place.now() for place in places if place.kind == "one"), *chain(*items)]
-    sizes = [*map(len, sized)]
+    looks, entries, counted = [], defaultdict(list), set(map(id, sized))
+    for look in (place.look for place in places if place.kind == "one"):
+        space = getattr(getattr(look, "func", None), "__self__", None)
+        (entries[id(space)] if type(space) is dict and id(space) in counted else looks).append(look)
+    for some in entries.values():  # A dict that is read whole, as a neuron's is, takes one loop.
+        space = some[0].func.__self__
+        if {look.args[0] for look in some} == space.keys():
+            items.append(space.values())
+        else:
+            looks += some
+    call, is_, flat = operator.call, operator.is_, chain.from_iterable
+    held, sizes = (*map(_now, looks), *flat(items)), [*map(len, sized)]
+    addresses = _addresses(held)  # `held` keeps these alive, so nothing else can get their addresses.
     return lambda: (
-        all(map(is_, chain(map(call, looks), *items) if items else map(call, looks), held))
+        (
+            _addresses((*map(call, looks), *flat(items))) == addresses
+            if items
+            else all(map(is_, map(call, looks), held))
+        )
         and (not sized or [*map(len, sized)] == sizes)
         and (not rest or all(same(place.look(), place.was) for place in rest))
     )
+
+
+def _addresses(things: tuple[Any, ...]) -> bytes:
+    """Return the `id` of each, straight from the tuple: to compare these is far quicker than `is` on each."""
+    return ctypes.string_at(id(things) + tuple.__basicsize__, tuple.__itemsize__ * len(things))
 
 
 def entry(name: str, space: Any, key: str) -> Place:

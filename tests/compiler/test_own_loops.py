@@ -1,0 +1,91 @@
+"""The zero_grad, backward, step loop gives the same weights with `@jit` as without, on one trace a shape."""
+
+import math
+import random
+
+import numpy as np
+import pytest
+
+import nn
+from autograd import Value, exp, grad, jit, pick, relu, sqrt, total, where
+from tests.compiler.test_arguments import programs  # noqa: F401 (a fixture)
+from tests.graphs import close
+
+
+def batch_norm(model, X, y):
+    columns = []
+    for column in zip(*map(model.layers[0], X)):
+        centred = [z - total(column) / len(column) for z in column]
+        columns.append([z / sqrt(total([z * z for z in centred]) + 1e-5) for z in centred])
+    return sum(nn.cross_entropy(model.layers[1](list(h)), label) for h, label in zip(zip(*columns), y))
+
+
+def physics(model, X, y):
+    def u(t, s):
+        return model([t, s])[0]
+
+    return sum((grad(u, argnums=1)(*x) - grad(grad(u))(*x) + u(*x)) ** 2 for x in X)
+
+
+def policy_gradient(model, X, y):
+    return -sum(x[0] * pick(nn.softmax(model(x)), action).log() for x, action in zip(X, y))
+
+
+def by_hand(model, optimizer):
+    for p in model.parameters():
+        p.data -= 0.1 * p.grad / (1 + abs(p.grad))
+
+
+@pytest.mark.parametrize("step", [by_hand, lambda model, optimizer: optimizer.step()])
+@pytest.mark.parametrize("kind", [list, np.array])
+@pytest.mark.parametrize("loss", [batch_norm, physics, policy_gradient])
+def test_a_loop_trains_as_it_does_eagerly(loss, kind, step, programs):  # noqa: F811
+    draw = random.Random(0)
+    X, y = [[draw.gauss(0, 1), draw.gauss(0, 1)] for _ in range(8)], [draw.randrange(3) for _ in range(8)]
+
+    def train(compile):
+        model = nn.MLP(2, [3, 3], "tanh", seed=0)
+        optimizer, batch_loss = nn.SGD(model.parameters(), 0.1), compile(lambda X, y: loss(model, X, y))
+        batches = nn.batches(kind(X), kind(y), 3, seed=0)
+        for batch in [*batches, *batches]:
+            model.zero_grad()
+            batch_loss(*batch).backward()
+            step(model, optimizer)
+        return [p.data for p in model.parameters()]
+
+    assert train(jit) == close(train(lambda f: f))
+    assert len(programs) == 2  # The last batch is short.
+
+
+@pytest.mark.parametrize("way", [lambda f: f, jit, lambda f: lambda x: jit(lambda x: [x, f(x)])(x)[1]])
+def test_zero_times_inf_raises_unless_the_edge_was_blocked(way):
+    w, other = Value(-2.0), Value(0.0)
+    for blocked in lambda x: relu(w * x), lambda x: where(x > 5, w, other):
+        sqrt(way(blocked)(1.0)).backward()
+        assert w.grad == 0
+    for flat in lambda x: w * x, lambda x: -(w * x), lambda x: relu(other - w) * -x:
+        with pytest.raises(FloatingPointError):
+            sqrt(way(flat)(0.0)).backward()
+
+
+def test_backward_from_a_compiled_node_adds_up_and_passes_through_inner_nodes():
+    w = Value(1.0)
+    inner = 3 * w
+    on_a_leaf, on_a_node = jit(lambda x: w * x)(2.0), jit(lambda x: inner * x)(2.0)
+    for root in on_a_leaf, on_a_leaf, on_a_node:
+        root.backward()
+    assert (w.grad, on_a_leaf.grad) == (2 + 2 + 6, 1)
+    w.grad = -math.inf
+    with pytest.raises(FloatingPointError):
+        jit(lambda x: w * exp(x))(1000.0).backward()
+    assert w.grad == -math.inf
+
+
+def test_a_neuron_that_is_edited_is_seen():
+    model = nn.MLP(1, [2, 1], "tanh", seed=0)
+    fast, neuron = jit(model), model.layers[0].neurons[0]
+    for edit in lambda: None, lambda: setattr(neuron, "b", 2.0), lambda: neuron.w.__setitem__(0, 0.5):
+        edit()
+        assert [fast(1.0).data, fast(1.0).data] == close([model(1.0).data] * 2)
+    neuron.extra = Value(1.0)
+    assert len(model.parameters()) == 7 and neuron.extra in model.parameters()
