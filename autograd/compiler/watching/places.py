@@ -36,7 +36,7 @@ class Place:
 def _now(look: Callable[[], Any]) -> Any:
     try:
         return look()
-    except (ValueError, ReferenceError):  # a closure's variable that is not set, or an object that is gone
+    except (ValueError, LookupError, ReferenceError):  # a variable that is not set, or an object that is gone
         return ABSENT
 
 
@@ -54,7 +54,7 @@ def quick_test(places: list[Place]) -> Callable[[], bool]:
     items = [live for place in places if place.kind == "items" for live in place.live]
     sized = [place.live[0] for place in places if place.live]
     rest = [place for place in places if place.kind != "one" and not place.live]
-    looks, entries, counted = [], defaultdict(list), set(map(id, sized))
+    looks, entries, counted = list[Any](), defaultdict[int, list[Any]](list), set(map(id, sized))
     for look in (place.look for place in places if place.kind == "one"):
         space = getattr(getattr(look, "func", None), "__self__", None)
         (entries[id(space)] if type(space) is dict and id(space) in counted else looks).append(look)
