@@ -12,7 +12,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from autograd.compiler.layout.lanes import LaneProgram
-from autograd.compiler.passes.graph import Ids, capture
+from autograd.compiler.passes.coins import fold_coins
+from autograd.compiler.passes.graph import Graph, Ids, capture
 from autograd.compiler.runtime import machine
 from autograd.compiler.runtime.program import Floats, aligned_zeros
 from autograd.compiler.runtime.second_thread import SecondThread, cores, start_thread
@@ -32,12 +33,20 @@ CYCLES_A_SECOND = 3e9
 _NO_TARGETS = np.empty((0, 0))
 
 
+def _program(graph: Graph, draws: int, batch: int, trained: Sequence[int] | Ids = ()) -> LaneProgram:
+    graph, coins = fold_coins(graph, draws)
+    program = LaneProgram(graph, batch, trained)
+    program.task.draws = draws
+    program.attach("coins", coins)
+    return program
+
+
 class Evaluator:
     """Computes a trace's outputs for each row."""
 
     def __init__(self, trace: Trace, rows: int) -> None:
-        self._program = LaneProgram(capture(trace), rows)
-        self._program.task.job, self._program.task.draws = machine.EVALUATE, trace.draws
+        self._program = _program(capture(trace), trace.draws, rows)
+        self._program.task.job = machine.EVALUATE
         self.draws = trace.draws
         self.leaves = self._program.graph.leaves
         #: Whether a NaN may stand for an error that the engine would raise.
@@ -119,7 +128,7 @@ class Learner:
             raise CompileError("The code uses a Value that was computed from others before it was called.")
         node_of = dict(zip(graph.leaves, graph.leaf_ids.tolist()))
         trained = np.array([node_of.pop(p, -1) for p in parameters])
-        self._program = program = LaneProgram(graph, batch, trained)
+        self._program = program = _program(graph, trace.draws, batch, trained)
         self._places = program.trained_places
         self._fixed = list(node_of)
         self._fixed_places = program.leaf_places[np.isin(graph.leaf_ids, list(node_of.values()))]
@@ -127,7 +136,7 @@ class Learner:
         self._evaluated: Trace | None = None
 
         task = program.task
-        task.job, task.batch, task.draws = machine.TRAIN, batch, trace.draws
+        task.job, task.batch = machine.TRAIN, batch
         task.portion = 2 * program.lanes * max(1, SLICE // (20 * program.lanes * program.cost))
         self._step_cost = batch * program.cost + 3 * task.trained + 500
         task.budget = max(1, SLICE // min(self._step_cost, task.portion * program.cost + 3 * task.trained))

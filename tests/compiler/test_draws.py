@@ -17,11 +17,14 @@ from autograd import (
     log,
     normal,
     pick,
+    tanh,
     uniform,
+    where,
 )
 from autograd.compiler import Evaluator
 from autograd.compiler.tracing import Trace
-from autograd.support.draws import Stream
+from autograd.support.draws import Stream, drawing_from
+from tests.compiler.learners import mean_gradient
 
 
 def noisy(x):
@@ -82,6 +85,29 @@ def kernels_draws(draw, rows, count, key):
 def test_the_kernels_make_the_draws_of_a_stream():
     streams = [Stream(lambda: 0.25, row) for row in range(21)]
     assert kernels_draws(uniform, 21, 3, 0.25).tolist() == [[draw() for _ in range(3)] for draw in streams]
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_random_programs_with_coins_agree_with_the_engine(seed):
+    weights, X = [Value(0.5), Value(-1.5)], np.random.default_rng(seed).normal(size=(11, 2))
+
+    def loss(x):
+        choose, pool = random.Random(seed), [*weights, *x, 0.25, 2.0]
+        for _ in range(10):
+            draw = uniform()
+            heads = draw < choose.choice([0.3, 0.3, 0.8, x[0]])
+            toss = where(heads, *choose.choices(choose.choice([[0.0, 2.0, -3.0], pool]), k=2))
+            again = choose.choice([1.0, 1.0, 1.0, draw, heads, pick([toss, weights[0]], x[1] > 0)])
+            pool.append(tanh(toss * choose.choice(weights) + again * choose.choice(pool)))
+        return sum(pool)
+
+    for row, x in enumerate(X.tolist()):
+        with drawing_from(Stream(lambda: 0.0, row)):
+            (loss(x) / len(X)).backward()
+    for batch in 1, 11:
+        np.testing.assert_allclose(
+            mean_gradient(loss, weights, X, batch), [w.grad for w in weights], atol=1e-12
+        )
 
 
 @pytest.mark.parametrize("key", [0.0, 0.3, 0.30000000000000004])

@@ -167,7 +167,7 @@ class _Nodes(dict[Any, int]):
         """Return the node of a pick. It has no edges: see lookups.py."""
         items = (*items, self[nan])
         if (place := self.lists.setdefault(items, self.described)) == self.described:
-            self.described += 1 + 2 * len(items)
+            self.described += 2 + 2 * len(items)
         node = self.computed(PICKED, (index, self[float(place)], *items))
         if differentiate and not self.active.isdisjoint(items):
             self.active.add(node)

@@ -38,9 +38,9 @@ def with_scatters(graph: Graph, backward: Ids, home: Ids, wanted: Mask) -> Ids:
 
 
 def descriptions(graph: Graph, address: Ids) -> NDArray[np.int32]:
-    """Describe each list: its length, its items' addresses, and their gradients' (or −1 for none)."""
+    """Describe each list: its length, whether it varies, its items' addresses, and their gradients' or −1."""
     parts = [np.zeros(0, np.int64)]
     for items in graph.lists:
         gradients = np.where(graph.active[items], address[len(graph.kind) + items], -1)
-        parts += [np.array([len(items)]), address[items], gradients]
+        parts += [np.array([len(items), graph.level[items].max() >= PER_EXAMPLE]), address[items], gradients]
     return np.concatenate(parts).astype(np.int32)

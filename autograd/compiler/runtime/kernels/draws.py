@@ -14,10 +14,17 @@ from autograd.support import draws
 mix = exact(FunctionType(draws.mix.__code__, {"__name__": __name__, "bits": bits, "from_bits": from_bits}))
 
 
-@written(types.void, FLOATS, FLOATS, types.float64, types.int64)
-def _mix_lanes(w: Writer, out: Any, keys: Any, k: Any, width: Any) -> None:
-    call = w.function(mix)
-    w.each_lane(width, lambda key: call(key, k), out, [keys], 2)
+@exact
+def toss(key: float, k: float, p: float, a: float, b: float) -> float:
+    """Return a or b by the k-th draw, or the draw itself if p is NaN."""
+    draw: float = mix(key, k)
+    return a if draw < p else b if draw >= p else draw
+
+
+@written(types.void, FLOATS, FLOATS, types.float64, FLOATS, types.int64)
+def _toss_lanes(w: Writer, out: Any, keys: Any, k: Any, coin: Any, width: Any) -> None:
+    call, numbers = w.function(toss), [w.b.load(w.at(coin, i)) for i in range(3)]
+    w.each_lane(width, lambda key: call(key, k, *numbers), out, [keys], 4)
 
 
 @kernel
@@ -29,9 +36,10 @@ def draw_block(task: Any, first: int, examples: int, width: int, target: int) ->
         row = order[i] if task.shuffles else first + i
         keys[lane] = mix(task.key, float(task.runs + task.epoch * task.rows + row))
     if width == 1:
-        out, key = floats(task.memory, target), keys[0]
+        out, key, coins = floats(task.memory, target), keys[0], floats(task.coins, 0)
         for k in range(task.draws):
-            out[k] = mix(key, float(k))
+            out[k] = toss(key, float(k), coins[3 * k], coins[3 * k + 1], coins[3 * k + 2])
     else:
         for k in range(task.draws):
-            _mix_lanes(floats(task.memory, target + k * task.pitch), keys, float(k), width)
+            out = floats(task.memory, target + k * task.pitch)
+            _toss_lanes(out, keys, float(k), floats(task.coins, 3 * k), width)

@@ -4,8 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from autograd.compiler.runtime.kernels.elementwise import chain
-from autograd.compiler.runtime.kernels.loops import floats, ints, kernel, longs
+from autograd.compiler.runtime.kernels.loops import exact, floats, further, ints, kernel, longs
 from autograd.compiler.runtime.machine import PICK
 
 
@@ -16,25 +15,39 @@ def look_up(task: Any, instruction: int, rows: Any, count: int, width: int) -> N
     lanes_from = 2 * task.gradient  # An item below this address is one number for all the lanes.
     index_at = length = -1
     for i in range(count):
-        place = int(memory[rows[4 * i + 2]])
-        if (
-            rows[4 * i + 1] != index_at or ints(task.lists, place)[0] != length
-        ):  # The rest of a row skips this.
-            index_at, length = rows[4 * i + 1], ints(task.lists, place)[0]
+        header = ints(task.lists, int(memory[rows[4 * i + 2]]))
+        if rows[4 * i + 1] != index_at or header[0] != length:  # The rest of a row skips this.
+            index_at, length = rows[4 * i + 1], header[0]
             for lane in range(width):
                 index = memory[index_at + lane]
                 whole = int(index if 0 <= index < length else 0.0)
                 chosen[lane] = whole if whole == index else length - 1
-        own = floats(task.memory, rows[4 * i])
-        if instruction == PICK:
-            items = ints(task.lists, place + 1)
-            for lane in range(width):
-                at = items[chosen[lane]]
-                own[lane] = memory[at + lane * (at >= lanes_from)]
+        own, addresses = floats(task.memory, rows[4 * i]), further(header, 2 + length * (instruction != PICK))
+        if header[1]:
+            _move(instruction, memory, own, addresses, chosen, width, lanes_from, 1)
         else:
-            gradients = ints(task.lists, place + 1 + length)
-            for lane in range(width):
-                at = gradients[chosen[lane]]
-                if at >= 0:
-                    at += lane * (at >= lanes_from)
-                    memory[at] = chain(own[lane], 1.0, memory[at])
+            _move(instruction, memory, own, addresses, chosen, width, lanes_from, 0)
+
+
+@exact
+def _move(
+    instruction: int,
+    memory: Any,
+    own: Any,
+    addresses: Any,
+    chosen: Any,
+    width: int,
+    lanes_from: int,
+    varies: int,
+) -> None:
+    """It is inlined twice, so that a list that is the same for all lanes gets simpler loops."""
+    if instruction == PICK:
+        for lane in range(width):
+            at = addresses[chosen[lane]]
+            own[lane] = memory[at + varies * lane * (at >= lanes_from)]
+    else:
+        for lane in range(width):
+            at = addresses[chosen[lane]]
+            if at >= 0:
+                place = at + varies * lane * (at >= lanes_from)
+                memory[place] = memory[place] + own[lane]  # An unreached −0 changes nothing.
