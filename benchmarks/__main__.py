@@ -23,6 +23,7 @@ SECTIONS = [
     "views",
     "explanations",
     "playground",
+    "site",
     "grading",
 ]
 #: What holds each library to AVX2: ours, XLA, PyTorch, MKL, oneDNN, OpenBLAS and NumPy.

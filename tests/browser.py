@@ -20,7 +20,7 @@ import pytest
 FLAGS = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
 
 
-def _unavailable(reason):
+def unavailable(reason):
     if os.environ.get("BUTHOW_REQUIRE_BROWSER") == "1":
         pytest.fail(f"BUTHOW_REQUIRE_BROWSER=1, but {reason}", pytrace=False)
     pytest.skip(reason)
@@ -35,14 +35,14 @@ def chromium():
     try:
         from playwright.sync_api import Error, sync_playwright
     except ImportError:
-        _unavailable("no browser tests can run: Playwright is not installed")
+        unavailable("no browser tests can run: Playwright is not installed")
     found = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
     with sync_playwright() as playwright:
         try:
             browser = playwright.chromium.launch(executable_path=found, args=FLAGS)
         except Error as error:
             cause = error.message.splitlines()[0]
-            _unavailable(f"no browser could start; run `playwright install chromium` ({cause})")
+            unavailable(f"no browser could start; run `playwright install chromium` ({cause})")
         try:
             yield browser
         finally:

@@ -1,8 +1,8 @@
 // Moving from frame to frame, by button, key or slider.
 
 // A page that writes one stepper after another into this window, as web/ does, leaves a host here. That has the
-// `position` to open at, counted from TURN, and the last stepper's `view`. It is told of each move, with the
-// place in the order of the node at work, and it calls `leave` before the next stepper comes.
+// `position` to open at, counted from TURN, the last stepper's `view`, and a quiz's `progress`. It is told of each
+// move, with the place in the order of the node at work, and it calls `leave` before the next stepper comes.
 const host = window.stepperHost;
 
 let timer = null;
@@ -20,7 +20,7 @@ function show(wanted) {
   showOrder(lit);
   if (frame === LAST) pause();
   const node = (frame > TURN ? lit.from : lit.to)[0]?.index;
-  host?.moved(frame === LAST ? Infinity : frame - TURN, node);
+  host?.moved(frame === LAST ? Infinity : frame - TURN, node, guide.progress?.());
 }
 
 function pause() {
@@ -80,4 +80,4 @@ byId("slider").max = LAST;
 byId("timeline").style.setProperty("--turn", `${(100 * TURN) / LAST}%`);
 if (host?.view) camera.resume(host.view);
 if (host) host.leave = () => (pause(), camera.view());
-show(recording.quiz ? TURN : host ? TURN + host.position : (steps[recording.position - 1]?.frame ?? 0));
+show(host ? TURN + host.position : recording.quiz ? TURN : (steps[recording.position - 1]?.frame ?? 0));

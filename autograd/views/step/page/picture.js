@@ -68,5 +68,6 @@ function showPicture({ from, to, edges }) {
   // A shared weight's box has no link to follow and no running total, so the view stays with the giver.
   const reached = to.filter((node, k) => frame <= TURN || edges[k].link || marks.get(node.home).signal);
   const watched = to.length ? [...new Set(reached.map((node) => node.home)), ...givers, ...lit.keys()].filter(Boolean) : leaves.slice(0, 6).map((leaf) => leaf.home);
-  (to.length ? camera.follow : camera.survey)(watched.map((key) => marks.get(key).group));
+  const opening = !to.length || (host && frame === TURN); // A host opens its steppers there.
+  (opening ? camera.survey : camera.follow)(watched.map((key) => marks.get(key).group));
 }

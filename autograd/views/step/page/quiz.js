@@ -8,6 +8,7 @@ const answerTo = ({ kind, step }) => shown(kind === "local" ? step.local : step.
 let answered = 0; // how many questions are behind us
 let tries = []; // for each question that was tried, what was wrong with the first try, or ""
 let feedback = null; // on the last try, until the frame changes
+if (window.stepperHost?.progress) [answered, tries] = window.stepperHost.progress;
 
 const entry = Object.assign(element("input", ""), { id: "answer", autocomplete: "off", autocapitalize: "off", spellcheck: false, maxLength: 100, enterKeyHint: "go" });
 const question = Object.assign(element("label", ""), { htmlFor: "answer" });
@@ -92,6 +93,7 @@ const labels = steps.filter((step) => step.link).flatMap((step) => marks.get(ste
 
 guide = {
   reach: () => questions[answered]?.step.frame ?? LAST,
+  progress: () => [answered, tries],
   present() {
     const open = questions[answered]?.step.frame === frame ? questions[answered] : null;
     const secret = new Set(questions.slice(answered).filter(({ kind }) => kind === "local").map(({ step }) => step));

@@ -1,0 +1,106 @@
+"""A formula and its variables' numbers. The text is only ever parsed, by the same parser as at the shell."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from autograd import Stepper, Value, explain
+from autograd.views.text.notation import TEXT, Text, figure, listed
+from autograd.views.text.parsing import CONSTANTS, FUNCTIONS, Mistake, named_root, names_in, parse, plain
+
+# The parser's advice is for the shell.
+_ADVICE = {
+    "Give the values after the formula, as in x=2.": "Only the result has a name, as in y = x^2.",
+    "--help lists them.": "They are listed under “What can I write?”.",
+}
+
+
+def answer(request: Mapping[str, Any]) -> dict[str, Any]:
+    text, typed = request["text"], {plain(name): number for name, number in request["numbers"]}
+    if not text.strip():
+        return {"error": "Type a formula, such as x^3 * y."}
+    try:
+        typed = {name: typed.get(name, "1") for name in _variables_of(text, typed)}
+        numbers = {name: _number(number) for name, number in typed.items()}
+        variables = {name: Value(1.0 if x is None else x, name) for name, x in numbers.items()}
+        root = named_root(text, variables)
+    except Mistake as mistake:
+        start = len(text.rstrip()) - len(mistake.rest)
+        end = start + len(mistake.token)
+        cause = mistake.cause
+        for shell, here in _ADVICE.items():
+            cause = cause.replace(shell, here)
+        return {"error": cause, "mark": [text[:start], text[start:end], text[end:]]}
+    except ValueError as error:
+        return {"error": str(error)}
+
+    rows = [{"name": name, "typed": typed[name], "number": x} for name, x in numbers.items()]
+    if unreadable := [name for name, x in numbers.items() if x is None]:
+        return {"variables": rows, "error": f"{unreadable[0]} must be a number such as 2, −0.5 or pi/4."}
+
+    try:
+        steps = Stepper(root, quiz=request["quiz"])
+    except ValueError as error:  # It is too large or too small for a quiz.
+        return {"variables": rows, "error": str(error)}
+    reply = {"root": root.label, "value": figure(root.data, 6), "variables": rows, "page": steps.html}
+    steps.run()
+    grads = {name: steps.grad(x) if x in steps.names else 0.0 for name, x in variables.items()}
+    for row in rows:
+        row["grad"] = figure(grads[row["name"]])
+    if variables:
+        wrt = plain(request["wrt"])
+        reply["wrt"] = wrt = wrt if wrt in variables else next(iter(variables))
+        reply["chain"] = explain(root, variables[wrt])._write(_CELLS)
+    fixed = set(map(plain, request["fixed"]))
+    free = {name: (x.data, grads[name]) for name, x in variables.items() if name not in fixed}
+    return reply | _descent(free, _number(request["rate"]))
+
+
+def _variables_of(text: str, given: Mapping[str, str]) -> list[str]:
+    """Return the variables in order of appearance. Before a bracket, a word is meant as a function."""
+    return list(
+        dict.fromkeys(
+            name
+            for name, called in names_in(text)
+            if name not in FUNCTIONS
+            if name in given or (name not in CONSTANTS and (not called or re.fullmatch(r".\d*", name)))
+        )
+    )
+
+
+def _number(text: str) -> float | None:
+    try:
+        number = float(parse(text, {}))
+    except ValueError:
+        return None
+    return number if math.isfinite(number) else None
+
+
+def _descent(free: Mapping[str, tuple[float, float]], rate: float | None) -> dict[str, Any]:
+    """Return where one step would take these variables, each given as its number and gradient, or why not."""
+    if rate is None or rate <= 0:
+        return {"stuck": "The learning rate must be a number above 0, such as 0.1."}
+    if not free:
+        return {"stuck": "No variable is set to learn."}
+    after = {name: x - rate * grad for name, (x, grad) in free.items() if x - rate * grad != x}
+    if lost := [name for name, x in after.items() if not math.isfinite(x)]:
+        return {"stuck": f"A step would leave no finite number in {listed(lost, 3)}."}
+    if not after:
+        return {"stuck": "A step would change nothing: the gradients are 0, or too small to count."}
+    return {"descent": [[name, f"{x:.12g}"] for name, x in after.items()]}
+
+
+class _Cells(Text):
+    """Leaves an explanation as paragraphs of words and of cells, for the page to wrap at its own width."""
+
+    def columns(self, *rows: Sequence[str]) -> Any:
+        return list(zip(*rows))
+
+    def page(self, paragraphs: Sequence[Sequence[Any]]) -> Any:
+        return [" ".join(parts) if isinstance(parts[0], str) else parts for parts in paragraphs if parts]
+
+
+_CELLS = _Cells(TEXT.times)

@@ -1,0 +1,66 @@
+"""What the worker calls: fitting the package to a browser, and passing each request to its way in."""
+
+from __future__ import annotations
+
+import io
+import json
+import re
+import sys
+import warnings
+from collections.abc import Callable
+from importlib import import_module, invalidate_caches
+from importlib.machinery import ModuleSpec, PathFinder
+from pathlib import Path
+from typing import Any
+
+_OURS = ("autograd", "nn", "glue")
+
+# Beyond ASCII, Graphviz here reckons a width from the count of bytes, which is far too much for these. So
+# they are laid out as control characters of two bytes, which no label holds.
+_STAND_INS = {ord(small): 0x88 + k for k, small in enumerate("₀₁₂₃₄₅₆₇₈₉⁰¹²³⁴⁵⁶⁷⁸⁹⁽⁾−")}
+_ORIGINALS = {stand_in: small for small, stand_in in _STAND_INS.items()}
+
+
+class Host:
+    """`dot` lays out DOT as SVG, and `download` returns one of the site's files. Both are JavaScript's."""
+
+    def __init__(self, dot: Callable[[str], str], download: Callable[[str], Any]) -> None:
+        self._dot, self._download = dot, download
+        sys.meta_path.append(self)
+        warnings.filterwarnings("ignore", "Running eagerly")  # Its advice is to install Numba.
+
+    def answer(self, request: str) -> str:
+        """Take a request and give the reply, each as JSON."""
+        asked = json.loads(request)
+        layout: Any = import_module("autograd.views.draw.layout")
+        layout.renderer = self._render
+        try:
+            return json.dumps(import_module(f"glue.{asked['way']}").answer(asked))
+        finally:
+            if asked["way"] != "formula":
+                # A program may have added an op or changed a class, so the next request imports them anew.
+                sys.stdout, sys.stderr = sys.__stdout__, sys.__stderr__
+                print(end="", flush=True)
+                print(end="", flush=True, file=sys.stderr)
+                for name in [name for name in sys.modules if name.partition(".")[0] in _OURS]:
+                    del sys.modules[name]
+
+    def find_spec(self, name: str, *_: object) -> ModuleSpec | None:
+        """Fetch NumPy when it is first imported. Python asks this only after looking everywhere else."""
+        if name != "numpy":
+            return None
+        import tarfile
+
+        with tarfile.open(fileobj=io.BytesIO(self._download("numpy.tar.xz").to_bytes())) as archive:
+            archive.extractall(Path(__file__).parents[1], filter="data")
+        invalidate_caches()
+        return PathFinder.find_spec(name)
+
+    def _render(self, source: str, format: str) -> bytes:
+        if format != "svg":
+            raise RuntimeError(
+                f"This page draws only SVG. For {format}, install buthow on your own computer."
+            )
+        # This Graphviz has no fonts to measure. It looks widths up by one name, and takes a list for Times.
+        source = re.sub(r'fontname="(\w+),[^"]*"', r"fontname=\1", source)
+        return self._dot(source.translate(_STAND_INS)).translate(_ORIGINALS).encode()

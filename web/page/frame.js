@@ -1,0 +1,34 @@
+// Inside the stepper's frame: write each page that the site sends over the last, and keep the reader's place.
+
+// The site follows the system's theme. In a narrow frame, the picture needs the room of the list of nodes.
+const FITTING = `<style>
+  #theme { display: none; }
+  @media (max-width: 1100px) { body > aside { display: none; } }
+  @media (max-width: 760px) { body:has(#stage) { grid-template-rows: auto minmax(14rem, 1fr) auto 0; min-height: 100dvh; } }
+</style>`;
+
+let latest = 0; // The first page is sent both at once and when we say that we are listening.
+
+/** @param {MessageEvent<{ page: string, position: number, progress: unknown, same: boolean, serial: number }>} event */
+function replace({ source, data: { page, position, progress, same, serial } }) {
+  if (source !== parent || serial === latest) return;
+  latest = serial;
+  const view = window.stepperHost?.leave?.();
+  window.stepperHost = {
+    position,
+    progress,
+    view: same ? view : undefined,
+    moved: (position, node, progress) => parent.postMessage({ position, node, progress, serial }, "*"),
+  };
+  document.open(); // This drops every listener, ours too.
+  // This document has the same policy already, and each copy would be checked for ever after.
+  document.write(page.replace(/<meta http-equiv[^>]*>/, "").replace("</head>", `${FITTING}</head>`));
+  document.close();
+  addEventListener("message", replace);
+}
+
+// Only in a sandbox, where the frame has no origin. Otherwise any site could frame this file and run code as its host.
+if (origin === "null") {
+  addEventListener("message", replace);
+  parent.postMessage({ listening: true }, "*");
+}

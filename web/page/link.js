@@ -1,0 +1,56 @@
+// The state as a link, such as #formula=x^3*y&x=7&y=11. The first part is the way in and its text. The rest are
+// variables, and options, whose names have a hyphen because no variable's can.
+
+/** @import { Request, State, Way } from "./types" */
+
+export const MAX_LINK = 100_000; // characters
+
+/** @type {Way[]} */
+export const WAYS = ["formula", "python", "engine"];
+
+/** @type {(way: Way, text: string) => State} */
+export const fresh = (way, text) => ({ way, text, numbers: [], fixed: [], wrt: "", rate: "0.1", quiz: false, position: 0 });
+
+/** @type {(state: State) => Request} */
+export const requestOf = ({ position: _position, progress: _progress, ...request }) => request;
+
+/** @param {string} text */
+const encode = (text) => encodeURIComponent(text.toWellFormed()).replace(/%(5E|2B|2F|3D|2C)/g, decodeURIComponent);
+
+/** @param {State} state */
+export function write({ way, text, numbers, fixed, wrt, rate, quiz, position }) {
+  const options = {
+    "keep-fixed": fixed.filter((name) => numbers.some(([other]) => other === name)).join(","),
+    "chain-rule": wrt,
+    "learning-rate": rate === "0.1" ? "" : rate,
+    "as-quiz": quiz ? "yes" : "",
+    "at-step": quiz ? "" : position === Infinity ? "end" : String(position || ""),
+  };
+  const parts = [[way, text], ...numbers, ...Object.entries(options).filter(([, value]) => value)];
+  return parts.map((part) => part.map(encode).join("=")).join("&");
+}
+
+/**
+ * Return the state in what follows a link's #. If there is none, throw an Error that says why.
+ * @param {string} link
+ */
+export function read(link) {
+  if (link.length > MAX_LINK) {
+    throw new Error(`A link has at most ${MAX_LINK.toLocaleString("en")} characters, but this one has ${link.length.toLocaleString("en")}.`);
+  }
+  const [[first, text = ""] = [], ...rest] = new URLSearchParams(link.replaceAll("+", "%2B")); // In a formula, + is plus.
+  const way = WAYS.find((way) => way === first);
+  if (!way) throw new Error("This link holds no exercise: after its # comes formula=, python= or engine=.");
+  const options = new Map(rest), step = options.get("at-step");
+  /** @type {State} */
+  const state = { ...fresh(way, text.replace(/\r\n?/g, "\n")), quiz: options.get("as-quiz") === "yes" };
+  if (!state.quiz) state.position = step === "end" ? Infinity : Math.trunc(Number(step)) || 0;
+  if (way !== "formula") return state;
+  return {
+    ...state,
+    numbers: rest.filter(([name]) => name && !name.includes("-")),
+    fixed: options.get("keep-fixed")?.split(",") ?? [],
+    wrt: options.get("chain-rule") ?? "",
+    rate: options.get("learning-rate") ?? state.rate,
+  };
+}

@@ -1,0 +1,260 @@
+// The page: one state, which is kept in the link and sent to Python, and Python's reply on show.
+
+import { makeEditor } from "./editor.js";
+import { byId, element } from "./elements.js";
+import { makeFormulaPanel } from "./formula.js";
+import { fresh, MAX_LINK, read, requestOf, WAYS, write } from "./link.js";
+import { Python } from "./python.js";
+
+/** @import { Example, Reply, Request, State, Way } from "./types" */
+
+/** @type {{ examples: Example[], opening: [Request, Reply] }} */
+const { examples, opening } = JSON.parse(byId("built").textContent ?? "");
+
+// Code that is run here can fetch this site's files, and nothing else: not even its host's other pages.
+document.head.append(element("meta", { httpEquiv: "Content-Security-Policy", content: `connect-src ${new URL(".", location.href)}` }));
+
+/** @type {(example: Example, way: Way) => State} */
+const stateOf = (example, way) => (way === "formula" ? read(example.formula ?? "") : fresh(way, example[way] ?? ""));
+/** @param {Way} way */
+const menuOf = (way) => examples.filter((example) => example[way]);
+/** @type {(a: Request, b: Request) => boolean} */
+const same = (a, b) => write({ ...a, position: 0 }) === write({ ...b, position: 0 });
+
+/** The work in each way. It is kept with the entry in the browser's history, so it outlasts a reload. */
+let drafts = /** @type {Record<Way, State>} */ (Object.fromEntries(WAYS.map((way) => [way, stateOf(menuOf(way)[0], way)])));
+let state = drafts.formula;
+/** The last request that was answered in each way, and the reply. @type {Partial<Record<Way, [Request, Reply]>>} */
+const answers = { formula: opening };
+
+// The link
+
+let saving = 0, unsaved = false, untouched = true;
+
+/** Keep the state in the link. Browsers allow about ten such changes a second. */
+function save() {
+  unsaved = Boolean(saving);
+  if (saving) return;
+  record("replaceState");
+  saving = window.setTimeout(() => {
+    saving = 0;
+    if (unsaved) save();
+  }, 120);
+}
+
+/** @param {"pushState" | "replaceState"} how */
+function record(how) {
+  const link = write(state), fits = link.length <= MAX_LINK;
+  drafts[state.way] = state;
+  history[how]({ drafts, way: state.way }, "", `#${fits ? link : state.way}`);
+  byId("copy").disabled = !fits;
+  byId("too-long").hidden = fits;
+}
+
+function openLink() {
+  const link = location.hash.slice(1);
+  /** An entry that we recorded has all that its link has, and more. @type {{ drafts: typeof drafts, way: Way } | null} */
+  const entry = history.state;
+  unsaved = false;
+  drafts = entry?.drafts ?? drafts;
+  try {
+    const way = entry?.way ?? WAYS.find((way) => way === link);
+    load(way ? drafts[way] : link ? read(link) : stateOf(examples[0], "formula"));
+  } catch (error) {
+    load(drafts.formula);
+    byId("refusal").textContent = `${/** @type {Error} */ (error).message} It was not opened.`;
+  }
+}
+
+/** Go to another state, such that Back returns to this one. @param {State} next */
+function go(next) {
+  record("replaceState");
+  load(next);
+  record("pushState");
+}
+
+/** @param {Partial<State>} changes */
+function change(changes) {
+  if (untouched) record("replaceState"); // Back returns to the exercise as it was handed out.
+  state = { ...state, ...changes, progress: undefined };
+  if (state.quiz) state.position = 0; // It is another quiz now.
+  if (untouched) record("pushState");
+  else save();
+  untouched = false;
+  byId("examples").value = "";
+  if (state.way === "formula") python.ask(requestOf(state));
+  else showWhetherRun();
+}
+
+// The three ways in
+
+const formula = makeFormulaPanel(() => state, change);
+const editor = makeEditor(byId("editor"), { edited: (text) => change({ text }), run });
+const python = new Python({
+  changed: showWork,
+  printed(text) {
+    // A progress bar writes over its line.
+    byId("printed").textContent = (byId("printed").textContent + text).replace(/^.*\r(?=.)/gm, "");
+  },
+  answered(request, reply) {
+    if (request.way !== state.way) return;
+    if (state.way === "formula" && loading && !same(request, state)) return; // It is for the last exercise.
+    answers[request.way] = [request, { ...reply, printed: byId("printed").textContent }];
+    show(request, reply);
+    if (state.way !== "formula") byId(reply.error ? "error" : "view").scrollIntoView({ block: "nearest" });
+  },
+});
+let loading = true; // until this exercise's first reply
+
+/** Show a state. A formula is worked out at once, but code waits for Run. @param {State} next */
+function load(next) {
+  if (state.way !== "formula" || slow) python.stop();
+  [state, untouched, loading] = [next, true, true];
+  const { way, text, quiz } = state, menu = menuOf(way), [request, reply] = answers[way] ?? [];
+  document.body.dataset.way = way;
+  document.body.classList.toggle("quiz", quiz);
+  for (const other of WAYS) byId(`to-${other}`).ariaPressed = String(other === way);
+  const chosen = menu.find((example) => same({ ...stateOf(example, way), quiz }, state));
+  byId("examples").replaceChildren(
+    element("option", { value: "", hidden: true }, "Examples"),
+    ...menu.map((example) => element("option", { selected: example === chosen }, example.title)),
+  );
+  byId("quiz").checked = quiz;
+  byId("refusal").textContent = byId("error").textContent = "";
+  if (way === "formula") formula.load();
+  else editor.load(text);
+  const known = request && reply && same(request, state);
+  byId("printed").textContent = (known && reply.printed) || "";
+  if (known) show(request, reply);
+  else {
+    delete answers[way];
+    display({ note: { formula: "The graph appears as soon as Python is ready.", python: "Read the code, then press Run to step through it.", engine: "Press Run to review the class." }[way] });
+  }
+  if (way === "formula") python.ask(requestOf(state));
+  else showWhetherRun();
+}
+
+function run() {
+  python.stop();
+  delete answers[state.way];
+  showWhetherRun();
+  display({ note: "Running…" });
+  byId("printed").replaceChildren();
+  byId("error").textContent = "";
+  python.ask(requestOf(state));
+}
+
+/** @type {(request: Request, reply: Reply) => void} */
+function show(request, reply) {
+  if (request.way === "formula") {
+    const behind = !same(request, state);
+    formula.show(reply, behind);
+    if (reply.page || loading) display(reply.page ? reply : { note: "The graph appears when the formula and its numbers can be read." });
+    byId("view").classList.toggle("stale", Boolean(reply.error));
+    if (!behind && !untouched) save();
+  } else {
+    byId("error").textContent = reply.error ?? "";
+    display(reply.error ? { note: "The code did not finish. The reason is under the Run button." } : reply);
+    showWhetherRun();
+  }
+  loading = false;
+}
+
+/** Return the reply to the code as it now stands, if it has been run. */
+function currentReply() {
+  const [request, reply] = answers[state.way] ?? [];
+  return request?.text === state.text ? reply : undefined;
+}
+
+function showWhetherRun() {
+  const stale = Boolean(answers[state.way]) && !currentReply();
+  byId("view").classList.toggle("stale", stale);
+  byId("keys").classList.toggle("changed", stale);
+  editor.light(currentReply()?.line, "failed");
+}
+
+// The view
+
+const frame = /** @type {HTMLIFrameElement} */ (document.querySelector("iframe"));
+let sendPage = () => {}, serial = 0, opened = 0, shown = "";
+
+/** @param {Reply} reply */
+function display({ page = "", note = "" }) {
+  byId("note").textContent = note;
+  byId("view").classList.remove("stale");
+  byId("view").classList.toggle("empty", !page);
+  if (page === shown && !loading) return; // The reader may be playing it.
+  [shown, serial] = [page, serial + 1];
+  // Python's HTML goes only into the sandbox, because code that was run can make Python reply with anything.
+  const message = { page, same: !loading && state.way === "formula", serial };
+  sendPage = () => frame.contentWindow?.postMessage({ ...message, position: state.position, progress: state.progress }, "*");
+  sendPage();
+}
+
+addEventListener("message", ({ source, data }) => {
+  if (source !== frame.contentWindow) return;
+  if (data.listening) return sendPage();
+  if (data.serial !== serial) return;
+  const line = currentReply()?.lines?.[data.node];
+  if (state.way === "python" && currentReply()) editor.light(line);
+  byId("line").textContent = line ? `${line}  ${state.text.split("\n")[line - 1]?.trim()}` : "";
+  // Opening is no move: a pass that is short while its formula is retyped must not lose the place.
+  if (opened === serial) {
+    [state.position, state.progress] = [Number(data.position) || 0, data.progress];
+    save();
+  }
+  opened = serial;
+});
+
+let slow = false, slowTimer = 0;
+
+function showWork() {
+  const working = python.ready && python.busy;
+  clearTimeout(slowTimer);
+  slow = false;
+  byId("stop").hidden = !(python.busy && state.way !== "formula");
+  // A formula is normally done before anyone could reach for Stop.
+  if (working) {
+    slowTimer = window.setTimeout(() => {
+      slow = true;
+      byId("stop").hidden = false;
+    }, 3000);
+  }
+  byId("loading").hidden = !python.loading;
+  byId("progress").value = String(0.85 * python.progress); // The rest is for starting.
+  document.body.dataset.python = python.loading ? "loading" : working ? "working" : python.ready ? "idle" : "absent";
+}
+
+// The controls
+
+for (const way of WAYS) byId(`to-${way}`).onclick = () => way === state.way || go(drafts[way]);
+byId("run").onclick = run;
+byId("stop").onclick = () => {
+  python.stop();
+  show(requestOf(state), { error: "Stopped." });
+  byId(state.way === "formula" ? "formula" : "run").focus();
+};
+byId("examples").onchange = () => {
+  const example = examples.find(({ title }) => title === byId("examples").value);
+  if (example) go({ ...stateOf(example, state.way), quiz: state.quiz });
+  if (state.way !== "formula") run();
+};
+byId("quiz").onchange = () => {
+  const wasRun = state.way !== "formula" && currentReply();
+  go({ ...state, quiz: byId("quiz").checked, position: 0, progress: undefined });
+  if (wasRun) run();
+};
+byId("copy").onclick = async () => {
+  record("replaceState");
+  try {
+    await navigator.clipboard.writeText(location.href);
+    byId("copy").textContent = "Copied";
+    setTimeout(() => byId("copy").replaceChildren("Copy link"), 1500);
+  } catch {
+    prompt("Copy this link:", location.href); // A page that came by plain http has no clipboard.
+  }
+};
+addEventListener("popstate", openLink);
+
+openLink();
+python.start();

@@ -1,0 +1,71 @@
+export type Way = "formula" | "python" | "engine";
+
+/** Everything that a link holds. Numbers are kept as they were typed. */
+export interface State {
+  way: Way;
+  text: string;
+  numbers: [string, string][];
+  fixed: string[];
+  wrt: string;
+  rate: string;
+  quiz: boolean;
+  /** The stepper's place: backward steps taken, below 0 in the forward pass, and Infinity at the end. */
+  position: number;
+  /** A quiz's answers so far. They alone are left out of the link, which may be handed on. */
+  progress?: unknown;
+}
+
+export type Request = Omit<State, "position" | "progress">;
+
+export interface Variable {
+  name: string;
+  typed: string;
+  number: number | null;
+  grad?: string;
+}
+
+/** What glue/ sends back. */
+export interface Reply {
+  error?: string;
+  note?: string;
+  page?: string;
+  // For a formula
+  mark?: [before: string, wrong: string, after: string];
+  root?: string;
+  value?: string;
+  variables?: Variable[];
+  wrt?: string;
+  chain?: (string | [name: string, number: string][])[];
+  descent?: [string, string][];
+  stuck?: string;
+  // For code
+  line?: number;
+  lines?: number[];
+  /** The page adds this. */
+  printed?: string;
+}
+
+export type Example = { title: string } & Partial<Record<Way, string>>;
+
+/** The part of Python's C API that runtime.js uses. */
+export interface CPython {
+  wasmTable: WebAssembly.Table;
+  addFunction(body: (address: number) => void, signature: string): number;
+  _PyType_GetSlot(type: number, slot: number): number;
+  _PyObject_IS_GC(address: number): number;
+  _PyObject_GC_UnTrack(address: number): void;
+}
+
+declare global {
+  /** The build fills these in. */
+  const DOWNLOAD_BYTES: number;
+  interface Window {
+    stepperHost: {
+      position: number;
+      progress: unknown;
+      view: unknown;
+      moved(position: number, node?: number, progress?: unknown): void;
+      leave?(): unknown;
+    };
+  }
+}

@@ -1,0 +1,72 @@
+// The thread that Python runs in.
+
+import { loadPyodide } from "pyodide";
+import { connect } from "./runtime.js";
+
+// Characters of one run's output. Among the first, each write counts as at least 50.
+const FIRST_PRINTED = 50_000, LAST_PRINTED = 5_000;
+
+const here = new URL(".", import.meta.url).href, plainFetch = fetch;
+let loaded = 0, printed = 0, rest = "";
+
+// Count the bytes as they arrive, for the progress bar. Not every static host knows WebAssembly's type.
+self.fetch = async (address) => {
+  const response = await plainFetch(address);
+  if (!response.ok) throw new Error(`${response.url} gave ${response.status}`);
+  const counter = new TransformStream({
+    transform(chunk, stream) {
+      loaded += chunk.length;
+      postMessage({ progress: loaded / DOWNLOAD_BYTES });
+      stream.enqueue(chunk);
+    },
+  });
+  return new Response(response.body?.pipeThrough(counter), { headers: { "Content-Type": "application/wasm" } });
+};
+
+/** An import cannot wait for a promise, so this blocks. @param {string} name */
+function download(name) {
+  const request = new XMLHttpRequest();
+  request.open("GET", here + name, false);
+  request.responseType = "arraybuffer";
+  request.send();
+  if (request.status !== 200) throw new Error(`${name} could not be loaded (${request.status})`);
+  return request.response;
+}
+
+const decoder = new TextDecoder();
+
+/** Pass output on as it comes. Of a flood, keep only the end, for when the run is over. @param {Uint8Array} bytes */
+function write(bytes) {
+  const text = decoder.decode(bytes, { stream: true }), room = Math.max(0, FIRST_PRINTED - printed);
+  if (room) postMessage({ printed: text.slice(0, room) });
+  printed += Math.max(text.length, 50);
+  rest = (rest + text.slice(room)).slice(-LAST_PRINTED);
+  return bytes.length;
+}
+
+async function start() {
+  const [pyodide, packages] = await Promise.all([
+    loadPyodide({ indexURL: here }),
+    fetch(`${here}packages.zip`).then((response) => response.arrayBuffer()),
+  ]);
+  pyodide.unpackArchive(packages, "zip", { extractDir: "/packages" });
+  pyodide.setStdout({ write });
+  pyodide.setStderr({ write });
+  pyodide.setStdin({ stdin: () => null });
+  const answer = await connect(pyodide, download);
+  self.onmessage = ({ data }) => {
+    [printed, rest] = [0, ""];
+    try {
+      const reply = answer(data);
+      if (rest) postMessage({ printed: rest.length < LAST_PRINTED ? rest : `\n… Some output is left out here.\n${rest}` });
+      postMessage({ reply });
+    } catch (error) {
+      postMessage({ failed: String(error) });
+    }
+  };
+  postMessage({ ready: true });
+}
+
+// Pyodide leaves some failures to load in promises that nobody waits for.
+self.onunhandledrejection = ({ reason }) => self.onmessage || postMessage({ failed: String(reason) });
+start();
