@@ -2,6 +2,7 @@
 
 import random
 from functools import partial
+from itertools import combinations
 
 import casadi
 import jax
@@ -66,6 +67,34 @@ def lennard_jones_in_jax(x):
     return 4 * (inverse_sixth**2 - inverse_sixth).sum()
 
 
+def powell(library, x):
+    return sum(
+        (a + 10 * b) ** 2 + 5 * (c - d) ** 2 + (b - 2 * c) ** 4 + 10 * (a - d) ** 4
+        for a, b, c, d in zip(x[::4], x[1::4], x[2::4], x[3::4])
+    )
+
+
+def pendulum(library, p):
+    angle, speed, misfit = p[0], p[1], 0
+    for seen in OBSERVED[:, 0].tolist():
+        speed = speed - 0.01 * (p[2] * library.sin(angle) + p[3] * speed)
+        angle = angle + 0.01 * speed
+        misfit = misfit + (angle - seen) ** 2
+    return misfit
+
+
+def cooling_rod(library, u):
+    for _ in range(60):
+        inside = [b + 0.1 * (a - 2 * b + c) - 0.01 * b**4 for a, b, c in zip(u, u[1:], u[2:])]
+        u = [u[0], *inside, u[-1]]
+    return sum(heat * heat for heat in u)
+
+
+def coulomb(library, x):
+    pairs = combinations(zip(x[::2], x[1::2]), 2)
+    return sum(1 / library.sqrt((a - c) ** 2 + (b - d) ** 2) for (a, b), (c, d) in pairs)
+
+
 def random_graph(library, x, ops=10_000, seed=0):
     """Each op takes recent nodes. The nodes that nothing takes are added up, so that none is dead code."""
     draw, nodes, unused = random.Random(seed), list(x), {}
@@ -107,6 +136,16 @@ def problems():
     ]
 
 
+def other_problems():
+    draw = partial(np.random.default_rng(2).uniform, 0.5, 1.5)
+    return [
+        ("Powell's function in 1,000 variables", powell, None, draw(1000)),
+        ("1,000 steps of a pendulum", pendulum, None, draw(4)),
+        ("60 steps of a rod of 40 cells", cooling_rod, None, draw(40)),
+        ("Coulomb's energy, 40 charges", coulomb, None, draw(80)),
+    ]
+
+
 def in_casadi(f, x):
     """Return CasADi's function for the value and the gradient, with repeated work merged."""
     symbols = casadi.SX.sym("x", len(x))
@@ -130,12 +169,14 @@ def beside_casadi(f, function, x):
 
 
 def against_casadi():
-    ratios = []
-    for name, f, _, x in problems():
+    ratios = {}
+    for name, f, _, x in problems() + other_problems():
         times = beside_casadi(f, in_casadi(f, x), x)
-        ratios.append(times["CasADi"] / times["ours"])
+        ratios[f] = times["CasADi"] / times["ours"]
         yield faster(f"jit value and gradient, {name}", times["ours"], "CasADi", times["CasADi"], 1)
-    yield mean_ratio("The four functions, geometric mean against CasADi", ratios, 2)
+    yield mean_ratio("The first four, geometric mean against CasADi", [*ratios.values()][:4], 2)
+    del ratios[random_graph]
+    yield mean_ratio("Sums of powers, simulations and pairwise energies, geometric mean", ratios.values(), 2)
 
 
 def first_calls():

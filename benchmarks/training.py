@@ -65,10 +65,10 @@ def against_peers(jobs, title):
             f"fit per step, {job.name}",
             f"{show(step['ours'])}: "
             + ", ".join(f"{found[-1]:.1f}x {peer}" for peer, found in ratios.items()),
-            "≥ 1.2x, ≥ 5x",
-            ratios["JAX"][-1] >= 1.2 and ratios["PyTorch"][-1] >= 5,
+            "≥ 1.5x, ≥ 5x",
+            ratios["JAX"][-1] >= 1.5 and ratios["PyTorch"][-1] >= 5,
         )
-    for peer, mean in ("JAX", 2), ("PyTorch", 20):
+    for peer, mean in ("JAX", 3), ("PyTorch", 20):
         yield mean_ratio(f"{title}, geometric mean against {peer}", ratios[peer], mean)
 
 

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from autograd import Value, dot, exp, jit, maximum, ops, sqrt, tanh, total, value_and_grad, where
+from autograd import Value, dot, exp, jit, maximum, ops, pick, sqrt, tanh, total, value_and_grad, where
 from autograd.compiler.runtime.machine import WIDE
 from tests.compiler.learners import descend, descend_eagerly, learner_for, mean_gradient
 from tests.graphs import close
@@ -61,7 +61,7 @@ def positions(seed, count, width):
     matrices = [matrix(), matrix()]
     weights.append(scale := Value(0.7))
     product = chance.choice([dot, lambda a, b: sum(p * q for p, q in zip(a, b))])
-    kinds = "layer", "relu", "shortcut", "recur", "all", "causal", "window", "padded"
+    kinds = "layer", "relu", "shortcut", "recur", "all", "causal", "window", "padded", "mixed", "looked up"
     plan = [(chance.choice(kinds), chance.choice(matrices)) for _ in range(chance.randint(1, 3))]
     kept = chance.choice([slice(None), slice(None), slice(-1, None), slice(0, None, 3)])
 
@@ -75,6 +75,11 @@ def positions(seed, count, width):
                     seen = slice(max(0, t - 5) * (kind == "window"), count if kind == "all" else t + 1)
                     shares = ops.softmax([product(z, key) for key in before[seen]])
                     xs[t] = [product(shares, column) + a for a, column in zip(x, zip(*zs[seen]))]
+                elif kind == "mixed":  # sums in which weights and activations both multiply
+                    scores = [product(rows[0][1:] + z, key + key) for key in before]
+                    xs[t] = [tanh(0.1 * total(scores[j::2])) + a for j, a in enumerate(x)]
+                elif kind == "looked up":
+                    xs[t] = pick(zs, where(x[0] > 0, t // 2, count - 1))
                 elif kind == "recur" and t:
                     xs[t] = [tanh(a + product(row[1:], xs[t - 1])) for a, row in zip(z, rows)]
                 else:

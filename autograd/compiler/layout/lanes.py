@@ -7,33 +7,31 @@ example in a block. Memory holds the numbers, their gradients, the rows, and som
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from itertools import chain
 from typing import Any
 
 import numpy as np
 
 from autograd.compiler.layout.costs import block_size, cycles, outer_pays, pays_to_split, pitch_for
 from autograd.compiler.layout.placement import Numbers
-from autograd.compiler.layout.products import Products, SingleProducts
+from autograd.compiler.layout.products import Products, SingleProducts, gathering_once
 from autograd.compiler.layout.stretches import Places, Widener
 from autograd.compiler.passes import lookups
 from autograd.compiler.passes.graph import NOTHING, ONE, PER_EXAMPLE, ZERO, Graph, Ids, Mask
 from autograd.compiler.passes.matrices import find_matrices
-from autograd.compiler.passes.stacks import find_stacks, in_stages
+from autograd.compiler.passes.stacks import Blocks, find_stacks, in_stages
 from autograd.compiler.passes.steps import (
-    INSTRUCTION,
     LEVEL,
     LONG_SUM,
     LONG_SUM_OF_LANES,
     OUT,
-    A,
-    B,
     all_edges,
     backward,
     forward,
     steps,
 )
 from autograd.compiler.passes.sums import Terms, form_sums
-from autograd.compiler.runtime.machine import GATHER, MULADD, SPREAD, SUM, VECTOR, WIDE, whole_vectors
+from autograd.compiler.runtime.machine import MULADD, SPREAD, VECTOR, WIDE, whole_vectors
 from autograd.compiler.runtime.program import Floats, Program
 
 
@@ -48,11 +46,11 @@ class LaneProgram(Program):
         learns, terms = len(trained) > 0, form_sums(graph)
         self._single = single = learns and batch == 1
         self._long = LONG_SUM if single else LONG_SUM_OF_LANES
-        graph = in_stages(graph, terms) if single else graph
-        self.matrices, terms = find_matrices(graph, terms)
-        self._blocks: list[Ids] = []
         if single:
-            graph, terms, self.matrices, self._blocks = find_stacks(graph, terms, self.matrices)
+            graph = in_stages(graph, terms)
+            graph, terms, self.matrices, self._blocks = find_stacks(graph, *find_matrices(graph, terms))
+        else:
+            (self.matrices, terms), self._blocks = find_matrices(graph, terms), Blocks([], [])
         self.graph, size = graph, len(graph.kind)
         self._varies = varies = graph.level >= PER_EXAMPLE
         outer = [
@@ -64,9 +62,8 @@ class LaneProgram(Program):
 
         # Schedule the elementwise work on node numbers.
         opening = forward(graph, terms, ~varies)
-        products_of = self._mask(m.outputs for m in self.matrices)[:size]
-        products_of |= self._mask(self._blocks)[:size] & (graph.level % 2 == 0)
-        ahead = forward(graph, terms, varies, products_of, self._long)
+        begun = self._mask([*self._blocks.results, *(m.outputs for m in self.matrices)])[:size]
+        ahead = forward(graph, terms, varies, begun, self._long)
         back, closing, home, accumulates = self._backward(terms, learns)
 
         # Turn those into addresses.
@@ -102,20 +99,15 @@ class LaneProgram(Program):
         spread = np.flatnonzero(has_row[:size] & ~varies & (graph.level > 0))
         crossing = np.flatnonzero(~varies & graph.active & has_row[home] & (home != NOTHING))
         gathers = products.gathers(0, number[size + crossing], row[home[crossing]], row[ONE])
-        spreading = steps(
-            0,
-            MULADD if single else SPREAD + WIDE * self.lanes,
-            row[spread],
-            number[spread],
-            number[ONE],
-            number[NOTHING],
-        )
         if single:
-            spreading, gathers = widen(spreading), widen(gathers)
+            copying = steps(0, MULADD, row[spread], number[spread], number[ONE], number[NOTHING])
+            spreading, gathers = widen(copying), widen(gathers)
+        else:
+            spreading = steps(0, SPREAD + WIDE * self.lanes, row[spread], number[spread])
         copies, returns = _copying(numbers, number, graph.active)
         back, free = np.concatenate([_merge(passes, back), gathers]), widen.size
         if not single:
-            back, free = _gathering_once(back, free, pitch, row)
+            back, free = gathering_once(back, free, pitch, row)
         sections = [
             [opening, spreading, *copies],
             [ahead],
@@ -176,8 +168,8 @@ class LaneProgram(Program):
         items = lookups.receivers(graph) & varies
         accumulates = [bool(((writers[inputs] > 1) | items[inputs]).any()) for inputs in fed]
         started = self._mask(inputs for inputs, adds in zip(fed, accumulates) if adds)[:size] | items
-        pinned = self._mask(self._blocks)[:size]
-        sources = self._mask([graph.outputs, *fed])[:size] | (pinned & (graph.level % 2 == 1))
+        pinned = self._mask(chain(*self._blocks))[:size]
+        sources = self._mask([graph.outputs, *fed, *self._blocks.operands])[:size]
         back, home = backward(graph, edges[in_lanes], started, sources, pinned, self._long)
         back = lookups.with_scatters(graph, back, home, varies)
         return np.concatenate([lookups.clearing(home[started]), back]), closing, home, accumulates
@@ -191,7 +183,7 @@ class LaneProgram(Program):
             graph.outputs,
             ahead[:, OUT:],
             back[:, OUT:],
-            *self._blocks,
+            *chain(*self._blocks),
         ]
         for m in self.matrices:
             used += [m.inputs, m.outputs, home[m.outputs], home[m.inputs[graph.active[m.inputs]]]]
@@ -211,12 +203,12 @@ class LaneProgram(Program):
     def _side_by_side(self, has_row: Mask, constants: Ids, ahead: Ids) -> tuple[Ids, int, int]:
         """Place one example's numbers so that they fill vectors. Their gradients follow in the same order."""
         graph, size = self.graph, len(self.graph.kind)
-        laid, most = Places(size), max([1, *(block.shape[1] for block in self._blocks)])
+        laid, most = Places(size), max([1, *(block.shape[1] for block in self._blocks.results)])
         laid.address[[ZERO, ONE]], laid.size = (0, most), 2 * most  # A stack needs a whole row of each.
         laid.give(constants)
         laid.size = first = whole_vectors(laid.size)
         alone = [nodes for m in self.matrices for nodes in (m.inputs, m.outputs)]
-        for nodes in graph.inputs, *map(np.ravel, self._blocks), *alone:
+        for nodes in graph.inputs, *map(np.ravel, chain(*self._blocks)), *alone:
             laid.give(nodes)
         laid.follow(ahead, graph.level)
         laid.give(np.flatnonzero(has_row[:size] | has_row[size:]))
@@ -232,18 +224,6 @@ def _copying(numbers: Numbers, number: Ids, active: Mask) -> tuple[list[Ids], li
         sums = number[nodes] + numbers.size
         back.append(steps(0, MULADD, sums, places + numbers.size, number[ONE], sums)[active[nodes]])
     return there, back
-
-
-def _gathering_once(rows: Ids, free: int, pitch: int, row: Ids) -> tuple[Ids, int]:
-    """Where many GATHERs add to one number, sum their lanes in a new row first. Return what is then free."""
-    at = np.flatnonzero(rows[:, INSTRUCTION] == GATHER)
-    at = at[np.bincount(rows[at, OUT])[rows[at, OUT]] >= LONG_SUM_OF_LANES]
-    at = at[np.argsort(rows[at, OUT], kind="stable")]
-    numbers, which = np.unique(rows[at, OUT], return_inverse=True)
-    sums = free + pitch * np.arange(len(numbers))
-    summing = steps(0, SUM, sums[which], rows[at, A], rows[at, B], row[NOTHING])
-    parts = np.delete(rows, at, axis=0), summing, steps(0, GATHER, numbers, sums, row[ONE])
-    return np.concatenate(parts), free + pitch * len(numbers)
 
 
 def _merge(matrix_steps: list[Ids], others: Ids) -> Ids:

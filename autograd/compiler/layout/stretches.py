@@ -7,6 +7,7 @@ import numpy as np
 from autograd.compiler.passes.graph import Ids
 from autograd.compiler.passes.steps import INSTRUCTION, LEVEL, OUT, A, B, C, steps
 from autograd.compiler.runtime.machine import SPREAD, SUM, VECTOR, WIDE, whole_vectors
+from autograd.compiler.runtime.program import Floats
 
 #: The most lanes in one such step.
 WIDEST = 128
@@ -55,11 +56,13 @@ class Widener:
         self.size, self._constants = whole_vectors(size), set(constants.tolist())
         self._rows: dict[int, int] = {}
 
-    def fill(self, memory: np.typing.NDArray[np.float64]) -> None:
+    def fill(self, memory: Floats) -> None:
+        """Spread the constants, once they are in memory."""
         for address, row in self._rows.items():
             memory[row : row + WIDEST] = memory[address]
 
     def __call__(self, rows: Ids) -> Ids:
+        """Return steps that do the same as these, which hold addresses."""
         group = _groups(rows)
         rows = rows[np.lexsort((rows[:, OUT], group))]
         moves = np.diff(rows[:, OUT:], axis=0)

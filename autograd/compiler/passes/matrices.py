@@ -25,7 +25,8 @@ def find_matrices(graph: Graph, terms: Terms) -> tuple[list[Matrix], Terms]:
     """Return the matrix products, and the terms that are left to add to them or to compute alone."""
     varies = graph.level >= PER_EXAMPLE
     node = terms.node
-    weight, input = np.where(varies[terms.a] | (terms.a == ZERO), (terms.b, terms.a), (terms.a, terms.b))
+    input_first = varies[terms.a] | ((terms.a == ZERO) & ~varies[terms.b])
+    weight, input = np.where(input_first, (terms.b, terms.a), (terms.a, terms.b))
     # An input may be 0, as padding or a first state is, and the weights are still the same matrix.
     weighted = (varies[input] | (varies[node] & (input == ZERO))) & ~varies[weight]
     weighted &= (weight != ONE) & (weight != MINUS_ONE)

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
@@ -21,8 +22,18 @@ _STAGE = 1 << 32
 _ABSENT = -1
 
 
+class Blocks(NamedTuple):
+    """The nodes that stacks read and write. Each row must lie side by side, and so must its gradients."""
+
+    operands: list[Ids]
+    results: list[Ids]
+
+
 def in_stages(graph: Graph, terms: Terms) -> Graph:
-    """Return the graph with new levels, all even. Sums of products wait for each other, to share one."""
+    """Return the graph with new levels, at which sums of products wait for each other.
+
+    They are two apart, which leaves room for the copies.
+    """
     size = len(graph.kind)
     count = np.bincount(terms.node, minlength=size)
     products = np.bincount(terms.node[(terms.b != ONE) & (terms.b != MINUS_ONE)], minlength=size)
@@ -58,10 +69,10 @@ def _repeated(matrices: list[Matrix]) -> tuple[list[Matrix], list[Matrix]]:
     return alone, stacks
 
 
-def _crossed(graph: Graph, terms: Terms) -> Iterator[tuple[Matrix, list[int]]]:
+def _crossed(graph: Graph, terms: Terms, taken: Ids) -> Iterator[tuple[Matrix, list[int]]]:
     """Yield each stack whose two sides both vary, and its terms. Outputs and vectors' ends may be absent."""
     varies = graph.level >= PER_EXAMPLE
-    chosen = np.flatnonzero(varies[terms.a] & varies[terms.b])
+    chosen = np.flatnonzero(varies[terms.a] & varies[terms.b] & ~np.isin(terms.node, taken))
     node, a, b = (column.tolist() for column in terms.only(chosen))
     level = graph.level.tolist()
 
@@ -109,19 +120,17 @@ def _padded(vectors: dict[int, tuple[int, list[int]]]) -> Ids:
 
 
 def find_stacks(
-    graph: Graph, terms: Terms, matrices: list[Matrix]
-) -> tuple[Graph, Terms, list[Matrix], list[Ids]]:
-    """Return the graph, terms and matrices with stacks among them, and the blocks of nodes that those use.
-
-    Each row of a block must lie side by side, and so must its gradients. A stack names only its first lane.
-    """
+    graph: Graph, matrices: list[Matrix], terms: Terms
+) -> tuple[Graph, Terms, list[Matrix], Blocks]:
+    """Return the graph, terms and matrices with stacks among them. A stack names only its first lane."""
+    taken = np.concatenate([[ZERO], *(m.outputs for m in matrices)])  # A sum starts from one product only.
     matrices, stacks = _repeated(matrices)
     left = np.ones(len(terms.node), bool)
-    for stack, used in _crossed(graph, terms):
+    for stack, used in _crossed(graph, terms, taken):
         left[used] = False
         left &= ~(np.isin(terms.node, stack.outputs) & (terms.a == ZERO) & (terms.b == ONE))
         stacks.append(stack)
-    parts, blocks, levels, active = [terms.only(left)], [], [graph.level], [graph.active]
+    parts, blocks, levels, active = [terms.only(left)], Blocks([], []), [graph.level], [graph.active]
 
     def block(nodes: Ids, level: int, copied: bool) -> Ids:
         """Pad the rows to whole vectors, with new nodes that stay 0. All are new if they are `copied`."""
@@ -134,7 +143,7 @@ def find_stacks(
         active.append(np.full(new.sum(), copied and graph.active[nodes[present]].any()))
         if copied:
             parts.append(Terms(laid[present], nodes[present], np.full(present.sum(), ONE)))
-        blocks.append(laid)
+        (blocks.operands if copied else blocks.results).append(laid)
         return laid
 
     for outputs, weights, inputs, biases, level, _ in stacks:

@@ -83,6 +83,7 @@ def run_matrix(task: Any, instruction: int, row: Any, examples: int) -> None:
 
 @kernel
 def run_on_lanes(task: Any, instruction: int, rows: Any, count: int, examples: int) -> None:
+    """Run one instruction on `count` rows of the table."""
     memory, width = floats(task.memory, 0), whole_vectors(examples)
     if instruction < machine.SUM:
         on_lanes(instruction, memory, rows, count, width)

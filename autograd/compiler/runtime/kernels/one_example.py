@@ -1,4 +1,4 @@
-"""Matrix instructions for one example. With no batch to fill them, vectors run along the matrix's rows.
+"""Matrix instructions for one vector. With no batch or stack to fill the lanes, they run along its rows.
 
 A matrix is described by (height, depth, stride, the weights' address, whether its inputs already lie
 as whole vectors), then five lists of addresses: inputs and their gradients, outputs and their
