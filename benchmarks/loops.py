@@ -94,8 +94,9 @@ def rows():
         rounds = []
         for threads in 1, 2:
             torch.set_num_threads(threads)
-            rounds.append(per_call({"ours": compiled, "PyTorch": theirs, "eager": eager}))
+            rounds.append(per_call({"ours": compiled, "PyTorch": theirs}))
         times = min(rounds, key=lambda times: times["PyTorch"])
         name = f"A loop with @jit, {'-'.join(map(str, sizes))}, batch {batch}" + ", batch norm" * normed
         yield faster(name, times["ours"], "PyTorch", times["PyTorch"], by_torch)
+        times = per_call({"ours": compiled, "eager": eager}, rounds=3)
         yield faster(name, times["ours"], "our eager loop", times["eager"], by_eager)
