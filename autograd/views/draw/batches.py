@@ -103,7 +103,7 @@ def _are_alike(owner: Mapping[Value, int]) -> bool:
     given = defaultdict(set)
     for node, run in owner.items():
         if run != _SEVERAL and not _starts_a_sum(node):
-            given[run].add(node.numbers)
+            given[run].add(tuple(node.numbers))
     return all(numbers == given[0] for numbers in given.values())
 
 
