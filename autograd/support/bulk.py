@@ -24,7 +24,7 @@ def as_array(numbers: Sequence[float]) -> Any:
     """Return the numbers as a read-only array, several times as fast as `np.array` does."""
     import numpy as np
 
-    return np.frombuffer(struct.pack(f"{len(numbers)}d", *numbers))
+    return np.frombuffer(struct.Struct(f"{len(numbers)}d").pack(*numbers))
 
 
 def write_grads(values: Sequence[Value], grads: Sequence[float]) -> None:

@@ -9,7 +9,7 @@ import weakref
 from collections import defaultdict, deque
 from collections.abc import Callable, Mapping, MutableMapping, MutableSequence, ValuesView
 from contextlib import suppress
-from functools import partial
+from functools import partial, reduce
 from itertools import chain
 from typing import Any
 
@@ -64,12 +64,12 @@ def quick_test(places: list[Place]) -> Callable[[], bool]:
             items.append(space.values())
         else:
             looks += some
-    call, is_, flat = operator.call, operator.is_, chain.from_iterable
-    held, sizes = (*map(_now, looks), *flat(items)), [*map(len, sized)]
+    call, is_ = operator.call, operator.is_
+    held, sizes = (*map(_now, looks), *chain(*items)), [*map(len, sized)]
     addresses = _addresses(held)  # `held` keeps these alive, so nothing else can get their addresses.
     return lambda: (
         (
-            _addresses((*map(call, looks), *flat(items))) == addresses
+            _addresses(tuple(reduce(operator.iadd, items, [*map(call, looks)]))) == addresses
             if items
             else all(map(is_, map(call, looks), held))
         )
