@@ -59,7 +59,7 @@ def test_a_trace_is_refused_even_if_it_catches_the_error_from_int():
         except TypeError:
             return x
 
-    with pytest.raises(TypeError, match=r"plain number.*cannot repeat"):
+    with pytest.raises(TypeError, match=r"rounds an input.*cannot repeat"):
         jit(f)(2.3)
 
 
