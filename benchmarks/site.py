@@ -38,9 +38,11 @@ def rows():
         yield "The site", f"not measured: {NOT_BUILT}", "", False
         return
     with served() as (address, asked), browser.chromium() as chromium:
-        first, live, changes, to_start, to_change = zip(*(_visit(chromium, address) for _ in range(5)))
+        first, live, changes, *cpu = zip(*(_visit(chromium, address) for _ in range(5)))
+    to_show, to_start, to_change = cpu
     changes = [seconds for visit in changes for seconds in visit]
     yield under("The first picture, with an empty cache", median(first), 1)
+    yield "The same, in CPU time of all the browser's processes", show(median(to_show)), "", None
     yield under("Live: a number typed at once is answered, from the visit's start", median(live), 5)
     yield "The same, in CPU time of all the browser's processes", show(median(to_start)), "", None
     yield under("A changed number of the 2-2-1 network, until it is painted", median(changes), 0.1)
@@ -53,7 +55,7 @@ def rows():
 
 
 def _visit(chromium, address):
-    """Return the seconds to the first picture, to the second and for each change, and then two CPU times."""
+    """Return the seconds to the first picture, the second and each change, and then their CPU times."""
     session = chromium.new_browser_cdp_session()
 
     def cpu():
@@ -67,7 +69,7 @@ def _visit(chromium, address):
         frame = page.query_selector("iframe").content_frame()
         frame.wait_for_selector("#stage")
         start = page.evaluate("performance.timeOrigin")
-        first = frame.evaluate(_WAIT, 1) - start
+        first, to_show = frame.evaluate(_WAIT, 1) - start, cpu() - before
         page.evaluate(_TYPE, ["w", "1"])
         live, to_start = frame.evaluate(_WAIT, 2) - start, cpu() - before
 
@@ -78,4 +80,4 @@ def _visit(chromium, address):
         for k in range(_CHANGES):
             start = page.evaluate(_TYPE, ["w11", str(k / 10 - 1.05)])
             changes.append((frame.evaluate(_WAIT, 4 + k) - start) / 1000)
-        return first / 1000, live / 1000, changes, to_start, (cpu() - before) / _CHANGES
+        return first / 1000, live / 1000, changes, to_show, to_start, (cpu() - before) / _CHANGES
