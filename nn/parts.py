@@ -8,6 +8,7 @@ from typing import Any
 from autograd import Value, pick, uniform, where
 from autograd.support.floats import is_number
 from autograd.support.model_plans import LayerPlan, Network
+from autograd.support.shapes import flatten, unflatten
 from nn import arguments
 from nn.arguments import Seed
 from nn.module import Module
@@ -29,7 +30,7 @@ class Embedding(Module):
         self.rows = [[Value(generator.gauss(0, 1)) for _ in range(size)] for _ in range(count)]
 
     def __call__(self, x: Any) -> list[Value]:
-        tokens = [x] if is_single(x) else x
+        tokens = [x] if isinstance(x, Value) or is_number(x) else x
         return [weight for token in tokens for weight in pick(self.rows, token)]
 
     def __repr__(self) -> str:
@@ -49,9 +50,8 @@ class Dropout(Module):
     def __call__(self, x: Any) -> Any:
         if not self.training or self.p == 0:
             return x
-        if is_single(x):
-            return x * self.factor()
-        return [h * self.factor() for h in x]
+        items, shape = flatten(x, "Dropout's input")
+        return unflatten([h * self.factor() for h in items], shape, hasattr(x, "shape"))
 
     def factor(self) -> Any:
         """Return 0 or 1/(1 − p), drawn afresh."""
@@ -91,7 +91,3 @@ class Sequential(Module):
         return (
             f"Sequential({', '.join(getattr(part, '__name__', None) or repr(part) for part in self.parts)})"
         )
-
-
-def is_single(x: Any) -> bool:
-    return isinstance(x, Value) or is_number(x)

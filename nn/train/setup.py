@@ -24,6 +24,7 @@ from nn.losses import Loss, cross_entropy
 from nn.modes import evaluating
 from nn.module import Module
 from nn.optim import Adam, Optimizer, in_range
+from nn.parts import Embedding
 from nn.strays import check_for_strays
 from nn.train import program_cache
 from nn.train.model_calls import Model, as_outputs, call, first_result
@@ -191,6 +192,10 @@ class Problem:
                     weighing.update(x for x in operands if isinstance(x, Value))
                     added.update(node.inputs)
             weighing.update(set(parameters) - added)
+            for part in self.model.modules() if isinstance(self.model, Module) else ():
+                weighing.update(
+                    *part.rows if isinstance(part, Embedding) else ()
+                )  # even where rows are added
         return np.array([p.place[2] > 0 if p.place else p in weighing for p in parameters], dtype=float)
 
     @cached_property

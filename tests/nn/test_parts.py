@@ -60,6 +60,20 @@ def test_a_bad_token_raises_and_changes_no_weight(bad, batch_size):
         nn.fit(model, TOKENS, CLASSES, validation=(X, CLASSES), progress=False)
 
 
+def test_l2_shrinks_every_row_of_an_embedding_alike():
+    model = nn.Sequential(nn.Embedding(5, 1, seed=0), lambda rows: 0 * (rows[0] + rows[1]))
+    before, descent = np.array(weights(model)), nn.SGD(model.parameters(), lr=0.1)
+    nn.fit(model, TOKENS, np.zeros(40), nn.squared_error, descent, epochs=1, l2=1, progress=False)
+    np.testing.assert_allclose(weights(model), 0.8 * before)
+
+
+def test_dropout_keeps_the_form_of_its_input():
+    assert nn.Dropout(1)([[1, 2], [3, 4]]) == [[0, 0], [0, 0]]
+    model = nn.Sequential(nn.Dropout(1), lambda x: (x + 1) @ [1, 2], nn.Neuron(1, "linear", weights=[1]))
+    history = nn.fit(model, TOKENS, np.zeros(40), nn.squared_error, epochs=1, progress=False)
+    assert history.compiled and history.loss == pytest.approx([0.5 * 3**2])
+
+
 def test_dropout_drops_its_share_and_keeps_the_mean():
     random.seed(0)
     outputs = np.array(nn.Dropout(0.2)([1.0] * 10_000))
