@@ -109,13 +109,16 @@ from autograd import jit, ops
 from autograd.compiler.runtime.machine import KERNEL_OPS
 
 wrong = ctypes.CFUNCTYPE(ctypes.c_double)(lambda: 42.0)
-for name in "pow", *(op.name for op in KERNEL_OPS):
+rows = [op for op in KERNEL_OPS if op.name in ops.TABLE]
+for name in "pow", *(op.name for op in rows):
     binding.add_symbol(name, ctypes.cast(wrong, ctypes.c_void_p).value)
-print(*(jit(lambda x: op(*x))([0.3, 0.7, 0.9][: len(op.partials)]) for op in KERNEL_OPS))
+print(*(jit(lambda x: op(*x))([0.3, 0.7, 0.9][: len(op.partials)]) for op in rows))
 """
     native.kernels()
     out, said = start(native.cache_file().parent, script=script).communicate()
-    expected = [op(*[0.3, 0.7, 0.9][: len(op.partials)]) for op in KERNEL_OPS]
+    expected = [
+        op(*[0.3, 0.7, 0.9][: len(op.partials)]) for op in KERNEL_OPS if op.name in autograd.ops.TABLE
+    ]
     assert [*map(float, out.split())] == pytest.approx(expected, rel=1e-14), said
 
 

@@ -248,9 +248,12 @@ class _Nodes(dict[Any, int]):
 def _run_rules(op: ops.Op, operands: list[Any], wanted: Sequence[int] | None) -> Sequence[Any]:
     """Run an op's `forward` on Values, or else the wanted partials, for which the result comes last."""
     try:
-        if wanted is None:
-            return [evaluate(op.forward, *operands)]
-        return op.locals(operands[:-1], operands[-1], wanted)
+        if wanted is not None:
+            return op.locals(operands[:-1], operands[-1], wanted)
+        result = evaluate(op.forward, *operands)
+        if getattr(result, "op", None) is op:  # NumPy hands a function of the row's name back to the row.
+            raise TypeError("It is defined by itself.")
+        return [result]
     except Exception as error:  # They ran on plain numbers, so it is the Values that they cannot take.
         raise CompileError(
             f"The op {op.name} cannot be compiled. Write its rules with arithmetic, where and "
