@@ -370,6 +370,9 @@ def test_back_and_reload_lose_nothing(visit):
     for _ in range(5):
         page.go_back()
     expect(page.locator("#value")).to_have_text("f = 9")
+    box(page, "x").fill("4")  # Now Forward leads nowhere, but the program is still kept.
+    page.click("#to-python")
+    expect(page.locator(".cm-content")).to_have_text("a = '1 + 1 & 100% #é'")
 
 
 def test_code_too_long_for_a_link_is_kept(visit):

@@ -22,7 +22,9 @@ const menuOf = (way) => examples.filter((example) => example[way]);
 const same = (a, b) => write({ ...a, position: 0 }) === write({ ...b, position: 0 });
 
 /** The work in each way. It is kept with the entry in the browser's history, so it outlasts a reload. */
-let drafts = /** @type {Record<Way, State>} */ (Object.fromEntries(WAYS.map((way) => [way, stateOf(menuOf(way)[0], way)])));
+const drafts = /** @type {Record<Way, State>} */ (
+  history.state?.drafts ?? Object.fromEntries(WAYS.map((way) => [way, stateOf(menuOf(way)[0], way)]))
+);
 let state = drafts.formula;
 /** The last request that was answered in each way, and the reply. @type {Partial<Record<Way, [Request, Reply]>>} */
 const answers = { formula: opening };
@@ -46,20 +48,20 @@ function save() {
 function record(how) {
   const link = write(state), fits = link.length <= MAX_LINK;
   drafts[state.way] = state;
-  history[how]({ drafts, way: state.way }, "", `#${fits ? link : state.way}`);
+  history[how]({ drafts, state }, "", `#${fits ? link : state.way}`);
   byId("copy").disabled = !fits;
   byId("too-long").hidden = fits;
 }
 
 function openLink() {
-  const link = location.hash.slice(1);
-  /** An entry that we recorded has all that its link has, and more. @type {{ drafts: typeof drafts, way: Way } | null} */
-  const entry = history.state;
+  const link = location.hash.slice(1), way = WAYS.find((way) => way === link);
   unsaved = false;
-  drafts = entry?.drafts ?? drafts;
   try {
-    const way = entry?.way ?? WAYS.find((way) => way === link);
-    load(way ? drafts[way] : link ? read(link) : stateOf(examples[0], "formula"));
+    // An entry that we recorded has all that its link has, and more. Going back to it leaves the drafts alone.
+    const recorded = history.state?.state;
+    load(recorded ?? (way ? drafts[way] : link ? read(link) : stateOf(examples[0], "formula")));
+    if (!recorded) drafts[state.way] = state;
+    history.replaceState({ drafts, state }, "");
   } catch (error) {
     load(drafts.formula);
     byId("refusal").textContent = `${/** @type {Error} */ (error).message} It was not opened.`;
