@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from typing import Any
 
+import numpy as np
+
 from autograd.compiler.runtime import machine
 from autograd.compiler.runtime.kernels.draws import draw_block
 from autograd.compiler.runtime.kernels.lookups import look_up
-from autograd.compiler.runtime.kernels.loops import floats, further, ints, kernel, longs
+from autograd.compiler.runtime.kernels.loops import exact, floats, further, ints, kernel, longs
 from autograd.compiler.runtime.kernels.one_example import on_one_example
 from autograd.compiler.runtime.kernels.tiles import multiply
 from autograd.compiler.runtime.kernels.vectors import (
@@ -23,13 +25,20 @@ from autograd.compiler.runtime.machine import VECTOR, WIDE, whole_vectors
 kernel(whole_vectors)
 
 
+@exact
+def read_run(task: Any, run: int) -> tuple[Any, Any, Any]:
+    """Return its instruction, rows and count. Numba would compile each kernel again for narrower ints."""
+    code = ints(task.code, 3 * run)
+    return np.int64(code[0]), ints(task.table, 4 * code[1]), np.int64(code[2])
+
+
 @kernel
 def run_numbers(task: Any, first: int, last: int) -> int:
     """Run a scalar section."""
-    memory, code = floats(task.memory, 0), ints(task.code, 0)
+    memory = floats(task.memory, 0)
     status = machine.FINE
     for run in range(first, last):
-        instruction, rows, count = code[3 * run], ints(task.table, 4 * code[3 * run + 1]), code[3 * run + 2]
+        instruction, rows, count = read_run(task, run)
         if instruction < machine.SUM:
             on_numbers(instruction, memory, rows, count)
         elif instruction == machine.SUM:
@@ -106,11 +115,9 @@ def run_lanes(task: Any, first: int, last: int, examples: int) -> None:
     if task.lanes == 1:
         run_numbers(task, first, last)
         return
-    code = ints(task.code, 0)
     for run in range(first, last):
-        run_on_lanes(
-            task, code[3 * run], ints(task.table, 4 * code[3 * run + 1]), code[3 * run + 2], examples
-        )
+        instruction, rows, count = read_run(task, run)
+        run_on_lanes(task, instruction, rows, count, examples)
 
 
 @kernel
