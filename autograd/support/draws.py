@@ -11,6 +11,7 @@ import struct
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from functools import lru_cache
 from itertools import chain
 from typing import Any
 
@@ -47,6 +48,22 @@ def mix(key: float, k: float) -> Any:
     return from_bits((z >> 11) | 0x3FF0000000000000) - 1.0  # The top 52 bits, as a fraction.
 
 
+def stir(key: float, salt: float) -> Any:
+    """Do the same for two numbers that are random already. Its small multiplications suit every processor."""
+    z = bits(key) ^ bits(salt)
+    z = ((z & 0xFFFFFFFF) * 0x52511F53) ^ (z >> 32)
+    z = ((z & 0xFFFFFFFF) * 0x4D9E8D57) ^ (z >> 32)
+    z = ((z & 0xFFFFFFFF) * 0x7FEB352D) ^ (z >> 32)
+    z = ((z & 0xFFFFFFFF) * 0x46CA68B5) ^ (z >> 32)
+    return from_bits((z & 0xFFFFFFFFFFFFF) | 0x3FF0000000000000) - 1.0
+
+
+@lru_cache(maxsize=1 << 14)
+def salt(k: int) -> Any:
+    """Return what sets the k-th draw of any stream apart."""
+    return mix(0.1, float(k))
+
+
 class Stream:
     """The draws of one run of some code. `key()` is asked only if there are any."""
 
@@ -58,4 +75,4 @@ class Stream:
         if not self.count:
             self._own_key = mix(self._key(), float(self._run))
         self.count += 1
-        return mix(self._own_key, self.count - 1.0)
+        return stir(self._own_key, salt(self.count - 1))

@@ -10,11 +10,13 @@ from numpy.typing import NDArray
 
 from autograd import ops
 from autograd.compiler.passes.graph import CONSTANT, KIND, Graph
+from autograd.support.draws import salt
 
 
 def fold_coins(graph: Graph, draws: int) -> tuple[Graph, NDArray[np.float64]]:
-    """Return the graph without them, and each draw's (p, a, b). A plain draw has NaNs."""
-    coins = np.full((draws, 3), np.nan)
+    """Return the graph without them, and each draw's (salt, p, a, b). A plain draw's p is NaN."""
+    coins = np.full((draws, 4), np.nan)
+    coins[:, 0] = [*map(salt, range(draws))]
     if not draws:
         return graph, coins
     size, constants, first_draw = len(graph.kind), graph.constants, graph.inputs[-draws]
@@ -28,7 +30,7 @@ def fold_coins(graph: Graph, draws: int) -> tuple[Graph, NDArray[np.float64]]:
         draw, p = graph.operands[first[condition] :][:2].tolist()
         is_spare_draw = 0 <= draw - first_draw < draws and uses[draw] == 1
         if is_spare_draw and {p, a, b} <= constants.keys() and not np.isnan(constants[p]):
-            coins[draw - first_draw] = constants[p], constants[a], constants[b]
+            coins[draw - first_draw, 1:] = constants[p], constants[a], constants[b]
             becomes[node], gone[[node, condition]] = draw, True
     edges = graph.edges.copy()
     edges[:, 2] = becomes[edges[:, 2]]
