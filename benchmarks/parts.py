@@ -27,7 +27,7 @@ def steps(model, X, y, batch, epochs):
     assert nn.fit(model, X, y, epochs=epochs, batch_size=batch, seed=0, progress=False).compiled
 
 
-def step_times(jobs, y, batch, epochs=40):
+def step_times(jobs, y, batch, epochs=60):
     """Return the seconds a step of each (model, X). A call of one epoch is taken off, and tracing with it."""
     runs = {(k, n): partial(steps, *job, y, batch, n) for k, job in enumerate(jobs) for n in (1, epochs + 1)}
     times = per_call(runs)
@@ -41,7 +41,8 @@ def dropout(sizes, batch):
         return nn.Sequential(*parts, nn.Layer(*sizes[-2:], "softmax", seed=9))
 
     random = np.random.default_rng(0)
-    X, y = random.normal(size=(STEPS * batch, sizes[0])), random.integers(sizes[-1], size=STEPS * batch)
+    X = random.normal(size=(STEPS * batch, sizes[0]))
+    y = X[:, : sizes[-1]].argmax(axis=1)  # It must be learnt, or `fit` would spend time on saying why not.
     times = step_times([(network(0.3), X), (network(0), X)], y, batch)
     what = f"{'-'.join(map(str, sizes))}, batch {batch}: dropout after each hidden layer, against none"
     return within(what, *times, 1.3)
@@ -52,7 +53,8 @@ def embedding(count, size, tokens, batch):
         return nn.Sequential(first, nn.MLP(tokens * size, [32, 10], "tanh", "softmax", seed=0))
 
     random, table = np.random.default_rng(0), nn.Embedding(count, size, seed=0)
-    X, y = random.integers(count, size=(STEPS * batch, tokens)), random.integers(10, size=STEPS * batch)
+    X = random.integers(count, size=(STEPS * batch, tokens))
+    y = X[:, 0] % 10
     jobs = [(network(table), X), (network(OneHot(table)), np.eye(count)[X].reshape(len(X), -1))]
     np.testing.assert_allclose(*(nn.predict(*job) for job in jobs))
     what = f"{tokens} token(s) in a table of {count} × {size}, batch {batch}, against one-hot rows"
