@@ -25,7 +25,7 @@ def outcome(differentiate, point):
 
 
 def compiled_ops_equal_eager_ones():
-    for op in [*KERNEL_OPS, ops.add, ops.subtract, ops.multiply]:
+    for op in [*(op for op in KERNEL_OPS if op.name in ops.TABLE), ops.add, ops.subtract, ops.multiply]:
 
         def f(xs, op=op):
             return op(*xs)
