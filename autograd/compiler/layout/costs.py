@@ -13,7 +13,7 @@ def cycles(steps: int, matrices: list[Matrix], learns: bool) -> int:
 
 def pays_to_split(batch: int, cost: int, weights: int) -> bool:
     """Say whether half a batch's work outweighs passing a gradient and the weights between two cores."""
-    return batch > VECTOR and batch * cost > 12_000 + 12 * weights
+    return batch > VECTOR and batch * cost > 18_000 + 16 * weights
 
 
 def outer_pays(matrix: Matrix, examples: int) -> bool:
