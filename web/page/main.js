@@ -80,12 +80,12 @@ function change(changes) {
   if (untouched) record("replaceState"); // Back returns to the exercise as it was handed out.
   state = { ...state, ...changes, progress: undefined };
   if (state.quiz) state.position = 0; // It is another quiz now.
+  if (state.way === "formula") python.ask(requestOf(state));
+  else showWhetherRun();
   if (untouched) record("pushState");
   else save();
   untouched = false;
   byId("examples").value = "";
-  if (state.way === "formula") python.ask(requestOf(state));
-  else showWhetherRun();
 }
 
 // The three ways in
@@ -150,10 +150,10 @@ function run() {
 function show(request, reply) {
   if (request.way === "formula") {
     const behind = !same(request, state);
-    formula.show(reply, behind);
     if (reply.page || loading) display(reply.page ? reply : { note: "The graph appears when the formula and its numbers can be read." });
     byId("view").classList.toggle("stale", Boolean(reply.error));
-    if (!behind && !untouched) save();
+    formula.show(reply, behind);
+    if (!behind && !untouched && !same(request, state)) save(); // The formula's variables have changed.
   } else {
     byId("error").textContent = reply.error ?? "";
     display(reply.error ? { note: "The code did not finish. The reason is under the Run button." } : reply);
