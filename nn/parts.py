@@ -84,8 +84,12 @@ class Sequential(Module):
             raise TypeError("This Sequential holds more than layers. Draw what it computes: draw(model(x)).")
         return [plan for part in parts for plan in part.describe()]
 
-    def __getitem__(self, k: int) -> Any:
-        return self.parts[k]
+    def __len__(self) -> int:
+        return len(self.parts)
+
+    def __getitem__(self, k: int | slice) -> Any:
+        """Return one part, or for a slice a Sequential that shares those parts."""
+        return Sequential(*self.parts[k]) if isinstance(k, slice) else self.parts[k]
 
     def __repr__(self) -> str:
         return (

@@ -102,6 +102,8 @@ class Arguments:
         elif holds_values([x]):
             self.has_values = True
             return None
+        elif hasattr(kind, "columns") and not (is_first and self._gradient):
+            return self._constant(x)  # A DataFrame's x[0] is a column, so no array can stand for it.
         elif is_first and (self._gradient or not issubclass(kind, _NUMPYS_WHOLE)):
             if (
                 any(type(key) is not int for key in path)

@@ -155,6 +155,7 @@ WHOLE_ARITHMETIC = [
 
 @pytest.mark.filterwarnings("ignore::RuntimeWarning", "ignore:.*traced again")
 @pytest.mark.parametrize("seed", range(3 * len(WHOLE_ARITHMETIC)))
+@pytest.mark.filterwarnings("ignore:.*runs on the engine on every call")
 def test_whole_numbers_give_the_eager_answer(seed):
     draw, term = random.Random(seed), WHOLE_ARITHMETIC[seed // 3]
     f, way = draw.choice(

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import nn
-from autograd import Value, exp, grad, jit, pick, relu, sqrt, total, where
+from autograd import CompileError, Value, exp, grad, jit, pick, relu, sqrt, total, where
 from tests.compiler.test_arguments import programs  # noqa: F401 (a fixture)
 from tests.graphs import close
 
@@ -89,3 +89,55 @@ def test_a_neuron_that_is_edited_is_seen():
         assert [fast(1.0).data, fast(1.0).data] == close([model(1.0).data] * 2)
     neuron.extra = Value(1.0)
     assert len(model.parameters()) == 7 and neuron.extra in model.parameters()
+
+
+def test_a_loss_may_take_no_arguments_or_only_keywords():
+    w = Value(3.0)
+    whole_set, by_name = jit(lambda: (w - 1) ** 2), jit(lambda X, k=2: sum(w * x for x in X) ** k)
+    for w.data in 3.0, 5.0:
+        w.grad = 0.0
+        whole_set().backward()
+        assert w.grad == 2 * (w.data - 1) and whole_set().inputs == (w,)
+        assert by_name(X=[1.0, w.data]).data == (w.data + w.data**2) ** 2
+
+
+def test_going_between_train_and_eval_does_not_trace_each_time():
+    model = nn.Sequential(nn.Dropout(1), nn.Neuron(1, "linear", weights=[2], bias=1))
+    fast = jit(lambda x: model(x))
+    used = set()
+    for mode in [False, True] * 6:
+        model.train(mode)
+        assert fast([3.0]).data == (1 if mode else 7)
+        used.update(fast._versions.values())
+    assert len(used) == 2
+
+
+def test_it_says_once_when_every_call_runs_on_the_engine():
+    mean, x = jit(lambda x, mask: (x * mask).sum() / mask.sum()), np.array([1.0, 2.0, 6.0])
+    with pytest.warns(UserWarning, match="pass those as floats") as caught:
+        assert [mean(x, x > 1) for _ in range(12)] == [4] * 12
+    assert len(caught) == 1
+
+
+@pytest.mark.filterwarnings("error")
+def test_checking_a_trace_at_other_points_is_silent():
+    assert jit(lambda r: r / r.std())(np.array([1.0, 3.0])).tolist() == [1, 3]
+    assert jit(lambda v: 1 / np.sqrt(v))(np.array([4.0, 1.0])).tolist() == [0.5, 1]
+
+
+def test_a_data_frame_is_indexed_by_column_as_it_is_eagerly():
+    pd = pytest.importorskip("pandas")
+    fast = jit(lambda X: X[0].sum())
+    assert [fast(pd.DataFrame([[1.0, 2.0], [k, 4.0]])) for k in (10.0, 20.0)] == [11, 21]
+
+
+@pytest.mark.parametrize(
+    ("f", "advice"),
+    [
+        (lambda x: x.astype(float), "before you pass it in"),
+        (lambda x: pick([[1], [2, 3]], x[0]), "Pad the rows"),
+    ],
+)
+def test_a_refusal_says_what_to_do(f, advice):
+    with pytest.raises(CompileError, match=advice):
+        jit(f)(np.zeros(1))

@@ -219,3 +219,9 @@ def test_they_draw_and_step():
 def test_bad_arguments_are_named(make, said):
     with pytest.raises((TypeError, ValueError), match=said):
         make()
+
+
+def test_a_slice_of_a_sequential_is_a_model_with_the_same_parts():
+    model = nn.Sequential(nn.Embedding(3, 2), nn.Dropout(0), nn.Layer(2, 1))
+    assert (len(model), len(model[:-1])) == (3, 2)
+    assert model[:-1](1) == model[0].rows[1]
