@@ -80,9 +80,11 @@ class Sequential(Module):
     def describe(self) -> list[LayerPlan]:
         """Return its layers, for `draw`. Dropout changes no wiring."""
         parts: list[Any] = [part for part in self.parts if not isinstance(part, Dropout)]
+        table = parts.pop(0).rows if parts and isinstance(parts[0], Embedding) else ()
         if not parts or not all(isinstance(part, Network) for part in parts):
-            raise TypeError("This Sequential holds more than layers. Draw what it computes: draw(model(x)).")
-        return [plan for part in parts for plan in part.describe()]
+            raise TypeError("This Sequential is no chain of layers. Draw what it computes: draw(model(x)).")
+        first, *rest = (plan for part in parts for plan in part.describe())
+        return [first._replace(table=table or first.table), *rest]
 
     def __len__(self) -> int:
         return len(self.parts)

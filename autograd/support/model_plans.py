@@ -17,11 +17,12 @@ class UnitPlan(NamedTuple):
 
 
 class LayerPlan(NamedTuple):
-    """One layer, fed by the one before it."""
+    """One layer, fed by the one before it. The first may be fed by rows that are looked up in a `table`."""
 
     inputs: int
     activation: str
     units: Sequence[UnitPlan]
+    table: Sequence[Sequence[Value]] = ()
 
 
 @runtime_checkable

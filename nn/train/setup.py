@@ -12,9 +12,11 @@ from numpy.typing import NDArray
 
 from autograd import Value, ops, topological_order
 from autograd.compiler import Dependencies
+from autograd.lookup import noting_tables
 from autograd.support.bulk import now
 from autograd.support.draws import Stream, drawing_from
 from autograd.support.floats import is_number
+from autograd.support.module_calls import values_in
 from autograd.support.walks import ancestors
 from nn.data.labels import OUR_LOSSES, cut_between, default_loss, encode, known_classes, read_pair
 from nn.data.shuffling import Schedule
@@ -24,7 +26,6 @@ from nn.losses import Loss, cross_entropy
 from nn.modes import evaluating
 from nn.module import Module
 from nn.optim import Adam, Optimizer, in_range
-from nn.parts import Embedding
 from nn.strays import check_for_strays
 from nn.train import program_cache
 from nn.train.model_calls import Model, as_outputs, call, first_result
@@ -73,7 +74,8 @@ class Problem:
             Dependencies(model, self.own_loss), {}
         )  # fmt: skip
         since, draws = now(), self.reads.sample_draws()
-        with self._listening(), drawing_from(draws):
+        self._tables: dict[int, Any] = {}  # that the model picks from
+        with noting_tables(self._tables), self._listening(), drawing_from(draws):
             result, table = first_result(model, table)
         self.outputs = as_outputs(result)
         self.loss = loss or default_loss(self.outputs, labels)
@@ -112,7 +114,8 @@ class Problem:
         """Take up a model or a loss that has been changed."""
         self.reads, self.programs = Dependencies(self.model, self.own_loss), {}
         self.forget_parameters()
-        with self.reads.listening():
+        self._tables = {}
+        with noting_tables(self._tables), self.reads.listening():
             self.first_loss = self.eager_loss(self.data, 0, self.reads.sample_draws())
 
     def forget_parameters(self) -> None:
@@ -192,10 +195,7 @@ class Problem:
                     weighing.update(x for x in operands if isinstance(x, Value))
                     added.update(node.inputs)
             weighing.update(set(parameters) - added)
-            for part in self.model.modules() if isinstance(self.model, Module) else ():
-                weighing.update(
-                    *part.rows if isinstance(part, Embedding) else ()
-                )  # even where rows are added
+            weighing.update(*map(values_in, self._tables.values()))  # even where rows are added
         return np.array([p.place[2] > 0 if p.place else p in weighing for p in parameters], dtype=float)
 
     @cached_property

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import nn
-from autograd import Stepper, Value, draw, jit, log, normal, uniform, where
+from autograd import Stepper, Value, draw, jit, log, normal, pick, uniform, where
 from nn.train.model_calls import EagerWarning
 
 RNG = np.random.default_rng(0)
@@ -202,7 +202,8 @@ def test_they_draw_and_step():
     loss.backward()
     assert all("<svg" in draw(loss, level).svg for level in (None, "ops", "units", "layers"))
     assert len(Stepper(loss)) > 6 * 6 + 6 * 3
-    assert "<svg" in draw(nn.Sequential(*model.parts[2:])).svg
+    assert "embedding" not in draw(model[2:]).svg
+    assert "embedding" in draw(model, "units").svg and "15 parameters" in draw(model, "layers").svg
 
 
 @pytest.mark.parametrize(
@@ -225,3 +226,23 @@ def test_a_slice_of_a_sequential_is_a_model_with_the_same_parts():
     model = nn.Sequential(nn.Embedding(3, 2), nn.Dropout(0), nn.Layer(2, 1))
     assert (len(model), len(model[:-1])) == (3, 2)
     assert model[:-1](1) == model[0].rows[1]
+
+
+def test_a_penalty_acts_on_every_row_of_a_table_whichever_the_first_example_picks():
+    table, bias = [Value(1.0) for _ in range(3)], Value(1.0)
+    descent = nn.SGD([*table, bias], lr=0.1)
+    nn.fit(lambda x: pick(table, x) + bias, [0, 1, 2], [2.0] * 3, nn.squared_error, descent, 1, l2=0.5)
+    assert [p.data for p in descent.parameters] == pytest.approx([0.9, 0.9, 0.9, 1])
+
+
+def test_a_kept_program_follows_the_seed_the_mode_and_the_rate_of_dropout():
+    def train(model, inner):
+        for seed, p, mode in (0, 0.5, True), (1, 0.5, True), (1, 0.2, True), (2, 0.2, False), (3, 0.2, True):
+            inner.train(mode)[1].p = p
+            nn.fit(model, TOKENS, CLASSES, epochs=2, batch_size=16, seed=seed, progress=False)
+        return weights(model)
+
+    fast, slow = letters(), letters()
+    with pytest.warns(EagerWarning):
+        expected = train(on_the_engine(slow), slow)
+    np.testing.assert_allclose(train(fast, fast), expected, atol=1e-9)

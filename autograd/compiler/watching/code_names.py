@@ -83,4 +83,5 @@ def _start(step: Any) -> tuple[int, int]:
 
 
 def package_of(module: object) -> str:
-    return str(module).partition(".")[0]
+    package = str(module).partition(".")[0]
+    return "collections" if package.startswith("namedtuple_") else package  # It writes their __new__.

@@ -123,7 +123,8 @@ def _of_column(column: Column, taken: Container[Value]) -> Block:
         *column.within,
     ]
     if not column.layer:
-        return Block(column.title, counted(len(circles), "number"), outputs, nodes, is_input=True)
+        what, entries = counted(len(circles), "number"), [w for row in column.table for w in row]
+        return Block(column.title, what, outputs, nodes, entries, entries, is_input=True)
     what = counted(len(circles), f"{printable(column.activation, 16)} unit".strip())
     parameters = list(dict.fromkeys(p for circle in circles for p in circle.parameters))
     weights = [w for circle in circles for w in circle.weights]

@@ -55,11 +55,14 @@ class Column:
     uses: int = 1
     extras: list[Circle] = field(default_factory=list)  # what it takes besides the column before it
     within: set[Value] = field(default_factory=set)  # the nodes inside its softmax
+    table: Sequence[Sequence[Value]] = ()  # in which its inputs are looked up
 
 
 def wire_model(plans: Sequence[LayerPlan], symbols: Symbols) -> list[Column]:
     """Return the columns of a model."""
     columns = [Column("input", [Circle(symbols.one("x", input=i + 1)) for i in range(plans[0].inputs)])]
+    if table := plans[0].table:
+        columns[0].title, columns[0].table = "embedding", table
     for layer, plan in enumerate(plans, 1):
         before = columns[-1].circles
         if plan.inputs != len(before):

@@ -97,3 +97,10 @@ def test_only_the_last_few_programs_are_kept(traces):
     for model in [*models, *reversed(models)]:
         nn.predict(model, X)
     assert len(traces) == len(models) + 1
+
+
+def test_a_classifier_with_an_embedding_and_dropout_is_traced_once(traces):
+    model = nn.Sequential(nn.Embedding(3, 2), nn.Dropout(), nn.Layer(2, 3, "softmax"))
+    for _ in range(3):
+        nn.fit(model, [0, 1, 2], ["a", "b", "c"], epochs=1, progress=False)
+    assert len(traces) == 1
