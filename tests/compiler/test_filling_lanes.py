@@ -59,7 +59,8 @@ def positions(seed, count, width):
         return rows
 
     matrices = [matrix(), matrix()]
-    weights.append(scale := Value(0.7))
+    head = [Value(chance.uniform(-0.5, 0.5)) for _ in range(width)]  # weights with one use
+    weights += [*head, scale := Value(0.7)]
     product = chance.choice([dot, lambda a, b: sum(p * q for p, q in zip(a, b))])
     kinds = "layer", "relu", "shortcut", "recur", "all", "causal", "window", "padded", "mixed", "looked up"
     plan = [(chance.choice(kinds), chance.choice(matrices)) for _ in range(chance.randint(1, 3))]
@@ -86,7 +87,7 @@ def positions(seed, count, width):
                     xs[t] = [
                         a.relu() if kind == "relu" else a + b * (kind == "shortcut") for a, b in zip(z, x)
                     ]
-        return total([(scale * a).sin() for x in xs[kept] for a in x])
+        return total([(scale * a).sin() for x in xs[kept] for a in x]) + dot(head, xs[-1]).sin()
 
     return loss, weights
 
