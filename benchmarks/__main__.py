@@ -26,7 +26,7 @@ SECTIONS = [
     "site",
     "grading",
 ]
-#: What holds each library to AVX2: ours, XLA, PyTorch, MKL, oneDNN, OpenBLAS and NumPy.
+#: What holds each library to AVX2. JAX's YNNPACK, which does some of its products, has no such setting.
 AVX2 = {
     "BUTHOW_WITHOUT": "avx512",
     "XLA_FLAGS": "--xla_cpu_max_isa=AVX2",

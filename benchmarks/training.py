@@ -19,9 +19,8 @@ PEERS = {
 }
 
 
-def epochs_for(train, seconds):
-    """Return how many epochs take about this long."""
-    epochs = 1
+def epochs_for(train, seconds, epochs=1):
+    """Return how many epochs take about this long, and are at least as many as those given."""
     train(epochs)
     while (taken := medians({0: partial(train, epochs)}, 1)[0]) < 0.7 * seconds:
         epochs = int(epochs * min(200, seconds / taken)) + 1
@@ -34,7 +33,8 @@ def step_times(job, models=None, peer_names=("JAX", "PyTorch"), turn=0.2):
         (name, 0): partial(job.fit, model) for name, model in (models or {"ours": job.model()}).items()
     }
     # JAX compiles for each number of epochs, so it takes ours. PyTorch would need minutes for as many.
-    count = epochs_for(trainers["ours", 0], turn)
+    # A fit too short to learn anything would mostly time the search for why not.
+    count = epochs_for(trainers["ours", 0], turn, 3000 // job.steps)
     others = {(name, way): PEERS[name][0](job, way) for name in peer_names for way in PEERS[name][1]}
     ours = weights_of(job.fit(job.model(), 3))
     for train in others.values():

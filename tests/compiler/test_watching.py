@@ -286,3 +286,20 @@ def test_a_function_may_display_something_in_a_notebook():
     shell = f"import IPython; IPython.InteractiveShell.instance().run_cell({cell!r})"
     done = subprocess.run([sys.executable, "-c", shell], capture_output=True, text=True, check=True)
     assert done.stdout.split()[-1] == "0.25"
+
+
+def test_a_large_model_with_a_loss_of_its_own_runs_only_twice_on_the_engine():
+    class Long(nn.Module):
+        def __init__(self):
+            self.w = Value(0.0)
+
+        def __call__(self, x):
+            return sum(self.w * k * x[0] for k in range(2000))
+
+    model, X = Long(), np.linspace(-1, 1, 20)[:, None]
+    before = Value(0.0).age
+    history = nn.fit(
+        model, X, X[:, 0] ** 2, lambda a, y: (a - y) ** 2, nn.SGD([model.w], lr=1e-15), 10, progress=False
+    )
+    assert history.compiled
+    assert Value(0.0).age - before < 3 * 6000  # once on numbers and once traced, at 6,000 nodes each
