@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import nn
-from autograd import CompileError, Value, exp, grad, jit, pick, relu, sqrt, total, where
+from autograd import CompileError, Value, detach, exp, grad, jit, pick, relu, sqrt, total, where
 from tests.compiler.test_arguments import programs  # noqa: F401 (a fixture)
 from tests.graphs import close
 
@@ -141,3 +141,20 @@ def test_a_data_frame_is_indexed_by_column_as_it_is_eagerly():
 def test_a_refusal_says_what_to_do(f, advice):
     with pytest.raises(CompileError, match=advice):
         jit(f)(np.zeros(1))
+
+
+@pytest.mark.parametrize("kept", [lambda z: z, detach])
+@pytest.mark.parametrize("in_place", [False, True])
+def test_batch_norms_running_mean_is_not_silently_frozen(kept, in_place):
+    w, state = Value(2.0), {"means": [0.0]}
+
+    def loss(X):
+        mean = sum(w * x for x in X) / len(X)
+        means = state["means"] if in_place else state["means"].copy()
+        means[0] = 0.9 * means[0] + 0.1 * kept(mean)
+        state["means"] = means
+        return sum((w * x - mean) ** 2 for x in X)
+
+    with pytest.raises(CompileError, match="running mean"):
+        jit(loss)([1.0, 2.0])
+    assert state == {"means": [0.0]}
