@@ -136,6 +136,7 @@ def test_a_data_frame_is_indexed_by_column_as_it_is_eagerly():
     [
         (lambda x: x.astype(float), "before you pass it in"),
         (lambda x: pick([[1], [2, 3]], x[0]), "Pad the rows"),
+        (lambda x: (Value(2.0) * x[0]).backward() or x, "Return the loss"),
     ],
 )
 def test_a_refusal_says_what_to_do(f, advice):
