@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 from collections.abc import Iterator, Mapping
 from html import escape
 from typing import Any
@@ -10,28 +11,39 @@ from autograd import review
 from autograd.checks.review.findings import Finding, Review
 from autograd.checks.review.illustrated import as_html, audits_of
 from autograd.views.text.notation import counted
-from glue.running import failure, new_module, run
+from glue.running import execute, failure, new_module, statements
 from glue.sheet import sheet
 
 
 def answer(request: Mapping[str, Any]) -> dict[str, Any]:
-    module = new_module(
-        "your_code"
-    )  # It is imported, so what is under `if __name__ == "__main__"` is left out.
+    module = new_module("your_code")  # So what is under `if __name__ == "__main__"` is left out.
+    failures: list[dict[str, Any]] = []
+    reply = {}
     try:
-        run(request["text"], vars(module))
-        return {"page": sheet("".join(_report(review(module))))}
+        for statement in statements(request["text"]):
+            try:
+                execute([statement], vars(module))
+            except BaseException as error:  # A demo that the engine breaks is when a review is most wanted.
+                if isinstance(statement, ast.ClassDef):  # An earlier draft must not be reviewed in its place.
+                    raise
+                failures.append(failure(error))
+        reply["page"] = sheet("".join(_report(review(module), len(failures))))
     except BaseException as error:
-        return failure(error)
+        failures.append(failure(error))
+    if failures:
+        return reply | failures[0] | {"error": "\n\n".join(each["error"] for each in failures)}
+    return reply
 
 
-def _report(report: Review) -> Iterator[str]:
+def _report(report: Review, failed: int) -> Iterator[str]:
     name, checked = escape(report.name), escape(" ".join(report.ops + report.models) or "nothing")
     if report:
         yield f'<h1 class="passes">{name} passes.</h1><p>Checked: {checked}</p>'
     else:
         yield f"<h1>{name} has {counted(len(report.mistakes), 'mistake')}.</h1>"
         yield f"<p>One can hide another, so run it again after each fix. Checked: {checked}</p>"
+    if failed:
+        yield f"<p>It was reviewed without {counted(failed, 'statement')} that failed: see under Run.</p>"
     for number, mistake in enumerate(report.mistakes, 1):
         yield from _finding(f"{number}.", mistake)
     for weakness in report.advice:

@@ -22,13 +22,22 @@ def new_module(name: str) -> ModuleType:
 
 def run(source: str, variables: dict[str, Any]) -> Any:
     """Run a program and, as a notebook does, return its last line's value if that is an expression."""
-    linecache.cache[FILE] = len(source), None, source.splitlines(keepends=True), FILE
-    tree = ast.parse(source, FILE)
-    last = tree.body.pop() if tree.body and isinstance(tree.body[-1], ast.Expr) else None
-    exec(compile(tree, FILE, "exec", dont_inherit=True), variables)
+    body = statements(source)
+    last = body.pop() if body and isinstance(body[-1], ast.Expr) else None
+    execute(body, variables)
     if isinstance(last, ast.Expr):
         return eval(compile(ast.Expression(last.value), FILE, "eval", dont_inherit=True), variables)
     return None
+
+
+def statements(source: str) -> list[ast.stmt]:
+    """Parse a program, and keep its lines for tracebacks."""
+    linecache.cache[FILE] = len(source), None, source.splitlines(keepends=True), FILE
+    return ast.parse(source, FILE).body
+
+
+def execute(body: list[ast.stmt], variables: dict[str, Any]) -> None:
+    exec(compile(ast.Module(body, []), FILE, "exec", dont_inherit=True), variables)
 
 
 def failure(error: BaseException) -> dict[str, Any]:

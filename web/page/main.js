@@ -103,7 +103,7 @@ const python = new Python({
     if (state.way === "formula" && loading && !same(request, state)) return; // It is for the last exercise.
     answers[request.way] = [request, { ...reply, printed: byId("printed").textContent }];
     show(request, reply);
-    if (state.way !== "formula") byId(reply.error ? "error" : "view").scrollIntoView({ block: "nearest" });
+    if (state.way !== "formula") byId(reply.error && !reply.page ? "error" : "view").scrollIntoView({ block: "nearest" });
   },
 });
 let loading = true; // until this exercise's first reply
@@ -156,7 +156,7 @@ function show(request, reply) {
     if (!behind && !untouched && !same(request, state)) save(); // The formula's variables have changed.
   } else {
     byId("error").textContent = reply.error ?? "";
-    display(reply.error ? { note: "The code did not finish. The reason is under the Run button." } : reply);
+    display(reply.error && !reply.page ? { note: "The code did not finish. The reason is under the Run button." } : reply);
     showWhetherRun();
   }
   loading = false;
