@@ -285,6 +285,8 @@ def test_numpy_comes_when_it_is_needed_and_the_rest_is_explained(visit, server):
     )
     expect(stepper(page, "#order .value").first).to_have_text(re.compile(r"^≈?21(\.0+)?$"))
     assert "/dist/numpy.tar.xz" in server[1]
+    expect(page.locator("#printed")).to_contain_text("500/500 epochs, loss")
+    assert page.locator("#output").evaluate("box => box.scrollWidth === box.clientWidth")
     expect(run(visit, "import sympy").locator("#error")).to_contain_text(
         "install buthow on your own computer"
     )
@@ -301,6 +303,20 @@ def test_an_engine_is_reviewed(visit):
     expect(stepper(page, "h1")).to_have_text("Value passes.")
 
 
+def test_an_engine_is_reviewed_though_the_code_around_it_fails(visit):
+    page = run(visit, f"import matplotlib\n{ENGINE}\nValue(2.0) - 1\nprint('after')", "engine")
+    expect(stepper(page, "h2")).to_have_text(["1. A gradient is overwritten, in *"])
+    expect(stepper(page, "body")).to_contain_text("without 2 statements")
+    expect(page.locator("#error")).to_contain_text(re.compile("ModuleNotFoundError.*TypeError", re.S))
+    expect(page.locator("#printed")).to_have_text("after")
+
+
+def test_an_earlier_draft_is_not_reviewed_in_place_of_a_class_that_fails(visit):
+    page = run(visit, f"{ENGINE}\nclass Value(Missing): pass", "engine")
+    expect(page.locator("#error")).to_contain_text("NameError")
+    expect(page.locator("iframe")).to_be_hidden()
+
+
 def test_an_engine_that_hangs_is_reported_with_no_threads_to_help(visit):
     page = run(visit, ENGINE.replace("visit(self)", "while True: pass"), "engine")
     expect(stepper(page, "h2").first).to_contain_text("never finishes")
@@ -315,7 +331,7 @@ def test_an_engine_that_hangs_is_reported_with_no_threads_to_help(visit):
         ("One sigmoid unit", "∂E/∂w = −0.294268", "∂E/∂w = −0.294268"),  # 2(a − 1)·a(1 − a)·2 at a = σ(0.7)
         ("A value used twice", "∂f/∂x = 3, the sum over 2 paths", "∂f/∂x = 3"),
         ("A dead relu", "∂E/∂w = 0", "∂E/∂w = 0"),
-        ("The 2-2-1 network", "∂J/∂x1 = −0.27289", "∂E/∂x1 = −0.146199"),  # from PyTorch
+        ("The 2-2-1 network", "∂J/∂x1 = −0.27289", "∂J/∂x1 = −0.27289"),  # from PyTorch
     ],
 )
 def test_the_menu_has_the_lectures_examples(visit, title, by_formula, by_python):
@@ -348,7 +364,7 @@ def test_a_quiz_hides_the_gradients_and_outlasts_a_reload(visit):
 def test_a_program_can_be_a_quiz(visit):
     page = visit("python=&as-quiz=yes")
     page.select_option("#examples", "The 2-2-1 network")
-    expect(stepper(page, "#headline")).to_have_text("Find the gradient of E at every node.")
+    expect(stepper(page, "#headline")).to_have_text("Find the gradient of J at every node.")
     expect(page.locator("#printed")).to_be_hidden()
 
 

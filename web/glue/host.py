@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import io
 import json
+import os
 import re
 import sys
 import warnings
@@ -28,6 +29,8 @@ class Host:
         self._dot, self._download = dot, download
         sys.meta_path.append(self)
         warnings.filterwarnings("ignore", "Running eagerly")  # Its advice is to install Numba.
+        # The usual bar is wider than the panel, which would hide the loss at its end.
+        os.environ["TQDM_BAR_FORMAT"] = "{bar:10} {n_fmt}/{total_fmt}{unit}{postfix}"
 
     def answer(self, request: str) -> str:
         """Take a request and give the reply, each as JSON."""

@@ -18,6 +18,11 @@ from autograd.views.names.variables import caller_variables
 from glue.running import FILE, failure, new_module, run
 from glue.sheet import sheet
 
+_NO_VALUE = (
+    "There is nothing to step through. Keep one of autograd's Values in a variable, or end with one, "
+    "such as a model's output. A class of your own goes under Your engine."
+)
+
 
 def answer(request: Mapping[str, Any]) -> dict[str, Any]:
     variables, lines = vars(new_module("__main__")), _Lines()
@@ -32,7 +37,7 @@ def answer(request: Mapping[str, Any]) -> dict[str, Any]:
             held = _call_from(variables, caller_variables).values()
             last = max(held, key=lambda x: (x.op is not None, x.age), default=None)
         if last is None:
-            return {"note": "There is nothing to step through. Keep a Value in a variable, or end with one."}
+            return {"note": _NO_VALUE}
         steps = last if isinstance(last, Stepper) else _call_from(variables, partial(Stepper, last))
         if request["quiz"]:
             level = steps._options[0]
