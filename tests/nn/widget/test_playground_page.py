@@ -181,11 +181,6 @@ def test_every_control_reaches_the_kernel(book):
 
 def test_a_weight_and_a_bias_are_edited(book):
     book.show("'xor', hidden=[]")
-    a, b = (book.button(name).bounding_box() for name in ("x₂", "output"))
-    book.page.mouse.click((a["x"] + a["width"] + b["x"]) / 2, (a["y"] + a["height"] + b["y"]) / 2)
-    assert book["editor"].locator("b").inner_text() == "x₂ → output"
-    book.page.keyboard.type("-4\n")
-    book.expect("editor").to_be_hidden()
     book.button("output").click()
     for key in ["2", "Tab", "0", "Enter"]:
         book.page.keyboard.press(key)
@@ -193,6 +188,12 @@ def test_a_weight_and_a_bias_are_edited(book):
     book.button("output").click()
     for key in ["7", "Tab", "8", "Escape"]:
         book.page.keyboard.press(key)
+    book.expect("editor").to_be_hidden()
+    # This edit comes last, so the loss below shows that the kernel has had every request before it.
+    a, b = (book.button(name).bounding_box() for name in ("x₂", "output"))
+    book.page.mouse.click((a["x"] + a["width"] + b["x"]) / 2, (a["y"] + a["height"] + b["y"]) / 2)
+    assert book["editor"].locator("b").inner_text() == "x₂ → output"
+    book.page.keyboard.type("-4\n")
     book.expect("editor").to_be_hidden()
     # z is 2 in the bottom row and −2 in the top one, and each row has one point of each class.
     book.expect("loss-0").to_have_text(f"{math.log(1 + math.exp(2)) - 1:.3g}")
