@@ -18,9 +18,9 @@ from autograd.compiler.runtime import machine
 from autograd.compiler.runtime.program import Floats, aligned_zeros
 from autograd.compiler.runtime.second_thread import SecondThread, cores, start_thread
 from autograd.compiler.tracing import CompileError, Trace
-from autograd.compiler.watching.dependencies import uncollected
 from autograd.engine import Value
 from autograd.support import bulk
+from autograd.support.bulk import uncollected
 
 #: A call into the kernels lasts about this many cycles, so that Ctrl-C is heard between calls.
 SLICE = 100_000_000

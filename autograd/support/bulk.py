@@ -1,9 +1,11 @@
-"""Reading and setting the numbers of many Values at once, for the compiler and the optimisers."""
+"""Working on many Values at once, for the compiler, the optimisers and the views."""
 
 from __future__ import annotations
 
+import gc
 import struct
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 from autograd.engine import Value
@@ -45,3 +47,15 @@ def write(values: Sequence[Value], numbers: Sequence[Any]) -> None:
     except KeyboardInterrupt:
         write(values, numbers)
         raise
+
+
+@contextmanager
+def uncollected() -> Iterator[None]:
+    """Pause the garbage collector, which runs other people's code at any moment, and is slow on graphs."""
+    collects = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if collects:
+            gc.enable()

@@ -119,6 +119,8 @@ def take_apart(x: Any, name: str) -> tuple[list[Any], Form]:
     """
     if type(x) is float or type(x) is Value:
         return [x], NUMBER
+    if type(x) is list and {float}.issuperset(map(type, x)):  # the usual, quickly
+        return x.copy(), _row(len(x))
     pieces: list[Piece] = []
     frame, found, blocks = split(x, pieces), [], []
     for path, piece, items, shape, _ in pieces:
@@ -147,6 +149,11 @@ def numbers_in(piece: Any, name: str, path: Path) -> tuple[list[Any], Shape, boo
 
 
 NUMBER = Form.block((), False)
+
+
+@lru_cache(maxsize=64)
+def _row(size: int) -> Form:
+    return Form.block((size,), False)
 
 
 def flatten(x: Any, name: str) -> tuple[list[Any], Shape]:
