@@ -12,6 +12,8 @@ from itertools import chain
 from types import FunctionType, MemberDescriptorType, MethodType, SimpleNamespace
 from typing import Any
 
+from autograd.support.packages import OURS, package_of
+
 #: How far `contents` looks: into containers and models' own attributes; also into classes and helper objects;
 #: also into what functions close over.
 NEAR, HELPERS, CLOSURES = range(3)
@@ -134,7 +136,7 @@ def attributes(thing: Any) -> dict[str, Any] | None:
 
 def is_ours(kind: type) -> bool:
     """Say whether this project defines the class."""
-    return str(kind.__module__).partition(".")[0] in ("autograd", "nn")
+    return package_of(kind.__module__) in OURS
 
 
 @lru_cache(maxsize=256)
@@ -153,7 +155,7 @@ def _is_helper(kind: type) -> bool:
 @lru_cache(maxsize=256)
 def _users_classes(kind: type) -> list[type]:
     standard = sys.stdlib_module_names
-    return [k for k in kind.__mro__ if not is_ours(k) and str(k.__module__).partition(".")[0] not in standard]
+    return [k for k in kind.__mro__ if not is_ours(k) and package_of(k.__module__) not in standard]
 
 
 def _inherited(thing: Any) -> dict[str, Any]:

@@ -22,6 +22,7 @@ from typing import Any
 import numpy as np
 from numpy.lib.format import descr_to_dtype, dtype_to_descr
 
+from autograd.support.packages import package_of
 from nn.storage.tensor_file import Tensors
 
 _AS_THEY_ARE = frozenset({type(None), bool, int, float, str})
@@ -152,7 +153,7 @@ def _kind(thing: Any) -> str:
         name = "objects" if thing.dtype == object else ""
     else:
         name = "Index" if kind.__name__.endswith("Index") and kind.__name__ != "MultiIndex" else kind.__name__
-    if name not in _KINDS or str(kind.__module__).partition(".")[0] not in _LIBRARIES:
+    if name not in _KINDS or package_of(kind.__module__) not in _LIBRARIES:
         raise NotPlainError(thing)
     return name
 

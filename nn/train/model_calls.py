@@ -14,6 +14,7 @@ from autograd import Value
 from autograd.compiler import CompileError, Dependencies, faithful_trace
 from autograd.support.base import differentiating
 from autograd.support.draws import Stream, source
+from autograd.support.packages import OURS, package_of
 from autograd.support.shapes import flatten
 from nn.data.tables import Table
 
@@ -25,7 +26,7 @@ class EagerWarning(UserWarning):
 
 
 def call(function: Callable[..., Any], *rows: Any) -> Any:
-    """Call a model or a loss eagerly. A `grad` inside it stays in the graph, as it does when traced."""
+    """Call a model or a loss eagerly. A `jit` inside it runs its own function, as it does when traced."""
     token = differentiating.set(True)
     try:
         return function(*rows)
@@ -120,7 +121,7 @@ def _telling_rows(tables: Sequence[Table], between: bool) -> Iterator[int]:
 def warn_eager(cause: CompileError) -> None:
     """Say why this will be slow, at the user's own line. Python shows each such warning once."""
     level, frame = 1, sys._getframe()
-    while frame.f_back and frame.f_globals.get("__name__", "").partition(".")[0] in ("nn", "autograd"):
+    while frame.f_back and package_of(frame.f_globals.get("__name__")) in OURS:
         level, frame = level + 1, frame.f_back
     warnings.warn(
         f"Running eagerly, which is hundreds of times slower. {cause}", EagerWarning, stacklevel=level

@@ -19,6 +19,7 @@ from autograd.checks.review.trials import Bench
 from autograd.engine import Value
 from autograd.support.foreign_nodes import attributes, is_engine, layout_of
 from autograd.support.op_names import plain
+from autograd.support.packages import package_of
 
 _A_PASS = r"(run|do|get|compute|auto)?(back(wards?|prop\w*)|grad(s|ients?)?|diff(erentiate)?|reverse)(pass)?"
 
@@ -38,7 +39,7 @@ def engine_in(module: ModuleType) -> type | None:
         kind
         for kind in vars(module).values()
         if isinstance(kind, type) and kind is not Value
-        if (is_engine(kind) and kind.__module__.partition(".")[0] not in sys.stdlib_module_names)
+        if (is_engine(kind) and package_of(kind.__module__) not in sys.stdlib_module_names)
         or (has_backward(kind) and kind.__module__ == module.__name__)
     ]
     return max(reversed(found), key=rank, default=None)

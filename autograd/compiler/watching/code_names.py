@@ -12,7 +12,6 @@ from typing import Any, NamedTuple
 _SCIENCE = "numpy scipy pandas polars matplotlib sklearn IPython ipykernel mpmath sympy torch jax jaxlib tqdm"
 _THEIR_HELPERS = "narwhals joblib threadpoolctl pyarrow dateutil _pytest"  # pytest is in every assert.
 LIBRARIES = {*sys.stdlib_module_names, *_SCIENCE.split(), *_THEIR_HELPERS.split()}
-OURS = {"autograd", "nn"}
 
 _MESSAGES = {"print", "debug", "info", "warning", "warn"}
 _TYPE_TESTS = {"isinstance", "type", "hasattr", "isscalar", "AttributeError", "TypeError", "Exception"}
@@ -80,8 +79,3 @@ def _messages(code: CodeType) -> list[range]:
 
 def _start(step: Any) -> tuple[int, int]:
     return step.positions.lineno, step.positions.col_offset
-
-
-def package_of(module: object) -> str:
-    package = str(module).partition(".")[0]
-    return "collections" if package.startswith("namedtuple_") else package  # It writes their __new__.
