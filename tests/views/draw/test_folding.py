@@ -236,7 +236,8 @@ def test_a_module_that_is_an_activation_stays_inside_its_unit():
 
 
 def test_marks_keep_no_model_alive_and_make_no_cycle():
-    gc.collect()
+    while gc.collect():  # What earlier tests left can take more than one collection to go.
+        pass
     gc.disable()
     try:
         model = Chain(nn.Layer(2, 3, "tanh"), Block(), Scale(3))
