@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from autograd import Stepper, Value, debug, draw, explain, topological_order
-from autograd.support.streams import write_utf8
+from autograd.system.processes import write_utf8
 from autograd.views.text.parsing import FUNCTIONS, NAME, named_root, parse, plain
 
 _EPILOG = f"""\

@@ -6,7 +6,7 @@ import math
 from typing import Any
 
 from autograd import ops
-from autograd.support.draws import source
+from autograd.training.draws import source
 
 
 def uniform() -> Any:

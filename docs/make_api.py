@@ -17,8 +17,8 @@ from autograd.views.explain.formula import Formula
 from autograd.views.explain.matrix_form import MatrixForm
 from autograd.views.sheets.marking import Marks
 from autograd.views.sheets.worksheet import Key, Worksheet
-from nn.lessons.diagnosis import Cause, Diagnosis
 from nn.lessons.signals import Signals
+from nn.train.diagnosis.causes import Cause, Diagnosis
 from nn.widget.notebook_widget import Playground
 
 INTRO = """\

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from autograd.support.lazy import lazy_names
+from autograd.system.imports import lazy_names
 from nn.activations import softmax
 from nn.layers import MLP, Layer, Neuron
 from nn.losses import binary_cross_entropy, cross_entropy, hinge, squared_error
@@ -15,11 +15,11 @@ if TYPE_CHECKING:
     from nn.data.shuffling import batches
     from nn.history import History
     from nn.lessons.constructions import approximate, from_truth_table, gate, indicator
-    from nn.lessons.diagnosis import diagnose
     from nn.lessons.homework_sheets import homework
     from nn.lessons.perceptron import perceptron_rule
     from nn.lessons.signals import example_gradients, signals
     from nn.storage import load, save
+    from nn.train.diagnosis.causes import diagnose
     from nn.train.fitting import fit
     from nn.train.inference import accuracy, classify, predict
     from nn.widget import playground
@@ -28,7 +28,7 @@ else:
         __name__,
         {
             "lessons.constructions": "approximate from_truth_table gate indicator",
-            "lessons.diagnosis": "diagnose",
+            "train.diagnosis.causes": "diagnose",
             "lessons.homework_sheets": "homework",
             "datasets": "datasets",
             "history": "History",

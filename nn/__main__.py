@@ -7,7 +7,7 @@ from pathlib import Path
 
 import nn
 from autograd import Value, draw
-from autograd.support.streams import write_utf8
+from autograd.system.processes import write_utf8
 
 X = [[0, 0], [0, 1], [1, 0], [1, 1]]
 Y = [0, 1, 1, 0]

@@ -1,7 +1,7 @@
 """A neuron, a layer of neurons, and a stack of layers. Each is a function of one example.
 
 A weight is a Value, so calling a model builds a graph, and `backward()` gives every weight its gradient.
-Checks on the arguments are in nn/arguments.py, and conveniences such as `layer.weights` in nn/bases.py.
+Checks on the arguments, and conveniences such as `layer.weights`, are in nn/support.
 """
 
 from __future__ import annotations
@@ -10,10 +10,10 @@ from collections.abc import Sequence
 from typing import Any
 
 from autograd import Value, dot
-from nn import arguments
 from nn.activations import NAMED, Activation, softmax, starting_weights
-from nn.arguments import Seed
-from nn.bases import LayerBase, NetworkBase, NeuronBase
+from nn.support import arguments
+from nn.support.arguments import Seed
+from nn.support.bases import LayerBase, NetworkBase, NeuronBase
 
 
 class Neuron(NeuronBase):

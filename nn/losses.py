@@ -11,8 +11,8 @@ from typing import Any
 
 from autograd import Value, ops
 from autograd.ops import bce, bce_of_logit
-from nn.arguments import checked, one_hot, outputs, pairs
-from nn.logits import is_saturated_sigmoid, logits_of
+from nn.support.arguments import checked, one_hot, outputs, pairs
+from nn.support.logits import is_saturated_sigmoid, logits_of
 
 Loss = Callable[[Any, Any], Value]
 

@@ -6,10 +6,10 @@ from contextvars import ContextVar
 from typing import Any, Self
 
 from autograd import Value
-from autograd.support.module_calls import mark_calls
-from autograd.support.walks import CLOSURES, NEAR, contents, is_table
-from nn.arguments import by_name
-from nn.modes import is_evaluating
+from autograd.graphs.holders import CLOSURES, NEAR, contents, is_table
+from autograd.graphs.module_calls import mark_calls
+from nn.support.arguments import by_name
+from nn.support.modes import is_evaluating
 
 # The parts that are being asked for their parameters. One of them may be reached again from its own parts.
 _asked: ContextVar[tuple[int, ...]] = ContextVar("asked", default=())

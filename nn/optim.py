@@ -7,8 +7,9 @@ from collections.abc import Iterable
 from typing import Any
 
 from autograd import Value
-from autograd.support import bulk, update_rules
+from autograd.graphs import bulk
 from autograd.support.floats import is_number
+from autograd.training import update_rules
 
 
 class Optimizer:

@@ -6,12 +6,12 @@ from collections.abc import Callable
 from typing import Any
 
 from autograd import Value, pick, uniform, where
+from autograd.derivatives.shapes import flatten, unflatten
+from autograd.graphs.model_plans import LayerPlan, Network
 from autograd.support.floats import is_number
-from autograd.support.model_plans import LayerPlan, Network
-from autograd.support.shapes import flatten, unflatten
-from nn import arguments
-from nn.arguments import Seed
 from nn.module import Module
+from nn.support import arguments
+from nn.support.arguments import Seed
 
 
 class Embedding(Module):

@@ -10,12 +10,12 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from autograd.support.extras import require
+from autograd.system.imports import require
 from nn.activations import name_of
 from nn.data.labels import class_numbers, classes_in, known_classes, read_pair
 from nn.data.tables import Floats, read_table
 from nn.layers import MLP
-from nn.plot_parts import (
+from nn.support.plot_parts import (
     BLUE,
     COLOURS,
     ORANGE,

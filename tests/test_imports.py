@@ -17,7 +17,7 @@ MODULES = {
     for package in ("autograd", "nn")
     for path in sorted((ROOT / package).rglob("*.py"))
 }
-UPPER = ("autograd.functional", "autograd.checks", "autograd.views", "autograd.compiler")
+UPPER = ("autograd.derivatives.transforms", "autograd.checks", "autograd.views", "autograd.compiler")
 
 
 def loaded_by(code):

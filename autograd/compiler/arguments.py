@@ -11,9 +11,7 @@ import numpy as np
 
 from autograd.compiler.tracing import CompileError
 from autograd.compiler.whole_numbers import EXACT, Limits, limits_of
-from autograd.engine import Value
-from autograd.support.floats import number
-from autograd.support.shapes import (
+from autograd.derivatives.shapes import (
     Form,
     Path,
     Piece,
@@ -25,6 +23,8 @@ from autograd.support.shapes import (
     take_apart,
     unflatten,
 )
+from autograd.engine import Value
+from autograd.support.floats import number
 
 #: The sorts of input. Python's ints in the first argument are coordinates of a point, and count as floats.
 FLOATS, WHOLE, COORDINATES = range(3)

@@ -19,8 +19,8 @@ from autograd.compiler.runtime.program import Floats, aligned_zeros
 from autograd.compiler.runtime.second_thread import SecondThread, cores, start_thread
 from autograd.compiler.tracing import CompileError, Trace
 from autograd.engine import Value
-from autograd.support import bulk
-from autograd.support.bulk import uncollected
+from autograd.graphs import bulk
+from autograd.graphs.bulk import uncollected
 
 #: A call into the kernels lasts about this many cycles, so that Ctrl-C is heard between calls.
 SLICE = 100_000_000

@@ -1,1 +1,1 @@
-"""What a student can skip: floats, the cause of a NaN, NumPy, and Python's protocols."""
+"""What a Value or a row of the table needs besides calculus. A student can skip all of it."""

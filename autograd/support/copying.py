@@ -12,7 +12,7 @@ import weakref
 from collections.abc import Callable
 from typing import Any, Self
 
-from autograd.support.walks import ancestors
+from autograd.support.ancestry import ancestors
 
 _local = threading.local()
 

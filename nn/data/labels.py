@@ -29,8 +29,8 @@ from nn.data.tables import (
     to_floats,
     where_is,
 )
-from nn.logits import are_probabilities
 from nn.losses import Loss, binary_cross_entropy, cross_entropy, hinge, squared_error
+from nn.support.logits import are_probabilities
 
 _LINEAR = (None, ops.dot, ops.total, ops.add, ops.subtract, ops.multiply, ops.divide, ops.negative)
 OUR_LOSSES = (squared_error, binary_cross_entropy, cross_entropy, hinge)

@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
 
-from autograd.support import update_rules
-from autograd.support.draws import Stream, mix
 from autograd.support.floats import whole_number
+from autograd.training import update_rules
+from autograd.training.draws import Stream, mix
 
 
 class Schedule:

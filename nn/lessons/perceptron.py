@@ -6,13 +6,13 @@ import math
 from typing import Any
 
 from autograd import ops
-from autograd.support import bulk
+from autograd.graphs import bulk
 from autograd.support.floats import whole_number
-from nn.bases import layers_of
 from nn.data.labels import encode, read_pair
 from nn.layers import MLP, Layer, Neuron
 from nn.losses import binary_cross_entropy, hinge
 from nn.optim import in_range
+from nn.support.bases import layers_of
 
 
 def perceptron_rule(

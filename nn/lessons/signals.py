@@ -11,10 +11,10 @@ from typing import Any
 import numpy as np
 
 from autograd import Value, topological_order
-from autograd.support.bulk import read
+from autograd.graphs.bulk import read
+from autograd.graphs.traversal import own_pass
 from autograd.support.floats import is_number
-from autograd.support.graphs import own_pass
-from autograd.support.overhearing import overhearing
+from autograd.system.overhearing import overhearing
 from nn.data.labels import default_loss, encode
 from nn.data.shuffling import check_lengths, check_order
 from nn.data.tables import Floats, read_table

@@ -7,12 +7,12 @@ from functools import partial
 
 import numpy as np
 
-from autograd.support import bulk
-from autograd.support.walks import NEAR
-from nn.bases import LayerBase, NeuronBase, layers_of
+from autograd.graphs import bulk
+from autograd.graphs.holders import NEAR
 from nn.module import Module, leaves_of, modules_of
 from nn.storage.layer_tensors import numbers_for, values_in
 from nn.storage.tensor_file import Header, Tensors, check_count
+from nn.support.bases import LayerBase, NeuronBase, layers_of
 
 
 def check(header: Header, tensors: Tensors) -> None:

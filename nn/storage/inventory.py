@@ -13,14 +13,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from autograd import Value
-from autograd.support.walks import FUNCTIONS, attributes, contents, entries, is_ours
-from nn.bases import LayerBase, NeuronBase, layers_of
+from autograd.graphs.holders import FUNCTIONS, attributes, contents, entries, is_ours
 from nn.data.tables import plain
 from nn.layers import Neuron
 from nn.module import Module, is_row, lists_its_own
 from nn.optim import Optimizer
 from nn.storage.layer_tensors import values_in
 from nn.storage.plain_data import NotPlainError, encode
+from nn.support.bases import LayerBase, NeuronBase, layers_of
 
 _GENERATORS = random.Random, np.random.Generator, np.random.RandomState, Iterator
 

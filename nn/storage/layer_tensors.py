@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from autograd import Value
-from nn.bases import LayerBase
 from nn.storage.tensor_file import Header, Tensors, floats
+from nn.support.bases import LayerBase
 
 
 def describe(layer: LayerBase) -> Header:

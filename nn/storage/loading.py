@@ -17,7 +17,7 @@ from typing import Any
 import numpy as np
 
 from autograd import Value
-from autograd.support import bulk
+from autograd.graphs import bulk
 from nn.module import Module
 from nn.optim import Optimizer
 from nn.storage import format1

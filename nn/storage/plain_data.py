@@ -22,7 +22,7 @@ from typing import Any
 import numpy as np
 from numpy.lib.format import descr_to_dtype, dtype_to_descr
 
-from autograd.support.packages import package_of
+from autograd.system.imports import package_of
 from nn.storage.tensor_file import Tensors
 
 _AS_THEY_ARE = frozenset({type(None), bool, int, float, str})

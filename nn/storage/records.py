@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from autograd import Value
-from autograd.support.walks import FUNCTIONS
+from autograd.graphs.holders import FUNCTIONS
 from nn.module import Module, is_row
 from nn.storage.inventory import Held, Inventory
 from nn.storage.plain_data import NotPlainError, decode, encode, same

@@ -11,10 +11,9 @@ from itertools import chain
 import numpy as np
 
 from autograd import Value
-from autograd.support import bulk
-from autograd.support.files import replace_file
-from autograd.support.walks import NEAR
-from nn.bases import LayerBase, NetworkBase, NeuronBase
+from autograd.graphs import bulk
+from autograd.graphs.holders import NEAR
+from autograd.system.files import replace_file
 from nn.module import Module, leaves_of, lists_its_own
 from nn.optim import Optimizer
 from nn.storage.building import own_code
@@ -24,7 +23,8 @@ from nn.storage.plain_data import NotPlainError, encode
 from nn.storage.records import records_of
 from nn.storage.tensor_file import Header, Tensors, check_count, to_bytes
 from nn.storage.value_attributes import attributes_of, tables_of
-from nn.strays import ADVICE, stray_places
+from nn.support.bases import LayerBase, NetworkBase, NeuronBase
+from nn.support.strays import ADVICE, stray_places
 
 
 def save(model: Module, path: str | os.PathLike[str], optimizer: Optimizer | None = None) -> None:

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from safetensors import SafetensorError
 from safetensors.numpy import load, save
 
-from nn.arguments import MAX_PARAMETERS
+from nn.support.arguments import MAX_PARAMETERS
 
 FORMAT = 2
 Header = dict[str, Any]

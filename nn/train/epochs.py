@@ -9,12 +9,13 @@ from typing import Any
 import numpy as np
 
 from autograd.compiler import CompileError, Dependencies, Learner, Rule, State
-from autograd.support import bulk, update_rules
-from autograd.support.graphs import own_pass
+from autograd.graphs import bulk
+from autograd.graphs.traversal import own_pass
+from autograd.training import update_rules
 from nn import optim
 from nn.data.tables import Floats
-from nn.modes import evaluating
 from nn.optim import Adam, Optimizer
+from nn.support.modes import evaluating
 from nn.train.model_calls import trace_example, warn_eager
 from nn.train.setup import Data, Problem
 

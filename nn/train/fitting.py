@@ -12,9 +12,9 @@ import numpy as np
 
 from autograd.support.floats import whole_number
 from nn.history import History
-from nn.lessons.diagnosis import verdict
 from nn.losses import Loss
 from nn.optim import Optimizer, in_range
+from nn.train.diagnosis.causes import verdict
 from nn.train.model_calls import Model
 from nn.train.setup import Problem
 from nn.train.trainer import Callback, Trainer

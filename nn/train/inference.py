@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 
 from autograd import ops
 from autograd.compiler import CompileError, Dependencies, Evaluator
-from autograd.support import bulk
-from autograd.support.draws import Stream, drawing_from, source
+from autograd.graphs import bulk
+from autograd.training.draws import Stream, drawing_from, source
 from nn.data.labels import (
     check_classes,
     class_numbers,
@@ -25,7 +25,7 @@ from nn.data.labels import (
 )
 from nn.data.tables import Floats, Table, column_names, plain, read_table, where_is
 from nn.losses import hinge
-from nn.modes import evaluating
+from nn.support.modes import evaluating
 from nn.train import program_cache
 from nn.train.model_calls import Model, as_outputs, call, first_result, trace_example, warn_eager
 

@@ -12,10 +12,10 @@ import numpy as np
 
 from autograd import Value
 from autograd.compiler import CompileError, Dependencies, faithful_trace
+from autograd.derivatives.shapes import flatten
 from autograd.support.base import differentiating
-from autograd.support.draws import Stream, source
-from autograd.support.packages import OURS, package_of
-from autograd.support.shapes import flatten
+from autograd.system.imports import OURS, package_of
+from autograd.training.draws import Stream, source
 from nn.data.tables import Table
 
 Model = Callable[[Any], Any]

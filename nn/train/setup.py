@@ -12,21 +12,21 @@ from numpy.typing import NDArray
 
 from autograd import Value, ops, topological_order
 from autograd.compiler import Dependencies
+from autograd.graphs.bulk import now
+from autograd.graphs.module_calls import values_in
 from autograd.lookup import noting_tables
-from autograd.support.bulk import now
-from autograd.support.draws import Stream, drawing_from
+from autograd.support.ancestry import ancestors
 from autograd.support.floats import is_number
-from autograd.support.module_calls import values_in
-from autograd.support.walks import ancestors
+from autograd.training.draws import Stream, drawing_from
 from nn.data.labels import OUR_LOSSES, cut_between, default_loss, encode, known_classes, read_pair
 from nn.data.shuffling import Schedule
 from nn.data.tables import Floats, Table, column_names, in_order
-from nn.logits import are_probabilities
 from nn.losses import Loss, cross_entropy
-from nn.modes import evaluating
 from nn.module import Module
 from nn.optim import Adam, Optimizer, in_range
-from nn.strays import check_for_strays
+from nn.support.logits import are_probabilities
+from nn.support.modes import evaluating
+from nn.support.strays import check_for_strays
 from nn.train import program_cache
 from nn.train.model_calls import Model, as_outputs, call, first_result
 

@@ -12,7 +12,7 @@ from __future__ import annotations
 import sys
 from typing import TYPE_CHECKING, Any
 
-from autograd.support.extras import require
+from autograd.system.imports import require
 
 if TYPE_CHECKING:
     from nn.widget.notebook_widget import Playground

@@ -11,14 +11,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from autograd import Value
-from autograd.support import bulk
+from autograd.graphs import bulk
 from nn import datasets
 from nn.data.labels import class_numbers
 from nn.data.tables import Floats
 from nn.layers import MLP
-from nn.lessons.diagnosis import QUICK, examine
 from nn.losses import Loss, binary_cross_entropy, cross_entropy, squared_error
 from nn.optim import SGD, Adam, Optimizer
+from nn.train.diagnosis.causes import QUICK, examine
 from nn.train.setup import Problem
 from nn.train.trainer import Trainer
 from nn.widget import features

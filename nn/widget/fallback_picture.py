@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from autograd.support.extras import require
+from autograd.system.imports import require
 from autograd.views.text.notation import printable
-from nn.plot_parts import BLUE, ORANGE, gradient, scatter, shade_class, shade_heights
+from nn.support.plot_parts import BLUE, ORANGE, gradient, scatter, shade_class, shade_heights
 from nn.widget.heat_maps import SIDE, Look, Maps
 
 _STYLE = {"font.size": 9}

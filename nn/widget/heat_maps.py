@@ -11,7 +11,7 @@ from autograd import Value
 from nn.data.tables import Floats
 from nn.layers import Layer
 from nn.module import Module
-from nn.plot_parts import Plane
+from nn.support.plot_parts import Plane
 from nn.train.inference import Predictor
 from nn.widget.experiment import Experiment
 from nn.widget.features import tabulate

@@ -13,9 +13,9 @@ from typing import Any
 import anywidget
 
 from autograd import Stepper, Value
-from autograd.support import bulk
-from autograd.support.extras import require
+from autograd.graphs import bulk
 from autograd.support.floats import is_number, whole_number
+from autograd.system.imports import require
 from autograd.views.step.page.builder import exportable, palette
 from nn.data.tables import Floats, read_table
 from nn.layers import MLP

@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from autograd.support import bulk
+from autograd.graphs import bulk
 from autograd.views.text.notation import figure
-from nn.lessons.diagnosis import GUESSING, QUICK, Cause, examine, too_fast
+from nn.train.diagnosis.causes import GUESSING, QUICK, Cause, examine, too_fast
 from nn.widget.experiment import Experiment, Moment
 
 _TITLES = {

@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from autograd.support import bulk
+from autograd.graphs import bulk
 from autograd.views.text.notation import figure, printable
 from nn.data.labels import class_numbers
 from nn.data.tables import Floats
-from nn.plot_parts import COLOURS
+from nn.support.plot_parts import COLOURS
 from nn.widget import settings, training_data
 from nn.widget.heat_maps import SIDE, Look, Maps, sample
 

@@ -10,7 +10,7 @@ from scipy import optimize
 
 from autograd import CompileError, Value, grad, hessian, jacobian, jit, jvp, tanh, value_and_grad, where
 from autograd.compiler import function
-from autograd.support.shapes import take_apart
+from autograd.derivatives.shapes import take_apart
 from tests.graphs import close
 
 Pair = namedtuple("Pair", "left right")

@@ -23,7 +23,7 @@ from autograd import (
 )
 from autograd.compiler import Evaluator
 from autograd.compiler.tracing import Trace
-from autograd.support.draws import Stream, drawing_from
+from autograd.training.draws import Stream, drawing_from
 from tests.compiler.learners import mean_gradient
 
 

@@ -12,7 +12,7 @@ from autograd.checks.review.findings import Finding
 from autograd.checks.review.op_forms import OPERATORS, Form
 from autograd.checks.review.timed_calls import contained, place_of
 from autograd.checks.review.trials import Bench, Trial, same
-from autograd.support.foreign_nodes import attributes
+from autograd.learners.nodes import attributes
 
 # What an input gets from the root under each slip in the chain rule, by the local derivative and the result.
 _HABITS: dict[str, Callable[[float, float], float]] = {

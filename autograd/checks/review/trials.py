@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 from autograd.checks.review.timed_calls import LINES, Outcome, contained, printable
 from autograd.custom import defop
 from autograd.engine import Value
-from autograd.support.foreign_nodes import Layout
+from autograd.learners.nodes import Layout
 
 POINT = (2.0, 3.0, 5.0, 7.0)  # a, b, c and d, unless a trial says otherwise
 

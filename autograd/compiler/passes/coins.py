@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from autograd import ops
 from autograd.compiler.passes.graph import CONSTANT, KIND, Graph
-from autograd.support.draws import salt
+from autograd.training.draws import salt
 
 
 def fold_coins(graph: Graph, draws: int) -> tuple[Graph, NDArray[np.float64]]:

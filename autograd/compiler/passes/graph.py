@@ -18,10 +18,10 @@ from autograd import ops
 from autograd.compiler.runtime.machine import FUSED, FUSED_CHAIN, GATE, KERNEL_OPS, LINEAR, SLOPES
 from autograd.compiler.tracing import CompileError, Trace
 from autograd.engine import Value
+from autograd.graphs.bulk import now
+from autograd.graphs.traversal import one_root, topological_order
 from autograd.lookup import picked
-from autograd.support.bulk import now
 from autograd.support.floats import evaluate
-from autograd.support.graphs import one_root, topological_order
 
 Ids = NDArray[np.int64]
 Mask = NDArray[np.bool_]

@@ -23,7 +23,7 @@ from autograd.compiler.tracing import CompileError
 
 _HERE = Path(__file__).parent
 _PACKAGE = _HERE.parents[1]
-_SHARED = "ops.py", "support/update_rules.py", "support/draws.py"
+_SHARED = "ops.py", "training/update_rules.py", "training/draws.py"
 _SOURCES = *(_PACKAGE / name for name in _SHARED), _HERE / "machine.py", _HERE / "llvm.py"
 _BUILD = "from autograd.compiler.runtime.kernels.build import main; main()"
 _loading = threading.Lock()
@@ -111,7 +111,7 @@ def _build() -> bytes:
     import subprocess
     import tempfile
 
-    from autograd.support.child_python import search_path
+    from autograd.system.processes import search_path
 
     if find_spec("numba") is None:
         raise ModuleNotFoundError("No module named 'numba'")

@@ -11,7 +11,7 @@ from functools import partial
 from types import CodeType, FrameType
 from typing import Any
 
-from autograd.support.packages import package_of
+from autograd.system.imports import package_of
 
 DRAWS = "draws random numbers"
 

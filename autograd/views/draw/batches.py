@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from autograd import ops
 from autograd.engine import Value
+from autograd.support.ancestry import ancestors
 from autograd.support.nan_causes import cause_in_pass
-from autograd.support.walks import ancestors
 
 #: A neuron or a module, and the nodes that one use of it gave.
 Use = tuple[Hashable, Sequence[Value]]

@@ -10,7 +10,7 @@ from functools import cached_property
 
 from autograd import ops
 from autograd.engine import Value
-from autograd.support.graphs import edited_inputs, forward_numbers
+from autograd.graphs.traversal import edited_inputs, forward_numbers
 from autograd.views.draw.batches import Batch
 from autograd.views.draw.scene import COLOURS, Scene, box, cell, table, text
 from autograd.views.names.naming import symbols_for

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from autograd.engine import Value
-from autograd.support.module_calls import Call, calls_in
+from autograd.graphs.module_calls import Call, calls_in
 from autograd.views.draw.boxes import Subject, add_stub
 from autograd.views.draw.pinning import PINNED, add_loss, at, link_the_rest
 from autograd.views.draw.scene import Scene, box, cell, table, text

@@ -12,7 +12,7 @@ import sys
 from collections.abc import Callable, Mapping
 from xml.etree import ElementTree
 
-from autograd.support.child_python import search_path
+from autograd.system.processes import search_path
 from autograd.views.draw.edge_labels import clear_labels
 
 TIME_LIMIT = 30  # seconds

@@ -9,8 +9,8 @@ from itertools import pairwise
 
 from autograd import ops
 from autograd.engine import Value
-from autograd.support.model_plans import LayerPlan
-from autograd.support.walks import ancestors
+from autograd.graphs.model_plans import LayerPlan
+from autograd.support.ancestry import ancestors
 from autograd.views.draw.boxes import Subject
 from autograd.views.names.logits import logits_in
 from autograd.views.names.mathematics import typeset

@@ -10,7 +10,7 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
-from autograd.support.extras import require
+from autograd.system.imports import require
 
 sympy = require("sympy", "A formula")
 

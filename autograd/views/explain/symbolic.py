@@ -12,9 +12,9 @@ from typing import Any, NoReturn
 from autograd import ops
 from autograd.engine import Value
 from autograd.ops import Op
+from autograd.support.ancestry import ancestors
 from autograd.support.floats import evaluate, number
 from autograd.support.steps import Step
-from autograd.support.walks import ancestors
 from autograd.views.explain.algebra import Algebra, Expr, size, sympy
 from autograd.views.explain.paths import Routes
 from autograd.views.names.naming import source_of, subscript, symbols_for

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from autograd.engine import Value
-from autograd.support.graphs import one_root, topological_order
+from autograd.graphs.traversal import one_root, topological_order
 from autograd.views.draw.boxes import Subject
 from autograd.views.draw.scene import COLOURS, Scene, cell, table, text
 from autograd.views.foreign.audit import Audit

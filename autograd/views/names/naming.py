@@ -19,7 +19,7 @@ from typing import Any
 
 from autograd import ops
 from autograd.engine import Value
-from autograd.support.foreign_nodes import is_engine
+from autograd.learners.nodes import is_engine
 from autograd.views.names.logits import logit_behind, logits_in
 from autograd.views.names.mathematics import ACCENTS, typeset
 from autograd.views.names.symbols import Notation, Symbols

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from autograd.engine import Value
-from autograd.support.files import replace_file
+from autograd.system.files import replace_file
 from autograd.views.names.symbols import Notation
 from autograd.views.sheets import content
 from autograd.views.sheets.document import Document

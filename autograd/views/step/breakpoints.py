@@ -13,7 +13,7 @@ from functools import cache, partial
 from typing import Any
 
 from autograd.engine import Value
-from autograd.support.graphs import topological_order
+from autograd.graphs.traversal import topological_order
 from autograd.support.steps import Step
 from autograd.views.names.naming import find_node, name_nodes
 from autograd.views.step import debugger_frame

@@ -7,7 +7,7 @@ from functools import cache
 from importlib.resources.abc import Traversable
 from typing import Any
 
-from autograd.support.extras import require
+from autograd.system.imports import require
 
 
 def typeset(template: Traversable, document: object, feature: str, **options: object) -> Any:

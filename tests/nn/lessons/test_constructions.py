@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import nn
-from autograd.support.model_plans import Network
+from autograd.graphs.model_plans import Network
 
 RULES = {
     "and": all,

@@ -7,7 +7,7 @@ from fractions import Fraction
 import pytest
 
 from autograd import Stepper, Value, draw, explain, review
-from autograd.support.foreign_nodes import attributes, layout_of
+from autograd.learners.nodes import attributes, layout_of
 from tests.checks.review.learners import CLOSURES, PAIRS, SWITCH
 from tests.views.foreign.engines import MICROGRAD, NO_CONSTANTS, SOURCES, SUBTRACTS, engine
 

@@ -9,7 +9,7 @@ from numba import types
 
 from autograd.compiler.runtime.kernels.elementary import bits, from_bits
 from autograd.compiler.runtime.kernels.loops import FLOATS, Writer, exact, floats, kernel, longs, written
-from autograd.support import draws
+from autograd.training import draws
 
 _scope = {"__name__": __name__, "bits": bits, "from_bits": from_bits}
 mix, stir = (exact(FunctionType(function.__code__, _scope)) for function in (draws.mix, draws.stir))

@@ -10,7 +10,7 @@ from autograd.compiler.runtime.kernels.interpreter import forward_block, run_num
 from autograd.compiler.runtime.kernels.learning import LEARN, MEASURE, STEP, bounds, records_norms, work
 from autograd.compiler.runtime.kernels.loops import floats, ints, kernel, longs
 from autograd.compiler.runtime.machine import EVALUATE, FINE, NOT_FINITE, RUN, SERVE, TRAIN, UNEMPLOYED
-from autograd.support import update_rules
+from autograd.training import update_rules
 
 #: How many times a helper looks for work before it reports back to Python.
 PATIENCE = 20_000

@@ -10,7 +10,7 @@ from autograd.compiler.runtime.kernels.interpreter import forward_block, run_lan
 from autograd.compiler.runtime.kernels.loops import exact, floats, ints, kernel
 from autograd.compiler.runtime.kernels.vectors import inner
 from autograd.compiler.runtime.machine import TRAIN, whole_vectors
-from autograd.support import update_rules
+from autograd.training import update_rules
 
 LEARN, MEASURE, STEP = 1, 2, 3
 

@@ -6,10 +6,10 @@ import math
 from collections.abc import Sequence
 
 from autograd import Value, ops
-from autograd.support import bulk
+from autograd.graphs import bulk
+from autograd.graphs.traversal import leaves_and_nodes, own_pass
 from autograd.support.base import watcher
 from autograd.support.floats import evaluate
-from autograd.support.graphs import leaves_and_nodes, own_pass
 from autograd.support.micrograd_ops import ClosureOp
 
 

@@ -1,4 +1,4 @@
-"""The two walks that others share: back through a graph, and into the objects that hold its Values."""
+"""Searching the objects that hold Values: containers, models, helper objects and closures."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from itertools import chain
 from types import FunctionType, MemberDescriptorType, MethodType, SimpleNamespace
 from typing import Any
 
-from autograd.support.packages import OURS, package_of
+from autograd.system.imports import OURS, package_of
 
 #: How far `contents` looks: into containers and models' own attributes; also into classes and helper objects;
 #: also into what functions close over.
@@ -22,23 +22,6 @@ FUNCTIONS = FunctionType, MethodType, partial
 _ATOMS = frozenset({bool, int, float, str, range, type(None)})
 _IMMUTABLE_TYPE = 1 << 8  # the flag of a class written in C
 _PICKLING = "__reduce__", "__reduce_ex__", "__getstate__", "__setstate__"
-
-
-def ancestors(
-    roots: Iterable[Any], stop: Callable[[Any], object] | None = None, seen: set[Any] | None = None
-) -> Iterator[Any]:
-    """Yield the roots and what they were computed from, once each and nearest first.
-
-    It does not look behind a node for which `stop` is true. It skips the nodes in `seen`, and adds to those.
-    """
-    seen = set() if seen is None else seen
-    found = list(roots)
-    for node in found:
-        if node not in seen:
-            seen.add(node)
-            yield node
-            if stop is None or not stop(node):
-                found += node.inputs
 
 
 def entries(thing: Any) -> Iterable[tuple[Any, Any]] | None:

@@ -1,7 +1,8 @@
-"""Starting a second Python that finds the same packages as this one."""
+"""Our processes: what a command prints in, and how a child Python finds the same packages."""
 
 from __future__ import annotations
 
+import io
 import os
 import sys
 import sysconfig
@@ -16,3 +17,10 @@ def search_path() -> str:
     first = sysconfig.get_path("stdlib"), str(Path(__file__).parents[2])
     # Like `import`, pass over entries that are not text, such as a Path.
     return os.pathsep.join(folder for folder in (*first, *sys.path) if folder and isinstance(folder, str))
+
+
+def write_utf8() -> None:
+    """Print in UTF-8 from here on. Into a pipe or a file, Windows would use a code page that has no ∂."""
+    for stream in sys.stdout, sys.stderr:
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")

@@ -11,14 +11,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from autograd import ops
-from autograd.support import bulk
+from autograd.graphs import bulk
 from autograd.support.nan_causes import nan_in_value
 from nn.data.labels import OUR_LOSSES, output_kind
 from nn.data.tables import Floats
 from nn.history import History
-from nn.lessons.baselines import guessing, left_by_a_line
-from nn.lessons.units import Sample, Unit, is_flat, left_as_it_was, measure
 from nn.losses import Loss, squared_error
+from nn.train.diagnosis.baselines import guessing, left_by_a_line
+from nn.train.diagnosis.units import Sample, Unit, is_flat, left_as_it_was, measure
 from nn.train.model_calls import Model
 from nn.train.setup import Problem
 

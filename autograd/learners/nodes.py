@@ -28,7 +28,7 @@ from functools import lru_cache
 from math import inf
 from typing import Any, Protocol
 
-from autograd.support.walks import entries
+from autograd.graphs.holders import entries
 
 _A, _B = 2.0, 3.0
 _SAMPLE = 1000  # nodes of a graph, which are enough to see where it keeps its gradients

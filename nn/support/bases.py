@@ -8,12 +8,12 @@ from itertools import repeat
 from typing import TYPE_CHECKING, Any
 
 from autograd import Value
-from autograd.support import bulk
+from autograd.graphs import bulk
+from autograd.graphs.model_plans import LayerPlan, UnitPlan
 from autograd.support.base import watcher
-from autograd.support.model_plans import LayerPlan, UnitPlan
-from nn import arguments
 from nn.activations import Activation, name_of, resolve
 from nn.module import Module
+from nn.support import arguments
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike, NDArray

@@ -10,8 +10,8 @@ import numpy as np
 from autograd import Value
 from nn.data.labels import OUR_LOSSES
 from nn.data.tables import Floats
-from nn.lessons.units import Sample
 from nn.losses import binary_cross_entropy, cross_entropy, hinge
+from nn.train.diagnosis.units import Sample
 from nn.train.model_calls import as_outputs, call
 from nn.train.setup import Problem
 

@@ -3,7 +3,7 @@ import itertools
 
 import pytest
 
-from autograd.support.foreign_nodes import layout_of
+from autograd.learners.nodes import layout_of
 
 
 def engine(number, gradient, keep, op=None, start=0.0):

@@ -8,7 +8,7 @@ import pytest
 
 import nn
 from autograd import Value
-from nn.lessons import diagnosis
+from nn.train.diagnosis import causes as diagnosis
 
 MOONS, XOR = nn.datasets.moons(80, seed=0), nn.datasets.xor()
 #: The data, the number of outputs, the last activation and the loss.

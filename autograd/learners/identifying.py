@@ -16,8 +16,8 @@ from itertools import permutations
 from typing import Any, NamedTuple
 
 from autograd import ops
-from autograd.support.foreign_nodes import Layout, attributes, nodes_in
-from autograd.support.op_names import ROWS, plain
+from autograd.learners.nodes import Layout, attributes, nodes_in
+from autograd.learners.op_names import ROWS, plain
 
 _OPERATORS: dict[ops.Op, Callable[[Any, Any], Any]] = {
     ops.add: operator.add,

@@ -16,11 +16,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from autograd import Value, ops
-from autograd.support import bulk
-from autograd.support.graphs import leaves_and_nodes, one_root, own_pass
+from autograd.graphs import bulk
+from autograd.graphs.traversal import leaves_and_nodes, one_root, own_pass
 from nn.data.tables import Floats
-from nn.modes import evaluating
 from nn.module import Module
+from nn.support.modes import evaluating
 from nn.train.model_calls import as_outputs, call
 from nn.train.setup import Problem
 

@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from autograd.engine import Value
+from autograd.graphs.holders import entries
 from autograd.support.base import clock, watcher
-from autograd.support.walks import entries
 
 
 @dataclass(eq=False, slots=True)

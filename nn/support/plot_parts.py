@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from autograd.support.extras import require
+from autograd.system.imports import require
 from nn.data.tables import Floats
 
 if TYPE_CHECKING:

@@ -1,0 +1,1 @@
+"""Reading and mirroring the graph of an engine that a student wrote."""

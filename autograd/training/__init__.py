@@ -1,0 +1,1 @@
+"""The arithmetic of training that `nn` runs on the engine and the kernels run compiled."""
