@@ -12,7 +12,7 @@ from autograd import ops
 from autograd.engine import Value
 from autograd.graphs.traversal import edited_inputs, forward_numbers
 from autograd.views.draw.batches import Batch
-from autograd.views.draw.scene import COLOURS, Scene, box, cell, table, text
+from autograd.views.draw.scene import COLOURS, Kind, Scene, box, cell, number, table, text
 from autograd.views.names.naming import symbols_for
 from autograd.views.names.symbols import Notation, Symbols
 from autograd.views.names.units import Unit
@@ -86,11 +86,13 @@ class Subject:
             return f"{name} = cross_entropy of {counted(len(targets), 'logit')}"
         return f"{name} = {formula(node, self.short)}" if node.op else name
 
-    def numbers(self, node: Value) -> list[tuple[str, float]]:
+    def numbers(self, node: Value) -> list[tuple[Kind, float]]:
         """Return a node's "value" and, if there are gradients to show, its "grad"."""
-        return [("value", self.value(node)), *([("grad", self.grad(node))] if self.grad else [])]
+        if self.grad:
+            return [("value", self.value(node)), ("grad", self.grad(node))]
+        return [("value", self.value(node))]
 
-    def printed(self, node: Value, kind: str, digits: int = 4) -> str:
+    def printed(self, node: Value, kind: Kind, digits: int = 4) -> str:
         """Return what a shape shows for a node's "value" or "grad". A worksheet leaves blanks here."""
         return figure(dict(self.numbers(node))[kind], digits)
 
@@ -160,7 +162,7 @@ def add_card(
         rows.append(
             word
             + cell(
-                text(subject.printed(node, kind), kind, 14), align="left", width=72 if subject.grad else 56
+                number(subject.printed(node, kind), kind, 14), align="left", width=72 if subject.grad else 56
             )
         )
     changed = node in subject.changed
@@ -180,11 +182,13 @@ def add_pill(
     changed = node in subject.changed
     width = round(size * (digits * 0.56 + 2.7))
     row = cell(text(f" {subject.short[node]} ", size=size, bold=True), align="left", width=round(size * 3.5))
-    row += cell(text(subject.printed(node, "value", digits), "value", size), align="left", width=width)
+    row += cell(number(subject.printed(node, "value", digits), "value", size), align="left", width=width)
     if subject.grad:  # A rule keeps the two numbers apart, however long the first is.
         row += cell("", width=3, cellpadding=0)
         row += cell("", width=3, cellpadding=0, border=1, sides="L", color=COLOURS["line"])
-        row += cell(text(subject.printed(node, "grad", digits), "grad", size), align="left", width=width + 4)
+        row += cell(
+            number(subject.printed(node, "grad", digits), "grad", size), align="left", width=width + 4
+        )
     if changed:
         row += cell(text(f"now {figure(node.data, digits)} ", size=size - 2))
     label = table([row], padding=3 if size > 12 else 1)

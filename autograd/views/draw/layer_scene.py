@@ -13,7 +13,7 @@ from autograd.engine import Value
 from autograd.graphs.module_calls import Call, calls_in
 from autograd.views.draw.boxes import Subject, add_stub
 from autograd.views.draw.pinning import PINNED, add_loss, at, link_the_rest
-from autograd.views.draw.scene import Scene, box, cell, table, text
+from autograd.views.draw.scene import Kind, Scene, box, cell, number, table, text
 from autograd.views.draw.wiring import Column
 from autograd.views.text.notation import counted, figure, printable
 
@@ -144,8 +144,8 @@ def _of_calls(subject: Subject, calls: dict[Call, list[Value]]) -> Iterator[Bloc
             module = call.module()
             modules[id(call.module)] = count[call.name], set(() if module is None else module.parameters())
     for call, outputs in calls.items():
-        number, own = modules[id(call.module)]
-        title = call.name + f" {number}" * (count[call.name] > 1)
+        which, own = modules[id(call.module)]
+        title = call.name + f" {which}" * (count[call.name] > 1)
         nodes = inner[bisect(ages, call.start) : bisect(ages, call.end)]
         parameters = list(dict.fromkeys(x for node in nodes for x in node.inputs if x.place or x in own))
         yield Block(title, counted(len(outputs), "output"), outputs, nodes, parameters, parameters, outputs)
@@ -162,20 +162,19 @@ def _add_block(scene: Scene, subject: Subject, block: Block, use: int, uses: int
     rows += [cell(text(f" {remark} ", "muted", 12), colspan=2) for remark in remarks]
     weights = block.weights if first else ()
     outputs = [subject.value(x) if isinstance(x, Value) else x for x in block.outputs]
-    for words, colour, numbers in [
+    summaries: list[tuple[str, Kind, list[float]]] = [
         ("value" if block.is_input else "output", "value", outputs),
         ("weight", "value", list(map(subject.value, weights))),
-        ("grad", "grad", list(map(subject.grad, weights)) if subject.grad else []),
-        (
-            subject.symbols.letter("delta"),
-            "grad",
-            list(map(subject.grad, block.signals)) if subject.grad and shared else [],
-        ),
-    ]:
+    ]
+    if subject.grad:
+        summaries.append(("grad", "grad", list(map(subject.grad, weights))))
+    if subject.grad and shared:
+        summaries.append((subject.symbols.letter("delta"), "grad", list(map(subject.grad, block.signals))))
+    for words, kind, numbers in summaries:
         if numbers:
             rms = math.hypot(*numbers) / math.sqrt(len(numbers))
             row = cell(text(f" {words} rms  ", "muted", 11), align="right")
-            rows.append(row + cell(text(figure(rms, 3), colour), align="left"))
+            rows.append(row + cell(number(figure(rms, 3), kind), align="left"))
     rows.append(cell("", colspan=2, height=5))
     fill = "leaf" if block.is_input else "card" if set(subject.roots).isdisjoint(block.nodes) else "root"
     return scene.shape(table(rows, padding=1), "", **box(fill, pos=pos))

@@ -13,12 +13,15 @@ from collections.abc import Callable, Mapping
 from xml.etree import ElementTree
 
 from autograd.system.processes import search_path
-from autograd.views.draw.edge_labels import clear_labels
+from autograd.views.draw.scene import COLOURS, kind_in
 
 TIME_LIMIT = 30  # seconds
 
 #: Where no process can start, as in a browser, set this to a function that does what `render` does.
 renderer: Callable[[str, str], bytes] | None = None
+
+# A rim of paper round an edge's label, so that the edge does not strike it through.
+_HALO = {"stroke": COLOURS["paper"], "stroke-width": "5", "stroke-linejoin": "round", "paint-order": "stroke"}
 
 _NOT_INSTALLED = 77  # the child's exit status
 _BUNDLED = f"""
@@ -65,16 +68,23 @@ def render(source: str, format: str) -> bytes:
 
 
 def tidy(svg: bytes, tips: Mapping[str, str], recolour: Mapping[str, str]) -> str:
-    """Return Graphviz's SVG with our tooltips, and with no ids to clash with another picture's."""
+    """Return Graphviz's SVG with our tooltips, and with no ids to clash with another picture's.
+
+    Each shape and link has its id in the scene as `data-mark`, and each number has its kind as `data-kind`.
+    """
     root = ElementTree.fromstring(svg)
     for element in root.iter():
         element.tag = element.tag.rpartition("}")[2]
-    clear_labels(root[0])
+    for label in root.iterfind(".//g[@class='edge']/text"):
+        label.attrib.update(_HALO)
     for element in root.iter():
         for paint in ("fill", "stroke"):
             if element.get(paint) in recolour:
                 element.set(paint, recolour[element.attrib[paint]])
-        if element.attrib.pop("font-family", None):
+        fonts = element.attrib.pop("font-family", "")
+        if kind_in(fonts):
+            element.set("data-kind", kind_in(fonts))
+        if fonts:
             element.text = (element.text or "").replace("\xa0", " ")
             element.set("{http://www.w3.org/XML/1998/namespace}space", "preserve")
     for group in root.iter("g"):

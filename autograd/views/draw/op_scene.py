@@ -16,7 +16,7 @@ from autograd.views.draw.boxes import (
     add_stub,
     fold_the_rest,
 )
-from autograd.views.draw.scene import COLOURS, Scene, cell, table, text
+from autograd.views.draw.scene import COLOURS, Scene, cell, number, table, text
 from autograd.views.text.notation import counted, figure, listed, printable
 
 _TERMS = 4  # how many of a long sum's terms a cut picture shows
@@ -163,8 +163,8 @@ def _add_links(
         x = operands[i]
         if not isinstance(x, Value):
             if not is_dot:
-                number = scene.shape(table([cell(text(figure(x), "muted", 14))], padding=4), repr(x))
-                scene.link(number, head, style="dotted")
+                constant = scene.shape(table([cell(text(figure(x), "muted", 14))], padding=4), repr(x))
+                scene.link(constant, head, style="dotted")
             continue
         port = f":p{i}:w" if is_dot else ""
         at = next((j for j in true_places if node.operands[j] is x), None) if folded else i
@@ -175,7 +175,7 @@ def _add_links(
         local = local_at[at]
         blocked = node.op.blocks(local)
         tip = f"∂{printable(names[node])}/∂{printable(names[x])} = {local!r}" + ", blocked" * blocked
-        label = text(f" × {figure(local)} ", "local", 12)
+        label = number(f" × {figure(local)} ", "local", 12)
         look = {"style": "dashed", "arrowhead": "tee"} if blocked else {}
         # Heavy edges stay straight: a parameter level with its row, and the graph's spine past its numbers.
         tail, look["weight"] = scene.home[x], "4"

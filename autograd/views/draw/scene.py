@@ -7,7 +7,7 @@ import textwrap
 import unicodedata
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import graphviz
 
@@ -51,16 +51,36 @@ DARK = {
     "wrong": "#ff7d9b",
 }
 _FONT = "Helvetica,Arial,Liberation Sans"  # All three have the same widths.
+_KIND_FONT = ",kind-"
+
+#: What a number is: a node's value, its gradient, a local derivative, or the correction of a wrong gradient.
+#: Each kind has the colour of the same name. In the SVG, it is the `data-kind` of the number's `<text>`.
+Kind = Literal["value", "grad", "local", "wrong"]
 
 
 def text(words: str, colour: str = "ink", size: float = 13, bold: bool = False) -> str:
     """Return words for a Graphviz table. Whatever they hold, they stay text."""
+    return f'<font color="{COLOURS[colour]}" point-size="{size}">{_escaped(words, bold)}</font>'
+
+
+def number(words: str, kind: Kind, size: float = 13, bold: bool = False) -> str:
+    """Return a number for a Graphviz table, as `text` does, marked with its kind."""
+    # Graphviz gives a piece of text no id or class, but it copies its list of fonts into the SVG.
+    # So the kind travels as a last font, which is never needed, and `kind_in` reads it back.
+    return f'<font face="{_FONT}{_KIND_FONT}{kind}">{text(words, kind, size, bold)}</font>'
+
+
+def kind_in(fonts: str) -> str:
+    """Return the kind that `number` put in a list of fonts, or "" for other text."""
+    return fonts.partition(_KIND_FONT)[2]
+
+
+def _escaped(words: str, bold: bool) -> str:
     words = printable(words, 120)
     # Fonts disagree most about the width of CJK, so leave it room.
     words += " " * (sum(unicodedata.east_asian_width(letter) == "W" for letter in words) // 2)
     escaped = html.escape(graphviz.escape(words)).replace("]", "&#93;") or " "
-    escaped = f"<b>{escaped}</b>" if bold else escaped
-    return f'<font color="{COLOURS[colour]}" point-size="{size}">{escaped}</font>'
+    return f"<b>{escaped}</b>" if bold else escaped
 
 
 def cell(content: str, **attributes: object) -> str:

@@ -12,7 +12,7 @@ from itertools import pairwise
 from autograd.engine import Value
 from autograd.views.draw.boxes import Subject, add_pill, add_stub
 from autograd.views.draw.pinning import PINNED, add_loss, at, link_the_rest
-from autograd.views.draw.scene import COLOURS, Scene, cell, table, text
+from autograd.views.draw.scene import COLOURS, Scene, cell, number, table, text
 from autograd.views.draw.wiring import Circle, Column
 from autograd.views.text.notation import counted, figure, printable
 
@@ -106,10 +106,10 @@ def _add_circle(scene: Scene, subject: Subject, circle: Circle, width: float, he
     out = circle.out
     if isinstance(out, Value):
         signal = out if circle.z is None else circle.z
-        lines.append(text(subject.printed(out, "value", 3), "value"))
+        lines.append(number(subject.printed(out, "value", 3), "value"))
         if subject.grad:
             delta = f"{subject.symbols.letter('delta')} " * (circle.z is not None)
-            lines.append(text(delta + subject.printed(signal, "grad", 3), "grad", 12))
+            lines.append(number(delta + subject.printed(signal, "grad", 3), "grad", 12))
         tip = "\n".join(map(subject.tip, dict.fromkeys([out, signal])))
     elif out is not None:
         lines.append(text(figure(out, 3), "muted"))

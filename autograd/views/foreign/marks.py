@@ -5,7 +5,7 @@ from __future__ import annotations
 from autograd.engine import Value
 from autograd.graphs.traversal import one_root, topological_order
 from autograd.views.draw.boxes import Subject
-from autograd.views.draw.scene import COLOURS, Scene, cell, table, text
+from autograd.views.draw.scene import COLOURS, Scene, cell, number, table, text
 from autograd.views.foreign.audit import Audit
 from autograd.views.names.units import find_units
 from autograd.views.text.notation import figure
@@ -35,7 +35,7 @@ def mark(scene: Scene, audit: Audit) -> Scene:
     for key, (node, _) in scene.readouts.items() if scene.level == "ops" else ():
         shape, lines = scene.marks[key], []
         if node in wrong:
-            lines.append(text(f"  should be {audit.figures(node)[1]}  ", "wrong", 13, bold=True))  # type: ignore[arg-type]
+            lines.append(number(f"  should be {audit.figures(node)[1]}  ", "wrong", 13, bold=True))  # type: ignore[arg-type]
             shape.attributes.update(color=COLOURS["wrong"], penwidth="2.4" if node is audit.first else "1.2")
         if node in unchecked and audit.has_run:
             lines.append(text(" grad not checked ", "muted", 11))
@@ -44,7 +44,7 @@ def mark(scene: Scene, audit: Audit) -> Scene:
             shape.attributes["style"] += ",dashed"
         if lines:
             label = (
-                shape.label.replace(text("NaN", "grad", 14), text("?", "grad", 14))
+                shape.label.replace(number("NaN", "grad", 14), number("?", "grad", 14))
                 if not audit.has_run
                 else shape.label
             )
@@ -54,12 +54,12 @@ def mark(scene: Scene, audit: Audit) -> Scene:
     for (node, _), key in scene.link_of.items():
         link = scene.marks[key]
         if getattr(node, "doubt", "") and link.tip.endswith("nan"):
-            scene.marks[key] = link._replace(label=text(" × ? ", "local", 12), tip="not checked")
+            scene.marks[key] = link._replace(label=number(" × ? ", "local", 12), tip="not checked")
             link.attributes["style"] = "dashed"
     for edge in audit.edges:
         if key := scene.link_of.get((edge.node, edge.place), ""):
             link = scene.marks[key]
-            should = text(f" should pass {figure(edge.passes)} ", "wrong", 12, bold=True)
+            should = number(f" should pass {figure(edge.passes)} ", "wrong", 12, bold=True)
             scene.marks[key] = link._replace(label=table([cell(link.label), cell(should)], padding=1))
             link.attributes.update(color=COLOURS["wrong"], penwidth="2.4")
 

@@ -10,7 +10,6 @@ from hypothesis import given, settings
 
 import nn
 from autograd import Value, dot, draw, topological_order, total
-from autograd.views.draw.edge_labels import clear_labels
 from autograd.views.draw.scene import COLOURS
 from tests.graphs import recipes
 from tests.views.pictures import (
@@ -242,16 +241,6 @@ def test_a_linear_unit_has_one_name():
     assert circles(draw(model))[-1][0] == circles(draw(model([1, 2]) ** 2, "units"))[-1][0] == "z"
 
 
-def test_a_label_is_drawn_over_an_edge_that_crosses_it():
-    graph = ElementTree.fromstring(
-        '<g><g class="edge"><path d="M0,20C9,20 50,20 99,20"/><text x="30" y="16">× 0.25</text></g>'
-        '<g class="edge"><path d="M45,0C45,9 45,50 45,99"/></g></g>'
-    )
-    labelled, crossing = graph
-    clear_labels(graph)
-    assert list(graph) == [crossing, labelled] and labelled[1].get("stroke") == COLOURS["paper"]
-
-
 # Large graphs
 
 
@@ -472,3 +461,12 @@ def test_two_processes_draw_the_same_svg():
 def test_bad_input_names_the_cause(call, error, message):
     with pytest.raises(error, match=message):
         call()
+
+
+def test_each_number_says_what_kind_it_is():
+    w = Value(0.5)
+    loss = w * 3
+    loss.backward()
+    svg = ElementTree.fromstring(draw(loss).svg)
+    numbers = sorted((text.get("data-kind"), text.text.strip()) for text in svg.iterfind(".//*[@data-kind]"))
+    assert numbers == [("grad", "1"), ("grad", "3"), ("local", "× 3"), ("value", "0.5"), ("value", "1.5")]
