@@ -66,7 +66,7 @@ _SOLVED: dict[Form, Callable[[float, float], float]] = {
 _ANY = 1.0, 2.0, 3.0  # Where any number would fit, as in 1ⁿ, these all do, and their slopes differ.
 
 
-class Habits:
+class Conventions:
     """How one engine records its operators. We find out by trying each on new leaves."""
 
     def __init__(self, layout: Layout) -> None:
@@ -99,7 +99,7 @@ class Habits:
     def _learn(self, op: ops.Op, a: Any, b: Any) -> None:
         trials = {None: (a, b), 1: (a, 3), 0: (3, a)}
         results = {hidden: self._try(_OPERATORS[op], *operands) for hidden, operands in trials.items()}
-        drops_a_node = len(results[None][1]) == 1 and op is not ops.power  # a mistake, and not a habit
+        drops_a_node = len(results[None][1]) == 1 and op is not ops.power  # a mistake, and not a convention
         for hidden, (name, numbers) in results.items():
             if len(numbers) == 2:
                 self._seen.setdefault(name, []).append(Form(op))
@@ -199,7 +199,7 @@ class Habits:
 
 
 def _usual_forms(op: ops.Op) -> list[Form]:
-    """Whatever an engine's habits, an exponent or a leaky relu's slope is seldom a node."""
+    """Whatever an engine's conventions, an exponent or a leaky relu's slope is seldom a node."""
     return [Form(op), *[Form(op, 1)] * (op in (ops.power, ops.leaky_relu, ops.elu))]
 
 

@@ -6,8 +6,8 @@ import textwrap
 from typing import Any, NamedTuple
 
 from autograd.checks.review import illustrated
-from autograd.views.foreign.audit import Audit
-from autograd.views.foreign.mirror import Mirror
+from autograd.views.names.variables import named_mirror
+from autograd.views.text.audit_report import AuditReport
 from autograd.views.text.notation import TEXT
 
 _LISTED = 8  # wrong gradients
@@ -26,8 +26,9 @@ class GraphReview:
     """The result of `review(node)`. It is true when every gradient in the graph was checked, and is right."""
 
     def __init__(self, root: Any) -> None:
-        self._audit = audit = Audit(Mirror(root))
-        wrong = sorted(audit.wrong, key=lambda twin: twin is not audit.first)
+        audit = AuditReport(named_mirror(root))
+        self._audit = audit
+        wrong = sorted(audit.wrong, key=lambda node: node is not audit.first)
         #: The wrong gradients. The first is where they start.
         self.mistakes = tuple(WrongGradient(x.original, audit.names[x], audit.true[x], x.held) for x in wrong)
         #: The names of the nodes whose gradient is called neither right nor wrong.
@@ -40,10 +41,10 @@ class GraphReview:
     def __repr__(self) -> str:
         audit = self._audit
         paragraphs = [f"The graph of {audit.name(audit.root)}: {audit.verdict[0].lower()}{audit.verdict[1:]}"]
-        paragraphs += [f"{audit.fault} {audit.hint}".strip(), *audit.doubts]
+        paragraphs += [audit.fault, *audit.caveats]
         paragraphs = [textwrap.fill(paragraph, 88) for paragraph in paragraphs if paragraph]
         if len(self.mistakes) > 1:
-            rows = [(audit.name(twin), *audit.figures(twin)) for twin in self._wrong]
+            rows = [(audit.name(node), *audit.figures(node)) for node in self._wrong]
             more = len(self.mistakes) - len(rows)
             lines = TEXT.columns(("node", " yours ", " true "), *rows) + [f"  and {more:,} more"] * bool(more)
             paragraphs.append("\n".join(lines))

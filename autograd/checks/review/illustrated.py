@@ -13,20 +13,20 @@ from autograd.learners.op_names import ROWS, plain
 from autograd.system.imports import require
 
 if TYPE_CHECKING:  # The views load on first use, since each of the grader's processes would pay for them.
-    from autograd.views.foreign.audit import Audit
+    from autograd.views.text.audit_report import AuditReport
 
-Parts: TypeAlias = "Iterable[str | Audit]"
+Parts: TypeAlias = "Iterable[str | AuditReport]"
 
 
-def audits_of(code: str, nodes: Mapping[str, Any]) -> list[Audit]:
+def audits_of(code: str, nodes: Mapping[str, Any]) -> list[AuditReport]:
     """Return the audit of a program's nodes, whose root is y, or none if they make no graph."""
-    from autograd.views.foreign.audit import Audit
-    from autograd.views.foreign.mirror import Mirror
+    from autograd.learners.mirror import Mirror
+    from autograd.views.text.audit_report import AuditReport
 
     used = {ROWS[word] for word in map(plain, re.findall(r"\w+|\*\*|[-+*/]", code)) if word in ROWS}
     # Mirroring tries each of their operators, and one of those may be what hangs.
-    mirror = contained(lambda: Mirror(nodes["y"], nodes, used)).result
-    return [Audit(mirror, has_run=True)] if mirror else []
+    mirror = contained(lambda: Mirror(nodes["y"], lambda family: nodes, used)).result
+    return [AuditReport(mirror, has_run=True)] if mirror else []
 
 
 def as_html(parts: Parts) -> str:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections import ChainMap, Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Container, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -31,9 +31,11 @@ class Subject:
     grad: Callable[[Value], float] | None  # the gradient to show at each node, if there are any
     units: Sequence[Unit] = ()
     batch: Batch | None = None
-    strays: Mapping[Value, float] = field(default_factory=dict)  # the root's gradient, where `.grad` differs
+    #: The root's gradient at each node whose `.grad` differs from it.
+    mismatches: Mapping[Value, float] = field(default_factory=dict)
     outputs: Sequence[Value] = ()  # the roots, if there are several
     notation: Notation = None
+    unknown_grads: Container[Value] = ()  # in a learner's graph, the nodes whose true gradient is not known
 
     @property
     def roots(self) -> Sequence[Value]:
@@ -94,6 +96,8 @@ class Subject:
 
     def printed(self, node: Value, kind: Kind, digits: int = 4) -> str:
         """Return what a shape shows for a node's "value" or "grad". A worksheet leaves blanks here."""
+        if kind == "grad" and node in self.unknown_grads:
+            return "?"
         return figure(dict(self.numbers(node))[kind], digits)
 
     def tip(self, node: Value, name: str = "") -> str:
@@ -104,7 +108,7 @@ class Subject:
     def legend(self) -> list[tuple[str, str]]:
         """Return the key to the colours of numbers."""
         of = f" of {self.short[self.order[-1]]}" if self.order else ""
-        words = ".grad, as it stands" if self.strays or self.outputs else f"gradient{of}"
+        words = ".grad, as it stands" if self.mismatches or self.outputs else f"gradient{of}"
         return [("● value", "value"), *[(f"● {words}", "grad")] * bool(self.grad)]
 
     def warnings(self) -> list[str]:
@@ -113,14 +117,14 @@ class Subject:
         if self.changed:
             whose = listed([self.short[node] for node in self.shown if node in self.changed], 3)
             said.append(f"Changed since the forward pass: {whose}. The picture is of that pass.")
-        if not self.strays:
+        if not self.mismatches:
             return said
-        whose = listed([self.short[node] for node in self.strays], 3)
-        if any(node.op for node in self.strays):
+        whose = listed([self.short[node] for node in self.mismatches], 3)
+        if any(node.op for node in self.mismatches):
             why = "It comes from another root's backward pass, an unfinished pass, or an assignment."
-        elif any(map(math.isnan, self.strays.values())):
+        elif any(map(math.isnan, self.mismatches.values())):
             why = "backward() raised for a NaN, and so left each leaf's .grad as it was."
-        elif any(node.grad for node in self.strays):
+        elif any(node.grad for node in self.mismatches):
             why = "A leaf's .grad adds up every backward pass since it was last zeroed or set."
         else:
             why = "It has been zeroed since the backward pass."

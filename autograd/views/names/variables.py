@@ -11,9 +11,12 @@ from typing import Any
 
 from autograd import ops
 from autograd.engine import Value
+from autograd.learners.mirror import Mirror
+from autograd.learners.nodes import Node
 
 _HOME = os.path.dirname(os.path.dirname(ops.__file__))
 _OURS = tuple(os.path.join(_HOME, package, "") for package in ("autograd", "nn"))
+_LEARNERS_DEPTH = 6  # as in model.layers[0].neurons[1].w[2]
 
 # IPython keeps past results in _, __, _3, _oh and Out. Nobody chose those names.
 _UNCHOSEN = re.compile(r"_+|_\d+|_oh|Out|__.*__|[.@].*")
@@ -36,6 +39,11 @@ def caller_variables(family: type = Value, depth: int = 3) -> dict[str, Any]:
                 for path, value in _within(name, held, family, depth):
                     found.setdefault(path, value)
     return found
+
+
+def named_mirror(root: Node) -> Mirror:
+    """Return the mirror of a learner's graph, with its nodes named by the caller's variables."""
+    return Mirror(root, lambda family: caller_variables(family, _LEARNERS_DEPTH))
 
 
 def _scopes() -> list[Mapping[str, Any]]:

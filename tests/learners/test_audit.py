@@ -9,7 +9,7 @@ import pytest
 from autograd import Stepper, Value, draw, explain, review
 from autograd.learners.nodes import attributes, layout_of
 from tests.checks.review.learners import CLOSURES, PAIRS, SWITCH
-from tests.views.foreign.engines import MICROGRAD, NO_CONSTANTS, SOURCES, SUBTRACTS, engine
+from tests.learners.engines import MICROGRAD, NO_CONSTANTS, SOURCES, SUBTRACTS, engine
 
 every_engine = pytest.mark.parametrize("source", SOURCES.values(), ids=SOURCES)
 WRONG_TANH = r"1 - t \* t", "1 - t"
@@ -89,23 +89,24 @@ def test_micrograd_itself():
 
 
 @pytest.mark.parametrize(
-    ("edit", "said"),
+    ("edit", "first_wrong"),
     [
-        ((r"grad \+=", "grad ="), "= in place of +="),
-        ((r" \* out.grad", ""), "without the upstream gradient"),
-        ((r"\+= 1.0", "-= 1.0"), "with the wrong sign"),
-        ((r"reversed\(order\)", "order"), "Nothing reached"),
-        ((r"self.grad = 1.0", "self.grad = 2.0"), "setting the root's gradient to 1"),
-        (WRONG_TANH, "Look first at a = tanh(z)"),
+        ((r"grad \+=", "grad ="), "z"),
+        ((r"self.grad = 1.0", "self.grad = 2.0"), "y"),
+        ((r" \* out.grad", ""), "s"),
+        ((r"\+= 1.0", "-= 1.0"), "a"),
+        ((r"reversed\(order\)", "order"), "s"),
+        (WRONG_TANH, "z"),
     ],
 )
-def test_the_hint_fits_the_slip(edit, said):
+def test_a_slip_is_found_at_the_first_node_that_it_spoils(edit, first_wrong):
     Engine = engine(CLOSURES, *edit)
     z = Engine(0.5) * 3
     a = z.tanh()
-    y = ((a + z * 5) * 2) * 3
+    s = a + z
+    y = (s * 2) * 3
     y.backward()
-    assert said in words(review(y))
+    assert review(y).mistakes[0].name == first_wrong
 
 
 def test_the_first_wrong_edge_is_told_with_its_arithmetic():
@@ -203,13 +204,13 @@ def test_before_the_backward_pass_nothing_is_wrong_or_right():
     assert "no gradient has been passed back yet" in words(report)
 
 
-def test_two_passes_and_zeroing_are_recognised():
+def test_a_second_pass_or_zeroing_leaves_wrong_gradients():
     nodes = neuron(engine())
     nodes["loss"].backward()
-    assert "the numbers that 2 backward passes leave" in words(review(nodes["loss"]))
+    assert review(nodes["loss"]).mistakes
     nodes = neuron(engine())
     nodes["w"].grad = nodes["b"].grad = 0.0
-    assert "zeroed after the pass" in words(review(nodes["loss"]))
+    assert {mistake.name for mistake in review(nodes["loss"]).mistakes} == {"nodes['w']", "nodes['b']"}
 
 
 @pytest.mark.parametrize("source", [CLOSURES, PAIRS, NO_CONSTANTS])

@@ -9,7 +9,7 @@ import pytest
 from autograd import Stepper, draw, explain, review, worksheet
 from tests import browser
 from tests.checks.review.learners import CLOSURES, PAIRS
-from tests.views.foreign.engines import MICROGRAD, engine
+from tests.learners.engines import MICROGRAD, engine
 from tests.views.pictures import AWKWARD_LABELS, lines_of, marks, shape, texts
 
 HALVED_POWER = r"n \* self.data \*\* \(n - 1\)", "self.data ** (n - 1)"
