@@ -16,6 +16,7 @@ from autograd.views.draw.scene import COLOURS, Kind, Scene, box, cell, number, t
 from autograd.views.names.naming import symbols_for
 from autograd.views.names.symbols import Notation, Symbols
 from autograd.views.names.units import Unit
+from autograd.views.record import Record
 from autograd.views.text.captions import formula
 from autograd.views.text.notation import counted, figure, listed, printable
 
@@ -36,6 +37,11 @@ class Subject:
     outputs: Sequence[Value] = ()  # the roots, if there are several
     notation: Notation = None
     unknown_grads: Container[Value] = ()  # in a learner's graph, the nodes whose true gradient is not known
+
+    @classmethod
+    def of(cls, record: Record, grad: Callable[[Value], float] | None) -> Subject:
+        """Return the graph of a recorded pass, with these gradients to show."""
+        return cls(record.order, record.names, grad, record.units, notation=record.notation)
 
     @property
     def roots(self) -> Sequence[Value]:
