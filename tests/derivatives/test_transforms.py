@@ -19,7 +19,6 @@ from autograd import (
     draw,
     exp,
     explain,
-    functional,
     grad,
     hessian,
     jacobian,
@@ -38,6 +37,7 @@ from autograd import (
     value_and_grad,
     where,
 )
+from autograd.derivatives import transforms
 from tests.graphs import close, recipes
 from tests.samples import CASES, exact
 
@@ -269,11 +269,11 @@ def test_a_jacobian_takes_whichever_mode_needs_fewer_passes(inputs, outputs, pas
     counted, runs = {}, []
     for mode in "forward", "reverse":
 
-        def counting(self, start, mode=mode, original=getattr(functional._Call, mode)):  # noqa: B008
+        def counting(self, start, mode=mode, original=getattr(transforms._Call, mode)):  # noqa: B008
             counted[mode] = counted.get(mode, 0) + 1
             return original(self, start)
 
-        monkeypatch.setattr(functional._Call, mode, counting)
+        monkeypatch.setattr(transforms._Call, mode, counting)
     A, x = np.arange(10.0).reshape(outputs, inputs), np.linspace(0, 1, inputs)
     found = jacobian(lambda x: runs.append(x) or np.sin(A @ x))(x)
     assert found == close(np.cos(A @ x)[:, None] * A) and counted == passes and len(runs) == 1

@@ -10,6 +10,7 @@ from autograd import ops
 from autograd.checks.gradcheck.finite_differences import ROUNDING, Slopes, measure
 from autograd.engine import Value
 from autograd.support.floats import evaluate
+from autograd.support.micrograd_ops import ClosureOp
 
 #: The ops that pass no gradient on purpose.
 _DETACHING = ops.detach, ops.largest
@@ -23,7 +24,8 @@ class Suspect(NamedTuple):
     position: int
     local: float
     slopes: Slopes
-    reaches: int  # bit i is set if the edge lies on a path from input i
+    reaches: int = 0  # bit i is set if the edge lies on a path from input i
+    by: str = ""  # For an op with no row, `local` and `slopes` are by this input of the whole function.
 
     @property
     def wrong(self) -> bool:
@@ -32,6 +34,11 @@ class Suspect(NamedTuple):
     def __str__(self) -> str:
         shown = [f"{x:.7g}" for x in self.numbers]
         at = ", ".join(shown) if len(shown) < 7 else f"…, {shown[self.position]}, …"
+        if self.by:
+            return (
+                f"At {self.op.name}({at}) the op's derivatives give its result a slope of {self.local:.7g} "
+                f"by {self.by}, and the real slope is {self.slopes}."
+            )
         which = f" by input {self.position + 1}" if len(shown) > 1 else ""
         return (
             f"At {self.op.name}({at}) the partial{which} gives {self.local:.7g}, "
@@ -50,9 +57,12 @@ def suspects(
         numbers = [x.data if isinstance(x, Value) else x for x in node.operands]
         positions = [i for i, x in enumerate(node.operands) if isinstance(x, Value)]
         reach[node] = 0
+        # An op with no row to run again is left to own_ops.py.
+        has_slopes_to_measure = node.op not in _DETACHING and not isinstance(node.op, ClosureOp)
         for position, (input, local) in zip(positions, node.edges()):
-            reaches, matters = reach.get(input, 0), local != 0 or node.op in _DETACHING
-            testable = isfinite(input.data) and isfinite(node.data) and node.op not in _DETACHING
+            reaches = reach.get(input, 0)
+            matters = local != 0 or node.op in _DETACHING
+            testable = has_slopes_to_measure and isfinite(input.data) and isfinite(node.data)
             if reaches and grads[node] != 0 and testable:
                 slopes = _slopes(node.op, numbers, position, node.data, local)
                 if slopes.shape != "smooth" or not slopes.allow(local):

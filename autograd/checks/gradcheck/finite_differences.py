@@ -71,6 +71,11 @@ def _text(slope: Slope) -> str:
     return "0" if abs(slope.value) < slope.error else f"{slope.value + 0.0:.7g}"
 
 
+def first_step(x: float) -> float:
+    """Return the step to try first. It is about ∛ε, which suits a well-scaled function."""
+    return 6e-6 * max(abs(x), 1)
+
+
 def measure(f: Callable[[float], float], x: float, y: float, noise: float, guess: float) -> Slopes:
     """Return the slopes of f at x, where y is f(x) and `noise` bounds its rounding error.
 
@@ -86,7 +91,7 @@ def measure(f: Callable[[float], float], x: float, y: float, noise: float, guess
         except (ArithmeticError, ValueError):
             return nan
 
-    h = 6e-6 * max(abs(x), 1)  # about ∛ε, which suits a well-scaled function
+    h = first_step(x)
     left, right = (rise(to) / (to - x) for to in (x - h, x + h))
     central = Slope((left + right) / 2, noise / h)
     if max(abs(right - left), central.error) < 1e-3 * abs(guess) and central.fits(guess):

@@ -228,3 +228,52 @@ def test_a_random_function_is_refused():
     rng = random.Random(0)
     with pytest.raises(ValueError, match="seed them"):
         gradcheck(lambda x: x * rng.random(), 1.0)
+
+
+def square_by_closure(x, slope):
+    out = Value(x.data**2, (x,), "square")
+
+    def backward():
+        x.grad += out.grad * slope(x.data)
+
+    out._backward = backward
+    return out
+
+
+@pytest.mark.parametrize("slope", [lambda x: 3.0, lambda x: 0.0, lambda x: -2 * x, lambda x: 2.001 * x])
+def test_a_wrong_closure_is_named(slope):
+    (check,) = gradcheck(lambda x: square_by_closure(x.sin() + 2, slope).log(), 3.0).inputs
+    assert (check.verdict, check.passed, check.ops) == ("wrong", False, ("square",))
+
+
+def test_the_report_gives_a_closures_slope_beside_the_real_one():
+    (check,) = gradcheck(square_by_closure, 3.0, lambda x: 3.0).inputs
+    assert "At square(3) the op's derivatives give its result a slope of 3 by x" in check.reason
+    assert "the real slope is 6." in check.reason
+
+
+@pytest.mark.parametrize("at", [3.0, 0.0, -1e-3, 1e4])
+def test_a_right_closure_passes(at):
+    assert verdicts(gradcheck(square_by_closure, at, lambda x: 2 * x)) == ["ok"]
+
+
+def test_a_right_closure_is_not_blamed_for_its_neighbours():
+    def square(x):
+        return square_by_closure(x, lambda x: 2 * x)
+
+    assert gradcheck(lambda x: square(bad_sin(square(x))), 0.7).inputs[0].ops == ("bad_sin",)
+    assert verdicts(gradcheck(lambda x: square(x) * x.data, 0.7)) == ["cut"]
+    assert verdicts(gradcheck(lambda x: square(relu(x) + 1), 0.0)) == ["kink"]
+
+
+def test_given_slopes_are_wrong_only_for_the_input_that_they_spoil():
+    def product(x):
+        a, b = x
+        return Value(a.data * b.data, (a, b), (b.data, b.data))  # The second should be a.data.
+
+    assert verdicts(gradcheck(product, [2.0, 5.0])) == ["ok", "wrong"]
+
+
+def test_given_slopes_may_have_a_kink():
+    report = gradcheck(lambda x: Value(max(x.data, 0), (x,), (float(x.data > 0),)), 0.0)
+    assert report and verdicts(report) == ["kink"]
