@@ -6,7 +6,7 @@ import torch.nn.functional as functional
 
 import nn
 from autograd import jit, sqrt, total
-from benchmarks.timing import faster, per_call
+from benchmarks.timing import faster, per_call, within
 
 RATE = 0.05
 
@@ -22,7 +22,7 @@ def batch_norm(rows):
     return list(zip(*columns))
 
 
-def our_step(sizes, normed, X, y, compile):
+def our_step(sizes, normed, X, y, compile, scale=None):
     """Return the function that takes one step and gives its loss, and the model."""
     model = nn.MLP(sizes[0], sizes[1:], "linear" if normed else "tanh", seed=0)
     loss_of = nn.squared_error if sizes[-1] == 1 else nn.cross_entropy
@@ -39,6 +39,8 @@ def our_step(sizes, normed, X, y, compile):
     def step():
         optimizer.zero_grad()
         loss = batch_loss(X, y)
+        if scale is not None:
+            loss = scale * loss
         loss.backward()
         optimizer.step()
         return loss.data
@@ -83,7 +85,22 @@ def contenders(sizes, batch, normed):
     return steps
 
 
+def scaled_loss():
+    """Return the row for a loss that is scaled outside `jit`, so that the compiled call is not the root."""
+    draw = np.random.default_rng(0)
+    X = draw.normal(size=(32, 2))
+    y = draw.normal(size=32)
+    plain, _ = our_step([2, 16, 16, 1], False, X, y, jit)
+    scaled, _ = our_step([2, 16, 16, 1], False, X, y, jit, scale=0.5)
+    eager, _ = our_step([2, 16, 16, 1], False, X.tolist(), y.tolist(), lambda f: f, scale=0.5)
+    for _ in range(3):
+        np.testing.assert_allclose(scaled(), eager(), rtol=1e-9)
+    times = per_call({"plain": plain, "scaled": scaled})
+    return within("A loop with @jit, 2-16-16-1, on 0.5 * loss", times["scaled"], times["plain"], 1.25)
+
+
 def rows():
+    yield scaled_loss()
     for sizes, batch, normed, by_torch, by_eager in [
         ([2, 16, 16, 1], 32, False, 2, None),
         ([4, 12, 3], 16, False, None, None),

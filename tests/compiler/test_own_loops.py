@@ -159,3 +159,46 @@ def test_batch_norms_running_mean_is_not_silently_frozen(kept, in_place):
     with pytest.raises(CompileError, match="running mean"):
         jit(loss)([1.0, 2.0])
     assert state == {"means": [0.0]}
+
+
+@pytest.mark.parametrize(
+    "outside",
+    [
+        lambda f, w: 0.5 * f(2.0),
+        lambda f, w: -(1 - f(2.0) / 4) + 2 ** f(0.5),
+        lambda f, w: sum(f(x) for x in (1.0, 2.0, 3.0)) / 3,
+        lambda f, w: sqrt(total([f(1.0), f(2.0)])),
+        lambda f, w: relu(-f(2.0)),
+        lambda f, w: f(2.0) + w * w,
+        lambda f, w: w * f(2.0),
+        lambda f, w: f(2.0) * jit(lambda x: w * x)(3.0),
+    ],
+)
+def test_arithmetic_on_compiled_calls_has_the_engines_gradients(outside):
+    def gradients(compile):
+        w, b = Value(1.5), Value(0.25)
+        root = outside(compile(lambda x: (w * x + b) ** 2), w)
+        root.backward()
+        root.backward()  # Leaves add up, and other nodes start again.
+        return [w.grad, b.grad, root.grad, *(x.grad for x in root.inputs if x.op is not None)]
+
+    assert gradients(jit) == pytest.approx(gradients(lambda f: f))
+
+
+def test_a_scaled_call_takes_its_edges_at_once_unless_it_is_watched(monkeypatch):
+    w = Value(3.0)
+    loss = 0.5 * jit(lambda x: w * w * x)(2.0)
+    steps = []
+    loss.backward(on_step=steps.append)
+    assert steps[-1].input is w and w.grad == 6.0
+    monkeypatch.delattr(Value, "backward")
+    loss.backward()
+    assert w.grad == 12.0
+
+
+def test_a_nan_after_a_compiled_call_raises_and_leaves_the_gradients():
+    w = Value(0.0)
+    w.grad = 7.0
+    with pytest.raises(FloatingPointError):
+        sqrt(jit(lambda x: w * w * x)(2.0)).backward()  # inf × 0
+    assert w.grad == 7.0
