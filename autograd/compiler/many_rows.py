@@ -12,7 +12,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from autograd.compiler.layout.lanes import LaneProgram
-from autograd.compiler.passes.coins import fold_coins
 from autograd.compiler.passes.graph import Graph, Ids, capture
 from autograd.compiler.runtime import machine
 from autograd.compiler.runtime.program import Floats, aligned_zeros
@@ -21,6 +20,7 @@ from autograd.compiler.tracing import CompileError, Trace
 from autograd.engine import Value
 from autograd.graphs import bulk
 from autograd.graphs.bulk import uncollected
+from autograd.training.draws import salt
 
 #: A call into the kernels lasts about this many cycles, so that Ctrl-C is heard between calls.
 SLICE = 100_000_000
@@ -34,10 +34,9 @@ _NO_TARGETS = np.empty((0, 0))
 
 
 def _program(graph: Graph, draws: int, batch: int, trained: Sequence[int] | Ids = ()) -> LaneProgram:
-    graph, coins = fold_coins(graph, draws)
     program = LaneProgram(graph, batch, trained)
     program.task.draws = draws
-    program.attach("coins", coins)
+    program.attach("salts", np.array([salt(k) for k in range(draws)], float))
     return program
 
 

@@ -88,7 +88,7 @@ def test_the_kernels_make_the_draws_of_a_stream():
 
 
 @pytest.mark.parametrize("seed", range(12))
-def test_random_programs_with_coins_agree_with_the_engine(seed):
+def test_random_programs_with_draws_agree_with_the_engine(seed):
     weights, X = [Value(0.5), Value(-1.5)], np.random.default_rng(seed).normal(size=(11, 2))
 
     def loss(x):

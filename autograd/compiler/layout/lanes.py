@@ -14,7 +14,7 @@ import numpy as np
 
 from autograd.compiler.layout.costs import block_size, cycles, outer_pays, pays_to_split, pitch_for
 from autograd.compiler.layout.placement import Numbers
-from autograd.compiler.layout.products import Products, SingleProducts, gathering_once
+from autograd.compiler.layout.products import Products, SingleProducts
 from autograd.compiler.layout.stretches import Places, Widener
 from autograd.compiler.passes import lookups
 from autograd.compiler.passes.graph import NOTHING, ONE, PER_EXAMPLE, ZERO, Graph, Ids, Mask
@@ -105,17 +105,14 @@ class LaneProgram(Program):
         else:
             spreading = steps(0, SPREAD + WIDE * self.lanes, row[spread], number[spread])
         copies, returns = _copying(numbers, number, graph.active)
-        back, free = np.concatenate([_merge(passes, back), gathers]), widen.size
-        if not single:
-            back, free = gathering_once(back, free, pitch, row)
         sections = [
             [opening, spreading, *copies],
             [ahead],
-            [back],
+            [_merge(passes, back), gathers],
             products.deferred,
             [*returns, closing],
         ]
-        super().__init__([*map(np.concatenate, sections)], free)
+        super().__init__([*map(np.concatenate, sections)], widen.size)
 
         self.attach("matrices", np.array(descriptions, np.int32))
         self.attach("lists", lookups.descriptions(graph, np.where(np.tile(varies, 2), row, number)))

@@ -9,8 +9,8 @@ import numpy as np
 from autograd.compiler.layout.placement import Numbers
 from autograd.compiler.passes.graph import NOTHING, ONE, ZERO, Ids, Mask
 from autograd.compiler.passes.matrices import Matrix
-from autograd.compiler.passes.steps import INSTRUCTION, LONG_SUM_OF_LANES, OUT, A, B, steps
-from autograd.compiler.runtime.machine import BACK, GATHER, MULADD, OUTER, PRODUCT, SUM, WIDE
+from autograd.compiler.passes.steps import INSTRUCTION, OUT, steps
+from autograd.compiler.runtime.machine import BACK, GATHER, MULADD, OUTER, PRODUCT, WIDE
 
 
 class Products:
@@ -126,15 +126,3 @@ class SingleProducts(Products):
 
     def _by_inputs(self, i: int, matrix: Matrix, upstream: Ids, adds: bool) -> Ids:
         return self._step(-matrix.level, BACK, i, matrix, adds)
-
-
-def gathering_once(rows: Ids, free: int, pitch: int, row: Ids) -> tuple[Ids, int]:
-    """Where many GATHERs add to one number, sum their lanes in a new row first. Return what is then free."""
-    at = np.flatnonzero(rows[:, INSTRUCTION] == GATHER)
-    at = at[np.bincount(rows[at, OUT])[rows[at, OUT]] >= LONG_SUM_OF_LANES]
-    at = at[np.argsort(rows[at, OUT], kind="stable")]
-    numbers, which = np.unique(rows[at, OUT], return_inverse=True)
-    sums = free + pitch * np.arange(len(numbers))
-    summing = steps(0, SUM, sums[which], rows[at, A], rows[at, B], row[NOTHING])
-    parts = np.delete(rows, at, axis=0), summing, steps(0, GATHER, numbers, sums, row[ONE])
-    return np.concatenate(parts), free + pitch * len(numbers)

@@ -89,7 +89,7 @@ _FIELDS = """
     job memory code table matrices lists forward backward deferred closing end
     lanes pitch inputs results result_count seed varying scratch offsets
     gradient trained exclusive direct
-    x x_width y y_width rows out draws coins key: runs
+    x x_width y y_width rows out draws salts key: runs
     budget portion batch order seeds shuffles epochs losses
     adam first second is_weight group groups norms rate: beta1: beta2: eps: l1: l2: clip:
     partner side low high
@@ -111,7 +111,7 @@ class Task(ctypes.Structure):
     - `x`, `y`, `rows`: the data. `done` rows of this `epoch` have been seen. A call does at most
       `budget` more portions of `portion` rows, so that Python can hear Ctrl-C.
     - `draws`: how many further inputs are random. They come from the `key`, and from the example's number
-      counted over all epochs, starting at `runs`. passes/coins.py explains `coins`.
+      counted over all epochs, starting at `runs`. Each draw has its own number in `salts`.
     - `adam` and its line: the optimiser and its memory.
     - `partner`: the task that takes the other `side` of each portion. Each steps the weights from its
       `low` to its `high`. kernels/handover.py explains `signal`.

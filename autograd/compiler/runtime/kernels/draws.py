@@ -1,4 +1,4 @@
-"""Filling in a block's random draws, which are the last of a program's inputs. See support/draws.py."""
+"""Filling in a block's random draws, which are the last of a program's inputs. See training/draws.py."""
 
 from __future__ import annotations
 
@@ -15,17 +15,10 @@ _scope = {"__name__": __name__, "bits": bits, "from_bits": from_bits}
 mix, stir = (exact(FunctionType(function.__code__, _scope)) for function in (draws.mix, draws.stir))
 
 
-@exact
-def toss(key: float, salt: float, p: float, a: float, b: float) -> float:
-    """Return a or b by a draw, or the draw itself if p is NaN."""
-    draw: float = stir(key, salt)
-    return a if draw < p else b if draw >= p else draw
-
-
-@written(types.void, FLOATS, FLOATS, FLOATS, types.int64)
-def _toss_lanes(w: Writer, out: Any, keys: Any, coin: Any, width: Any) -> None:
-    call, numbers = w.function(toss), [w.b.load(w.at(coin, i)) for i in range(4)]
-    w.each_lane(width, lambda key: call(key, *numbers), out, [keys], 2)
+@written(types.void, FLOATS, FLOATS, types.float64, types.int64)
+def _stir_lanes(w: Writer, out: Any, keys: Any, salt: Any, width: Any) -> None:
+    call = w.function(stir)
+    w.each_lane(width, lambda key: call(key, salt), out, [keys], 2)
 
 
 @kernel
@@ -36,11 +29,11 @@ def draw_block(task: Any, first: int, examples: int, width: int, target: int) ->
         i = min(lane, examples - 1)
         row = order[i] if task.shuffles else first + i
         keys[lane] = mix(task.key, float(task.runs + task.epoch * task.rows + row))
+    salts = floats(task.salts, 0)
     if width == 1:
-        out, key, coins = floats(task.memory, target), keys[0], floats(task.coins, 0)
+        out = floats(task.memory, target)
         for k in range(task.draws):
-            out[k] = toss(key, coins[4 * k], coins[4 * k + 1], coins[4 * k + 2], coins[4 * k + 3])
+            out[k] = stir(keys[0], salts[k])
     else:
         for k in range(task.draws):
-            out = floats(task.memory, target + k * task.pitch)
-            _toss_lanes(out, keys, floats(task.coins, 4 * k), width)
+            _stir_lanes(floats(task.memory, target + k * task.pitch), keys, salts[k], width)
