@@ -25,14 +25,15 @@ class Term:
     __slots__ = ("reached", "value")
 
     def __init__(self, value: Any, reached: Any = True) -> None:
-        self.value, self.reached = value, reached
+        self.value = value
+        self.reached = reached
 
     def __eq__(self, zero: object) -> bool:
+        """An op asks `local == 0` to learn whether an edge is blocked."""
         return self.reached is True and getattr(self.value, "_data", self.value) == zero
 
     def __mul__(self, other: Term) -> Term:
-        a, b = self.value, other.value
-        product = b if type(a) is float and a == 1 else a if type(b) is float and b == 1 else a * b
+        product = _times(self.value, other.value)
         reached = self.reached & other.reached
         return Term(product if reached is True else ops.where(reached, product, 0.0), reached)
 
@@ -40,7 +41,17 @@ class Term:
         return Term(self.value + other.value, self.reached | other.reached)
 
     def __radd__(self, zero: float) -> Term:
+        """A gradient starts as the number 0, and its first term takes that place."""
         return self
+
+
+def _times(a: Any, b: Any) -> Any:
+    """Return a × b, with no node for a factor that is the plain number 1."""
+    if type(a) is float and a == 1:
+        return b
+    if type(b) is float and b == 1:
+        return a
+    return a * b
 
 
 class Shadow:
@@ -51,13 +62,16 @@ class Shadow:
     def __init__(self, node: Value, shadows: dict[Value, Shadow]) -> None:
         self.op = node.op
         self.grad: Any = 0.0
-        self._node, self._shadows = node, shadows
+        self._node = node
+        self._shadows = shadows
         self._edges: list[tuple[Shadow, Term]] | None = None
 
     def edges(self) -> list[tuple[Shadow, Term]]:
         """Return the shadows of the inputs that lead to a variable, each with its local derivative."""
         if self._edges is None:
-            node, shadows, operands = self._node, self._shadows, self._node.operands
+            node = self._node
+            shadows = self._shadows
+            operands = node.operands
             wanted = [i for i, x in enumerate(operands) if type(x) is not float and x in shadows]
             self._edges = []
             if wanted and node.op is not None:

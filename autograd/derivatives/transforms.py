@@ -260,10 +260,13 @@ def _constant(x: float) -> Value:
 
 
 def _push(order: Sequence[Any], tangents: dict[Any, Any]) -> dict[Any, Any]:
-    """Forward mode: the chain rule along every edge, from the inputs towards the outputs."""
+    """Forward mode: the chain rule along every edge, from the inputs towards the outputs.
+
+    It reads the same edges as the engine's `propagate`, but in the other direction, so it is its own loop.
+    """
     for node in order:
         for input, local in node.edges():
-            if input in tangents and (local != 0.0 or not node.op.blocks(local)):
+            if input in tangents and not node.op.blocks(local):
                 tangents[node] = tangents.get(node, 0.0) + tangents[input] * local
     return tangents
 
@@ -272,7 +275,7 @@ def _nan_in_tangent(node: Any, tangents: dict[Any, float]) -> FloatingPointError
     while edge := first_bad_edge(
         (input, tangents[input], local)
         for input, local in node.edges()
-        if input in tangents and (local != 0.0 or not node.op.blocks(local))
+        if input in tangents and not node.op.blocks(local)
     ):
         input, tangent, local = edge
         if tangent == tangent:
