@@ -40,8 +40,7 @@ def answer(request: Mapping[str, Any]) -> dict[str, Any]:
             return {"note": _NO_VALUE}
         steps = last if isinstance(last, Stepper) else _call_from(variables, partial(Stepper, last))
         if request["quiz"]:
-            level = steps._options[0]
-            steps = _call_from(variables, partial(Stepper, steps.root, level, quiz=True))
+            steps = _call_from(variables, partial(Stepper, steps.root, steps.level, quiz=True))
         return {"page": steps.html, "lines": [lines.of(node) for node in steps.order]}
     except BaseException as error:
         return failure(error)

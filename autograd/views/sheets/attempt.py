@@ -10,8 +10,9 @@ from itertools import islice
 from autograd import ops
 from autograd.engine import Value
 from autograd.support.steps import Step
+from autograd.views.record import Edge
 from autograd.views.sheets import slips
-from autograd.views.sheets.exercise import Blank, Edge, Exercise
+from autograd.views.sheets.exercise import Blank, Exercise
 from autograd.views.sheets.slips import Slip, operand_numbers
 
 Place = tuple[str, Value]  # a blank's kind and its node
@@ -26,14 +27,17 @@ class Attempt:
     """
 
     def __init__(self, exercise: Exercise, written: Mapping[Place, float], afresh: bool = False) -> None:
-        self.exercise, self.written, self.afresh = exercise, written, afresh
+        self.exercise = exercise
+        self.record = exercise.record
+        self.written = written
+        self.afresh = afresh
         self._found: dict[Place, float] = {}
 
     def value(self, node: Value) -> float:
         return self._number("value", node)
 
     def grad(self, node: Value) -> float:
-        return 1.0 if node is self.exercise.root else self._number("grad", node)
+        return 1.0 if node is self.record.root else self._number("grad", node)
 
     def _number(self, kind: str, node: Value) -> float:
         if (place := (kind, node)) not in self._found:
@@ -48,7 +52,7 @@ class Attempt:
             return sum(map(slips.product, self._paths(node)))
         with suppress(TypeError):  # An op made with a _backward closure has only its recorded numbers.
             return float(node.op(*operand_numbers(node, self.value)))
-        return self.exercise.values[node]
+        return self.record.numbers[node]
 
     def slack(self, blank: Blank, doubts: Mapping[Place, float]) -> float:
         """Return how far from `expected` rounding could take a student, before they round the result.
@@ -101,7 +105,7 @@ class Attempt:
             node, local = edge.step.node, edge.step.local
             out = self.expected("value", node) if self.afresh else self.value(node)
             with suppress(TypeError):
-                (local,) = node.op.locals(operand_numbers(node, self.value), out, [edge.place])
+                (local,) = node.op.locals(operand_numbers(node, self.value), out, [edge.position])
             own[id(edge)] = edge.step._replace(upstream=self.grad(node), local=local)
         return [[own[id(edge)] for edge in path] for path in paths]
 

@@ -80,10 +80,10 @@ def _given(working: Working) -> Iterator[Block]:
 
 
 def _task(exercise: Exercise, kind: str, blanks: Sequence[Blank]) -> Line:
-    root = exercise.names[exercise.root]
-    w, z, delta = map(exercise.symbols.letter, ("w", "z", "delta"))
+    root = exercise.names[exercise.record.root]
+    w, z, delta = map(exercise.record.symbols.letter, ("w", "z", "delta"))
     if kind == "value":
-        used = {node.op for node in exercise.order}
+        used = {node.op for node in exercise.record.order}
         definitions = [formula for op, formula in _DEFINITIONS.items() if op in used]
         here = [*words(" Here "), *maths(", ".join(definitions) + ".")] if definitions else []
         return words("Find each value.") + here
@@ -98,7 +98,9 @@ def _task(exercise: Exercise, kind: str, blanks: Sequence[Blank]) -> Line:
             *words(", at its own "),
         ]
         line += maths(f"{z}.")
-    if any(node.op is ops.relu and exercise.values[node.inputs[0]] == 0 for node in exercise.order):
+    if any(
+        node.op is ops.relu and exercise.record.numbers[node.inputs[0]] == 0 for node in exercise.record.order
+    ):
         line += words(" Take the slope of relu at 0 to be 0.")
     return line
 

@@ -69,7 +69,9 @@ def mark(exercise: Exercise, answers: Any) -> Marks:
     """Mark a dict or a Series of answers."""
     entries, unknown = _entries(exercise, answers)
     marks: dict[str, Mark] = {}
-    written: dict[Place, float] = {("value", leaf): exercise.values[leaf] for leaf in exercise.leaves}
+    written: dict[Place, float] = {
+        ("value", leaf): exercise.record.numbers[leaf] for leaf in exercise.record.leaves
+    }
     doubts = {place: abs(float(f"{x:.4g}") - x) for place, x in written.items()}  # as the picture rounds them
     for blank in exercise.blanks:
         place = blank.kind, blank.node

@@ -39,15 +39,15 @@ class _Tokens(Subject):
 def picture(exercise: Exercise, solved: bool) -> Figure:
     """Return the picture for a sheet, or with every number in it for a key."""
     numbers = {}
-    for k, node in enumerate(exercise.order):
-        is_given, is_root = solved or not node.op, node is exercise.root
-        numbers[f"v{k:04}"] = figure(exercise.values[node]) if is_given else "______"
-        numbers[f"g{k:04}"] = figure(exercise.grads[node]) if solved or is_root else "______"
+    for k, node in enumerate(exercise.record.order):
+        is_given, is_root = solved or not node.op, node is exercise.record.root
+        numbers[f"v{k:04}"] = figure(exercise.record.numbers[node]) if is_given else "______"
+        numbers[f"g{k:04}"] = figure(exercise.record.grads[node]) if solved or is_root else "______"
     root = ElementTree.fromstring(_laid_out(_scene(exercise).source(caption=False)))
     for element in root.iter():
         element.tag = element.tag.rpartition("}")[2]
         if element.tag == "text":
-            if element.get("fill") in (COLOURS["value"], COLOURS["grad"]):
+            if element.get("data-kind") in ("value", "grad"):
                 element.text = numbers.get(element.text or "", element.text)
             if len(element.text or "") < 10:  # Longer text has no room to spare.
                 element.set("font-size", f"{float(element.attrib['font-size']) * _ENLARGED:.1f}")
@@ -60,18 +60,20 @@ def picture(exercise: Exercise, solved: bool) -> Figure:
 
 
 def _scene(exercise: Exercise) -> Scene:
-    grad = None if exercise.units else exercise.grads.__getitem__
-    subject = _Tokens(exercise.order, exercise.names, grad, exercise.units, notation=exercise.notation)
+    grad = None if exercise.units else exercise.record.grads.__getitem__
+    subject = _Tokens(
+        exercise.record.order, exercise.names, grad, exercise.units, notation=exercise.record.notation
+    )
     subject.changed = {}  # The weights may have moved on since the sheet was made.
     if exercise.units:
         scene = graph_scene(subject, "units")
         _add_targets(scene, subject)
     else:
         depth: dict[Value, int] = {}
-        for node in exercise.order:
+        for node in exercise.record.order:
             depth[node] = 1 + max(map(depth.__getitem__, node.inputs), default=0)
         scene = op_scene(
-            subject, MAX_NODES**2, (), "down" if depth[exercise.root] > _LONGEST_ROW else "right"
+            subject, MAX_NODES**2, (), "down" if depth[exercise.record.root] > _LONGEST_ROW else "right"
         )
     for key, mark in scene.marks.items():
         if mark.ends:  # A link's label and look would give away its local derivative.

@@ -7,7 +7,8 @@ from functools import reduce
 from autograd import ops
 from autograd.engine import Value
 from autograd.views.names.naming import source_of
-from autograd.views.sheets.exercise import Blank, Edge, Exercise
+from autograd.views.record import Edge
+from autograd.views.sheets.exercise import Blank, Exercise
 from autograd.views.sheets.expressions import Expr, applied, local_expression, times
 from autograd.views.text.notation import TEXT
 
@@ -17,13 +18,14 @@ class Working:
 
     def __init__(self, exercise: Exercise) -> None:
         self.exercise = exercise
+        self.record = exercise.record
         #: A network's inputs that are plain numbers, by the z that takes them and their place in it.
         self.inputs: dict[tuple[Value, int], Expr] = {}
         for unit in exercise.units:
             for k, (w, x) in enumerate(zip(unit.weights, unit.inputs)):
                 if unit.layer == 1 and unit.z.op is ops.dot and not isinstance(x, Value):
                     self.inputs[unit.z, len(unit.weights) + k] = Expr(
-                        x, exercise.symbols.one("x", input=source_of(w, k))
+                        x, exercise.record.symbols.one("x", input=source_of(w, k))
                     )
         symbols = {(x.name, x.number) for x in self.inputs.values()}
         if len(dict(symbols).keys() - exercise.names.values()) < len(symbols):
@@ -32,9 +34,9 @@ class Working:
     def given(self) -> dict[str, float]:
         """Return the numbers that the student is told."""
         exercise = self.exercise
-        leaves = sorted(exercise.leaves, key=lambda leaf: leaf in exercise.weights)
+        leaves = sorted(exercise.record.leaves, key=lambda leaf: leaf in exercise.weights)
         inputs = {x.name: x.number for x in self.inputs.values()}
-        return inputs | {exercise.names[leaf]: exercise.values[leaf] for leaf in leaves}
+        return inputs | {exercise.names[leaf]: exercise.record.numbers[leaf] for leaf in leaves}
 
     def formula(self, blank: Blank) -> Expr | float:
         """Return the right-hand side of a blank."""
@@ -48,7 +50,7 @@ class Working:
     def _value(self, node: Value) -> Expr | float:
         if node.op and node not in self.exercise.asked["value"]:
             return self._computed(node)
-        return Expr(self.exercise.values[node], TEXT.name(self.exercise.names[node]))
+        return Expr(self.record.numbers[node], TEXT.name(self.exercise.names[node]))
 
     def _operands(self, node: Value) -> list[Expr | float]:
         return [
@@ -61,15 +63,15 @@ class Working:
         try:
             return applied(node.op, operands)
         except TypeError:  # An op made with a _backward closure cannot be run again.
-            return Expr(self.exercise.values[node], node.op.name, tuple(operands))
+            return Expr(self.record.numbers[node], node.op.name, tuple(operands))
 
     def _grad(self, node: Value) -> Expr | float:
         name = self.exercise.asked["grad"].get(node)
-        return Expr(self.exercise.grads[node], name) if name else self._gathered(node)
+        return Expr(self.record.grads[node], name) if name else self._gathered(node)
 
     def _gathered(self, node: Value) -> Expr | float:
         terms = map(self._contribution, self.exercise.arrivals[node])
-        return reduce(lambda a, b: Expr(self.exercise.grads[node], "+", (a, b)), terms)
+        return reduce(lambda a, b: Expr(self.record.grads[node], "+", (a, b)), terms)
 
     def _contribution(self, edge: Edge) -> Expr | float:
         node, names = edge.step.node, self.exercise.names
@@ -78,16 +80,16 @@ class Working:
         if (
             node.op is ops.sigmoid
             and first.step.node.op is ops.bce
-            and not (first.place or others or is_asked)
+            and not (first.position or others or is_asked)
         ):
             loss = first.step.node  # Its slope and the sigmoid's cancel to the lectures' a − y.
             return self._chained(loss, applied(ops.subtract, self._operands(loss)))
         symbol = Expr(edge.step.local, TEXT.partial(names[node], names[edge.step.input]))
-        local = local_expression(node.op, self._operands(node), self._value(node), edge.place, symbol)
+        local = local_expression(node.op, self._operands(node), self._value(node), edge.position, symbol)
         return self._chained(node, local)
 
     def _chained(self, node: Value, local: Expr | float) -> Expr | float:
-        upstream = 1.0 if node is self.exercise.root else self._grad(node)
+        upstream = 1.0 if node is self.record.root else self._grad(node)
         if upstream == 1:
             return local
         return upstream if local == 1 and node not in self.exercise.asked["grad"] else times(upstream, local)

@@ -3,7 +3,7 @@
 const camera = makeCamera(byId("stage"));
 const marks = new Map();
 for (const group of document.querySelectorAll("[data-mark]")) {
-  const texts = (colour) => [...group.querySelectorAll(`text[fill="var(--${colour})"]`)].map((text) => [text, text.textContent]);
+  const texts = (kind) => [...group.querySelectorAll(`text[data-kind="${kind}"]`)].map((text) => [text, text.textContent]);
   const [valued, signal] = (recording.readouts[group.dataset.mark] ?? []).map((index) => nodes[index]);
   marks.set(group.dataset.mark, {
     group, valued, signal, values: [...texts("value"), ...texts("local")], grads: texts("grad"), corrections: texts("wrong"),

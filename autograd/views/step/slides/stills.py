@@ -12,13 +12,12 @@ from xml.etree.ElementTree import Element
 from autograd.engine import Value
 from autograd.views.draw import layout
 from autograd.views.draw.scene import COLOURS, Scene
-from autograd.views.step.slides.moments import Timeline
+from autograd.views.step.slides.timeline import Timeline
 from autograd.views.text.notation import figure
 
 Box = tuple[float, float, float, float]  # left, top, right, bottom
 
 _READABLE, _LARGEST = 1.25, 2.0  # These take a picture's 12 pt to 15 pt and 24 pt.
-_KINDS = {colour: name for name, colour in COLOURS.items()}
 _MARGIN = 10
 _LETTER = 0.55  # its width, for a size of 1
 
@@ -31,7 +30,7 @@ class Still(NamedTuple):
 
 
 class Stills:
-    """The picture at each moment, close enough to read."""
+    """The picture on each slide, close enough to read."""
 
     def __init__(self, scene: Scene, timeline: Timeline) -> None:
         self.scene, self.timeline = scene, timeline
@@ -42,7 +41,7 @@ class Stills:
         self.svg.set("xmlns", "http://www.w3.org/2000/svg")
         del self.svg[0].attrib["transform"]  # The view is chosen in the shapes' own coordinates.
         self.boxes = {key: _extent(group) for key, group in _marks(self.svg)}
-        # For each mark, the moments from which its value and its gradient show.
+        # For each mark, the slides from which its value and its gradient show.
         self.known: dict[str, tuple[int, int]] = {}
         for node, key in scene.home.items():
             born, complete = self.known.get(key, (0, 0))
@@ -53,8 +52,8 @@ class Stills:
             self.known[key] = timeline.born[node], timeline.complete(node)
 
     def still(self, now: int, width: float, height: float) -> Still:
-        """Return the picture for one moment, in a window of this many points."""
-        (nodes, _), edges = self.timeline.moments[now]
+        """Return the picture for one slide, in a window of this many points."""
+        (nodes, _), edges = self.timeline.slides[now]
         is_backward, inputs = now >= self.timeline.turn, [step.input for step, _ in edges]
         working, receiving = self._homes([*nodes, *inputs]), self._homes(inputs if is_backward else nodes)
         working |= {link for step, at in edges if (link := self.scene.link_of.get((step.node, at)))}
@@ -76,10 +75,11 @@ class Stills:
         return {self.scene.home[node] for node in nodes}
 
     def _words(self, key: str, text: Element, now: int) -> str:
-        """Return what a text says at this moment. Its colour tells what kind of number it is."""
+        """Return what a text says on this slide. A number shows only once it is known."""
         born, complete = self.known.get(key, (0, 0))
-        kind = _KINDS.get(text.get("fill", ""), "")
-        if now >= {"value": born, "local": born, "grad": complete, "wrong": complete}.get(kind, 0):
+        kind = text.get("data-kind", "")
+        shows_from = {"value": born, "local": born, "grad": complete, "wrong": complete}
+        if now >= shows_from.get(kind, 0):
             return text.text or ""
         if kind != "grad" or now < self.timeline.turn:
             return ""
@@ -156,6 +156,8 @@ def _around(boxes: Iterable[Box], margin: float = _MARGIN) -> Box:
 def _shows(text: Element, view: Box) -> bool:
     """Say whether to set a text. A name may run off the slide, but half a number would be a wrong one."""
     left, top, right, bottom = _text_extent(text)
-    if text.get("fill") in (COLOURS["ink"], COLOURS["muted"]):
-        left, right = right, left
-    return view[0] <= left and view[1] <= top and right <= view[2] and bottom <= view[3]
+    if top < view[1] or view[3] < bottom:
+        return False
+    if text.get("data-kind"):
+        return view[0] <= left and right <= view[2]
+    return view[0] <= right and left <= view[2]
