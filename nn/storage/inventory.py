@@ -26,10 +26,14 @@ _GENERATORS = random.Random, np.random.Generator, np.random.RandomState, Iterato
 
 
 class Held(NamedTuple):
-    """One thing other than a leaf Value, and where it is.
+    """One thing that a model holds, and where it is.
 
-    Its role is "data", which is saved; "holder", which is opened; "function", which is opened and compared
-    by name; "left" to the model, as inner nodes and generators are; or "closed", which can only be compared.
+    Its role is one of these:
+    - "data" is saved and set again.
+    - "holder" is opened, and each thing in it has a path of its own.
+    - "function" is opened too, and is compared by name.
+    - "left" has nothing to set here: a random generator, or Values, which `nests` and `loading` see to.
+    - "closed" cannot be opened, so it can only be compared.
     """
 
     item: Any
@@ -44,6 +48,10 @@ class Inventory:
     def __init__(self, root: Module | Optimizer) -> None:
         self.root = root
         self.held = {"": Held(root, "holder")}
+        #: The same, and the leaves too.
+        self.everything = dict(self.held)
+        #: What `parameters()` returns, if the model or a part of it defines that method.
+        self.listed: list[Value] = []
         self.layers: dict[str, LayerBase] = {}
         #: The leaves outside layers, each under its first path. A list of them has one path.
         self.values: dict[str, list[Value]] = {}
@@ -71,11 +79,13 @@ class Inventory:
                 if path in self.held or path in self.values or " at 0x" in path or isinstance(key, Value):
                     path = f"{parent}[#{nameless[parent]}]"  # Its key has no spelling that lasts.
                     nameless[parent] += 1
-            nodes = item if is_row(item) else [item] if isinstance(item, Value) else []
-            if leaves := [node for node in nodes if node.op is None]:
-                self.values[path], self.attribute[path] = leaves, attribute
+            self.everything[path] = Held(item, self._role(item), parent, key)
+            leaves = _leaves(item)
+            if leaves:
+                self.values[path] = leaves
+                self.attribute[path] = attribute
             else:
-                self.held[path] = Held(item, self._role(item), parent, key)
+                self.held[path] = self.everything[path]
                 places[id(item)] = path, attribute
 
     def _is_whole(self, item: Any) -> bool:
@@ -98,8 +108,9 @@ class Inventory:
         for path, part in parts.items():
             if _is_neuron(part) and id(part) not in inside:
                 self.layers[path] = layers_of(part)[0]
-        if any(map(lists_its_own, parts.values())):
-            self.values["parameters()"] = list(self.root.parameters())  # type: ignore[operator]
+        if isinstance(self.root, Module) and any(map(lists_its_own, parts.values())):
+            self.listed = list(self.root.parameters())
+            self.values["parameters()"] = self.listed
             self.attribute["parameters()"] = "parameters()"
 
     def _drop_repeats(self) -> None:
@@ -128,6 +139,15 @@ def first_places(values: Iterable[Value]) -> NDArray[np.intp]:
     ids = np.fromiter(map(id, values), np.uintp)
     _, first, which = np.unique(ids, return_index=True, return_inverse=True)
     return first[which]
+
+
+def _leaves(item: Any) -> list[Value]:
+    """Return the leaves in a Value or a list of Values."""
+    if isinstance(item, Value):
+        item = [item]
+    elif not is_row(item):
+        return []
+    return [value for value in item if value.op is None]
 
 
 def _role(item: Any) -> str:

@@ -1,4 +1,6 @@
-"""`load`: from a file to a model. Everything is checked first, so that a failure changes nothing.
+"""`load`: from a file to a model. A failure changes nothing.
+
+Everything is checked before a number is set. Only `nests` acts sooner, and its steps are undone on a failure.
 
 A ValueError raised on the way completes the sentence "Cannot load the file: …".
 """
@@ -9,6 +11,7 @@ import json
 import os
 import warnings
 from collections.abc import Callable
+from contextlib import ExitStack
 from functools import partial
 from itertools import chain
 from pathlib import Path
@@ -24,11 +27,13 @@ from nn.storage import format1
 from nn.storage.building import build
 from nn.storage.inventory import Inventory, first_places
 from nn.storage.layer_tensors import numbers_for, values_in
+from nn.storage.nests import Reshaping
 from nn.storage.records import Restoration
 from nn.storage.tensor_file import Header, Tensors, floats, read
 from nn.storage.value_attributes import plan_attributes, plan_tables
 
 Changes = list[Callable[[], object]]
+_SHOWN = 5  # how many things a message lists
 
 
 def load(path: str | os.PathLike[str], into: Module | None = None, optimizer: Optimizer | None = None) -> Any:
@@ -45,6 +50,25 @@ def load(path: str | os.PathLike[str], into: Module | None = None, optimizer: Op
             "To resume a run, build the model and optimizer = nn.Adam(model.parameters()) or its like, "
             "then call nn.load(path, into=model, optimizer=optimizer)."
         )
+    if not isinstance(path, (str, os.PathLike)):
+        raise TypeError(f"load takes a path first, but got {path!r:.60}.")
+    with ExitStack() as undo:
+        model, changes, doubts = _prepare(path, into, optimizer, undo)
+        if doubts:
+            message = f"{path} may not predict as it did. {' '.join(doubts[:_SHOWN])}"
+            if len(doubts) > _SHOWN:
+                message += f" There are {len(doubts) - _SHOWN:,} more."
+            warnings.warn(message, stacklevel=2)
+        for change in changes:
+            change()
+        undo.pop_all()  # All went well, so nothing is undone.
+    return model
+
+
+def _prepare(
+    path: str | os.PathLike[str], into: Module | None, optimizer: Optimizer | None, undo: ExitStack
+) -> tuple[Module, Changes, list[str]]:
+    """Return the model, the changes that fill it, and a sentence for each thing that cannot be put back."""
     try:
         header, tensors = read(Path(path).expanduser())
         if optimizer is not None and header.get("optimizer") is None:
@@ -55,31 +79,28 @@ def load(path: str | os.PathLike[str], into: Module | None = None, optimizer: Op
         if header["format"] == 1:
             changes, doubts = format1.plan(model, header, tensors)
         else:
-            changes, doubts = _plan(model, optimizer, header, tensors)
+            changes, doubts = _plan(model, optimizer, header, tensors, undo)
     except (json.JSONDecodeError, LookupError, TypeError, OverflowError, RecursionError) as error:
-        if not isinstance(path, (str, os.PathLike)):
-            raise TypeError(f"load takes a path first, but got {path!r:.60}.") from None
         raise ValueError(f"Cannot load {path}: its description is damaged ({error!r:.100}).") from error
     except ValueError as error:
         raise ValueError(f"Cannot load {path}: {str(error).rstrip('.'):.400}.") from None
-    if doubts:
-        more = f" There are {len(doubts) - 5:,} more." * (len(doubts) > 5)
-        warnings.warn(f"{path} may not predict as it did. {' '.join(doubts[:5])}{more}", stacklevel=2)
-    for change in changes:
-        change()
-    return model
+    return model, changes, doubts
 
 
 def _plan(
-    model: Module, optimizer: Optimizer | None, header: Header, tensors: Tensors
+    model: Module, optimizer: Optimizer | None, header: Header, tensors: Tensors, undo: ExitStack
 ) -> tuple[Changes, list[str]]:
     inventory = Inventory(model)
+    nests = Reshaping(inventory, header, undo)
+    if nests.has_changed:
+        inventory = Inventory(model)
     values, numbers = _match(inventory, header, tensors)
     rest = Restoration(inventory, header["records"], tensors, "model")
-    changes: Changes = [partial(bulk.write, values, numbers), rest.apply]
+    doubts = nests.caveats + rest.doubts
+    changes: Changes = [partial(bulk.write, values, numbers), rest.apply, partial(nests.keep_leaves, values)]
     changes += plan_attributes(header.get("attributes", {}), values)
     if optimizer is None:
-        return changes, rest.doubts
+        return changes, doubts
     saved = header["optimizer"]
     if saved["kind"] != type(optimizer).__name__:
         raise ValueError(f"its optimiser is {saved['kind']}, not {type(optimizer).__name__}")
@@ -94,12 +115,12 @@ def _plan(
     state = Restoration(Inventory(optimizer).without(tables), saved["records"], tensors, "optimiser")
     # Its memory is in the order of its parameters, so they take the order that they had.
     changes += [partial(setattr, optimizer, "parameters", trained), state.apply]
-    return changes, rest.doubts + state.doubts
+    return changes, doubts + state.doubts
 
 
 def _match(inventory: Inventory, header: Header, tensors: Tensors) -> tuple[list[Value], list[float]]:
     """Return the model's Values in the file's order, and the file's number for each."""
-    # Where the saved model had an inner node, as a recurrent one has its state, this one keeps what it has.
+    # Release 0.2.0 saved no numbers for inner nodes. Where its file has one, the model keeps what it has.
     nodes = [path for path, record in header["records"].items() if record.get("kind") == "Value"]
     left = {*nodes, *(header["records"][path]["in"] for path in nodes if path.endswith("]"))}
     mine = [path for path in inventory.values if path in header["values"] or path not in left]

@@ -11,7 +11,7 @@ import datetime
 import json
 import sys
 from collections import Counter, OrderedDict, defaultdict, deque
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from decimal import Decimal
 from enum import Enum
 from fractions import Fraction
@@ -22,8 +22,10 @@ from typing import Any
 import numpy as np
 from numpy.lib.format import descr_to_dtype, dtype_to_descr
 
+from autograd import Value
 from autograd.system.imports import package_of
-from nn.storage.tensor_file import Tensors
+from nn.module import is_row
+from nn.storage.tensor_file import RESERVED, Tensors
 
 _AS_THEY_ARE = frozenset({type(None), bool, int, float, str})
 _TENSOR_TYPES = frozenset(map(np.dtype, "?bhiqBHIQefd"))
@@ -39,6 +41,7 @@ def _pandas() -> Any:
 
 
 def _pairs(mapping: Any) -> list[Any]:
+    encode(list(mapping))  # A Value may be an item, but not a key.
     return [list(mapping), list(mapping.values())]
 
 
@@ -158,32 +161,64 @@ def _kind(thing: Any) -> str:
     return name
 
 
-def encode(thing: Any, tensors: Tensors | None = None, name: str = "") -> Any:
-    """Return data as JSON, or raise NotPlainError. Arrays of numbers go into `tensors`, if it is given."""
+def encode(
+    thing: object, tensors: Tensors | None = None, name: str = "", values: list[Value] | None = None
+) -> Any:
+    """Return data as JSON, or raise NotPlainError.
+
+    If `tensors` is given, arrays of numbers go there, under `name`. If `values` is given, Values are allowed:
+    each is added to that list, and is spelt as its position there.
+    """
     if type(thing) in _AS_THEY_ARE:
         return thing
+    if values is not None and isinstance(thing, Value):
+        values.append(thing)
+        return {"Value": len(values) - 1}
     if type(thing) is list:
-        as_it_is = _AS_THEY_ARE.issuperset(map(type, thing))
-        return thing if as_it_is else [encode(item, tensors, name) for item in thing]
+        if values is not None and is_row(thing):
+            values += thing
+            return {"Values": [len(values) - len(thing), len(values)]}
+        if _AS_THEY_ARE.issuperset(map(type, thing)):
+            return thing
+        return [encode(item, tensors, name, values) for item in thing]
     if tensors is not None and type(thing) is np.ndarray and thing.dtype in _TENSOR_TYPES and thing.size > 1:
-        name = f"{name}:{len(tensors)}" if name in tensors else name
+        if name in tensors or name == RESERVED:
+            name = f"{name}:{len(tensors)}"
         tensors[name] = np.ascontiguousarray(thing)
         return {"tensor": name}
     kind = _kind(thing)
-    return {kind: encode(_KINDS[kind][0](thing), tensors, name)}
+    take_apart, _ = _KINDS[kind]
+    return {kind: encode(take_apart(thing), tensors, name, values)}
 
 
-def decode(spelt: Any, tensors: Tensors) -> Any:
+def encode_or_none(keys: list[object]) -> Any:
+    """Return a container's keys as JSON, or None if they are not plain data."""
+    try:
+        return encode(keys)
+    except NotPlainError:
+        return None
+
+
+def decode(spelt: Any, tensors: Tensors, values: Sequence[Value] = ()) -> Any:
     """Return what `encode` was given."""
     if type(spelt) is list:
-        as_it_is = _AS_THEY_ARE.issuperset(map(type, spelt))
-        return spelt if as_it_is else [decode(item, tensors) for item in spelt]
+        if _AS_THEY_ARE.issuperset(map(type, spelt)):
+            return spelt
+        return [decode(item, tensors, values) for item in spelt]
     if type(spelt) is not dict:
         return spelt
     ((kind, parts),) = spelt.items()
-    return tensors[parts].copy() if kind == "tensor" else _KINDS[kind][1](*decode(parts, tensors))
+    if kind == "tensor":
+        return tensors[parts].copy()
+    if kind == "Value":
+        return values[parts]
+    if kind == "Values":
+        start, stop = parts
+        return list(values[start:stop])
+    _, make = _KINDS[kind]
+    return make(*decode(parts, tensors, values))
 
 
-def same(one: Any, other: Any) -> bool:
+def same(one: object, other: object) -> bool:
     """Say whether two pieces of data have the same types and contents. NaN is the same as NaN."""
     return type(one) is type(other) and json.dumps(encode(one)) == json.dumps(encode(other))

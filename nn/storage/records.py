@@ -7,7 +7,6 @@ import pickle
 from collections import deque
 from collections.abc import Callable, Mapping, MutableMapping
 from functools import partial
-from operator import setitem
 from types import FunctionType, MemberDescriptorType
 from typing import Any
 
@@ -17,7 +16,7 @@ from autograd import Value
 from autograd.graphs.holders import FUNCTIONS
 from nn.module import Module, is_row
 from nn.storage.inventory import Held, Inventory
-from nn.storage.plain_data import NotPlainError, decode, encode, same
+from nn.storage.plain_data import decode, encode, encode_or_none, same
 from nn.storage.tensor_file import Header, Tensors
 
 
@@ -30,13 +29,13 @@ def records_of(inventory: Inventory, tensors: Tensors | None, prefix: str = "") 
         record = records[path] = {"in": parent, "role": role}
         if role == "data":
             record["data"] = encode(item, tensors, prefix + path)
-            record["key"] = _if_plain([key])
+            record["key"] = encode_or_none([key])
         else:
             record["kind"] = _kind(item, role)
         if role == "closed":
             record["digest"] = _digest(item)
         elif role == "holder" and isinstance(item, dict):
-            record["order"] = _if_plain(list(item))
+            record["order"] = encode_or_none(list(item))
     return records
 
 
@@ -83,31 +82,18 @@ class Restoration:
     def _put(self, parent: str, key: Any, item: Any) -> bool:
         """Plan to put an item in its holder, and say whether that can be done."""
         held = self._held[parent]
-        holder: Any = held.item
-        change = None
-        if isinstance(holder, FUNCTIONS):  # An activation is compared, and so are a function's arguments.
-            if isinstance(holder, FunctionType) and held.key != "activation":
-                cell = dict(zip(holder.__code__.co_freevars, holder.__closure__ or ())).get(key)
-                change = None if cell is None else partial(setattr, cell, "cell_contents", item)
-        elif isinstance(holder, Module) or not isinstance(holder, (Mapping, tuple, list, deque, np.ndarray)):
-            if isinstance(getattr(type(holder), key, None), MemberDescriptorType):  # a slot
-                change = partial(object.__setattr__, holder, key, item)
-            elif hasattr(holder, "__dict__"):
-                change = partial(vars(holder).__setitem__, key, item)
-        elif isinstance(holder, Mapping):
-            if isinstance(holder, MutableMapping) and not self._is_argument(held):
-                change = partial(holder.__setitem__, key, item)
-        elif key < len(holder) and isinstance(holder, tuple):
+        holder = held.item
+        if isinstance(holder, tuple) and key < len(holder):
             again = tuple.__new__(type(holder), (*holder[:key], item, *holder[key + 1 :]))
             self._held[parent] = held._replace(item=again)
             return self._put(held.parent, held.key, again)
-        elif key < len(holder):
-            change = partial(setitem, holder, key, item)
-        self._changes += [change] if change else []
-        return change is not None
-
-    def _is_argument(self, held: Held) -> bool:
-        return held.role == "holder" and held.key in ("keywords", "__kwdefaults__")
+        is_activation = isinstance(holder, FUNCTIONS) and held.key == "activation"
+        is_arguments = isinstance(holder, Mapping) and held.key in ("keywords", "__kwdefaults__")
+        put = setter(holder, key)
+        if put is None or is_activation or is_arguments:  # Those two are compared, and never set.
+            return False
+        self._changes.append(partial(put, item))
+        return True
 
     def _compare(self, path: str, record: Header) -> None:
         role, kind, now = record["role"], record["kind"], self._held.get(path)
@@ -138,6 +124,25 @@ class Restoration:
             self.doubts.append(f"The file has no {path}, so the {self._owner} keeps its own.")
 
 
+def setter(holder: Any, key: Any) -> Callable[[object], object] | None:
+    """Return a function that puts an item at this key of the holder, or None if there is no such place."""
+    if isinstance(holder, FunctionType):
+        cells = dict(zip(holder.__code__.co_freevars, holder.__closure__ or ()))
+        return partial(setattr, cells[key], "cell_contents") if key in cells else None
+    if isinstance(holder, FUNCTIONS):
+        return None
+    if isinstance(holder, Module) or not isinstance(holder, (Mapping, tuple, list, deque, np.ndarray)):
+        is_slot = isinstance(getattr(type(holder), key, None), MemberDescriptorType)
+        if is_slot:
+            return partial(object.__setattr__, holder, key)
+        return partial(vars(holder).__setitem__, key) if hasattr(holder, "__dict__") else None
+    if isinstance(holder, Mapping):
+        return partial(holder.__setitem__, key) if isinstance(holder, MutableMapping) else None
+    if isinstance(holder, tuple) or key >= len(holder):
+        return None
+    return partial(holder.__setitem__, key)
+
+
 def _reorder(mapping: dict[Any, Any], keys: list[Any]) -> None:
     for key in keys:
         if key in mapping:
@@ -148,13 +153,6 @@ def _kind(item: Any, role: str) -> str:
     if isinstance(item, Value) or is_row(item):
         return "Value"
     return str(getattr(item, "__name__", type(item).__name__) if role == "function" else type(item).__name__)
-
-
-def _if_plain(keys: list[Any]) -> Any:
-    try:
-        return encode(keys)
-    except NotPlainError:
-        return None
 
 
 def _digest(item: Any) -> str | None:

@@ -19,9 +19,10 @@ from nn.optim import Optimizer
 from nn.storage.building import own_code
 from nn.storage.inventory import Inventory, first_places
 from nn.storage.layer_tensors import describe, values_in
+from nn.storage.nests import nests_of
 from nn.storage.plain_data import NotPlainError, encode
 from nn.storage.records import records_of
-from nn.storage.tensor_file import Header, Tensors, check_count, to_bytes
+from nn.storage.tensor_file import RESERVED, Header, Tensors, check_count, to_bytes
 from nn.storage.value_attributes import attributes_of, tables_of
 from nn.support.bases import LayerBase, NetworkBase, NeuronBase
 from nn.support.strays import ADVICE, stray_places
@@ -50,8 +51,8 @@ def save(model: Module, path: str | os.PathLike[str], optimizer: Optimizer | Non
         header, tensors = _parameters(model, inventory)
         # An MLP's file has no tensors but those of a torch.nn.Sequential.
         header["records"] = records_of(inventory, None if _is_stack(model) else tensors)
-        if attributes := attributes_of(_values(inventory)):
-            header["attributes"] = attributes
+        header["nests"] = nests_of(inventory)
+        header["attributes"] = attributes_of(_values(inventory))
         header["optimizer"] = optimizer and _optimizer(optimizer, inventory, tensors)
     except ValueError as error:
         raise ValueError(f"Cannot save {path}: {error}.") from None
@@ -76,7 +77,8 @@ def _parameters(model: Module, inventory: Inventory) -> tuple[Header, Tensors]:
         layers.append({"path": path, "tensors": name, **describe(layer)})
     for path, row in inventory.values.items():
         name = inventory.attribute[path]
-        name += ":values" * (name in tensors)  # a layer's own attribute called `weight` or `bias`
+        if name in tensors or name == RESERVED:  # A layer may have an attribute called `weight` or `bias`.
+            name += ":values"
         values[path] = [name, len(numbers.setdefault(name, [])), len(row)]
         numbers[name] += bulk.read(row)
     tensors |= {name: np.array(row) for name, row in numbers.items()}

@@ -15,6 +15,8 @@ from safetensors.numpy import load, save
 from nn.support.arguments import MAX_PARAMETERS
 
 FORMAT = 2
+#: safetensors keeps this name for itself, so no tensor may have it.
+RESERVED = "__metadata__"
 Header = dict[str, Any]
 Tensors = dict[str, NDArray[Any]]
 
@@ -36,7 +38,7 @@ def read(path: Path) -> tuple[Header, Tensors]:
     with path.open("rb") as file:
         length = int.from_bytes(file.read(8), "little")
         try:
-            text = json.loads(file.read(min(length, _LONGEST))).get("__metadata__", {}).get("buthow")
+            text = json.loads(file.read(min(length, _LONGEST))).get(RESERVED, {}).get("buthow")
         except (ValueError, AttributeError):
             raise ValueError(_UNREADABLE) from None
         if text is None:

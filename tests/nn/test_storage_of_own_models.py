@@ -137,13 +137,13 @@ def test_a_dict_whose_keys_are_values_is_matched_by_position(path):
     assert loaded.rates == {key: 0.5}
 
 
-def test_functions_generators_and_inner_nodes_are_left_to_the_model(path):
+def test_functions_and_generators_are_left_to_the_model_and_inner_nodes_come_back(path):
     model = Own(rng=random.Random(0), f=np.tanh, state=Value(1.0) * 2, last={"h": [Value(1.0) * 2], "x": 1.0})
     model.history, model.fast = nn.fit(model, X, Y, epochs=1, progress=False), jit(model.net)
     fresh = Own(1, rng=(rng := random.Random(1)), f=np.tanh, state=Value(0.0), last=None)
     model.seen, fresh.seen, fresh.fast = [model(X[0])], [], jit(fresh.net)
     assert through(path, model, fresh)(X[0]).data == model(X[0]).data
-    assert fresh.rng is rng and fresh.state.data == 0 and fresh.last is None
+    assert fresh.rng is rng and fresh.state.data == 2 and fresh.last["h"][0].data == 2
 
 
 def leaky(slope):
