@@ -17,7 +17,25 @@ from typing import Any, NamedTuple
 
 from autograd import ops
 from autograd.learners.nodes import Layout, attributes, nodes_in
-from autograd.learners.op_names import ROWS, plain
+
+# The names that learners give to the rows of the table.
+_SYNONYMS = {
+    **{"add": "+", "plus": "+", "sub": "-", "subtract": "-", "minus": "-", "−": "-", "negative": "neg"},
+    **{"mul": "*", "mult": "*", "multiply": "*", "times": "*", "×": "*", "·": "*", "sum": "total"},
+    **{"div": "/", "truediv": "/", "divide": "/", "÷": "/", "pow": "**", "power": "**", "^": "**"},
+    **{"ln": "log", "logistic": "sigmoid", "σ": "sigmoid", "swish": "silu", "√": "sqrt"},
+    **{"max": "maximum", "min": "minimum", "arcsin": "asin", "arccos": "acos", "arctan": "atan"},
+}
+
+
+def plain(name: str) -> str:
+    """Return a name without what differs from one writer to the next: LeakyReLU is leaky_relu."""
+    return name.lower().replace("_", "")
+
+
+#: Each row, by its plain names.
+ROWS = {plain(name): row for name, row in ops.TABLE.items()}
+ROWS |= {word: ops.TABLE[name] for word, name in _SYNONYMS.items()}
 
 _OPERATORS: dict[ops.Op, Callable[[Any, Any], Any]] = {
     ops.add: operator.add,

@@ -11,7 +11,7 @@ import math
 from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import redirect_stdout
 from enum import Enum, auto
-from typing import cast
+from typing import TypeGuard, cast
 
 from autograd import ops
 from autograd.engine import Value
@@ -45,7 +45,7 @@ class Mirrored(Value):
     why_unknown: Reason | None = None  # None if its local derivatives are known
 
 
-def is_foreign(thing: object) -> bool:
+def is_foreign(thing: object) -> TypeGuard[Node]:
     """Say whether this could be a node of an engine other than ours."""
     return not isinstance(thing, Value) and is_engine(type(thing))
 

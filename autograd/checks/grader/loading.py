@@ -18,7 +18,7 @@ from types import CodeType, ModuleType
 from autograd.checks.grader.submissions import Submission, has_engine, imports, text_of
 from autograd.checks.review.op_forms import OP_NAMES
 from autograd.checks.review.timed_calls import describe, printable
-from autograd.learners.op_names import plain
+from autograd.learners.identifying import plain
 
 
 def load(submission: Submission, notes: list[str]) -> ModuleType:

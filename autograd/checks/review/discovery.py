@@ -17,8 +17,8 @@ from autograd.checks.review.op_forms import OP_NAMES, takes
 from autograd.checks.review.timed_calls import contained, printable
 from autograd.checks.review.trials import Bench
 from autograd.engine import Value
+from autograd.learners.identifying import plain
 from autograd.learners.nodes import attributes, is_engine, layout_of
-from autograd.learners.op_names import plain
 from autograd.system.imports import package_of
 
 _A_PASS = r"(run|do|get|compute|auto)?(back(wards?|prop\w*)|grad(s|ients?)?|diff(erentiate)?|reverse)(pass)?"

@@ -9,7 +9,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from autograd.checks.review.timed_calls import contained
-from autograd.learners.op_names import ROWS, plain
+from autograd.learners.identifying import ROWS, plain
 from autograd.system.imports import require
 
 if TYPE_CHECKING:  # The views load on first use, since each of the grader's processes would pay for them.

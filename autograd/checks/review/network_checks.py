@@ -13,8 +13,8 @@ from autograd.checks.review.findings import Finding
 from autograd.checks.review.op_forms import takes
 from autograd.checks.review.timed_calls import LINES, contained
 from autograd.checks.review.trials import Bench
+from autograd.learners.identifying import plain
 from autograd.learners.nodes import Layout, nodes_in
-from autograd.learners.op_names import plain
 
 _X = (0.5, 1.0, 2.0)
 _LINES = 10 * LINES

@@ -12,8 +12,8 @@ from autograd import ops
 from autograd.checks.review.timed_calls import contained
 from autograd.checks.review.trials import Bench
 from autograd.engine import Value
+from autograd.learners.identifying import ROWS, plain
 from autograd.learners.nodes import closed_over
-from autograd.learners.op_names import ROWS, plain
 
 Points = Sequence[tuple[float, ...]]
 

@@ -16,8 +16,8 @@ from autograd.checks.review.findings import Finding, Review
 from autograd.checks.review.op_forms import OP_NAMES, Form, forms_of
 from autograd.checks.review.timed_calls import printable
 from autograd.checks.review.trials import Bench, TimedOut
+from autograd.learners.identifying import plain
 from autograd.learners.nodes import Node, is_engine
-from autograd.learners.op_names import plain
 
 if TYPE_CHECKING:
     from autograd.checks.review.graph_review import GraphReview

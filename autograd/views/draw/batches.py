@@ -111,9 +111,13 @@ class _Groups(dict[Hashable, Hashable]):
     """Sets that can be merged. Each member points towards its set's leader."""
 
     def find(self, member: Hashable) -> Hashable:
-        while (up := self.setdefault(member, member)) is not self[up]:
-            self[member] = member = self[up]
-        return up
+        parent = self.setdefault(member, member)
+        while parent is not self[parent]:
+            grandparent = self[parent]
+            self[member] = grandparent  # The next search is then shorter.
+            member = grandparent
+            parent = self[member]
+        return parent
 
     def join(self, members: Sequence[Hashable]) -> None:
         leader = self.find(members[0])

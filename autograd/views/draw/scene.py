@@ -130,12 +130,14 @@ class Scene:
 
     def shape(self, label: str, tip: str = "", **attributes: str) -> str:
         """Add a shape and return its id."""
-        self.marks[key := f"n{len(self.marks)}"] = Mark(label, tip, attributes)
+        key = f"n{len(self.marks)}"
+        self.marks[key] = Mark(label, tip, attributes)
         return key
 
     def link(self, tail: str, head: str, label: str = "", tip: str = "", **attributes: str) -> str:
         """Add a link and return its id."""
-        self.marks[key := f"e{len(self.marks)}"] = Mark(label, tip, attributes, (tail, head))
+        key = f"e{len(self.marks)}"
+        self.marks[key] = Mark(label, tip, attributes, (tail, head))
         return key
 
     def joins(self, link: str) -> tuple[str, str]:
@@ -147,11 +149,14 @@ class Scene:
         """Light the shapes of the nodes on the paths from `start`, and all that they lead to."""
         lit = {self.home[node] for node in (start, *on_paths)}
         links = {key: self.joins(key) for key, mark in self.marks.items() if mark.ends}
-        own, count = set(self.weight_links.get(start, {}).values()), 0
-        while count < (count := len(lit)):
+        own = set(self.weight_links.get(start, {}).values())
+        while True:  # Follow the links until nothing new is lit.
+            count = len(lit)
             for key, (tail, head) in links.items():
                 if tail in lit or key in own:
                     lit |= {key, head}
+            if len(lit) == count:
+                break
         lit.update(key for key, original in self.originals.items() if original in lit)
         for mark in map(self.marks.__getitem__, lit):
             mark.attributes.update(color=COLOURS["local"], penwidth="2.6")

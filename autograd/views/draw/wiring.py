@@ -12,11 +12,10 @@ from autograd.engine import Value
 from autograd.graphs.model_plans import LayerPlan
 from autograd.support.ancestry import ancestors
 from autograd.views.draw.boxes import Subject
-from autograd.views.names.logits import logits_in
 from autograd.views.names.mathematics import typeset
 from autograd.views.names.naming import source_of
 from autograd.views.names.symbols import Symbols
-from autograd.views.names.units import Unit
+from autograd.views.names.units import Unit, by_layer, logits_in
 
 
 @dataclass(eq=False)
@@ -96,17 +95,13 @@ def wire_graph(subject: Subject, apart: bool = False) -> list[Column]:
     Layers that stand side by side share a column, unless they are to be kept `apart`.
     """
     shown = set(subject.shown)
-    count: Counter[Value | None] = Counter()
+    shown_units = [unit for unit in subject.units if unit.z in shown]
+    layers = by_layer(shown_units, apart)
     parts: dict[int, dict[int, int]] = {}  # for each layer, how many inputs each part takes
-    layers: dict[tuple[int, int, int], list[Unit]] = {}
-    for unit in subject.units:
-        if unit.z in shown:
-            count[unit.neuron] += 1
-            layers.setdefault((unit.layer, unit.part * apart, count[unit.neuron]), []).append(unit)
-            widths = parts.setdefault(unit.layer, {})
-            widths[unit.part] = max(
-                [widths.get(unit.part, 0), *map(source_of, unit.weights, range(len(unit.weights)))]
-            )
+    for unit in shown_units:
+        widths = parts.setdefault(unit.layer, {})
+        taken = [source_of(w, k) for k, w in enumerate(unit.weights)]
+        widths[unit.part] = max([widths.get(unit.part, 0), *taken])
     uses = Counter(key[:2] for key in layers)
     columns: list[Column] = []
     logits = logits_in(subject.shown)

@@ -20,10 +20,9 @@ from typing import Any
 from autograd import ops
 from autograd.engine import Value
 from autograd.learners.nodes import is_engine
-from autograd.views.names.logits import logit_behind, logits_in
 from autograd.views.names.mathematics import ACCENTS, typeset
 from autograd.views.names.symbols import Notation, Symbols
-from autograd.views.names.units import Unit, find_units
+from autograd.views.names.units import Unit, find_units, logit_behind, logits_in
 from autograd.views.names.variables import caller_variables
 
 _LOW = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")

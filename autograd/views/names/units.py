@@ -1,9 +1,13 @@
-"""A network's units in a graph, and their layers. `nn` tells us its own: by `place`, and by `a.z`."""
+"""A network's units in a graph, and their layers. Every view asks `find_units` what a unit is.
+
+A unit is one use of a neuron: a weighted sum z, and the output a that is computed from it. `nn` tells us its
+own, by each parameter's `place` and by `a.z`. written_networks.py finds the sums of one written by hand.
+"""
 
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import accumulate, pairwise
 from math import inf
@@ -46,6 +50,21 @@ def find_units(order: Sequence[Value]) -> list[Unit]:
     if any(node.place for node in order):
         return _arrange(order, {node: unit for node in order if (unit := _placed_unit(node))})
     return _arrange(order, {z: Unit(1, 1, z, z, *parts) for z, parts in written_sums(order).items()})
+
+
+def by_layer(units: Iterable[Unit], apart: bool = True) -> dict[tuple[int, int, int], list[Unit]]:
+    """Return the units of each use of each layer, in the order that they ran.
+
+    A key is the layer, its part, and which use this is, from 1. Layers that stand side by side count as
+    one, part 0, unless they are kept `apart`.
+    """
+    groups: dict[tuple[int, int, int], list[Unit]] = {}
+    uses: Counter[Value | None] = Counter()
+    for unit in sorted(units, key=lambda unit: unit.z.age):
+        uses[unit.neuron] += 1
+        part = unit.part if apart else 0
+        groups.setdefault((unit.layer, part, uses[unit.neuron]), []).append(unit)
+    return groups
 
 
 def _placed_unit(node: Value) -> Unit | None:
@@ -115,3 +134,24 @@ def _renumber(units: Sequence[Unit]) -> None:
             places[neuron] = j if clash else number, part * (sizes[part] > 1)
     for unit in units:
         unit.number, unit.part = places[unit.neuron]
+
+
+# A loss goes back from a probability to its logit z to stay exact, and the views have to say so.
+
+
+def logit_behind(p: Value) -> Value | None:
+    """Return z, if p is σ(z) or z's share of a softmax."""
+    z = p.operands[0] if p.op in (ops.sigmoid, ops.share) else None
+    return z if isinstance(z, Value) else None
+
+
+def logits_in(order: Iterable[Value]) -> dict[Value, str]:
+    """Return the nodes that go into a "softmax", or into the "sigmoid" that is inside a loss."""
+    found = {}
+    for node in order:
+        if node.op is ops.largest:
+            found.update(dict.fromkeys(node.inputs, "softmax"))
+        elif node.op in (ops.cross_entropy, ops.bce_of_logit):  # Their targets follow their logits.
+            kind = "softmax" if node.op is ops.cross_entropy else "sigmoid"
+            found.update({z: kind for z in node.operands[: len(node.operands) // 2] if isinstance(z, Value)})
+    return found

@@ -470,3 +470,20 @@ def test_each_number_says_what_kind_it_is():
     svg = ElementTree.fromstring(draw(loss).svg)
     numbers = sorted((text.get("data-kind"), text.text.strip()) for text in svg.iterfind(".//*[@data-kind]"))
     assert numbers == [("grad", "1"), ("grad", "3"), ("local", "× 3"), ("value", "0.5"), ("value", "1.5")]
+
+
+@pytest.mark.parametrize("level", ["ops", "units", "layers"])
+def test_an_output_may_be_computed_from_another(level):
+    model = nn.MLP(2, [2, 1], seed=0)
+    hidden = model.layers[0]([1, 2])
+    out = model([1, 2])
+    loss = nn.squared_error(out, 1)
+    for outputs in [out, loss], [loss, out], [*hidden, out, loss], [model.parameters()[0], out, loss]:
+        assert "loss = squared_error(out, 1)" in texts(draw(outputs, level))
+
+
+def test_a_linear_output_written_by_hand_is_a_unit_among_several_outputs():
+    hidden = [(Value(0.1 * k) * 2 + Value(0.3) * 3 + Value(0.0)).tanh() for k in range(2)]
+    out = Value(0.5) * hidden[0] + Value(0.7) * hidden[1] + Value(0.0)
+    loss = out**2
+    assert circles(draw([out, loss], "units")) == circles(draw(loss, "units"))
