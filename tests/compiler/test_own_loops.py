@@ -202,3 +202,13 @@ def test_a_nan_after_a_compiled_call_raises_and_leaves_the_gradients():
     with pytest.raises(FloatingPointError):
         sqrt(jit(lambda x: w * w * x)(2.0)).backward()  # inf × 0
     assert w.grad == 7.0
+
+
+def test_an_output_with_a_nan_slope_raises_only_if_the_gradient_reaches_it():
+    w = Value(0.0)
+    line, root_of_zero = jit(lambda x: [w * x + 1, sqrt(w * w * x)])(2.0)
+    line.maximum(root_of_zero).backward()
+    assert w.grad == 2.0
+    with pytest.raises(FloatingPointError, match="jit"):
+        (line + root_of_zero).backward()
+    assert w.grad == 2.0
