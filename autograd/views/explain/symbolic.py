@@ -20,6 +20,7 @@ from autograd.views.explain.paths import Routes
 from autograd.views.names.naming import source_of, subscript, symbols_for
 from autograd.views.names.symbols import Notation, Symbols
 from autograd.views.names.units import Unit, find_units
+from autograd.views.text.expressions import StandIn, operator_for
 
 #: The most symbols and numbers that a formula may be written with.
 MAX_SIZE = 200
@@ -66,8 +67,12 @@ class Derivation:
         self.age: dict[Expr, float] = {}
         #: Each name as it was given. SymPy keeps only its letters, and not how to typeset them.
         self.spelt = {name: name for name in names.values()}
-        self.guards, self._notation = True, notation
-        self._names, self._numbers, self._is_named = names, numbers, is_named
+        #: Whether a rule's `==` terms are kept. See `_run`.
+        self.guards = True
+        self._notation = notation
+        self._names = names
+        self._numbers = numbers
+        self._is_named = is_named
         self._written: dict[Value, Expr] = {}
         self._work = 0
 
@@ -138,7 +143,8 @@ class Derivation:
         """Run a rule. Its `==` terms guard single points, such as 0·log 0: they stay only if needed here."""
         outer = self.guards
         try:
-            for self.guards in (op.selects, True):
+            for guards in (op.selects, True):
+                self.guards = guards
                 results = [_expression(x) for x in rule()]
                 numbers = (calculate(x, self.values) for x in results)
                 if self.guards or all(map(partial(math.isclose, abs_tol=1e-9), numbers, expected)):
@@ -219,15 +225,12 @@ class Derivation:
         return self._run(op, lambda: [op(*operands)], [node.data])[0]
 
 
-def _operator(op: Op, swap: bool = False) -> Callable[[Term, Any], Any]:
-    return lambda self, other: self._apply(op, (other, self) if swap else (self, other))
-
-
-class Term:
-    """A stand-in for a number, for the table's rules to work on. It is written out when first used."""
+class Term(StandIn):
+    """The stand-in that makes SymPy's expressions. It is written out when first used."""
 
     def __init__(self, derivation: Derivation, write: Callable[[], Expr]) -> None:
-        self._derivation, self._write = derivation, write
+        self._derivation = derivation
+        self._write = write
 
     @cached_property
     def expr(self) -> Expr:
@@ -237,7 +240,8 @@ class Term:
         if op in _BY_DEFINITION or ops.TABLE.get(op.name) is not op:  # as is an op of the user's own
             return op.forward(*operands)
         xs = [_expression(x) for x in operands]
-        if (whole := _whole_number(op, xs)) is not None:
+        whole = _whole_number(op, xs)
+        if whole is not None:
             expr = whole
         elif op is ops.largest and all(abs(calculate(x, self._derivation.values)) < 100 for x in xs):
             expr = sympy.S.Zero  # A softmax's shift cancels, so it stays only if exp needs it.
@@ -249,21 +253,13 @@ class Term:
             expr = self._derivation.checked((_ARITHMETIC.get(op) or sympy.Function(op.name))(*xs))
         return Term(self._derivation, lambda: expr)
 
-    __add__, __radd__ = _operator(ops.add), _operator(ops.add, swap=True)
-    __sub__, __rsub__ = _operator(ops.subtract), _operator(ops.subtract, swap=True)
-    __truediv__, __rtruediv__ = _operator(ops.divide), _operator(ops.divide, swap=True)
-    __pow__, __rpow__ = _operator(ops.power), _operator(ops.power, swap=True)
-    __mul__ = __rmul__ = __and__ = __rand__ = _operator(ops.multiply)
-    __or__ = __ror__ = _operator(ops.maximum)
-    __lt__, __gt__ = _operator(ops.less), _operator(ops.less, swap=True)
-    __le__, __ge__ = _operator(ops.at_most), _operator(ops.at_most, swap=True)
-    __eq__, __ne__ = _operator(ops.equal), _operator(ops.unequal)
+    __or__ = operator_for(ops.maximum)
+    __ror__ = __or__
+    __eq__ = operator_for(ops.equal)
+    __ne__ = operator_for(ops.unequal)
 
     def __pos__(self) -> Term:
         return self
-
-    def __neg__(self) -> Any:
-        return ops.negative(self)
 
     def __abs__(self) -> Any:
         return ops.absolute(self)

@@ -35,9 +35,16 @@ _ANY_PARAMETER = re.compile(
 )
 
 
+class Names(dict[Value, str]):
+    """What each node is called."""
+
+    #: The nodes whose names mean something to the reader. The others are `out`, v1, v2 and so on.
+    meaningful: frozenset[Value] = frozenset()
+
+
 def name_nodes(
     order: Sequence[Value], units: Sequence[Unit] | None = None, notation: Notation = None
-) -> Mapping[Value, str]:
+) -> Names:
     """Return a different name for each node of `order`, a topological order.
 
     A node takes its label, or else the caller's variable, or else its name in the lectures, or else
@@ -65,10 +72,13 @@ def name_nodes(
     give((node, name) for node, name in variables if not (node.place and _ANY_PARAMETER.fullmatch(name)))
     give(() if notation else _lecture_names(units, order, symbols))
     give(variables)  # A parameter that is used outside its unit has no name in the lectures.
+    meaningful = frozenset(node for node, name in names.items() if name)
     if "out" not in uses and order[-1].op is not None:
         give([(order[-1], "out")])
     spare = (name for n in itertools.count(1) if (name := f"v{n}") not in uses)
-    return {node: name or next(spare) for node, name in names.items()}
+    every = Names({node: name or next(spare) for node, name in names.items()})
+    every.meaningful = meaningful
+    return every
 
 
 def _variable_names() -> Iterator[tuple[Value, str]]:

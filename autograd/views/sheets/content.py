@@ -7,8 +7,8 @@ from collections.abc import Iterator, Sequence
 from autograd import ops
 from autograd.views.sheets.document import Block, Grid, Heading, Line, Paragraph, Solution, maths, words
 from autograd.views.sheets.exercise import Blank, Exercise
-from autograd.views.sheets.expressions import in_numbers, in_symbols, numeral
 from autograd.views.sheets.working import Working
+from autograd.views.text.expressions import has_condition, in_numbers, in_symbols, numeral
 from autograd.views.text.notation import counted
 
 _PARTS = {"value": "Forward pass", "grad": "Backward pass", "update": "Update"}
@@ -27,7 +27,7 @@ def questions(exercise: Exercise) -> Iterator[Block]:
     yield from _given(working)
     for title, kind, blanks in _parts(exercise):
         yield Heading(f"{title} ({counted(len(blanks), 'mark')})")
-        yield Paragraph(_task(exercise, kind, blanks))
+        yield Paragraph(_task(exercise, kind))
         formulas = [f" = {in_symbols(working.formula(blank))}" if kind == "value" else "" for blank in blanks]
         yield _grid([f"{blank.name}{formula} =" for blank, formula in zip(blanks, formulas)], blanks=True)
 
@@ -40,7 +40,7 @@ def solutions(exercise: Exercise) -> Iterator[Block]:
         lines = [worked(working, blank) for blank in blanks]
         yield Heading(title)
         yield Solution([(maths(name), maths(how), maths(sum), maths(x)) for name, how, sum, x in lines])
-        if any("[" in numbers for _, _, numbers, _ in lines):
+        if any(has_condition(working.formula(blank)) for blank in blanks):
             yield Paragraph(words("A condition in square brackets counts as 1 if it holds, and as 0 if not."))
 
 
@@ -50,8 +50,8 @@ def worked(working: Working, blank: Blank) -> tuple[str, str, str, str]:
     symbols, numbers = in_symbols(formula), in_numbers(formula)
     return (
         blank.name,
-        symbols * (symbols not in (blank.name, result)),
-        numbers * (numbers not in (symbols, result)),
+        "" if symbols in (blank.name, result) else symbols,
+        "" if numbers in (symbols, result) else numbers,
         result,
     )
 
@@ -79,7 +79,7 @@ def _given(working: Working) -> Iterator[Block]:
     yield _grid([f"{name} = {numeral(number)}" for name, number in given], blanks=False)
 
 
-def _task(exercise: Exercise, kind: str, blanks: Sequence[Blank]) -> Line:
+def _task(exercise: Exercise, kind: str) -> Line:
     root = exercise.names[exercise.record.root]
     w, z, delta = map(exercise.record.symbols.letter, ("w", "z", "delta"))
     if kind == "value":
@@ -91,7 +91,7 @@ def _task(exercise: Exercise, kind: str, blanks: Sequence[Blank]) -> Line:
         rule = maths(f"new {w} = {w} − η · ∂{root}/∂{w}.")
         return words("Take one step of gradient descent. For each weight, ") + rule
     line = [*words("Find each gradient of "), *maths(root + ".")]
-    if any(blank.name.startswith(delta) for blank in blanks):
+    if exercise.has_deltas:
         line += [
             *words(" A unit’s error signal is "),
             *maths(f"{delta} = ∂{root}/∂{z}"),

@@ -13,8 +13,8 @@ from autograd.views.names.naming import spelling
 from autograd.views.sheets import slips
 from autograd.views.sheets.attempt import Attempt, Place
 from autograd.views.sheets.exercise import Exercise
-from autograd.views.sheets.expressions import numeral
 from autograd.views.sheets.slips import agrees, tolerance
+from autograd.views.text.expressions import numeral
 from autograd.views.text.notation import listed, printable
 
 

@@ -9,7 +9,7 @@ from autograd.engine import Value
 from autograd.views.names.naming import source_of
 from autograd.views.record import Edge
 from autograd.views.sheets.exercise import Blank, Exercise
-from autograd.views.sheets.expressions import Expr, applied, local_expression, times
+from autograd.views.text.expressions import Expr, applied, local_expression, times
 from autograd.views.text.notation import TEXT
 
 

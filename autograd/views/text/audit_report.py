@@ -75,7 +75,7 @@ class AuditReport(Audit):
         every = "All " if self.is_right and checked > 2 else ""
         return f"{every}{counted(checked, 'gradient')} {_is_or_are(checked)} right{more}."
 
-    @cached_property
+    @property
     def fault(self) -> str:
         """Where the gradients first go wrong, or ""."""
         first = self.first

@@ -4,15 +4,19 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial, reduce
 from itertools import islice
+from typing import Any
 
 from autograd import ops
 from autograd.engine import Value
+from autograd.views.text.expressions import COMPARISONS, Expr, as_parts, number_of, operator_for, shortened
 from autograd.views.text.notation import ATOM, PRODUCT, SUM, Text, Written, printable
 
 _STYLE = Text(" × ", " / ", digits=4)
+_LONGEST = 48  # letters in a local derivative
+_DEEPEST = 6  # ops within ops in one
 
 
 def formula(node: Value, names: Mapping[Value, str]) -> str:
@@ -45,16 +49,16 @@ def written_out(node: Value, names: Mapping[Value, str] | None, digits: int = 4)
             odd = (i for i in shown if not math.isfinite(numbers[i] * numbers[n + i]))
             shown = sorted([*dict.fromkeys([*islice(odd, 2), 0, 1])][:2])
         terms = [_STYLE.infix(part(i), "·", part(n + i), PRODUCT) for i in shown]
-        return _joined(ops.total, [*terms, *[Written("…")] * (n > 2), part(-1)]).text
+        return _joined(ops.total.name, [*terms, *[Written("…")] * (n > 2), part(-1)]).text
     if len(operands) > 4:
         return f"{printable(node.op.name, 32)} of {len(operands):,} inputs"
-    return _joined(node.op, list(map(part, range(len(operands))))).text
+    return _joined(node.op.name, list(map(part, range(len(operands))))).text
 
 
 def local_formula(node: Value, position: int, names: Mapping[Value, str]) -> str:
     """Return ∂node/∂(its operand at `position`) in symbols, or "" if a number says it as well.
 
-    The op's own row is run on stand-ins, and the graph that comes out is written down.
+    The op's own row is run on symbols, and the formula that comes out is written down.
 
     >>> z = Value(0.0)
     >>> a = z.sigmoid()
@@ -71,32 +75,58 @@ def local_formula(node: Value, position: int, names: Mapping[Value, str]) -> str
     if len(operands) > 4:
         return ""
     pairs = zip((*operands, node), (*node.numbers, node.data))
-    *given, out = (Value(number, names[x]) if isinstance(x, Value) else x for x, number in pairs)
+    *given, out = (_Here(number, names[x]) if isinstance(x, Value) else x for x, number in pairs)
     try:
         (local,) = node.op.locals(given, out, [position])
     except (TypeError, AttributeError):  # A user's op may take only plain numbers.
         return ""
-    text = _expression(local, depth=6).text if isinstance(local, Value) else ""
-    return text if len(text) <= 48 and "\0" not in text else ""
+    if not isinstance(local, Expr) or _is_deeper(local, _DEEPEST):
+        return ""
+    text = _written(local).text
+    return text if len(text) <= _LONGEST else ""
 
 
-def _expression(x: Value | float, depth: int) -> Written:
-    """Return a small graph as text, without its terms of 0 and factors of 1. Too deep a part is NUL."""
-    if not isinstance(x, Value):
+class _Here(Expr):
+    """A formula that need hold only at its own numbers: a comparison is settled, and a rule may branch.
+
+    To stay short, it leaves each op under its name, where a worksheet would write it out.
+    """
+
+    def _apply(self, op: ops.Op, operands: Sequence[Expr | float]) -> Expr | float:
+        number: float = op(*map(number_of, operands))
+        if op in COMPARISONS:
+            return bool(number)
+        short = shortened(op, operands)
+        return _Here(number, op.name, as_parts(operands)) if short is None else short
+
+    __eq__ = operator_for(ops.equal)
+    __ne__ = operator_for(ops.unequal)
+
+    def __bool__(self) -> bool:
+        return self.number != 0
+
+    def __abs__(self) -> Any:
+        return ops.absolute(self)
+
+    def __getattr__(self, name: str) -> Callable[..., Any]:
+        """Return a row as a method, which is how np.cos(x) in a user's rule reaches x."""
+        if name not in ops.TABLE:
+            raise AttributeError(name)
+        return partial(ops.TABLE[name], self)
+
+
+def _is_deeper(x: Expr | float, depth: int) -> bool:
+    if not isinstance(x, Expr) or not x.parts:
+        return False
+    return depth == 0 or any(_is_deeper(part, depth - 1) for part in x.parts)
+
+
+def _written(x: Expr | float) -> Written:
+    if not isinstance(x, Expr):
         return _STYLE.constant(x)
-    if x.op is None:
-        return _name(x.label) if x.label else _STYLE.constant(x.data)
-    if depth == 0:
-        return Written("\0")
-    parts = [_expression(operand, depth - 1) for operand in x.operands]
-    match x.op.name, [part.text for part in parts]:
-        case ("+" | "-", [_, "0"]) | ("*" | "/" | "**", [_, "1"]) | ("*" | "/", ["0", _]):
-            return parts[0]
-        case ("+", ["0", _]) | ("*", ["1", _]) | ("*", [_, "0"]):
-            return parts[1]
-        case "-", ["0", _]:
-            return _joined(ops.negative, parts[1:])
-    return _joined(x.op, parts)
+    if not x.parts:
+        return _name(x.name)
+    return _joined(x.name, [_written(part) for part in x.parts])
 
 
 def _name(name: str) -> Written:
@@ -104,7 +134,7 @@ def _name(name: str) -> Written:
     return Written(printable(name, 200), SUM if re.search(r"[-+*/×−]", name) else ATOM)
 
 
-def _joined(op: ops.Op, parts: list[Written]) -> Written:
-    if op is ops.total and parts:
+def _joined(op: str, parts: list[Written]) -> Written:
+    if op == ops.total.name and parts:
         return reduce(partial(_STYLE.operation, "+"), parts)
-    return _STYLE.operation(op.name, *parts)
+    return _STYLE.operation(op, *parts)

@@ -339,3 +339,10 @@ def test_a_leaf_edited_between_two_uses_is_two_symbols():
     w.data = 5
     formula = explain(y + w * x, x).formula()
     assert (str(formula), formula.evaluate()) == ("w+w′", 7)
+
+
+def test_a_variable_that_looks_like_a_made_up_name_is_not_mistaken_for_one():
+    x = Value(3.0)
+    v1 = x * 2
+    y = (v1 + 1).tanh()
+    assert str(explain(y, x)).endswith("where v2 = v1 + 1")

@@ -7,7 +7,7 @@ import pytest
 
 import nn
 from autograd import Value, defop, log, ops, total, worksheet
-from autograd.views.sheets.expressions import Expr, in_symbols, local_expression
+from autograd.views.text.expressions import Expr, in_symbols, local_expression
 from tests.views.sheets.examples import lecture, neuron
 
 

@@ -1,5 +1,6 @@
 import math
 
+import numpy as np
 import pytest
 
 import nn
@@ -47,6 +48,12 @@ def test_one_too_near_to_spell_out_is_marked_as_rounded():
         (lambda a, b: dot([a], [b]), 1, "a"),
         (lambda a, b: nn.binary_cross_entropy(a, 1), 0, "−1 / a"),
         (lambda a, b: nn.binary_cross_entropy(a, 0), 0, "1 / (1 − a)"),
+        (lambda a, b: defop("f", np.sin, lambda x, out: np.cos(x))(a), 0, "cos(a)"),
+        (
+            lambda a, b: defop("f", lambda x: max(x, 0) ** 2, lambda x, out: 2 * x if x > 0 else 0)(a),
+            0,
+            "2 × a",
+        ),
         (lambda a, b: a + b, 0, ""),
         (lambda a, b: defop("f", math.sin, lambda x, out: math.cos(x))(a), 0, ""),
     ],
@@ -60,3 +67,15 @@ def test_a_local_derivative_is_written_from_the_ops_own_row(make, position, expe
 def test_a_label_that_is_itself_a_formula_is_bracketed():
     a, b = Value(1.0), Value(2.0)
     assert written_out(a * b, {a: "p+q", b: "r"}) == "(p+q) × r"
+
+
+def test_a_rule_with_two_cases_is_written_for_the_case_that_holds():
+    z = Value(-1.0)
+    a = z.elu()
+    assert local_formula(a, 0, {z: "z", a: "a"}) == "a + 1"
+
+
+def test_a_symbol_stays_when_its_number_is_0_or_1():
+    a, b = Value(0.0), Value(1.0)
+    y = a / b
+    assert local_formula(y, 0, {a: "a", b: "b", y: "y"}) == "1 / b"
