@@ -72,7 +72,8 @@ class Algebra:
                 below[base] = max(below.get(base, 0), -exponent)
         denominators = [base**exponent for base, exponent in below.items()]
         above = sympy.Add(*(self.multiply(term, *denominators) for term in expr.args))
-        if (before := _terms(above)) > _FEW_TERMS:
+        before = _terms(above)
+        if before > _FEW_TERMS:
             return expr
         opaque = {x: sympy.Dummy() for x in above.atoms(sympy.Function, sympy.Pow) if not _is_whole_power(x)}
         above = sympy.expand(above.xreplace(opaque)).xreplace({dummy: x for x, dummy in opaque.items()})
@@ -93,7 +94,8 @@ class Algebra:
                     content, base = base.primitive()
                     number *= content**exponent
                 if -base in self.rank:
-                    base, number = -base, number * (-1 if exponent % 2 else 1)
+                    base = -base
+                    number = number * (-1 if exponent % 2 else 1)
             if base.is_Number:
                 number *= factor
             else:

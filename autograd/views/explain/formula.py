@@ -24,7 +24,10 @@ class Formula:
     """What `explain(...).formula()` returns. `str` gives the right-hand side; `sympify` takes it."""
 
     def __init__(self, root: str, wrt: str, expr: Expr, derivation: Derivation) -> None:
-        self._root, self._wrt, self._expr, self._derivation = root, wrt, expr, derivation
+        self._root = root
+        self._wrt = wrt
+        self._expr = expr
+        self._derivation = derivation
         symbols = sorted(self._expr.free_symbols, key=self._age)
         #: Each symbol's name, with its number in this graph.
         self.values: Mapping[str, float] = {x.name: derivation.values[x] for x in symbols}
@@ -73,9 +76,11 @@ class Formula:
         if expr.is_Add:
             return self._sum(expr, style)
         if expr.is_Function:
-            name, parts = _SHORT.get(expr.name, expr.name), [self._write(x, style) for x in expr.args]
+            name = _SHORT.get(expr.name, expr.name)
+            parts = [self._write(x, style) for x in expr.args]
             if name in COMPARISONS and expr.args[0].is_Number:  # [0 < z] is [z > 0]
-                name, parts = name.replace("<", ">"), parts[::-1]
+                name = name.replace("<", ">")
+                parts = parts[::-1]
             return style.operation(name, *parts)
         if expr.args or (expr.is_Number and expr.is_finite):
             scale, rest = expr.as_coeff_Mul()
@@ -114,7 +119,8 @@ class Formula:
 
     def _product(self, powers: list[tuple[Expr, Expr]], style: Text) -> Written:
         """Return factors side by side. As on the slides, a(1−a) has no dot."""
-        written, previous = None, sympy.nan
+        written = None
+        previous = sympy.nan
         for base, exponent in powers:
             factor = style.constant(_number(base)) if base.is_Number else self._write(base, style)
             if exponent == sympy.S.Half:

@@ -148,7 +148,8 @@ def _in_text(parts: Sequence[Part]) -> list[str]:
             block = list(map("".join, zip(_tall("[", len(rows)), rows, _tall("]", len(rows)))))
         else:
             block = _tall(part, height) if part in _TALL else [part]
-        gap, blank = " " * (before != "(" and part != ")"), " " * len(block[0])
+        gap = " " * (before != "(" and part != ")")
+        blank = " " * len(block[0])
         block = [*[blank] * ((height - len(block)) // 2), *block, *[blank] * height]
         lines = [line + gap + row for line, row in zip(lines, block)]
     return lines

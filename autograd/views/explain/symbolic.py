@@ -82,7 +82,8 @@ class Derivation:
             _too_large(f"its paths cover {len(routes.edges):,} edges, and the limit is {MAX_NODES:,}")
         arrived: dict[Value, list[Expr]] = {routes.root: [sympy.S.One]}
         for node, group in groupby(routes, key=lambda step: step.node):
-            upstream, steps = self._sum(arrived.pop(node)), list(group)
+            upstream = self._sum(arrived.pop(node))
+            steps = list(group)
             for step, local in zip(steps, self._locals(node, steps)):
                 is_shut = step.blocked and 0 in (upstream, local)  # SymPy would make 0 × ∞ a NaN.
                 contribution = sympy.S.Zero if is_shut else self.algebra.extend(upstream, local)
@@ -91,7 +92,8 @@ class Derivation:
 
     def checked(self, expr: Expr) -> Expr:
         """Return `expr`, unless it is too large or the work so far is too much."""
-        self._work += (written := size(expr))
+        written = size(expr)
+        self._work += written
         if written > MAX_SIZE or self._work > _MAX_WORK or _depth(expr) > _MAX_DEPTH:
             _too_large(f"it would take over {MAX_SIZE} symbols, or too long a derivation")
         return expr
@@ -117,16 +119,19 @@ class Derivation:
     def _cross_entropy(self) -> Value | None:
         """The graph's one cross-entropy, if its logits have names and p₁, p₂ … are free for their softmax."""
         found = [node for node in self._names if node.op is ops.cross_entropy]
-        if len(found) != 1 or not all(map(self._is_named, logits := found[0].inputs)):
+        if len(found) != 1 or not all(map(self._is_named, found[0].inputs)):
             return None
+        logits = found[0].inputs
         wanted = {f"p{subscript(k + 1)}" for k in range(len(set(logits)))}
         clear = 2 * len(wanted) == len(found[0].operands) and wanted.isdisjoint(self._names.values())
         return found[0] if clear and found[0].operands[: len(logits)] == logits else None
 
     def _error(self, node: Value, step: Step) -> Expr:
         """Return pₖ − yₖ for the kth logit, counting from 1 as the units do."""
-        k, n = node.inputs.index(step.input), len(node.inputs)
-        p, y = ops.softmax(node.numbers[:n])[k], node.numbers[n + k]
+        k = node.inputs.index(step.input)
+        n = len(node.inputs)
+        p = ops.softmax(node.numbers[:n])[k]
+        y = node.numbers[n + k]
         return self._symbol(f"p{subscript(k + 1)}", p, node.age) - _expression(y)
 
     def _write_logistic(self, node: Value) -> None:
@@ -137,7 +142,8 @@ class Derivation:
                     named = self._is_named(below) or self._is_named(power)
                     if not named and 1 in (x for x in below.operands if x is not power):
                         a = self._write(node)
-                        self._written[below], self._written[power] = 1 / a, (1 - a) / a
+                        self._written[below] = 1 / a
+                        self._written[power] = (1 - a) / a
 
     def _run(self, op: Op, rule: Callable[[], Sequence[Any]], expected: Sequence[float]) -> list[Expr]:
         """Run a rule. Its `==` terms guard single points, such as 0·log 0: they stay only if needed here."""
@@ -163,7 +169,8 @@ class Derivation:
 
     def _operand(self, node: Value, position: int) -> Expr:
         """Return an operand as it was when the node was made."""
-        x, was = node.operands[position], node.numbers[position]
+        x = node.operands[position]
+        was = node.numbers[position]
         if not isinstance(x, Value):  # The example that a network was given keeps the lectures' x₁ and y.
             name = self._examples.get((node, position))
             return self._symbol(name, was, node.age) if name else _expression(was)
@@ -182,7 +189,8 @@ class Derivation:
         symbols = symbols_for(units, self._notation)
         inputs = ((node, k, symbols.one("x", input=i)) for node in self._names for k, i in _inputs_of(node))
         for node, position, name in chain(inputs, self._targets(units, symbols)):
-            if isinstance(x := node.operands[position], float):
+            x = node.operands[position]
+            if isinstance(x, float):
                 found[node, position] = name
                 numbers.setdefault(name, set()).add(x)
         # In a batch, x₁ has several values.
@@ -199,7 +207,8 @@ class Derivation:
 
     def _symbol(self, name: str, x: float, age: float) -> Expr:
         symbol = sympy.Symbol(name)
-        self.values[symbol], self.spelt[name] = x, name
+        self.values[symbol] = x
+        self.spelt[name] = name
         self.age.setdefault(symbol, age)
         return symbol
 
@@ -220,7 +229,8 @@ class Derivation:
         return self._written[node]
 
     def _value(self, node: Value) -> Expr:
-        op, operands = node.op, self._operands(node)
+        op = node.op
+        operands = self._operands(node)
         assert op is not None
         return self._run(op, lambda: [op(*operands)], [node.data])[0]
 
@@ -303,8 +313,10 @@ def _expression(x: Any) -> Expr:
     if isinstance(x, Term):
         return x.expr
     x = number(x)
-    if abs(x) < 1e15 and float(exact := Fraction(x).limit_denominator(10_000)) == x:
-        return sympy.Rational(exact.numerator, exact.denominator)
+    if abs(x) < 1e15:
+        exact = Fraction(x).limit_denominator(10_000)
+        if float(exact) == x:
+            return sympy.Rational(exact.numerator, exact.denominator)
     return sympy.Float(x)
 
 

@@ -40,7 +40,8 @@ class Attempt:
         return 1.0 if node is self.record.root else self._number("grad", node)
 
     def _number(self, kind: str, node: Value) -> float:
-        if (place := (kind, node)) not in self._found:
+        place = (kind, node)
+        if place not in self._found:
             self._found[place] = self.written[place] if place in self.written else self.expected(kind, node)
         return self._found[place]
 
@@ -69,7 +70,8 @@ class Attempt:
         terms: list[float] = []
         if kind == "grad":
             for path in self._paths(node):
-                terms.append(term := slips.product(path))
+                term = slips.product(path)
+                terms.append(term)
                 moves += [term * _rounding(step.local) / step.local for step in path if step.local]
         elif kind == "update":
             terms = [self.value(node), self.value(node) - expected]
@@ -82,11 +84,13 @@ class Attempt:
     def slips(self, blank: Blank) -> list[Slip]:
         """Return the wrong numbers that the earlier ones could lead to."""
         _, kind, node, _ = blank
-        names, right = self.exercise.names, self.expected(kind, node)
+        names = self.exercise.names
+        right = self.expected(kind, node)
         if kind == "value":
             return slips.value_slips(node, right, names, self.value)
         if kind == "update":
-            old, grad = self.value(node), self.grad(node)
+            old = self.value(node)
+            grad = self.grad(node)
             uphill = Slip(2 * old - right, "The sign is wrong: a weight moves against its gradient.")
             return slips.distinct(right, [uphill, Slip(old - grad, "The learning rate is left out.")])
         # The slip may be anywhere since the last gradient that was written down.
@@ -102,7 +106,8 @@ class Attempt:
         """Return the record's steps along these paths, with the student's numbers in them."""
         own: dict[int, Step] = {}
         for edge in {id(edge): edge for path in paths for edge in path}.values():
-            node, local = edge.step.node, edge.step.local
+            node = edge.step.node
+            local = edge.step.local
             out = self.expected("value", node) if self.afresh else self.value(node)
             with suppress(TypeError):
                 (local,) = node.op.locals(operand_numbers(node, self.value), out, [edge.position])

@@ -46,8 +46,10 @@ def solutions(exercise: Exercise) -> Iterator[Block]:
 
 def worked(working: Working, blank: Blank) -> tuple[str, str, str, str]:
     """Return a blank's name, formula, numbers and result. What would only repeat the result is empty."""
-    formula, result = working.formula(blank), numeral(blank.answer)
-    symbols, numbers = in_symbols(formula), in_numbers(formula)
+    formula = working.formula(blank)
+    result = numeral(blank.answer)
+    symbols = in_symbols(formula)
+    numbers = in_numbers(formula)
     return (
         blank.name,
         "" if symbols in (blank.name, result) else symbols,
@@ -69,12 +71,15 @@ def introduction(exercise: Exercise) -> Paragraph:
 
 def _parts(exercise: Exercise) -> Iterator[tuple[str, str, list[Blank]]]:
     for number, (kind, title) in enumerate(_PARTS.items(), 1):
-        if blanks := [blank for blank in exercise.blanks if blank.kind == kind]:
+        blanks = [blank for blank in exercise.blanks if blank.kind == kind]
+        if blanks:
             yield f"{number}. {title}", kind, blanks
 
 
 def _given(working: Working) -> Iterator[Block]:
-    given = [*working.given().items(), *[("η", working.exercise.lr or 0.0)] * bool(working.exercise.lr)]
+    given = list(working.given().items())
+    if working.exercise.lr:
+        given.append(("η", working.exercise.lr))
     yield Heading("Given")
     yield _grid([f"{name} = {numeral(number)}" for name, number in given], blanks=False)
 

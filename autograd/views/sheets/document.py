@@ -12,7 +12,8 @@ from autograd.views.names.naming import typed
 from autograd.views.text.notation import printable
 
 _LOW, _HIGH = ("".join(sorted(set(script.values()) - set(",*′"))) for script in (LOWERED, RAISED))
-_LETTER, _IN_WORD = "[A-Za-zα-ωŷ][\u0300-\u036f\u20d7]?", rf"[^\W\d_{_LOW}{_HIGH}]"
+_LETTER = "[A-Za-zα-ωŷ][\u0300-\u036f\u20d7]?"
+_IN_WORD = rf"[^\W\d_{_LOW}{_HIGH}]"
 _RUN = re.compile(
     rf"(?:((?<!{_IN_WORD}){_LETTER}(?!{_IN_WORD}))|(\d[\d.]*e−?\d+|.[\u0300-\u036f\u20d7]?))"
     rf"([{_LOW}]+(?:,[{_LOW}]+)*)?([{_HIGH}]*)"

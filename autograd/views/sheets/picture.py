@@ -40,7 +40,8 @@ def picture(exercise: Exercise, solved: bool) -> Figure:
     """Return the picture for a sheet, or with every number in it for a key."""
     numbers = {}
     for k, node in enumerate(exercise.record.order):
-        is_given, is_root = solved or not node.op, node is exercise.record.root
+        is_given = solved or not node.op
+        is_root = node is exercise.record.root
         numbers[f"v{k:04}"] = figure(exercise.record.numbers[node]) if is_given else "______"
         numbers[f"g{k:04}"] = figure(exercise.record.grads[node]) if solved or is_root else "______"
     root = ElementTree.fromstring(_laid_out(_scene(exercise).source(caption=False)))

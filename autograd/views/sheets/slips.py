@@ -120,7 +120,8 @@ def operand_numbers(node: Value, value: Numbers = _DATA) -> list[float]:
 
 def value_slips(node: Value, right: float, names: Names, value: Numbers = _DATA) -> list[Slip]:
     """Return the slips in working out a node's value."""
-    numbers, slips = operand_numbers(node, value), [Slip(-right, _SIGN)]
+    numbers = operand_numbers(node, value)
+    slips = [Slip(-right, _SIGN)]
     if node.op is ops.dot:
         slips.append(Slip(right - numbers[-1], "The bias is left out."))
     elif node.op is ops.squared_error:
@@ -197,8 +198,11 @@ def _from(node: Value, path: Sequence[Step]) -> tuple[Step, ...]:
 
 def _wrong_locals(step: Step, names: Names, value: Numbers) -> Iterator[Slip]:
     """Yield what students put in place of a local derivative. They misread the op's row, so we do too."""
-    node, input, op = step.node, step.input, step.node.op
-    operands, numbers = node.operands, operand_numbers(node, value)
+    node = step.node
+    input = step.input
+    op = step.node.op
+    operands = node.operands
+    numbers = operand_numbers(node, value)
     place = next(i for i, x in enumerate(operands) if x is input)
     factor = TEXT.partial(names[node], names[input])
     n = len(operands) // 2
@@ -211,7 +215,8 @@ def _wrong_locals(step: Step, names: Names, value: Numbers) -> Iterator[Slip]:
         formula = local_formula(node, 0, names).replace(" × (", "(").replace(" − ", "−")
         slope = formula or f"the slope of {op}"
         yield Slip(value(node), f"That uses {names[node]} itself, where {factor} is {slope}.")
-        if other := {ops.sigmoid: ops.tanh, ops.tanh: ops.sigmoid}.get(op):
+        other = {ops.sigmoid: ops.tanh, ops.tanh: ops.sigmoid}.get(op)
+        if other:
             mixed = evaluate(other.partials[0], numbers[0], value(node))
             yield Slip(mixed, f"That is the slope of {other}, and {names[node]} uses {op}.")
         if op in (ops.sigmoid, ops.tanh, ops.exp):  # Their slopes are written with their outputs.

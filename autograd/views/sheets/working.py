@@ -74,7 +74,8 @@ class Working:
         return reduce(lambda a, b: Expr(self.record.grads[node], "+", (a, b)), terms)
 
     def _contribution(self, edge: Edge) -> Expr | float:
-        node, names = edge.step.node, self.exercise.names
+        node = edge.step.node
+        names = self.exercise.names
         first, *others = self.exercise.arrivals[node] or [edge]
         is_asked = node in self.exercise.asked["grad"]
         if (

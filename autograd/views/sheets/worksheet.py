@@ -59,7 +59,10 @@ class _Page:
     """What a sheet and its key share. A notebook displays either."""
 
     def __init__(self, exercise: Exercise, title: str, student: str | None, note: str) -> None:
-        self._exercise, self._title, self._student, self._note = exercise, title, student, note
+        self._exercise = exercise
+        self._title = title
+        self._student = student
+        self._note = note
 
     def _document(self) -> Document:
         raise NotImplementedError

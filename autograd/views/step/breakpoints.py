@@ -60,21 +60,24 @@ class _Breakpoint:
             _pause(step)
 
     def _begin(self, root: Value) -> None:
-        order, target = topological_order(root), self._target
+        order = topological_order(root)
+        target = self._target
         self._names = cache(partial(name_nodes, order))  # Most passes never stop, and need no names.
         if callable(target):
             self._test = target
         else:
             node = find_node(target, self._names() if isinstance(target, str) else dict.fromkeys(order, ""))
             self._test = lambda step: reaches(step, node, root)
-        self._root, self._nodes = root, set(order)
+        self._root = root
+        self._nodes = set(order)
 
 
 def _pause(step: Step) -> None:
-    debugpy, ipykernel = sys.modules.get("debugpy"), sys.modules.get("ipykernel")
+    debugpy = sys.modules.get("debugpy")
+    shell = sys.modules["IPython"].get_ipython() if "ipykernel" in sys.modules else None
     if debugpy and debugpy.is_client_connected():
         _as_users_code()(step, debugpy.breakpoint)
-    elif ipykernel and hasattr(shell := sys.modules["IPython"].get_ipython(), "kernel"):
+    elif shell is not None and hasattr(shell, "kernel"):
         # In a kernel with no debugger attached, breakpoint() does nothing.
         debugger_frame.at_edge(step, shell.InteractiveTB.debugger_cls().set_trace)
     else:

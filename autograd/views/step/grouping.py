@@ -29,7 +29,8 @@ def group_nodes(order: Sequence[Value], by: str) -> list[Group]:
     inner = [node for node in order if node.op is not None]
     if by != "layer":
         return [Group([node]) for node in inner]
-    if not (units := find_units(order)):
+    units = find_units(order)
+    if not units:
         raise ValueError("by='layer' needs a network, and this graph has no units. Use by='node'.")
     layers = {node: unit.layer for unit in units for node in (unit.z, unit.a)}
     for node in reversed(inner):  # Any other node goes with the last one that uses it.

@@ -96,7 +96,8 @@ def _letter(letter: str) -> str:
 def _tikz(svg: str) -> Iterator[str]:
     """Yield a command for each shape in Graphviz's SVG."""
     for element in ElementTree.fromstring(svg).iter():
-        tag, get = element.tag.rpartition("}")[2], element.attrib.get
+        tag = element.tag.rpartition("}")[2]
+        get = element.attrib.get
         points = [f"({point})" for point in re.findall(r"[-\d.]+,[-\d.]+", get("d") or get("points") or "")]
         paint = ",".join(
             f"{option}=black!{100 - int(colour[1:3], 16) * 100 // 255}"

@@ -33,7 +33,8 @@ class Stills:
     """The picture on each slide, close enough to read."""
 
     def __init__(self, scene: Scene, timeline: Timeline) -> None:
-        self.scene, self.timeline = scene, timeline
+        self.scene = scene
+        self.timeline = timeline
         tips = dict.fromkeys(scene.marks, "")
         self.svg = ElementTree.fromstring(layout.tidy(layout.render(scene.source(False), "svg"), tips, {}))
         for element in self.svg.iter():
@@ -54,11 +55,16 @@ class Stills:
     def still(self, now: int, width: float, height: float) -> Still:
         """Return the picture for one slide, in a window of this many points."""
         (nodes, _), edges = self.timeline.slides[now]
-        is_backward, inputs = now >= self.timeline.turn, [step.input for step, _ in edges]
-        working, receiving = self._homes([*nodes, *inputs]), self._homes(inputs if is_backward else nodes)
-        working |= {link for step, at in edges if (link := self.scene.link_of.get((step.node, at)))}
-        left, top, right, bottom = view = self._view(working, width, height)
-        svg, scale, labels = copy.deepcopy(self.svg), width / (right - left), []
+        is_backward = now >= self.timeline.turn
+        inputs = [step.input for step, _ in edges]
+        working = self._homes([*nodes, *inputs])
+        receiving = self._homes(inputs if is_backward else nodes)
+        working |= set(filter(None, (self.scene.link_of.get((step.node, at)) for step, at in edges)))
+        view = self._view(working, width, height)
+        left, top, right, bottom = view
+        svg = copy.deepcopy(self.svg)
+        scale = width / (right - left)
+        labels = []
         for key, group in _marks(svg):
             if key in working:
                 _light(group, *(("grad", "root") if is_backward else ("value", "leaf")), key in receiving)
@@ -96,7 +102,8 @@ class Stills:
         scale = min(_LARGEST, max(fits[0], min(_READABLE, fits[1])))
         starts = []
         for axis, size in enumerate((width / scale, height / scale)):
-            first, last = whole[axis], whole[axis + 2] - size
+            first = whole[axis]
+            last = whole[axis + 2] - size
             centred = (wanted[axis] + wanted[axis + 2] - size) / 2
             starts.append(min(max(centred, first), last) if first < last else (first + last) / 2)
         return starts[0], starts[1], starts[0] + width / scale, starts[1] + height / scale
@@ -107,10 +114,10 @@ def _light(group: Element, colour: str, tint: str, receives: bool) -> None:
         if shape.tag == "polygon" and group.get("class") == "edge":
             shape.attrib.update(stroke=COLOURS[colour], fill=COLOURS[colour])
         elif shape.tag in ("path", "ellipse"):
-            width = 3.5 if receives else 3 if group.get("class") == "edge" else 2
+            width = 3 if group.get("class") == "edge" else 2
             shape.attrib.update({"stroke": COLOURS[colour], "stroke-width": str(width)})
             if receives:
-                shape.set("fill", COLOURS[tint])
+                shape.attrib.update({"fill": COLOURS[tint], "stroke-width": "3.5"})
 
 
 def _label(text: Element, left: float, top: float, scale: float) -> dict[str, object]:
@@ -127,7 +134,7 @@ def _label(text: Element, left: float, top: float, scale: float) -> dict[str, ob
 
 
 def _marks(svg: Element) -> list[tuple[str, Element]]:
-    return [(key, group) for group in svg.iter("g") if (key := group.get("data-mark"))]
+    return [(group.attrib["data-mark"], group) for group in svg.iter("g") if "data-mark" in group.attrib]
 
 
 def _extent(group: Element) -> Box:
@@ -144,7 +151,8 @@ def _extent(group: Element) -> Box:
 def _text_extent(text: Element) -> Box:
     x, y, size = (float(text.attrib[name]) for name in ("x", "y", "font-size"))
     width = _LETTER * size * len((text.text or "").rstrip())
-    x -= width / 2 * (text.get("text-anchor") == "middle")
+    if text.get("text-anchor") == "middle":
+        x -= width / 2
     return x, y - 0.8 * size, x + width, y + 0.2 * size
 
 
