@@ -1,12 +1,13 @@
-"""The activations that have a name, and the size of starting weights that suits each."""
+"""The activations that have a name, and the size of starting weights that suits each.
+
+The formula and the derivative of each are a row of the table in autograd/ops.py.
+"""
 
 from __future__ import annotations
 
 import random
 from collections.abc import Callable, Iterable
-from typing import Any
 
-import autograd
 from autograd import Value, ops
 
 Activation = str | Callable[[Value], Value]
@@ -29,36 +30,23 @@ def softmax(logits: Iterable[Value | float]) -> list[Value]:
     return ops.softmax(values)
 
 
-_RECTIFIERS = ("relu", "leaky_relu", "elu", "gelu", "silu", "softplus")
-
 NAMED: dict[str, Callable[[Value], Value]] = {
     "linear": linear,
-    **{name: getattr(Value, name) for name in (*_RECTIFIERS, "tanh", "sigmoid", "step", "sign", "sin")},
+    "relu": Value.relu,
+    "leaky_relu": Value.leaky_relu,
+    "elu": Value.elu,
+    "gelu": Value.gelu,
+    "silu": Value.silu,
+    "softplus": Value.softplus,
+    "tanh": Value.tanh,
+    "sigmoid": Value.sigmoid,
+    "step": Value.step,
+    "sign": Value.sign,
+    "sin": Value.sin,
 }
 
-
-def resolve(activation: Any) -> Activation:
-    """Return an activation's name if it is one of ours, and otherwise the function itself."""
-    if isinstance(activation, str) and (activation in NAMED or activation == "softmax"):
-        return activation
-    for name, method in {**NAMED, "softmax": softmax}.items():
-        if activation is method or activation is vars(autograd).get(name, method):
-            return name
-    if callable(activation):
-        return activation  # type: ignore[no-any-return]
-    raise ValueError(
-        f"Unknown activation {activation!r}. Choose from {', '.join(NAMED)} and softmax, "
-        "or pass a function from a Value to a Value."
-    )
-
-
-def name_of(activation: Activation) -> str:
-    """Return what to call an activation in a picture or a message."""
-    if isinstance(activation, str):
-        return activation
-    return str(
-        getattr(activation, "name", None) or getattr(activation, "__name__", type(activation).__name__)
-    )
+# These pass a positive z on, and give about 0 for a negative one.
+RECTIFIERS = ("relu", "leaky_relu", "elu", "gelu", "silu", "softplus")
 
 
 def starting_weights(activation: Activation, inputs: int, generator: random.Random) -> list[float]:
@@ -67,6 +55,12 @@ def starting_weights(activation: Activation, inputs: int, generator: random.Rand
     That is 1/inputs, and twice as much for a rectifier, which drops half of what it gets. tanh
     shrinks what it gets too: with 1/inputs, 50 layers of it fade to a nearly linear map and often stall.
     """
-    variance = (2 if activation in _RECTIFIERS else 1.6 if activation == "tanh" else 1) / max(inputs, 1)
-    width, draw = (12 * variance) ** 0.5, generator.random
-    return [width * (draw() - 0.5) for _ in range(inputs)]
+    if activation in RECTIFIERS:
+        gain = 2.0
+    elif activation == "tanh":
+        gain = 1.6
+    else:
+        gain = 1.0
+    variance = gain / max(inputs, 1)
+    width = (12 * variance) ** 0.5  # Numbers spread evenly over a width have the variance width²/12.
+    return [width * (generator.random() - 0.5) for _ in range(inputs)]

@@ -19,7 +19,7 @@ from numpy.typing import NDArray
 
 from autograd.support.floats import whole_number
 from nn.data.shuffling import check_order
-from nn.optim import in_range
+from nn.support.arguments import in_range
 
 Data = tuple[NDArray[np.float64], NDArray[Any]]
 

@@ -1,27 +1,31 @@
 """A neuron, a layer of neurons, and a stack of layers. Each is a function of one example.
 
 A weight is a Value, so calling a model builds a graph, and `backward()` gives every weight its gradient.
-Checks on the arguments, and conveniences such as `layer.weights`, are in nn/support.
+All three classes inherit `parameters()` from `Module` in module.py. It lists the Values that a model
+holds, which here are each neuron's `w` and `b`.
+
+Read each `__call__` first. You can skip nn/support: `arguments` checks what a caller passes, and the
+base classes add conveniences, such as printing and `layer.weights`.
 """
 
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
 
 from autograd import Value, dot
 from nn.activations import NAMED, Activation, softmax, starting_weights
 from nn.support import arguments
-from nn.support.arguments import Seed
-from nn.support.bases import LayerBase, NetworkBase, NeuronBase
+from nn.support.arguments import Connections, Example, Seed, as_list, as_value
+from nn.support.bases import LayerBase, NetworkBase, NeuronBase, mark_for_pictures
 
 
 class Neuron(NeuronBase):
     """One unit: a = activation(w·x + b).
 
-    It starts from small random weights, or from the `weights` and `bias` that you give. Numbers assigned
-    to `.w` and `.b` become Values. `sources` lists the inputs that it is connected to, if not all.
-    `nonlin=False` means a linear activation. `place` is its layer and its number there, for pictures.
+    It takes `nin` inputs, and starts from small random weights or from the `weights` and `bias` that you
+    give. `sources` lists the inputs that it is connected to, if not all. `nonlin=False` is micrograd's
+    way to ask for a linear activation. `place` is its layer and its number there, for pictures.
+    Numbers assigned to `.w` and `.b` become Values.
 
     >>> both = Neuron(2, "step", weights=[1, 1], bias=-1.5)
     >>> both([1, 1]).data, both([1, 0]).data
@@ -40,32 +44,38 @@ class Neuron(NeuronBase):
         seed: Seed = None,
         place: tuple[int, int] = (1, 1),
     ) -> None:
-        self.nin, _ = arguments.sizes(nin, [1])  # checked, as for a layer of one unit
+        self.nin = arguments.input_count(nin)
         self.place = place
-        self.sources = arguments.sources(sources, self.nin)
+        self.sources = arguments.sources(sources, self.nin)  # 0, 1, … nin − 1, unless given
         activation = arguments.activation(activation, nonlin)
         if weights is None:
             weights = starting_weights(activation, len(self.sources), arguments.generator(seed))
-        self.w, self.b, self.activation = weights, bias, activation
+        # The parameters are Values, so that each gets a gradient. NeuronBase.__setattr__ sees every
+        # assignment to `w` and `b`: it notes their place for pictures, and converts numbers assigned later.
+        self.w = [as_value(weight) for weight in weights]
+        self.b = as_value(bias)
+        self.activation = activation
 
-    def __call__(self, x: Any) -> Value:
-        z = self.weighted_sum(as_list(x, self.nin, self))
+    def __call__(self, x: Example) -> Value:
+        inputs = as_list(x, self.nin, self)
+        z = self.weighted_sum(inputs)
         a = self.activate(z)
-        if a.age > z.age and a.op:  # If the activation made a node, tell pictures whose output it is.
-            a.z = z
+        mark_for_pictures(a, z)
         return a
 
-    def weighted_sum(self, x: Sequence[Value | float]) -> Any:
+    def weighted_sum(self, x: Sequence[Value | float]) -> Value:
         """Return z = w·x + b."""
-        if len(self.sources) != len(x):  # Some connections are missing.
+        if len(self.sources) != len(x):  # Some connections are missing, so leave those inputs out.
             x = [x[i] for i in self.sources]
-        return dot(self.w, x, self.b)
+        z: Value = dot(self.w, x, self.b)  # w[0]*x[0] + w[1]*x[1] + … + b, as one node
+        return z
 
     def activate(self, z: Value) -> Value:
         """Return a = activation(z)."""
+        # The activation is a name, such as "tanh", or a function of your own.
         function = NAMED[self.activation] if isinstance(self.activation, str) else self.activation
         a = function(z)
-        return a if isinstance(a, Value) else Value(a)  # max(0, z) can be a plain 0.
+        return a if isinstance(a, Value) else Value(a)  # Your own max(0, z) can give a plain 0.
 
 
 class Layer(LayerBase):
@@ -80,33 +90,54 @@ class Layer(LayerBase):
     [3.0, 17.0]
     """
 
+    neurons: list[Neuron]
+    _softmax = False  # Does a softmax follow the units? The `activation` setter below decides.
+
     def __init__(
         self,
         nin: int,
         nout: int,
         activation: Activation = "relu",
         *,
-        connections: Any = None,
+        connections: Connections = None,
         nonlin: bool = True,
         seed: Seed = None,
         number: int = 1,
     ) -> None:
         self.nin, nout = arguments.sizes(nin, [nout])
         activation = arguments.activation(activation, nonlin)
-        each = "linear" if activation == "softmax" else activation  # Softmax acts on the whole layer.
         generator = arguments.generator(seed)  # one for all, or the units would start alike
-        self.neurons = [
-            Neuron(self.nin, each, sources=sources, seed=generator, place=(number, j))
-            for j, sources in enumerate(arguments.sources_of_each(connections, nout, self.nin), start=1)
-        ]
-        self.activation = activation
+        self.neurons = []
+        for j, sources in enumerate(arguments.sources_of_each(connections, nout, self.nin), start=1):
+            neuron = Neuron(
+                self.nin, of_each_unit(activation), sources=sources, seed=generator, place=(number, j)
+            )
+            self.neurons.append(neuron)
+        self.activation = activation  # This runs the setter below.
 
-    def __call__(self, x: Any) -> Any:
-        x = as_list(x, self.nin, self)
-        h = [neuron(x) for neuron in self.neurons]
-        if self._softmax:  # set along with `activation`
+    def __call__(self, x: Example) -> Value | list[Value]:
+        inputs = as_list(x, self.nin, self)
+        h: list[Value] = [neuron(inputs) for neuron in self.neurons]
+        if self._softmax:
             h = softmax(h)
         return h[0] if len(h) == 1 else h
+
+    @property
+    def activation(self) -> Activation:
+        """The units' activation. Assign one to change them all."""
+        return "softmax" if self._softmax else self.neurons[0].activation
+
+    @activation.setter
+    def activation(self, activation: Activation) -> None:
+        activation = arguments.layer_activation(activation, len(self.neurons))
+        self._softmax = activation == "softmax"
+        for neuron in self.neurons:
+            neuron.activation = of_each_unit(activation)
+
+
+def of_each_unit(activation: Activation) -> Activation:
+    """Return what each unit of a layer applies. A softmax needs all their sums, so it leaves them linear."""
+    return "linear" if activation == "softmax" else activation
 
 
 class MLP(NetworkBase):
@@ -121,6 +152,8 @@ class MLP(NetworkBase):
     (17, 0.5)
     """
 
+    layers: list[Layer]
+
     def __init__(
         self,
         nin: int,
@@ -128,25 +161,26 @@ class MLP(NetworkBase):
         activation: Activation | Sequence[Activation] = "relu",
         output: Activation | None = None,
         *,
-        connections: Sequence[Any] | None = None,
+        connections: Sequence[Connections] | None = None,
         seed: Seed = None,
     ) -> None:
-        sizes = arguments.sizes(nin, nouts)  # [nin, *nouts]
-        activations, masks = arguments.one_for_each_layer(len(nouts), activation, output, connections)
+        sizes = arguments.sizes(nin, nouts)  # [nin, nouts[0], nouts[1], …]
+        activations, connections = arguments.one_for_each_layer(len(nouts), activation, output, connections)
         generator = arguments.generator(seed)
         self.layers = [
-            Layer(sizes[k], sizes[k + 1], activations[k], connections=masks[k], seed=generator, number=k + 1)
+            Layer(
+                sizes[k],
+                sizes[k + 1],
+                activations[k],
+                connections=connections[k],
+                seed=generator,
+                number=k + 1,
+            )
             for k in range(len(nouts))
         ]
 
-    def __call__(self, x: Any) -> Any:
-        x = as_list(x, self.layers[0].nin, self)
+    def __call__(self, x: Example) -> Value | list[Value]:
+        h: Value | list[Value] = as_list(x, self.layers[0].nin, self)
         for layer in self.layers:
-            x = layer(x)
-        return x
-
-
-def as_list(x: Any, size: int, model: Any) -> list[Any]:
-    """Return one example as a list of `size` inputs. It may come as a number, an array or a table's row."""
-    is_ready = type(x) is list and len(x) == size and isinstance(x[0], (Value, float, int))
-    return x if is_ready else arguments.example(x, size, model)
+            h = layer(h)  # Each layer's output is the next one's input.
+        return h

@@ -1,7 +1,8 @@
 """Losses. Each takes one example's output and its target, and returns a Value that says how wrong it is.
 
-With several outputs, each has a target and the losses add up. The formulas and their derivatives are rows
-of the table in autograd/ops.py. `checked(y, valid, message)` returns y, or raises if it is not valid.
+With several outputs, each has a target and the losses add up. Each loss below gives its formula and its
+derivative, and names the row of the table in autograd/ops.py that computes them. Calling a row makes
+one node. You can skip nn/support: `arguments` pairs outputs with targets, and raises if they do not suit.
 """
 
 from __future__ import annotations
@@ -10,65 +11,82 @@ from collections.abc import Callable
 from typing import Any
 
 from autograd import Value, ops
-from autograd.ops import bce, bce_of_logit
-from nn.support.arguments import checked, one_hot, outputs, pairs
+from autograd.ops import bce, bce_of_logit  # Saved pickles look for these two rows in this file.
+from nn.support import arguments
+from nn.support.arguments import Example
 from nn.support.logits import is_saturated_sigmoid, logits_of
 
-Loss = Callable[[Any, Any], Value]
+Loss = Callable[[Any, Any], Value]  # any function of an output and a target
 
 
-def squared_error(output: Any, target: Any) -> Value:
-    """Return ½Σ(ŷ − y)², whose gradient is the error ŷ − y.
+def squared_error(output: Example, target: Example) -> Value:
+    """Return L = ½(a − y)² for an output a and a target y, summed over the outputs.
+
+    ∂L/∂a = a − y, which is the error. The row is `ops.squared_error`.
 
     >>> squared_error(Value(3.0), 1.0).data
     2.0
     """
-    return add_up([ops.squared_error(a, y) for a, y in pairs(output, target, "squared_error")])
+    terms = []
+    for a, y in arguments.pairs(output, target, "squared_error"):
+        terms.append(ops.squared_error(a, y))
+    return add_up(terms)
 
 
-def binary_cross_entropy(output: Any, target: Any) -> Value:
-    """Return −(y log a + (1 − y) log(1 − a)) for a probability a, summed over the outputs.
+def binary_cross_entropy(output: Example, target: Example) -> Value:
+    """Return L = −(y log a + (1 − y) log(1 − a)) for a probability a, summed over the outputs.
+
+    ∂L/∂a = (1 − y)/(1 − a) − y/a. The row is `ops.bce`.
+    If a = sigmoid(z), the chain rule multiplies that by a(1 − a), which leaves ∂L/∂z = a − y.
+    The row `ops.bce_of_logit` is the same loss as a function of z.
 
     >>> binary_cross_entropy(Value(0.0).sigmoid(), 1).data
     0.693147180559...
     """
     terms = []
-    for a, y in pairs(output, target, "binary_cross_entropy"):
-        y = checked(y, (y >= 0) & (y <= 1), "binary_cross_entropy takes a target from 0 to 1")
-        if is_saturated_sigmoid(a):  # a = σ(z) may have rounded to 0 or 1, so start from z.
-            terms.append(bce_of_logit(a.inputs[0], y))
+    for a, y in arguments.pairs_from_0_to_1(output, target):
+        if is_saturated_sigmoid(a):
+            # Far from z = 0, a rounds to 0 or 1, and log 0 is −inf. Starting from z avoids that.
+            z = a.inputs[0]
+            terms.append(bce_of_logit(z, y))
         else:
-            advice = "binary_cross_entropy takes a probability from 0 to 1 (try output='sigmoid')"
-            terms.append(bce(checked(a, (a >= 0) & (a <= 1), advice), y))
+            terms.append(bce(arguments.checked_probability(a), y))
     return add_up(terms)
 
 
-def cross_entropy(output: Any, target: Any, probabilities: bool | None = None) -> Value:
-    """Return −Σ y log p. The target y is a one-hot row, or the number of a class from 0.
+def cross_entropy(output: Example, target: Example, probabilities: bool | None = None) -> Value:
+    """Return L = −Σ yₖ log pₖ, where pₖ is the probability that the model gives to class k.
 
-    The output is the probabilities p, or else scores z, called logits, and then p = softmax(z).
-    Unless you say which, computed outputs that always add up to 1 are probabilities, and all else is logits.
+    The target is a class's number, from 0, or the row y itself: class 1 of three is y = [0, 1, 0].
+
+    The output may be scores z, called logits, and then p = softmax(z) and ∂L/∂zₖ = pₖ − yₖ. The row is
+    `ops.cross_entropy`. Or it may be p itself, and ∂L/∂pₖ = −yₖ/pₖ. Each term's row is `ops.surprise`.
+
+    `probabilities` says which it is. Without that, outputs that are computed so as to add up to 1 are
+    probabilities and others are logits. Where it could be either, as for a plain [0.7, 0.3], it raises.
 
     >>> cross_entropy([Value(0.0), Value(0.0)], 1).data
     0.693147180559...
     """
-    output = outputs(output)
-    y = one_hot(target, output)
-    if z := logits_of(output, probabilities):  # the output, or what `softmax` made it from
-        return ops.cross_entropy(*z, *y)  # type: ignore[no-any-return]
-    # These probabilities were made some other way, so take their logs.
-    return add_up([ops.surprise(p_k, y_k) for p_k, y_k in zip(output, y)])
+    outputs = arguments.outputs(output)
+    y = arguments.one_hot(target, outputs)
+    z = logits_of(outputs, probabilities)  # the outputs themselves, or what nn.softmax made them from
+    if z is None:  # These probabilities were made some other way, so take their logs.
+        return add_up([ops.surprise(p_k, y_k) for p_k, y_k in zip(outputs, y)])
+    loss: Value = ops.cross_entropy(*z, *y)  # A row takes one flat list: every z, and then every y.
+    return loss
 
 
-def hinge(output: Any, target: Any) -> Value:
-    """Return max(0, 1 − y·score) for a target of −1 or +1, summed over the outputs.
+def hinge(output: Example, target: Example) -> Value:
+    """Return L = max(0, 1 − y·score) for a target y of −1 or +1, summed over the outputs.
+
+    ∂L/∂score = −y while y·score < 1, and 0 from there on. The row for max(0, …) is `ops.relu`.
 
     >>> hinge(Value(0.25), 1).data
     0.75
     """
     terms = []
-    for score, y in pairs(output, target, "hinge"):
-        y = checked(y, abs(y) == 1, "hinge takes a target of -1 or +1")
+    for score, y in arguments.pairs_with_signs(output, target):
         terms.append((1 - score * y).relu())
     return add_up(terms)
 

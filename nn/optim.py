@@ -1,4 +1,8 @@
-"""Optimisers: each `step()` moves the parameters against their gradients."""
+"""Optimisers: each `step()` moves the parameters against their gradients.
+
+The simplest step is w ← w − lr·gradient, in `SGD._without_memory`. Momentum and Adam also remember earlier
+gradients. Their formulas are in autograd/training/update_rules.py, where compiled training reads them too.
+"""
 
 from __future__ import annotations
 
@@ -8,27 +12,18 @@ from typing import Any
 
 from autograd import Value
 from autograd.graphs import bulk
-from autograd.support.floats import is_number
 from autograd.training import update_rules
+from nn.support import arguments
+from nn.support.arguments import in_range
 
 
 class Optimizer:
     """What SGD and Adam share: the parameters, the rate, and two numbers of memory for each parameter."""
 
     def __init__(self, parameters: Iterable[Value], lr: float) -> None:
-        import numpy as np
+        import numpy as np  # here, so that `import nn` stays quick
 
-        if hasattr(parameters, "parameters"):
-            raise TypeError("An optimiser takes model.parameters(), but got the model itself.")
-        given = list(parameters)
-        for p in given:
-            if not isinstance(p, Value) or p.op is not None:
-                raise TypeError(
-                    f"An optimiser takes leaf Values, as from model.parameters(), but got {p!r:.60}."
-                )
-        if not given:
-            raise ValueError("An optimiser needs at least one parameter, but got none.")
-        self.parameters = list(dict.fromkeys(given))
+        self.parameters = arguments.parameters(parameters)
         self.lr = lr
         self.steps = 0
         self.memory = np.zeros((2, len(self.parameters)))
@@ -50,23 +45,30 @@ class Optimizer:
     def step(self) -> None:
         """Move each parameter once. If any would stop being finite, raise and move none."""
         moved = self._without_memory()
-        if moved and type(whole := sum(moved)) is float and math.isfinite(whole):
+        if moved is not None and _are_finite_floats(moved):
             self.steps += 1
-            return bulk.write(self.parameters, moved)
+            bulk.write(self.parameters, moved)  # sets each parameter's .data
+        else:
+            self._step_with_arrays()
 
+    def _step_with_arrays(self) -> None:
+        """Apply `_update` to all the parameters at once, as NumPy arrays."""
         import numpy as np
 
         weights = bulk.as_array(bulk.read(self.parameters))
         grads = bulk.as_array([p.grad for p in self.parameters])
-        with np.errstate(all="ignore"):
+        with np.errstate(all="ignore"):  # An overflow is reported below, with the parameter's name.
+            # `after` has a column for each parameter: its new number, and then its two of memory.
             after = np.array(self._update(weights, grads, self.memory[0], self.memory[1]))
-        if not np.isfinite(after).all():
-            i = int(np.isfinite(after).all(axis=0).argmin())
+        is_finite = np.isfinite(after).all(axis=0)
+        if not is_finite.all():
+            i = is_finite.tolist().index(False)
             raise FloatingPointError(
                 f"This step would make parameter {self.parameters[i].label or i} infinite or NaN: "
                 f"its gradient is {grads[i]:g}. No parameter was changed. Try a smaller lr."
             )
-        self.memory, self.steps = after[1:], self.steps + 1
+        self.memory = after[1:]
+        self.steps += 1
         bulk.write(self.parameters, after[0].tolist())
 
     def _without_memory(self) -> list[float] | None:
@@ -74,6 +76,7 @@ class Optimizer:
         return None
 
     def _update(self, w: Any, g: Any, first: Any, second: Any) -> tuple[Any, Any, Any]:
+        """Return the new weights and memory, from the weights w, their gradients g and the old memory."""
         raise NotImplementedError(f"{type(self).__name__} must define step().")
 
     def __repr__(self) -> str:
@@ -95,15 +98,17 @@ class SGD(Optimizer):
         self.momentum = in_range("momentum", momentum, 1)
 
     def _update(self, w: Any, g: Any, first: Any, second: Any) -> tuple[Any, Any, Any]:
-        # Without momentum there is nothing to remember.
         w, velocity, _ = update_rules.sgd(w, g, first, second, self.lr, self.momentum)
-        return w, velocity if self.momentum else first, second
+        if not self.momentum:  # There is nothing to remember.
+            return w, first, second
+        return w, velocity, second
 
     def _without_memory(self) -> list[float] | None:
-        if self.momentum or getattr(self._update, "__func__", None) is not SGD._update:
+        has_own_rule = getattr(self._update, "__func__", None) is not SGD._update  # as a subclass may
+        if self.momentum or has_own_rule:
             return None
         lr = self.lr
-        return [p._data - lr * p.grad for p in self.parameters]
+        return [p._data - lr * p.grad for p in self.parameters]  # _data is .data, and quicker to read
 
     def __repr__(self) -> str:
         momentum = f", momentum={self.momentum:g}" if self.momentum else ""
@@ -132,13 +137,11 @@ class Adam(Optimizer):
         self.eps = in_range("eps", eps, math.inf)
 
     def _update(self, w: Any, g: Any, first: Any, second: Any) -> tuple[Any, Any, Any]:
-        rate, eps = update_rules.unbias(self.lr, *self.betas, self.eps, self.steps + 1)
-        return update_rules.adam(w, g, first, second, rate, *self.betas, eps)
+        beta1, beta2 = self.betas
+        rate, eps = update_rules.unbias(self.lr, beta1, beta2, self.eps, self.steps + 1)
+        return update_rules.adam(w, g, first, second, rate, beta1, beta2, eps)
 
 
-def in_range(name: str, x: Any, below: float) -> float:
-    """Return a setting as a float, if it is at least 0 and under `below`."""
-    if not is_number(x) or not 0 <= x < below:
-        limit = f" and under {below:g}" if below < math.inf else ""
-        raise ValueError(f"{name} must be a number that is 0 or more{limit}, but got {x!r}.")
-    return float(x)
+def _are_finite_floats(numbers: list[float]) -> bool:
+    whole = sum(numbers)  # One inf, NaN or NumPy number among them shows in the sum.
+    return type(whole) is float and math.isfinite(whole)

@@ -11,10 +11,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from autograd.system.imports import require
-from nn.activations import name_of
 from nn.data.labels import class_numbers, classes_in, known_classes, read_pair
 from nn.data.tables import Floats, read_table
 from nn.layers import MLP
+from nn.support.activation_names import name_of
 from nn.support.plot_parts import (
     BLUE,
     COLOURS,

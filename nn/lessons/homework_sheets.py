@@ -14,9 +14,10 @@ from autograd.support.floats import whole_number
 from autograd.views.names.symbols import Notation, Symbols
 from autograd.views.sheets.exercise import MAX_NODES
 from autograd.views.sheets.worksheet import TITLE, Worksheet, worksheet
-from nn.activations import NAMED, resolve
+from nn.activations import NAMED
 from nn.layers import MLP
 from nn.losses import binary_cross_entropy, squared_error
+from nn.support.activation_names import resolve
 
 T = TypeVar("T")
 

@@ -11,7 +11,7 @@ from autograd.support.floats import whole_number
 from nn.data.labels import encode, read_pair
 from nn.layers import MLP, Layer, Neuron
 from nn.losses import binary_cross_entropy, hinge
-from nn.optim import in_range
+from nn.support.arguments import in_range
 from nn.support.bases import layers_of
 
 

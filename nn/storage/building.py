@@ -8,13 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from nn.activations import name_of
 from nn.layers import MLP, Layer, Neuron
 from nn.module import Module
 from nn.parts import Dropout, Embedding, Sequential
 from nn.storage.inventory import Inventory
 from nn.storage.layer_tensors import matrices
 from nn.storage.tensor_file import Header, Tensors, check_count
+from nn.support.activation_names import name_of
 
 #: Our own parts, and the list that each is made of.
 _LISTS = {MLP: "layers", Sequential: "parts", Embedding: "rows", Layer: "", Neuron: "", Dropout: ""}

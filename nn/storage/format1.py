@@ -9,10 +9,11 @@ import numpy as np
 
 from autograd.graphs import bulk
 from autograd.graphs.holders import NEAR
-from nn.module import Module, leaves_of, modules_of
+from nn.module import Module
 from nn.storage.layer_tensors import numbers_for, values_in
 from nn.storage.tensor_file import Header, Tensors, check_count
 from nn.support.bases import LayerBase, NeuronBase, layers_of
+from nn.support.search import leaves_of, modules_of
 
 
 def check(header: Header, tensors: Tensors) -> None:

@@ -16,11 +16,12 @@ from autograd import Value
 from autograd.graphs.holders import FUNCTIONS, attributes, contents, entries, is_ours
 from nn.data.tables import plain
 from nn.layers import Neuron
-from nn.module import Module, is_row, lists_its_own
+from nn.module import Module
 from nn.optim import Optimizer
 from nn.storage.layer_tensors import values_in
 from nn.storage.plain_data import NotPlainError, encode
 from nn.support.bases import LayerBase, NeuronBase, layers_of
+from nn.support.search import is_row, lists_its_own
 
 _GENERATORS = random.Random, np.random.Generator, np.random.RandomState, Iterator
 

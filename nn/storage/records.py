@@ -14,10 +14,11 @@ import numpy as np
 
 from autograd import Value
 from autograd.graphs.holders import FUNCTIONS
-from nn.module import Module, is_row
+from nn.module import Module
 from nn.storage.inventory import Held, Inventory
 from nn.storage.plain_data import decode, encode, encode_or_none, same
 from nn.storage.tensor_file import Header, Tensors
+from nn.support.search import is_row
 
 
 def records_of(inventory: Inventory, tensors: Tensors | None, prefix: str = "") -> Header:

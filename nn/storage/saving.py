@@ -14,7 +14,7 @@ from autograd import Value
 from autograd.graphs import bulk
 from autograd.graphs.holders import NEAR
 from autograd.system.files import replace_file
-from nn.module import Module, leaves_of, lists_its_own
+from nn.module import Module
 from nn.optim import Optimizer
 from nn.storage.building import own_code
 from nn.storage.inventory import Inventory, first_places
@@ -25,6 +25,7 @@ from nn.storage.records import records_of
 from nn.storage.tensor_file import RESERVED, Header, Tensors, check_count, to_bytes
 from nn.storage.value_attributes import attributes_of, tables_of
 from nn.support.bases import LayerBase, NetworkBase, NeuronBase
+from nn.support.search import leaves_of, lists_its_own
 from nn.support.strays import ADVICE, stray_places
 
 

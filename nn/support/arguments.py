@@ -4,22 +4,39 @@ from __future__ import annotations
 
 import operator
 import random
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import pairwise
-from math import isnan, nan
+from math import inf, isnan, nan
 from typing import Any
 
 from autograd import Value, ops
 from autograd.support.floats import is_number, number, whole_number
-from nn.activations import Activation, resolve
+from nn.activations import Activation
+from nn.support.activation_names import resolve
 
 #: A parameter takes about 250 bytes, and as much again while a model is traced.
 MAX_PARAMETERS = 10_000_000
 
 Seed = int | random.Random | None
+#: One example's inputs, outputs or targets: a list, an array or a table's row, or a single number.
+Example = Iterable[Value | float] | Value | float
+#: A matrix with a row for each unit and 0 for a missing connection, or None if none is missing.
+Connections = Iterable[Iterable[float]] | None
+
+_SCALARS = (Value, float, int)
+
+
+def as_value(x: Value | float) -> Value:
+    """Return Value(x), or x itself if it is a Value already."""
+    return x if isinstance(x, Value) else Value(x)
 
 
 # Layers
+
+
+def input_count(nin: Any) -> int:
+    """Return the number of a neuron's inputs."""
+    return sizes(nin, [1])[0]
 
 
 def sizes(nin: Any, nouts: Any) -> list[int]:
@@ -37,6 +54,14 @@ def activation(given: Any, nonlin: bool) -> Activation:
     if isinstance(given, bool):
         given, nonlin = "relu", given
     return resolve(given) if nonlin else "linear"
+
+
+def layer_activation(given: Any, units: int) -> Activation:
+    """Return the activation, if it suits a layer of this many units."""
+    chosen = resolve(given)
+    if chosen == "softmax" and units == 1:
+        raise ValueError("The softmax of one unit is always 1. Use sigmoid, or one unit for each class.")
+    return chosen
 
 
 def sources(given: Sequence[int] | None, nin: int) -> Sequence[int]:
@@ -130,9 +155,12 @@ def by_name(x: Any, model: Any) -> Any:
     return np.array([x[name] for name in columns])
 
 
-def example(x: Any, size: int, model: Any) -> list[Any]:
-    """Return one example as a list of `size` numbers or Values."""
-    taker, x = model._called, by_name(x, model)
+def as_list(x: Any, size: int, model: Any) -> list[Any]:
+    """Return one example as a list of `size` inputs. It may come as a number, an array or a table's row."""
+    if type(x) is list and len(x) == size and isinstance(x[0], _SCALARS):
+        return x
+    taker = model._called
+    x = by_name(x, model)
     if isinstance(x, Value) or is_number(x):
         x = [x]
     elif getattr(x, "ndim", 1) > 1:
@@ -148,6 +176,30 @@ def example(x: Any, size: int, model: Any) -> list[Any]:
     if len(row) != size:
         raise ValueError(f"This {taker} takes {size} inputs but got {len(row)}.")
     return row
+
+
+# Optimisers
+
+
+def in_range(name: str, x: Any, below: float) -> float:
+    """Return a setting as a float, if it is at least 0 and under `below`."""
+    if not is_number(x) or not 0 <= x < below:
+        limit = f" and under {below:g}" if below < inf else ""
+        raise ValueError(f"{name} must be a number that is 0 or more{limit}, but got {x!r}.")
+    return float(x)
+
+
+def parameters(given: Any) -> list[Value]:
+    """Return an optimiser's parameters, each once."""
+    if hasattr(given, "parameters"):
+        raise TypeError("An optimiser takes model.parameters(), but got the model itself.")
+    listed = list(given)
+    for p in listed:
+        if not isinstance(p, Value) or p.op is not None:
+            raise TypeError(f"An optimiser takes leaf Values, as from model.parameters(), but got {p!r:.60}.")
+    if not listed:
+        raise ValueError("An optimiser needs at least one parameter, but got none.")
+    return list(dict.fromkeys(listed))
 
 
 # Losses
@@ -178,7 +230,7 @@ def outputs(output: Any) -> list[Value]:
         raise ValueError(
             "A loss takes one example's output, but got a batch. Add up the loss of each example."
         )
-    return [a if isinstance(a, Value) else Value(a) for a in each]
+    return [as_value(a) for a in each]
 
 
 def pairs(output: Any, target: Any, loss: str) -> list[tuple[Value, Any]]:
@@ -187,6 +239,26 @@ def pairs(output: Any, target: Any, loss: str) -> list[tuple[Value, Any]]:
     if len(each) != len(targets) or not each:
         raise ValueError(f"{loss} takes one target for each output, but got {len(each)} and {len(targets)}.")
     return [(a, y if isinstance(y, Value) else number(y)) for a, y in zip(each, targets)]
+
+
+def pairs_from_0_to_1(output: Any, target: Any) -> list[tuple[Value, Any]]:
+    """Return the `pairs` for binary_cross_entropy, whose targets are probabilities."""
+    advice = "binary_cross_entropy takes a target from 0 to 1"
+    return [
+        (a, checked(y, (y >= 0) & (y <= 1), advice)) for a, y in pairs(output, target, "binary_cross_entropy")
+    ]
+
+
+def pairs_with_signs(output: Any, target: Any) -> list[tuple[Value, Any]]:
+    """Return the `pairs` for hinge, whose targets are −1 or +1."""
+    advice = "hinge takes a target of -1 or +1"
+    return [(score, checked(y, abs(y) == 1, advice)) for score, y in pairs(output, target, "hinge")]
+
+
+def checked_probability(a: Value) -> Any:
+    """Return an output for binary_cross_entropy, if it is from 0 to 1."""
+    advice = "binary_cross_entropy takes a probability from 0 to 1 (try output='sigmoid')"
+    return checked(a, (a >= 0) & (a <= 1), advice)
 
 
 def one_hot(target: Any, output: list[Value]) -> list[Any]:

@@ -11,9 +11,10 @@ from autograd import Value
 from autograd.graphs import bulk
 from autograd.graphs.model_plans import LayerPlan, UnitPlan
 from autograd.support.base import watcher
-from nn.activations import Activation, name_of, resolve
+from nn.activations import Activation
 from nn.module import Module
 from nn.support import arguments
+from nn.support.activation_names import name_of, resolve
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike, NDArray
@@ -27,12 +28,14 @@ class NeuronBase(Module):
     place: tuple[int, int]
     sources: Sequence[int]
     activation: Activation
-    w: Any
-    b: Any
+    w: list[Value]
+    b: Value
 
     def __setattr__(self, name: str, held: Any) -> None:
-        if name == "activation" and (held := resolve(held)) == "softmax":
-            raise ValueError("softmax acts on a whole layer. For a single unit, use sigmoid.")
+        if name == "activation":
+            held = resolve(held)
+            if held == "softmax":
+                raise ValueError("softmax acts on a whole layer. For a single unit, use sigmoid.")
         # A subclass that skips __init__ has no place, and keeps what it likes in these names.
         if name == "b" and hasattr(self, "place"):
             (held,) = _placed([held], self.place, (-1,))
@@ -68,23 +71,9 @@ class LayerBase(Module):
     """The base class of Layer."""
 
     _called = "layer"
-    _softmax = False
     nin: int
     neurons: list[Any]
-
-    @property
-    def activation(self) -> Activation:
-        """The units' activation. Assign one to change them all."""
-        return "softmax" if self._softmax else self.neurons[0].activation
-
-    @activation.setter
-    def activation(self, activation: Activation) -> None:
-        activation = resolve(activation)
-        if activation == "softmax" and len(self.neurons) == 1:
-            raise ValueError("The softmax of one unit is always 1. Use sigmoid, or one unit for each class.")
-        self._softmax = activation == "softmax"
-        for neuron in self.neurons:
-            neuron.activation = "linear" if self._softmax else activation
+    activation: Activation
 
     @property
     def weights(self) -> NDArray[Any]:
@@ -146,12 +135,25 @@ class NetworkBase(Module):
         return f"MLP({self.layers[0].nin}, {sizes}, {shown}output={last!r})"
 
 
+class LayerOfOne(LayerBase):
+    """A lone neuron, seen as a layer."""
+
+    def __init__(self, neuron: NeuronBase) -> None:
+        self.nin = neuron.nin
+        self.neurons = [neuron]
+        self.activation = neuron.activation
+
+
+def mark_for_pictures(a: Value, z: Value) -> None:
+    """Note on a unit's output which weighted sum it came from, so that a picture can draw them as one."""
+    if a.age > z.age and a.op:  # A linear activation makes no node of its own.
+        a.z = z
+
+
 def layers_of(model: Module) -> list[LayerBase]:
     """Return the layers that a model holds. A lone neuron counts as a layer of one."""
     if isinstance(model, NeuronBase):
-        layer = LayerBase()
-        layer.nin, layer.neurons = model.nin, [model]
-        return [layer]
+        return [LayerOfOne(model)]
     return [module for module in model.modules() if isinstance(module, LayerBase)]
 
 

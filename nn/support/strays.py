@@ -12,7 +12,8 @@ from typing import Any
 from autograd import Value
 from autograd.graphs.holders import attributes, contents, entries, is_ours
 from autograd.support.ancestry import ancestors
-from nn.module import Module, is_flat, is_row, lists_its_own
+from nn.module import Module
+from nn.support.search import is_flat, is_row, lists_its_own
 
 ADVICE = "Keep them in an attribute of the model, or in a list or a dict there."
 

@@ -13,7 +13,8 @@ import numpy as np
 from autograd.support.floats import whole_number
 from nn.history import History
 from nn.losses import Loss
-from nn.optim import Optimizer, in_range
+from nn.optim import Optimizer
+from nn.support.arguments import in_range
 from nn.train.diagnosis.causes import verdict
 from nn.train.model_calls import Model
 from nn.train.setup import Problem

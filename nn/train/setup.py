@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from contextlib import AbstractContextManager, nullcontext
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -23,7 +23,8 @@ from nn.data.shuffling import Schedule
 from nn.data.tables import Floats, Table, column_names, in_order
 from nn.losses import Loss, cross_entropy
 from nn.module import Module
-from nn.optim import Adam, Optimizer, in_range
+from nn.optim import Adam, Optimizer
+from nn.support.arguments import in_range
 from nn.support.logits import are_probabilities
 from nn.support.modes import evaluating
 from nn.support.strays import check_for_strays
@@ -54,6 +55,7 @@ class Problem:
     ) -> None:
         if loss is not None and not callable(loss):
             raise TypeError(f"loss must be a function, such as nn.squared_error, but got {loss!r:.60}.")
+        loss, probabilities = _without_option(loss)
         if optimizer is not None and not isinstance(optimizer, Optimizer):
             raise TypeError(
                 f"optimizer must be one such as nn.Adam(model.parameters()), but got {optimizer!r:.60}."
@@ -86,7 +88,9 @@ class Problem:
         self.columns = table.columns or getattr(model, "columns_", None)
         self.validation = None if validation is None else self._validation(validation)
         #: What `cross_entropy` takes the outputs for. It is decided once, so it cannot change as they do.
-        self.probabilities = self.loss is cross_entropy and are_probabilities(self.outputs)
+        self.probabilities = probabilities
+        if self.loss is cross_entropy and probabilities is None:
+            self.probabilities = are_probabilities(self.outputs)
         with self._listening() if self.own_loss else nullcontext(), drawing_from(draws):
             self.first_loss = _one_value(call(self._loss_of, result, targets.row(0)))
         if draws.count:
@@ -209,6 +213,13 @@ class Problem:
             numbers.append(layer)
             last = here
         return np.array(numbers)
+
+
+def _without_option(loss: Loss | None) -> tuple[Loss | None, bool | None]:
+    """Split partial(cross_entropy, probabilities=…) into the two, so that it counts as our own loss."""
+    if isinstance(loss, partial) and loss.func is cross_entropy and list(loss.keywords) == ["probabilities"]:
+        return cross_entropy, loss.keywords["probabilities"]
+    return loss, None
 
 
 def _one_value(result: Any) -> Value:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from autograd.support.floats import whole_number
 from nn.activations import NAMED
-from nn.optim import in_range
+from nn.support.arguments import in_range
 
 MAX_LAYERS = 6
 MAX_UNITS = 16

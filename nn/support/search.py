@@ -1,0 +1,80 @@
+"""Finding the parameters and the Modules that a model holds, for `Module` in nn/module.py and for saving."""
+
+from __future__ import annotations
+
+from contextvars import ContextVar
+from typing import Any
+
+from autograd import Value
+from autograd.graphs.holders import CLOSURES, NEAR, contents, is_table
+from autograd.graphs.module_calls import mark_calls
+from nn.support.arguments import by_name
+
+# The parts that are being asked for their parameters. One of them may be reached again from its own parts.
+_asked: ContextVar[tuple[int, ...]] = ContextVar("asked", default=())
+
+
+class ModuleBase:
+    """The base class of Module, by which a search knows one. It also marks each call, for pictures."""
+
+    parameters: Any
+    _default_parameters: Any
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        if cls.__module__ not in ("nn.module", "nn.layers"):  # Pictures know layers by their units.
+            mark_calls(cls, by_name)
+
+
+def parameters_of(model: ModuleBase) -> list[Value]:
+    """Return what `Module.parameters` promises."""
+    # A subclass that adds a helper's Values to super().parameters() must not get them twice.
+    return leaves_of(model, NEAR if lists_its_own(model) else CLOSURES)
+
+
+def leaves_of(model: ModuleBase, reach: int = CLOSURES) -> list[Value]:
+    """Return the leaf Values within reach. A part that lists its own parameters is believed."""
+    leaves: list[Value] = []
+    for _, _, item in contents(model, ModuleBase, _is_taken_whole, reach):
+        if getattr(type(item), "_is_bare", None) and item._is_bare():
+            leaves += [value for value in (*item.w, item.b) if isinstance(value, Value) and value.op is None]
+        elif isinstance(item, Value):
+            if item.op is None:
+                leaves.append(item)
+        elif is_row(item):
+            leaves += [value for value in item if value.op is None]
+        elif lists_its_own(item) and id(item) not in _asked.get():
+            token = _asked.set((*_asked.get(), id(item)))
+            try:
+                leaves += item.parameters()
+            finally:
+                _asked.reset(token)
+    return list(dict.fromkeys(leaves))
+
+
+def _is_taken_whole(item: Any) -> bool:
+    is_bare = getattr(type(item), "_is_bare", None)  # a neuron's
+    return bool(is_bare and is_bare(item)) or lists_its_own(item) or is_flat(item)
+
+
+def modules_of(model: ModuleBase, reach: int = CLOSURES) -> list[Any]:
+    """Return the model and the Modules within reach."""
+    return [
+        model,
+        *(x for _, _, x in contents(model, ModuleBase, is_flat, reach) if isinstance(x, ModuleBase)),
+    ]
+
+
+def is_row(item: Any) -> bool:
+    """Say whether this is a list of nothing but Values, such as a neuron's weights, to be taken whole."""
+    return type(item) is list and bool(item) and type(item[0]) is Value and set(map(type, item)) == {Value}
+
+
+def is_flat(item: Any) -> bool:
+    """Say whether a search need not open this: a Value, a row of them, or a data set."""
+    return isinstance(item, Value) or (type(item) in (list, tuple, dict) and (is_row(item) or is_table(item)))
+
+
+def lists_its_own(item: Any) -> bool:
+    """Say whether this is a Module that defines `parameters()`."""
+    return isinstance(item, ModuleBase) and type(item).parameters is not type(item)._default_parameters
