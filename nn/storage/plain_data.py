@@ -24,8 +24,8 @@ from numpy.lib.format import descr_to_dtype, dtype_to_descr
 
 from autograd import Value
 from autograd.system.imports import package_of
-from nn.module import is_row
 from nn.storage.tensor_file import RESERVED, Tensors
+from nn.support.search import is_row
 
 _AS_THEY_ARE = frozenset({type(None), bool, int, float, str})
 _TENSOR_TYPES = frozenset(map(np.dtype, "?bhiqBHIQefd"))

@@ -28,8 +28,8 @@ class NeuronBase(Module):
     place: tuple[int, int]
     sources: Sequence[int]
     activation: Activation
-    w: list[Value]
-    b: Value
+    w: list[Value | Any]  # They read as Values, and numbers may be assigned.
+    b: Value | Any
 
     def __setattr__(self, name: str, held: Any) -> None:
         if name == "activation":

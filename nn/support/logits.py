@@ -83,32 +83,41 @@ def _always_add_up(outputs: Sequence[Value]) -> bool | None:
     leaves, nodes = leaves_and_nodes(whole)
     # Some leaves are constants of the formula, such as the Value(0) that a sum starts from. They stay put.
     with own_pass(whole, leaves, nodes):
-        constants = {x for x in leaves if abs(x.grad) > 1e-9 and _could_be_constant(x, nodes[0].age)}
+        constants = {x for x in leaves if _is_constant(x, nodes[0].age)}
     movable = sorted((x for x in leaves if x not in constants), key=lambda x: x.age)
     if not movable:
         return False
     generator = random.Random(0)
     held = 0
     failed = 0
+    movement = 0.0  # how far the outputs moved, over the trials that held
+    drift = 0.0  # and how far their sum did
     for trial in range(TRIALS):
-        lowest = -1.0 if trial % 2 else 0.0  # Half of the trials keep the signs, which a log may need.
-        moved = {
-            x: (was or 1.0) * generator.uniform(lowest, 1) for x, was in zip(movable, bulk.read(movable))
-        }
+        moved = {x: _another(was, trial, generator) for x, was in zip(movable, bulk.read(movable))}
         after = _computed_from(moved, outputs, nodes)
         if not math.isfinite(sum(after)) or (constants and after == before):
             continue  # This trial shows nothing.
         has_moved = any(0.01 < new < 0.99 and abs(new - old) > 0.01 for new, old in zip(after, before))
-        if has_moved and abs(sum(after) - sum(before)) < 1e-9:
+        if has_moved and abs(sum(after) - sum(before)) < 1e-7:
             return True  # That is too exact to be chance.
         if _add_up(after):
             held += 1
+            movement += max(abs(new - old) for new, old in zip(after, before))
+            drift += abs(sum(after) - sum(before))
         else:
             failed += 1
-    # A tiny number added to a softmax's denominator can spoil a trial or two.
-    if held >= TRIALS / 2 and failed <= 2:
+    if drift > movement / 4:  # They do not make up for each other, as with two sigmoids that stay near ½.
+        return False
+    if held >= 5 + 4 * failed:  # A tiny number added to a softmax's denominator can spoil a few trials.
         return True
     return False if failed > held / 2 else None
+
+
+def _another(number: float, trial: int, generator: random.Random) -> float:
+    """Return a leaf's number for this trial. Every other trial keeps its sign, which a log may need."""
+    if trial % 2 == 0 and number != 0:
+        return number * generator.random()
+    return generator.uniform(-2, 2)
 
 
 def _is_weighted_sum(output: Value) -> bool:
@@ -119,10 +128,16 @@ def _is_weighted_sum(output: Value) -> bool:
     return isinstance(bias, Value) and bias.place is not None
 
 
-def _could_be_constant(leaf: Value, start: float) -> bool:
-    """It is no layer's parameter, and is 0, 1 or an epsilon, or was made after the computing had started."""
+def _is_constant(leaf: Value, start: float) -> bool:
+    """Say whether to leave this leaf alone. Its `grad` is the slope of the outputs' sum."""
+    if leaf.place is not None:  # a layer's parameter
+        return False
     (x,) = bulk.read([leaf])
-    return leaf.place is None and (abs(x) <= 1e-4 or x == 1 or leaf.age > start)
+    is_usual = abs(x) <= 1e-3 or x == 1
+    is_late = leaf.age > start  # It was made after the computing had started.
+    if abs(leaf.grad) > 1e-9:
+        return is_usual or is_late
+    return is_usual and is_late
 
 
 def _is_softmax(outputs: Sequence[Value]) -> bool:

@@ -112,3 +112,8 @@ def test_fit_can_be_told(told):
     history = nn.fit(model, X, ["a", "b", "c"], loss, epochs=1, progress=False)
     assert history.compiled and history.loss_name == "cross_entropy"
     assert history.loss[0] == pytest.approx(-np.log(p.diagonal()).mean())
+
+
+def test_two_sigmoids_near_a_half_are_not_one_distribution():
+    with pytest.raises(ValueError, match="sigmoid outputs"):
+        nn.cross_entropy([(Value(w) * 0.1).sigmoid() for w in (0.1, -0.2)], 0)
