@@ -28,7 +28,7 @@ class NeuronBase(Module):
     place: tuple[int, int]
     sources: Sequence[int]
     activation: Activation
-    w: list[Value | Any]  # They read as Values, and numbers may be assigned.
+    w: list[Value] | Any  # They read as Values, and numbers may be assigned.
     b: Value | Any
 
     def __setattr__(self, name: str, held: Any) -> None:
