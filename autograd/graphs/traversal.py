@@ -20,8 +20,10 @@ def leaves_and_nodes(root: Value, since: float = 0.0) -> tuple[list[Value], list
 
     Nodes older than `since` count as leaves.
     """
-    leaves, nodes = [], []
-    found, seen = [root], {root}
+    leaves = []
+    nodes = []
+    found = [root]
+    seen = {root}
     for node in found:
         if node.op is None or node.age < since:
             leaves.append(node)
@@ -46,7 +48,8 @@ def topological_order(root: Value, since: float = 0.0) -> list[Value]:
 def one_root(outputs: Iterable[Any]) -> Value:
     """Return a node whose inputs are the Values among these outputs, to walk their graphs as one."""
     root = Value(0.0)
-    root.op, root.operands = ops.total, tuple([y for y in outputs if isinstance(y, Value)])
+    root.op = ops.total
+    root.operands = tuple([y for y in outputs if isinstance(y, Value)])
     return root
 
 
@@ -73,7 +76,7 @@ class own_pass:
     root it only clears them. It is a class because a generator would take longer than a small gradient.
     """
 
-    __slots__ = ("_all", "_pass", "_saved")
+    __slots__ = ("_all", "_grads", "_pass", "_reached")
 
     def __init__(
         self,
@@ -82,14 +85,17 @@ class own_pass:
         nodes: Sequence[Value] = (),
         on_step: Callable[[Step], object] | None = None,
     ) -> None:
-        self._all, self._pass = [*leaves, *nodes], (root, nodes, on_step)
-        self._saved: list[float] = []
+        self._all = [*leaves, *nodes]
+        self._pass = root, nodes, on_step
+        self._grads: list[float] = []
+        self._reached: list[bool | None] = []
 
     def __enter__(self) -> None:
         root, nodes, on_step = self._pass
         _borrowing.acquire()
         try:
-            self._saved = [node.grad for node in self._all]
+            self._grads = [node.grad for node in self._all]
+            self._reached = [node.reached for node in self._all]
             for node in self._all:
                 node.grad = 0.0
             if root is not None:
@@ -101,8 +107,9 @@ class own_pass:
 
     def __exit__(self, *_: object) -> None:
         try:
-            for node, grad in zip(self._all, self._saved):
+            for node, grad, reached in zip(self._all, self._grads, self._reached):
                 node.grad = grad
+                node.reached = reached
         finally:
             _borrowing.release()
 

@@ -1,9 +1,13 @@
-"""Walking back from some nodes to all that they were computed from."""
+"""Which nodes came before which: the clock that gives a node its age, and the walk back through inputs."""
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
+
+#: Ticks when a Value is made. It counts in floats, which take less memory than ints.
+clock = itertools.count(0.0)
 
 
 def ancestors(
