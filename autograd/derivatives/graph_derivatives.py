@@ -57,7 +57,7 @@ def _times(a: Any, b: Any) -> Any:
 class Shadow:
     """Stands for one node in the engine's loop."""
 
-    __slots__ = ("_edges", "_node", "_shadows", "grad", "op")
+    __slots__ = ("_edges", "_node", "_shadows", "grad", "op", "reached")
 
     def __init__(self, node: Value, shadows: dict[Value, Shadow]) -> None:
         self.op = node.op

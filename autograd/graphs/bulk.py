@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from autograd.engine import Value
-from autograd.support.base import clock
+from autograd.support.ancestry import clock
 
 
 def now() -> float:

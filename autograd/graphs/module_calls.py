@@ -10,7 +10,8 @@ from typing import Any
 
 from autograd.engine import Value
 from autograd.graphs.holders import entries
-from autograd.support.base import clock, watcher
+from autograd.support.ancestry import clock
+from autograd.support.base import watcher
 
 
 @dataclass(eq=False, slots=True)

@@ -1,4 +1,5 @@
 import copy
+import inspect
 import os
 import pickle
 import subprocess
@@ -6,7 +7,8 @@ import sys
 
 import pytest
 
-from autograd import Value, dot, topological_order, total
+import nn
+from autograd import Value, dot, draw, engine, grad, sqrt, topological_order, total, where
 
 
 def test_a_shared_inner_node_gets_every_contribution():
@@ -60,6 +62,98 @@ def test_the_gradient_belongs_to_the_forward_pass_that_ran(product):
     y.backward()
     assert (y.data, a.grad, b.grad) == (10, 5, 2)
     assert topological_order(y) == [a, b, y]
+
+
+def test_setting_a_result_does_not_change_the_slope_that_uses_it():
+    x = Value(0.0)
+    y = x.exp()
+    y.data = 5
+    x.data = 9
+    y.backward()
+    assert x.grad == 1  # e⁰
+
+
+def stops_at_the_chain_rule(run):
+    """Return the (node, input, local) in view each time that a breakpoint on the chain rule would stop."""
+    lines, first = inspect.getsourcelines(engine.propagate)
+    (line,) = [first + i for i, text in enumerate(lines) if text.strip() == "input.grad += node.grad * local"]
+    stops = []
+
+    def trace(frame, event, _):
+        if frame.f_code is not engine.propagate.__code__:
+            return None
+        if event == "line" and frame.f_lineno == line:
+            stops.append(tuple(frame.f_locals[name] for name in ("node", "input", "local")))
+        return trace
+
+    earlier = sys.gettrace()
+    sys.settrace(trace)
+    try:
+        run()
+    finally:
+        sys.settrace(earlier)
+    return stops
+
+
+@pytest.mark.parametrize("how", ["unwatched", "watched", "grad"])
+def test_every_edge_of_a_network_goes_through_the_chain_rules_line(how):
+    roots, weights = [], []
+
+    def loss(w):
+        hidden = [dot(w[0:2], [1, 2], w[2]).sigmoid(), dot(w[3:5], [1, 2], w[5]).sigmoid()]
+        weights.extend(w)
+        roots.append(nn.squared_error(dot(w[6:8], hidden, w[8]).sigmoid(), 1))
+        return roots[0]
+
+    numbers = [0.1 * k for k in range(1, 10)]
+    runs = {
+        "unwatched": lambda: loss([Value(x) for x in numbers]).backward(),
+        "watched": lambda: loss([Value(x) for x in numbers]).backward(on_step=lambda step: None),
+        "grad": lambda: grad(loss)(numbers),
+    }
+    stops = stops_at_the_chain_rule(runs[how])
+    assert len(stops) == 15  # 9 parameters, 2 hidden outputs, 3 sigmoids and the loss
+    assert set(weights) <= {input for _, input, _ in stops}
+    assert stops == [(node, *edge) for node in topological_order(roots[0])[::-1] for edge in node.edges()]
+
+
+def test_the_chain_rules_line_runs_for_each_weight_of_an_mlp():
+    model = nn.MLP(2, [2, 1], activation="sigmoid", output="sigmoid", seed=0)
+    stops = stops_at_the_chain_rule(nn.squared_error(model([1, 2]), 1).backward)
+    assert len(stops) == 15
+    assert set(model.parameters()) <= {input for _, input, _ in stops}
+
+
+def backward_by_hand(root):
+    root.grad = 1.0
+    for node in reversed(topological_order(root)):
+        node._backward()
+
+
+def test_one_nodes_backward_passes_on_a_zero_that_arrived():
+    x = Value(0.0)
+    backward_by_hand(sqrt(x) * 0)
+    assert x.grad != x.grad  # 0 × inf is NaN, and not a gradient of 0.
+
+
+def test_one_nodes_backward_passes_nothing_on_if_nothing_arrived():
+    x = Value(-1.0)
+    backward_by_hand(where(x > 0, sqrt(x), 0))
+    assert x.grad == 0
+
+
+@pytest.mark.parametrize("flatten", [lambda h: h * 0, lambda h: (h - 100).relu(), lambda h: (-h).relu()])
+def test_a_picture_has_gradients_after_a_pass_even_if_they_are_zero(flatten):
+    h = Value(2.0, "x") * 3
+    root = flatten(h)
+    before = draw(h).svg
+    draw(root)
+    grad(lambda a: a * h)(1.0)
+    assert draw(h).svg == before  # Looking is not a backward pass.
+    root.backward()
+    assert h.grad == 0
+    assert "∂" not in before and "∂" in draw(h).svg
+    assert "∂" in draw(pickle.loads(pickle.dumps(h))).svg
 
 
 def test_a_leaf_is_its_own_graph():

@@ -4,6 +4,7 @@ import copy
 import math
 import pickle
 
+import numpy as np
 import pytest
 
 from autograd import CompileError, Stepper, Value, draw, explain, grad, hessian, jit
@@ -104,6 +105,60 @@ def test_a_forgotten_child_is_noticed_in_a_script_too():
     with pytest.raises(ValueError, match="not among its children"):
         script["out"]._backward = script["closure"]
     assert x.grad == 0
+
+
+@pytest.mark.parametrize("kind", [Value, Mine])
+@pytest.mark.parametrize(
+    "square",
+    [
+        lambda kind, x: kind(9, (x,), (6,)),
+        lambda kind, x: kind(9.0, [x], [6.0]),
+        lambda kind, x: kind(9.0, iter([x]), (slope for slope in [6.0])),
+        lambda kind, x: kind(9.0, (x,), np.array([6.0])),
+        lambda kind, x: kind(9.0, (x, x), (3.0, 3.0)),
+        lambda kind, x: kind(9.0, children=(x,), local_grads=(6.0,)),
+        lambda kind, x: kind(9.0, (x,), local_grads=[6.0], label="square"),
+    ],
+)
+def test_an_op_may_hand_over_its_slopes(kind, square):
+    x = kind(3.0)
+    y = 2 * square(kind, x)
+    y.backward()
+    assert (y.data, x.grad, explain(y, x).total) == (18, 12, 12)
+
+
+def test_no_children_and_no_slopes_make_a_leaf():
+    assert Value(1.0, (), ()).op is Value(1.0, children=[], local_grads=[]).op is None
+
+
+@pytest.mark.parametrize(
+    ("make", "message"),
+    [
+        (lambda x: Value(9.0, (x,), (6.0, 1.0)), "got 2 for 1"),
+        (lambda x: Value(9.0, (x,), ()), "got 0 for 1"),
+        (lambda x: Value(9.0, (), (6.0,)), "got 1 for 0"),
+        (lambda x: Value(9.0, (x,), 6.0), "go in a tuple"),
+        (lambda x: Value(9.0, (x,), 2 * x), "go in a tuple"),
+        (lambda x: Value(9.0, (x,), (2 * x,)), r"take its \.data"),
+        (lambda x: Value(9.0, (3.0,), (6.0,)), "must be Values"),
+        (lambda x: Value(9.0, {x, x + 1}, (1.0, 2.0)), "no order"),
+        (lambda x: Value(9.0, (x,), slope=6.0), "no argument called slope"),
+    ],
+)
+def test_a_mistake_in_the_slopes_is_named(make, message):
+    with pytest.raises((TypeError, ValueError), match=message):
+        make(Value(3.0))
+
+
+def test_an_op_with_no_backward_is_drawn_but_not_differentiated():
+    x = Value(3.0, "x")
+    y = Value(9.0, (x,), "square") + x
+    assert "square(x)" in draw(y).svg
+    for differentiate in y.backward, lambda: explain(y, x):
+        with pytest.raises(TypeError, match="op square has no derivative"):
+            differentiate()
+    assert x.grad == 0
+    assert "square(x)" in draw(y).svg
 
 
 def test_a_closure_replaces_the_rule_of_a_built_in_op():

@@ -12,7 +12,7 @@ from types import CodeType, FrameType
 from typing import Any
 
 from autograd import Stepper, Value
-from autograd.support.base import clock
+from autograd.support.ancestry import clock
 from autograd.views.draw.drawing import Picture
 from autograd.views.names.variables import caller_variables
 from glue.running import FILE, failure, new_module, run

@@ -157,7 +157,8 @@ def _add_links(
     is_dot = node.op is ops.dot
     # Position by position, because x * x has two edges. A batch's kept terms are matched by identity.
     true_places = [i for i, x in enumerate(node.operands) if isinstance(x, Value)]
-    local_at = {i: local for i, (_, local) in zip(true_places, node.edges())}
+    edges = [] if subject.grad is None else node.edges()  # An op may have no derivative yet.
+    local_at = {i: local for i, (_, local) in zip(true_places, edges)}
     folded = subject.batch is not None and node is subject.batch.total
     for i in places[node]:
         x = operands[i]
