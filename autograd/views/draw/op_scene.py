@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterator, Sequence
 
 from autograd import ops
 from autograd.engine import Value
+from autograd.support.micrograd_ops import lacks_slopes
 from autograd.views.draw.boxes import (
     Subject,
     add_card,
@@ -157,7 +158,7 @@ def _add_links(
     is_dot = node.op is ops.dot
     # Position by position, because x * x has two edges. A batch's kept terms are matched by identity.
     true_places = [i for i, x in enumerate(node.operands) if isinstance(x, Value)]
-    edges = [] if subject.grad is None else node.edges()  # An op may have no derivative yet.
+    edges = [] if lacks_slopes(node) else node.edges()
     local_at = {i: local for i, (_, local) in zip(true_places, edges)}
     folded = subject.batch is not None and node is subject.batch.total
     for i in places[node]:
@@ -169,7 +170,7 @@ def _add_links(
             continue
         port = f":p{i}:w" if is_dot else ""
         at = next((j for j in true_places if node.operands[j] is x), None) if folded else i
-        if at is None:
+        if at is None or not edges:
             scene.link(scene.home[x], head)
             continue
         assert node.op is not None
