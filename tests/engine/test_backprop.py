@@ -152,8 +152,9 @@ def test_a_picture_has_gradients_after_a_pass_even_if_they_are_zero(flatten):
     assert draw(h).svg == before  # Looking is not a backward pass.
     root.backward()
     assert h.grad == 0
-    assert "∂" not in before and "∂" in draw(h).svg
-    assert "∂" in draw(pickle.loads(pickle.dumps(h))).svg
+    assert "gradient" not in before
+    assert "gradient" in draw(h).svg
+    assert "gradient" in draw(pickle.loads(pickle.dumps(h))).svg
 
 
 def test_a_leaf_is_its_own_graph():

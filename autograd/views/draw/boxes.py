@@ -7,6 +7,7 @@ from collections import ChainMap, Counter
 from collections.abc import Callable, Container, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
 from autograd import ops
 from autograd.engine import Value
@@ -139,7 +140,7 @@ class Subject:
 
 def plain_targets(node: Value) -> Sequence[float]:
     """Return the targets of a cross-entropy, if they are plain numbers."""
-    targets = node.operands[len(node.operands) // 2 :] if node.op is ops.cross_entropy else ()
+    targets: Sequence[Any] = node.operands[len(node.operands) // 2 :] if node.op is ops.cross_entropy else ()
     return () if any(isinstance(y, Value) for y in targets) else targets
 
 
