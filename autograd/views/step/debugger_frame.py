@@ -6,10 +6,12 @@ from autograd.support.steps import Step
 
 
 def at_edge(step: Step, stop: Callable[[], object]) -> object:
-    node, input = step.node, step.input  # The gradient flows from node to input.
+    node = step.node  # The gradient flows from here
+    input = step.input  # to here.
     upstream = step.upstream  # ∂root/∂node
     local = step.local  # ∂node/∂input
     contribution = step.contribution  # upstream × local, or 0 if step.blocked
-    before, after = step.before, step.after  # input.grad
+    before = step.before  # input.grad, before this edge
+    after = step.after
     stop()
     return node, input, upstream, local, contribution, before, after
