@@ -1,4 +1,8 @@
-"""Searching the objects that hold Values: containers, models, helper objects and closures."""
+"""Searching the objects that hold Values: containers, models, helper objects and closures.
+
+A *holder* is any of those. A *helper* is an object of a user's own class that is no more than its attributes.
+`Module.parameters()` and `nn.save` both search with `contents`, so that they agree on what a model holds.
+"""
 
 from __future__ import annotations
 
@@ -19,23 +23,28 @@ from autograd.system.imports import OURS, package_of
 NEAR, HELPERS, CLOSURES = range(3)
 FUNCTIONS = FunctionType, MethodType, partial
 
+#: The types that can hold nothing.
 _ATOMS = frozenset({bool, int, float, str, range, type(None)})
 _IMMUTABLE_TYPE = 1 << 8  # the flag of a class written in C
 _PICKLING = "__reduce__", "__reduce_ex__", "__getstate__", "__setstate__"
+_TABLE_DEPTH = 4  # `is_table` gives up below this, since a container may hold itself.
+
+#: A key, an index or an attribute's name, with the item that is there.
+Entry = tuple[Any, Any]
 
 
-def entries(thing: Any) -> Iterable[tuple[Any, Any]] | None:
+def entries(thing: Any) -> Iterable[Entry] | None:
     """Return each key or index of a container with its item, or None if it is not a container."""
     kind = type(thing)  # Unlike isinstance, this runs none of the object's own code.
-    if issubclass(kind, (list, tuple, deque)) or (
-        kind.__name__ == "ndarray" and thing.dtype == object and thing.ndim
-    ):
+    if issubclass(kind, (list, tuple, deque)):
+        return enumerate(thing)
+    if kind.__name__ == "ndarray" and thing.dtype == object and thing.ndim:
         return enumerate(thing)
     return list(thing.items()) if issubclass(kind, Mapping) else None
 
 
 def contents(
-    root: Any, model: type, stop: Callable[[Any], object], reach: int = CLOSURES, by_name: bool = False
+    root: object, model: type, stop: Callable[[Any], object], reach: int = CLOSURES, by_name: bool = False
 ) -> Iterator[tuple[Any, Any, Any]]:
     """Yield (holder, key, item) for all that `root` holds, at any depth: each is the last step of a path.
 
@@ -44,20 +53,31 @@ def contents(
     and lists come last, so that an item with several paths is met first on the same one in every process.
     """
     seen = {id(root): root}
-    stack: list[tuple[Any, Iterator[tuple[Any, Any]]]] = []
-    later: deque[tuple[Any, Iterator[tuple[Any, Any]]]] = deque()
+    stack: list[tuple[object, Iterator[Entry]]] = []
+    later: deque[tuple[object, Iterator[Entry]]] = deque()
 
-    def enter(holder: Any) -> bool:
-        near: Any = vars(holder).items() if isinstance(holder, model) else None
-        far: Any = _inherited(holder) if near is not None and _users_classes(type(holder)) else None  # type: ignore[arg-type]
-        if near is None and (near := entries(holder)) is None:
-            far = attributes(holder) if reach == CLOSURES or not isinstance(holder, FUNCTIONS) else None
-        if by_name and isinstance(near, enumerate):
+    def in_order(held: Iterable[Entry]) -> Iterator[Entry]:
+        return iter(sorted(held, key=_name) if by_name else held)
+
+    def enter(holder: object) -> bool:
+        """Queue what this holds, and say whether it is a holder at all."""
+        kind: type = type(holder)
+        near: Iterable[Entry] | None
+        far = None
+        if isinstance(holder, model):
+            near = vars(holder).items()
+            if _users_classes(kind):
+                far = _inherited(holder)
+        else:
+            near = entries(holder)
+            if near is None and (reach == CLOSURES or not isinstance(holder, FUNCTIONS)):
+                far = attributes(holder)
+        if by_name and isinstance(near, enumerate):  # a list, or its like
             later.append((holder, near))
         elif near is not None:
-            stack.append((holder, iter(sorted(near, key=_name) if by_name else near)))
+            stack.append((holder, in_order(near)))
         if far and reach > NEAR:
-            later.append((holder, iter(sorted(far.items(), key=_name) if by_name else far.items())))
+            later.append((holder, in_order(far.items())))
         return near is not None or bool(far)
 
     enter(root)
@@ -72,7 +92,7 @@ def contents(
                 yield holder, key, item
                 if not stop(item) and enter(item):
                     seen[id(item)] = item
-                    break
+                    break  # Search inside it first. `rest` remembers where to carry on.
         else:
             stack.pop()
 
@@ -82,7 +102,7 @@ def is_table(thing: Any) -> bool:
     if type(thing) in (list, tuple) and _ATOMS.issuperset(map(type, thing)):
         return True
     level = [thing]
-    for _ in range(4):  # Any deeper, and it may hold itself.
+    for _ in range(_TABLE_DEPTH):
         kinds = set(map(type, level))
         if all(
             kind in _ATOMS or (kind.__module__ == "numpy" and kind.__name__ != "ndarray") for kind in kinds
@@ -96,7 +116,7 @@ def is_table(thing: Any) -> bool:
     return False
 
 
-def attributes(thing: Any) -> dict[str, Any] | None:
+def attributes(thing: object) -> dict[str, object] | None:
     """Return what a function or a helper object holds, by name, or None for an object that is not opened."""
     if isinstance(thing, MethodType):
         return {"__self__": thing.__self__, "__func__": thing.__func__}
@@ -108,11 +128,12 @@ def attributes(thing: Any) -> dict[str, Any] | None:
             with suppress(ValueError):  # The variable has not been assigned yet.
                 held[name] = cell.cell_contents
         return {name: item for name, item in held.items() if item is not None or not name.startswith("__")}
-    if hasattr(type(thing), "get_params"):  # scikit-learn's objects, whose fitted state is their attributes
+    kind: type = type(thing)
+    if hasattr(kind, "get_params"):  # scikit-learn's objects, whose fitted state is their attributes
         return dict(getattr(thing, "__dict__", {}))
-    if _is_helper(type(thing)):  # type: ignore[arg-type]
+    if _is_helper(kind):
         return {**getattr(thing, "__dict__", {}), **_inherited(thing)}
-    if is_ours(type(thing)) and hasattr(thing, "__wrapped__"):  # as from jit
+    if is_ours(kind) and hasattr(thing, "__wrapped__"):  # as from jit
         return {"__wrapped__": thing.__wrapped__}
     return None
 
@@ -124,7 +145,7 @@ def is_ours(kind: type) -> bool:
 
 @lru_cache(maxsize=256)
 def _is_helper(kind: type) -> bool:
-    """Is an instance no more than its attributes? One that pickles in its own way says that it is not."""
+    """Say whether an instance is no more than its attributes. One that pickles in its own way is more."""
     if kind is SimpleNamespace or hasattr(kind, "__dataclass_fields__"):
         return True
     plain = all(getattr(kind, name, None) is getattr(object, name, None) for name in _PICKLING)
@@ -137,23 +158,21 @@ def _is_helper(kind: type) -> bool:
 
 @lru_cache(maxsize=256)
 def _users_classes(kind: type) -> list[type]:
+    """Return the class and its bases, but for those of this project and of the standard library."""
     standard = sys.stdlib_module_names
     return [k for k in kind.__mro__ if not is_ours(k) and package_of(k.__module__) not in standard]
 
 
-def _inherited(thing: Any) -> dict[str, Any]:
+def _inherited(thing: object) -> dict[str, object]:
     """Return an object's slots and class attributes. Of its methods, only closures can hold anything."""
-    held: dict[str, Any] = {}
-    for kind in reversed(_users_classes(type(thing))):  # type: ignore[arg-type]
+    held: dict[str, object] = {}
+    own_class: type = type(thing)
+    for kind in reversed(_users_classes(own_class)):
         for name, item in vars(kind).items():
             if isinstance(item, FunctionType):
-                item = unwrap(item)
-                closes = isinstance(item, FunctionType) and item.__code__.co_freevars not in (
-                    (),
-                    ("__class__",),
-                )
-                if closes and (name == "__call__" or not name.startswith("__")):
-                    held[name] = item
+                method = unwrap(item)
+                if _is_closure(method) and (name == "__call__" or not name.startswith("__")):
+                    held[name] = method
             elif name.startswith(("__", "_abc_")):
                 continue
             elif isinstance(item, MemberDescriptorType):
@@ -164,11 +183,20 @@ def _inherited(thing: Any) -> dict[str, Any]:
     return {name: item for name, item in held.items() if name not in getattr(thing, "__dict__", ())}
 
 
-def _owns(thing: Any, root: Any, model: type) -> bool:
-    """A layer's activation may close over the whole model, which does not make that a part of the layer."""
+def _is_closure(function: object) -> bool:
+    """Say whether a function closes over anything but `__class__`, which Python adds for `super()`."""
+    return isinstance(function, FunctionType) and function.__code__.co_freevars not in ((), ("__class__",))
+
+
+def _owns(thing: object, root: object, model: type) -> bool:
+    """Say whether `thing` holds `root`.
+
+    A layer's activation may close over the whole model, which does not make the model a part of the layer.
+    """
     found = contents([thing], model, lambda item: item is root or is_table(item), HELPERS)
     return any(item is root for _, _, item in found)
 
 
-def _name(entry: tuple[Any, Any]) -> str:
+def _name(entry: Entry) -> str:
+    """Return the text by which an entry is sorted. Keys whose text could hold an address all sort alike."""
     return str(entry[0]) if isinstance(entry[0], (str, int, float, tuple)) else ""

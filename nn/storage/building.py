@@ -1,12 +1,15 @@
-"""The models that a file describes whole, so that `load` can build them: our own parts, and no more."""
+"""The models that a file describes whole, so that `load` can build them: our own parts, and no more.
+
+`saving` records what `own_code` says of a model. `loading` calls `build` if it is given no model to fill.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 from itertools import count, pairwise, takewhile
-from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from nn.layers import MLP, Layer, Neuron
 from nn.module import Module
@@ -22,7 +25,8 @@ _LISTS = {MLP: "layers", Sequential: "parts", Embedding: "rows", Layer: "", Neur
 
 def own_code(inventory: Inventory) -> str | None:
     """Say what keeps `load` from building this model from the file alone, if anything does."""
-    for item, _, _, _ in inventory.held.values():
+    for held in inventory.held.values():
+        item = held.item
         if isinstance(item, Module) and type(item) not in _LISTS:
             return f"the class {type(item).__name__}"
         if isinstance(item, Neuron) and not isinstance(item.activation, str):
@@ -32,24 +36,29 @@ def own_code(inventory: Inventory) -> str | None:
     expected = dict(_tree(inventory.root, ""))
     for part in expected.values():
         if not isinstance(part, Module | list):
-            return f"the function {name_of(part)}"
+            return f"the function {name_of(part)}" if callable(part) else f"the {type(part).__name__}"
     layers = [path for path, part in expected.items() if type(part) in (Layer, Neuron)]
     rows = {path: part for path, part in expected.items() if type(part) is list and path.endswith("]")}
     missing = expected.keys() - inventory.held.keys() - rows.keys()
-    if inventory.shares_weights or missing or {*inventory.layers} != {*layers} or inventory.values != rows:
+    has_more = set(inventory.layers) != set(layers) or inventory.values != rows
+    if inventory.shares_weights or missing or has_more:
         return "added or shared parts"
-    for path, (item, role, _, _) in inventory.held.items():
-        if role == "holder" and not (inventory.is_routine(path) or path in expected):
-            return f"the {type(item).__name__} in {path}"
+    for path, held in inventory.held.items():
+        if held.role == "holder" and not inventory.is_routine(path) and path not in expected:
+            return f"the {type(held.item).__name__} in {path}"
     return None
 
 
-def _tree(part: Any, path: str) -> Iterator[tuple[str, Any]]:
+def _tree(part: object, path: str) -> Iterator[tuple[str, object]]:
+    """Yield this part with its path, and then each part that `build` would make inside it."""
     yield path, part
-    if name := _LISTS.get(type(part)):
-        yield (path := _inside(path, name)), getattr(part, name)
-        for k, item in enumerate(getattr(part, name)):
-            yield from _tree(item, f"{path}[{k}]")
+    name = _LISTS.get(type(part))
+    if name:
+        list_path = _inside(path, name)
+        items = getattr(part, name)
+        yield list_path, items
+        for k, item in enumerate(items):
+            yield from _tree(item, f"{list_path}[{k}]")
 
 
 def _inside(path: str, name: str) -> str:
@@ -67,15 +76,23 @@ def build(header: Header, tensors: Tensors) -> Module:
     if header["model"] in ("MLP", "Layer", "Neuron"):  # all that format 1 builds
         check_count(in_layers)
         return _stack(header["model"], header["layers"])
-    records, rows, layers = header["records"], header["values"], {x["path"]: x for x in header["layers"]}
+    records = header["records"]
+    rows = header["values"]
+    layers = {layer["path"]: layer for layer in header["layers"]}
     check_count(in_layers + sum(size for _, _, size in rows.values()))
 
     def listed(path: str, name: str) -> list[str]:
+        """Return the paths of the items that the file has in this list."""
         paths = (f"{_inside(path, name)}[{k}]" for k in count())
         return [*takewhile(lambda path: path in records or path in layers or path in rows, paths)]
 
     def part(path: str) -> Module:
-        kind = records.get(path, {"kind": "Neuron"})["kind"] if path else header["model"]
+        if not path:
+            kind = header["model"]
+        elif path in records:
+            kind = records[path]["kind"]
+        else:
+            kind = "Neuron"  # the only part that gets no record
         if kind == "Sequential":
             return Sequential(*map(part, listed(path, "parts")))
         if kind == "Embedding":
@@ -83,22 +100,27 @@ def build(header: Header, tensors: Tensors) -> Module:
             return Embedding(len(sizes), min(sizes), seed=0)
         if kind == "Dropout":
             return Dropout(records[_inside(path, "p")]["data"])
-        return _stack(kind, [layers[each] for each in (listed(path, "layers") if kind == "MLP" else [path])])
+        if kind == "MLP":
+            return _stack(kind, [layers[each] for each in listed(path, "layers")])
+        return _stack(kind, [layers[path]])
 
     return part("")
 
 
 def _stack(kind: str, layers: list[Header]) -> Module:
+    """Return an MLP of these layers, or its only Layer or Neuron, as `kind` says."""
     for before, after in pairwise(layers):
         if after["inputs"] != before["units"]:
             raise ValueError(f"a layer of {before['units']} units feeds one of {after['inputs']} inputs")
-    sizes, activations = ([layer[key] for layer in layers] for key in ("units", "activation"))
-    model = MLP(layers[0]["inputs"], sizes, activations, connections=[*map(_mask, layers)], seed=0)
+    sizes = [layer["units"] for layer in layers]
+    activations = [layer["activation"] for layer in layers]
+    masks = [_mask(layer) for layer in layers]
+    model = MLP(layers[0]["inputs"], sizes, activations, connections=masks, seed=0)
     built: dict[str, Module] = {"MLP": model, "Layer": model.layers[0], "Neuron": model.layers[0].neurons[0]}
     return built[kind]
 
 
-def _mask(layer: Header) -> Any:
+def _mask(layer: Header) -> NDArray[np.uint8] | None:
     if layer["connections"] is None:
         return None
     bits = np.unpackbits(np.frombuffer(bytes.fromhex(layer["connections"]), np.uint8))

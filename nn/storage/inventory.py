@@ -1,13 +1,17 @@
-"""All that a model or an optimiser holds, by path: its layers, its other Values, and everything else."""
+"""All that a model or an optimiser holds, by path: its layers, its other Values, and everything else.
+
+`save` writes a file from this list, and `load` matches a file against it.
+`autograd.graphs.holders` does the search.
+"""
 
 from __future__ import annotations
 
 import random
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from itertools import chain, compress, islice
 from types import ModuleType
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,6 +29,8 @@ from nn.support.search import is_row, lists_its_own
 
 _GENERATORS = random.Random, np.random.Generator, np.random.RandomState, Iterator
 
+Role = Literal["data", "holder", "function", "left", "closed"]
+
 
 class Held(NamedTuple):
     """One thing that a model holds, and where it is.
@@ -38,7 +44,7 @@ class Held(NamedTuple):
     """
 
     item: Any
-    role: str
+    role: Role
     parent: str = ""
     key: Any = None
 
@@ -48,6 +54,7 @@ class Inventory:
 
     def __init__(self, root: Module | Optimizer) -> None:
         self.root = root
+        #: Everything but the leaves, by path.
         self.held = {"": Held(root, "holder")}
         #: The same, and the leaves too.
         self.everything = dict(self.held)
@@ -58,7 +65,7 @@ class Inventory:
         self.values: dict[str, list[Value]] = {}
         #: For each of those paths, the attribute that it is in.
         self.attribute: dict[str, str] = {}
-        self._roles: dict[int, tuple[Any, str]] = {}
+        self._roles: dict[int, tuple[object, Role]] = {}
         self._walk()
         if isinstance(root, Module):
             self._find_layers()
@@ -70,11 +77,12 @@ class Inventory:
         kind = Module if isinstance(self.root, Module) else Optimizer
         for holder, key, item in contents(self.root, kind, self._is_whole, by_name=True):
             parent, attribute = places[id(holder)]
-            if _is_told_apart(holder, key, item):
+            if _is_saved_elsewhere(holder, key, item):
                 places.setdefault(id(item), (parent, attribute))
                 continue
             if isinstance(holder, kind) or not _is_container(holder):
-                path = attribute = f"{parent}.{key}" if parent else key
+                path = f"{parent}.{key}" if parent else key
+                attribute = path
             else:
                 path = f"{parent}[{_spell(key)}]"
                 if path in self.held or path in self.values or " at 0x" in path or isinstance(key, Value):
@@ -89,10 +97,10 @@ class Inventory:
                 self.held[path] = self.everything[path]
                 places[id(item)] = path, attribute
 
-    def _is_whole(self, item: Any) -> bool:
+    def _is_whole(self, item: object) -> bool:
         return self._role(item) not in ("holder", "function")
 
-    def _role(self, item: Any) -> str:
+    def _role(self, item: object) -> Role:
         if isinstance(item, Module):
             return "holder" if isinstance(self.root, Module) else "left"
         if isinstance(item, Value) or is_row(item):
@@ -102,7 +110,7 @@ class Inventory:
         return self._roles[id(item)][1]
 
     def _find_layers(self) -> None:
-        """A neuron outside any layer counts as a layer of one."""
+        """Fill `layers`, in which a neuron outside any layer counts as a layer of one, and `listed`."""
         parts = {path: held.item for path, held in self.held.items()}
         self.layers = {path: part for path, part in parts.items() if _is_layer(part)}
         inside = {id(neuron) for layer in self.layers.values() for neuron in layer.neurons}
@@ -115,13 +123,18 @@ class Inventory:
             self.attribute["parameters()"] = "parameters()"
 
     def _drop_repeats(self) -> None:
+        """Keep a leaf that has several paths under its first path only."""
         in_layers = [value for layer in self.layers.values() for value in values_in(layer)]
         firsts = first_places(chain(in_layers, *self.values.values()))
         is_first = firsts == np.arange(len(firsts))
         self.shares_weights = not is_first[: len(in_layers)].all()
         flags = iter(is_first[len(in_layers) :].tolist())
-        kept = {path: list(compress(row, [*islice(flags, len(row))])) for path, row in self.values.items()}
-        self.values = {path: row for path, row in kept.items() if row}
+        kept = {}
+        for path, row in self.values.items():
+            row_flags = list(islice(flags, len(row)))
+            if any(row_flags):
+                kept[path] = list(compress(row, row_flags))
+        self.values = kept
 
     def without(self, names: Iterable[str]) -> Inventory:
         """Leave out these attributes of the root, with their items."""
@@ -151,7 +164,7 @@ def _leaves(item: Any) -> list[Value]:
     return [value for value in item if value.op is None]
 
 
-def _role(item: Any) -> str:
+def _role(item: object) -> Role:
     try:
         encode(item, {})
     except (NotPlainError, RecursionError):
@@ -169,30 +182,33 @@ def _role(item: Any) -> str:
     return "left" if is_ours(type(item)) else "closed"
 
 
-def _is_container(item: Any) -> bool:
-    return isinstance(item, Mapping) or entries(item) is not None
+def _is_container(item: object) -> bool:
+    return entries(item) is not None
 
 
-def _is_neuron(part: Any) -> bool:
-    """A subclass that skips __init__ keeps what it likes, as any other Module does."""
+def _is_neuron(part: object) -> bool:
+    """Say whether this is a Neuron. A subclass that skips __init__ is saved as any other Module is."""
     return isinstance(part, NeuronBase) and hasattr(part, "place")
 
 
-def _is_layer(part: Any) -> bool:
-    neurons = getattr(part, "neurons", ()) if isinstance(part, LayerBase) and hasattr(part, "nin") else ()
+def _is_layer(part: object) -> bool:
+    if not isinstance(part, LayerBase) or not hasattr(part, "nin"):
+        return False
+    neurons = getattr(part, "neurons", ())
     return len(neurons) > 0 and all(map(_is_neuron, neurons))
 
 
-def _is_told_apart(holder: Any, key: Any, item: Any) -> bool:
-    """A layer's description and tensors hold these, and an optimiser's parameters are the model's."""
+def _is_saved_elsewhere(holder: object, key: object, item: object) -> bool:
+    """Say whether this is in a layer's description or tensors, or is an optimiser's list of parameters."""
     if _is_neuron(holder):
         return key in ("nin", "place", "sources", "w", "b") or (key == "activation" and type(item) is str)
     if isinstance(holder, Optimizer):
-        return bool(key == "parameters")
+        return key == "parameters"
     return isinstance(holder, LayerBase) and key in ("nin", "_softmax") and _is_layer(holder)
 
 
-def _spell(key: Any) -> str:
+def _spell(key: object) -> str:
+    """Return a key as it stands in a path, in a form that is the same in every process."""
     if isinstance(key, tuple):
         return f"({', '.join(map(_spell, key))})"
     if isinstance(key, frozenset):

@@ -1,8 +1,9 @@
-"""A layer in a file: its description, which is compared, and the tensors of its weights and biases."""
+"""A layer in a file: its description, which is compared, and the tensors of its weights and biases.
+
+`saving` writes these. `loading`, `format1` and `building` read them.
+"""
 
 from __future__ import annotations
-
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,7 +14,10 @@ from nn.support.bases import LayerBase
 
 
 def describe(layer: LayerBase) -> Header:
-    """Missing connections are W's mask, row by row, as bits. An activation with no name of ours is None."""
+    """Return a layer's sizes, activation and connections.
+
+    A user's own activation is None. If connections are missing, W's mask is given row by row, as bits.
+    """
     present = layer.connections
     each = [n.activation if isinstance(n.activation, str) else None for n in layer.neurons]
     mixed = len(set(each)) > 1
@@ -31,13 +35,14 @@ def values_in(layer: LayerBase) -> list[Value]:
     return [w for neuron in layer.neurons for w in neuron.w] + [neuron.b for neuron in layer.neurons]
 
 
-def matrices(saved: Header, tensors: Tensors) -> tuple[NDArray[Any], NDArray[Any]]:
+def matrices(saved: Header, tensors: Tensors) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
     """Return the W and b of a layer in the file."""
     weights = floats(tensors, f"{saved['tensors']}.weight", [saved["units"], saved["inputs"]])
-    return weights, floats(tensors, f"{saved['tensors']}.bias", [saved["units"]])
+    biases = floats(tensors, f"{saved['tensors']}.bias", [saved["units"]])
+    return weights, biases
 
 
-def numbers_for(layer: LayerBase, saved: Header, tensors: Tensors, name: str) -> NDArray[Any]:
+def numbers_for(layer: LayerBase, saved: Header, tensors: Tensors, name: str) -> NDArray[np.float64]:
     """Return the file's number for each of `values_in(layer)`, or raise if it holds another kind of layer."""
     for key, found in describe(layer).items():
         if found != saved.get(key, found):

@@ -10,7 +10,6 @@ from __future__ import annotations
 import json
 import os
 import warnings
-from collections.abc import Callable
 from contextlib import ExitStack
 from functools import partial
 from itertools import chain
@@ -29,10 +28,9 @@ from nn.storage.inventory import Inventory, first_places
 from nn.storage.layer_tensors import numbers_for, values_in
 from nn.storage.nests import Reshaping
 from nn.storage.records import Restoration
-from nn.storage.tensor_file import Header, Tensors, floats, read
+from nn.storage.tensor_file import Changes, Header, Tensors, floats, read
 from nn.storage.value_attributes import plan_attributes, plan_tables
 
-Changes = list[Callable[[], object]]
 _SHOWN = 5  # how many things a message lists
 
 
@@ -53,11 +51,11 @@ def load(path: str | os.PathLike[str], into: Module | None = None, optimizer: Op
     if not isinstance(path, (str, os.PathLike)):
         raise TypeError(f"load takes a path first, but got {path!r:.60}.")
     with ExitStack() as undo:
-        model, changes, doubts = _prepare(path, into, optimizer, undo)
-        if doubts:
-            message = f"{path} may not predict as it did. {' '.join(doubts[:_SHOWN])}"
-            if len(doubts) > _SHOWN:
-                message += f" There are {len(doubts) - _SHOWN:,} more."
+        model, changes, caveats = _prepare(path, into, optimizer, undo)
+        if caveats:
+            message = f"{path} may not predict as it did. {' '.join(caveats[:_SHOWN])}"
+            if len(caveats) > _SHOWN:
+                message += f" There are {len(caveats) - _SHOWN:,} more."
             warnings.warn(message, stacklevel=2)
         for change in changes:
             change()
@@ -77,30 +75,31 @@ def _prepare(
             format1.check(header, tensors)
         model = build(header, tensors) if into is None else into
         if header["format"] == 1:
-            changes, doubts = format1.plan(model, header, tensors)
+            changes, caveats = format1.plan(model, header, tensors)
         else:
-            changes, doubts = _plan(model, optimizer, header, tensors, undo)
+            changes, caveats = _plan(model, optimizer, header, tensors, undo)
     except (json.JSONDecodeError, LookupError, TypeError, OverflowError, RecursionError) as error:
         raise ValueError(f"Cannot load {path}: its description is damaged ({error!r:.100}).") from error
     except ValueError as error:
         raise ValueError(f"Cannot load {path}: {str(error).rstrip('.'):.400}.") from None
-    return model, changes, doubts
+    return model, changes, caveats
 
 
 def _plan(
     model: Module, optimizer: Optimizer | None, header: Header, tensors: Tensors, undo: ExitStack
 ) -> tuple[Changes, list[str]]:
+    """Return the changes and the caveats for a file of format 2."""
     inventory = Inventory(model)
     nests = Reshaping(inventory, header, undo)
     if nests.has_changed:
         inventory = Inventory(model)
     values, numbers = _match(inventory, header, tensors)
     rest = Restoration(inventory, header["records"], tensors, "model")
-    doubts = nests.caveats + rest.doubts
+    caveats = nests.caveats + rest.caveats
     changes: Changes = [partial(bulk.write, values, numbers), rest.apply, partial(nests.keep_leaves, values)]
     changes += plan_attributes(header.get("attributes", {}), values)
     if optimizer is None:
-        return changes, doubts
+        return changes, caveats
     saved = header["optimizer"]
     if saved["kind"] != type(optimizer).__name__:
         raise ValueError(f"its optimiser is {saved['kind']}, not {type(optimizer).__name__}")
@@ -115,7 +114,7 @@ def _plan(
     state = Restoration(Inventory(optimizer).without(tables), saved["records"], tensors, "optimiser")
     # Its memory is in the order of its parameters, so they take the order that they had.
     changes += [partial(setattr, optimizer, "parameters", trained), state.apply]
-    return changes, doubts + state.doubts
+    return changes, caveats + state.caveats
 
 
 def _match(inventory: Inventory, header: Header, tensors: Tensors) -> tuple[list[Value], list[float]]:
@@ -126,31 +125,40 @@ def _match(inventory: Inventory, header: Header, tensors: Tensors) -> tuple[list
     mine = [path for path in inventory.values if path in header["values"] or path not in left]
     _same_paths("layer", [layer["path"] for layer in header["layers"]], list(inventory.layers))
     _same_paths("Value", list(header["values"]), mine)
-    rows, numbers = [], []
+    rows = []
+    numbers = []
     for k, saved in enumerate(header["layers"], start=1):
         layer = inventory.layers[saved["path"]]
         rows.append(values_in(layer))
-        numbers.append(
-            numbers_for(layer, saved, tensors, str(k) if saved["tensors"].isdigit() else saved["path"])
-        )
+        name = str(k) if saved["tensors"].isdigit() else saved["path"]
+        numbers.append(numbers_for(layer, saved, tensors, name))
     for path, (name, start, count) in header["values"].items():
         if count != len(inventory.values[path]):
             raise ValueError(
                 f"it has {count:,} Value(s) in {path}, but the model has {len(inventory.values[path]):,}"
             )
         rows.append(inventory.values[path])
-        numbers.append(floats(tensors, name, [tensors[name].size])[start : start + count].reshape(count))
-    values, flat = list(chain(*rows)), np.concatenate(numbers)
+        tensor = floats(tensors, name, [tensors[name].size])
+        numbers.append(tensor[start : start + count].reshape(count))
+    values = list(chain(*rows))
+    flat = np.concatenate(numbers)
     if inventory.shares_weights and not np.array_equal(flat, flat[first_places(values)], equal_nan=True):
         raise ValueError("the model shares weights that differ in the file")
     return values, flat.tolist()
 
 
 def _same_paths(what: str, saved: list[str], found: list[str]) -> None:
-    for has, lacks, paths in (
-        ("it", "the model", {*saved} - {*found}),
-        ("the model", "the file", {*found} - {*saved}),
-    ):
-        if paths:
-            listed = ", ".join(path or "its root" for path in sorted(paths)[:5]) + ", …" * (len(paths) > 5)
-            raise ValueError(f"{has} has a {what} at {listed}, and {lacks} has none there")
+    """Raise if the file has a path that the model lacks, or the other way round."""
+    only_saved = set(saved) - set(found)
+    if only_saved:
+        raise ValueError(f"it has a {what} at {_listed(only_saved)}, and the model has none there")
+    only_found = set(found) - set(saved)
+    if only_found:
+        raise ValueError(f"the model has a {what} at {_listed(only_found)}, and the file has none there")
+
+
+def _listed(paths: set[str]) -> str:
+    names = [path or "its root" for path in sorted(paths)[:_SHOWN]]
+    if len(paths) > _SHOWN:
+        names.append("…")
+    return ", ".join(names)

@@ -1,7 +1,8 @@
 """Numbers, text, arrays, tables and containers of them, as JSON and back, each with its type.
 
 None, booleans, ints, floats and text are themselves, and a list is a list. Anything else is an object with
-one entry, {kind: parts}, whose parts are spelt in the same way.
+one entry, {kind: parts}, whose parts are spelt in the same way. `records`, `nests` and `value_attributes` use
+this for all that they put in a file's description.
 """
 
 from __future__ import annotations
@@ -11,12 +12,12 @@ import datetime
 import json
 import sys
 from collections import Counter, OrderedDict, defaultdict, deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from decimal import Decimal
 from enum import Enum
 from fractions import Fraction
-from functools import reduce
 from importlib import import_module
+from types import ModuleType
 from typing import Any
 
 import numpy as np
@@ -30,22 +31,24 @@ from nn.support.search import is_row
 _AS_THEY_ARE = frozenset({type(None), bool, int, float, str})
 _TENSOR_TYPES = frozenset(map(np.dtype, "?bhiqBHIQefd"))
 _FACTORIES = {None: None} | {kind.__name__: kind for kind in (int, float, str, list, set, dict)}
+#: A function that takes a thing apart, and one that makes it again from the parts.
+_Kind = tuple[Callable[[Any], Sequence[object]], Callable[..., object]]
 
 
 class NotPlainError(TypeError):
     """Something is not data, or holds something that is not. The argument is that thing."""
 
 
-def _pandas() -> Any:
+def _pandas() -> ModuleType:
     return import_module("pandas")
 
 
-def _pairs(mapping: Any) -> list[Any]:
+def _pairs(mapping: Mapping[object, object]) -> list[list[object]]:
     encode(list(mapping))  # A Value may be an item, but not a key.
     return [list(mapping), list(mapping.values())]
 
 
-def _factory(mapping: Any) -> str | None:
+def _factory(mapping: defaultdict[object, object]) -> str | None:
     for name, factory in _FACTORIES.items():
         if mapping.default_factory is factory:
             return name
@@ -66,28 +69,27 @@ def _frame(columns: list[Any], names: Any, index: Any) -> Any:
     return _pandas().DataFrame(series, range(len(index))).set_axis(names, axis=1).set_axis(index)
 
 
-def _member(module: str, kind: str, value: Any) -> Any:
+def _member(module: str, kind: str, value: object) -> Enum:
     """Find an Enum among the classes that are already defined. Nothing is imported."""
-    found: Any = reduce(
-        lambda at, name: getattr(at, "__dict__", {}).get(name), kind.split("."), sys.modules.get(module)
-    )
+    found: object = sys.modules.get(module)
+    for name in kind.split("."):
+        found = getattr(found, "__dict__", {}).get(name)
     if not (isinstance(found, type) and issubclass(found, Enum)):
         raise ValueError(f"it holds a member of the Enum {module}.{kind}. Define or import that first")
     return found(value)
 
 
-def _enum(member: Enum) -> list[Any]:
+def _enum(member: Enum) -> list[object]:
     if "<locals>" in type(member).__qualname__:
         raise NotPlainError(member)
     return [type(member).__module__, type(member).__qualname__, member.value]
 
 
-def _iso(kind: Any) -> tuple[Callable[[Any], list[Any]], Callable[..., Any]]:
+def _iso(kind: type[datetime.date] | type[datetime.time]) -> _Kind:
     return lambda x: [x.isoformat()], kind.fromisoformat
 
 
-# Each kind, with how to take one apart and how to make it from the parts.
-_KINDS: dict[str, tuple[Callable[[Any], list[Any]], Callable[..., Any]]] = {
+_KINDS: dict[str, _Kind] = {
     "tuple": (list, lambda *items: items),
     "set": (lambda x: sorted(x, key=repr), lambda *items: set(items)),
     "frozenset": (lambda x: sorted(x, key=repr), lambda *items: frozenset(items)),
@@ -148,14 +150,17 @@ _LIBRARIES = "builtins", "collections", "datetime", "decimal", "fractions", "num
 
 
 def _kind(thing: Any) -> str:
+    """Return the thing's name in `_KINDS`, or raise NotPlainError."""
     kind = type(thing)
     for name, base in ("Enum", Enum), ("scalar", np.generic), ("dtype", np.dtype):
         if issubclass(kind, base):
             return name
     if kind is np.ndarray and thing.dtype.hasobject:
         name = "objects" if thing.dtype == object else ""
+    elif kind.__name__.endswith("Index") and kind.__name__ != "MultiIndex":
+        name = "Index"
     else:
-        name = "Index" if kind.__name__.endswith("Index") and kind.__name__ != "MultiIndex" else kind.__name__
+        name = kind.__name__
     if name not in _KINDS or package_of(kind.__module__) not in _LIBRARIES:
         raise NotPlainError(thing)
     return name

@@ -1,4 +1,8 @@
-"""`save`: from a model, and perhaps its optimiser, to a file of format 2."""
+"""`save`: from a model, and perhaps its optimiser, to a file of format 2.
+
+It takes an `inventory` of the model, turns each part into tensors or JSON, and hands those to `tensor_file`.
+A ValueError raised on the way completes the sentence "Cannot save the file: …".
+"""
 
 from __future__ import annotations
 
@@ -50,43 +54,47 @@ def save(model: Module, path: str | os.PathLike[str], optimizer: Optimizer | Non
     inventory = Inventory(model)
     try:
         header, tensors = _parameters(model, inventory)
-        # An MLP's file has no tensors but those of a torch.nn.Sequential.
-        header["records"] = records_of(inventory, None if _is_stack(model) else tensors)
+        # An MLP's arrays go into the description, so that its tensors are those of a torch.nn.Sequential.
+        is_stack = isinstance(model, (NetworkBase, LayerBase, NeuronBase))
+        header["records"] = records_of(inventory, None if is_stack else tensors)
         header["nests"] = nests_of(inventory)
         header["attributes"] = attributes_of(_values(inventory))
-        header["optimizer"] = optimizer and _optimizer(optimizer, inventory, tensors)
+        header["optimizer"] = None if optimizer is None else _optimizer(optimizer, inventory, tensors)
     except ValueError as error:
         raise ValueError(f"Cannot save {path}: {error}.") from None
     replace_file(path, to_bytes(header, tensors))
-    if places := stray_places(model):
+    places = stray_places(model)
+    if places:
         warnings.warn(f"The weights in {', '.join(places)} are not in {path}. {ADVICE}", stacklevel=2)
 
 
-def _is_stack(model: Module) -> bool:
-    return isinstance(model, (NetworkBase, LayerBase, NeuronBase))
-
-
 def _parameters(model: Module, inventory: Inventory) -> tuple[Header, Tensors]:
-    own = getattr(model, "layers", ()) if isinstance(model, NetworkBase) else ()
-    numbered = {id(layer): str(2 * k) for k, layer in enumerate(own)}
+    """Return the tensors of the layers and of the other leaves, and the description of those."""
+    # torch.nn.Sequential numbers its activations too, so an MLP's layers are 0, 2, 4 and so on.
+    stacked = getattr(model, "layers", ()) if isinstance(model, NetworkBase) else ()
+    torch_names = {id(layer): str(2 * k) for k, layer in enumerate(stacked)}
     tensors: Tensors = {}
-    numbers: dict[str, list[float]] = {}
-    layers, values = [], {}
+    layers = []
     for path, layer in inventory.layers.items():
-        name = numbered.get(id(layer), path or "0")
-        tensors[f"{name}.weight"], tensors[f"{name}.bias"] = layer.weights, layer.biases
+        name = torch_names.get(id(layer), path or "0")
+        tensors[f"{name}.weight"] = layer.weights
+        tensors[f"{name}.bias"] = layer.biases
         layers.append({"path": path, "tensors": name, **describe(layer)})
+    numbers: dict[str, list[float]] = {}  # The leaves in one attribute share a tensor.
+    values = {}
     for path, row in inventory.values.items():
         name = inventory.attribute[path]
         if name in tensors or name == RESERVED:  # A layer may have an attribute called `weight` or `bias`.
             name += ":values"
-        values[path] = [name, len(numbers.setdefault(name, [])), len(row)]
+        start = len(numbers.setdefault(name, []))
+        values[path] = [name, start, len(row)]
         numbers[name] += bulk.read(row)
     tensors |= {name: np.array(row) for name, row in numbers.items()}
     if not tensors:
         raise ValueError(f"this {type(model).__name__} has no parameters")
     check_count(sum(tensor.size for tensor in tensors.values()))
-    if bad := [name for name, tensor in tensors.items() if not np.isfinite(tensor).all()]:
+    bad = [name for name, tensor in tensors.items() if not np.isfinite(tensor).all()]
+    if bad:
         # A Value that is not trained may be infinite, as in a mask.
         trained = model.parameters() if lists_its_own(model) else leaves_of(model, NEAR)
         if not all(map(math.isfinite, bulk.read(trained))):
@@ -101,12 +109,13 @@ def _values(inventory: Inventory) -> Iterator[Value]:
 
 
 def _optimizer(optimizer: Optimizer, inventory: Inventory, tensors: Tensors) -> Header:
-    """Each of its parameters is recorded as a place among the file's Values."""
+    """Describe the optimiser. Each of its parameters is recorded as a place among the file's Values."""
     values = list(_values(inventory))
     places = first_places(chain(values, optimizer.parameters))[len(values) :]
-    if strangers := int((places >= len(values)).sum()):
+    foreign = int((places >= len(values)).sum())
+    if foreign:
         raise ValueError(
-            f"{strangers:,} of the optimiser's {len(places):,} parameters are not this model's. Make the "
+            f"{foreign:,} of the optimiser's {len(places):,} parameters are not this model's. Make the "
             "optimiser from model.parameters(), and keep every Value that it trains in the model"
         )
     tensors["optimizer:parameters"] = places.astype(np.int64)
@@ -114,5 +123,5 @@ def _optimizer(optimizer: Optimizer, inventory: Inventory, tensors: Tensors) -> 
     return {
         "kind": type(optimizer).__name__,
         "records": records_of(Inventory(optimizer).without(tables), tensors, "optimizer:"),
-        **({"tables": tables} if tables else {}),
+        "tables": tables,
     }

@@ -1,9 +1,13 @@
-"""The file itself: tensors, a description in JSON, and a checksum of both."""
+"""The file itself: tensors, a description in JSON, and a checksum of both.
+
+`saving` and `loading` decide what goes in them. This is the only file that calls safetensors.
+"""
 
 from __future__ import annotations
 
 import hashlib
 import json
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -17,8 +21,11 @@ from nn.support.arguments import MAX_PARAMETERS
 FORMAT = 2
 #: safetensors keeps this name for itself, so no tensor may have it.
 RESERVED = "__metadata__"
+#: The description, or a part of it, as JSON gives it.
 Header = dict[str, Any]
-Tensors = dict[str, NDArray[Any]]
+Tensors = dict[str, NDArray[np.generic]]
+#: Steps that fill a model. `load` runs them once the whole file has been checked.
+Changes = list[Callable[[], object]]
 
 _LONGEST = 100_000_000  # bytes of header that safetensors reads
 _OVERFLOW = "buthow:description"
@@ -27,10 +34,13 @@ _UNREADABLE = "it is cut short, or is not a safetensors file"
 
 def to_bytes(header: Header, tensors: Tensors) -> bytes:
     """Return the file. A description too long for the metadata becomes a tensor of text."""
-    if len(text := json.dumps(header)) > _LONGEST // 4:
-        header, tensors = {}, {**tensors, _OVERFLOW: np.frombuffer(text.encode(), np.uint8)}
+    text = json.dumps(header)
+    if len(text) > _LONGEST // 4:  # The text is escaped again in the metadata, which makes it longer.
+        header = {}
+        tensors = {**tensors, _OVERFLOW: np.frombuffer(text.encode(), np.uint8)}
     header = {"format": FORMAT, **header}
-    return save(tensors, {"buthow": json.dumps({**header, "checksum": checksum(header, tensors)})})
+    header["checksum"] = checksum(header, tensors)
+    return save(tensors, {"buthow": json.dumps(header)})
 
 
 def read(path: Path) -> tuple[Header, Tensors]:
@@ -55,7 +65,8 @@ def read(path: Path) -> tuple[Header, Tensors]:
         except SafetensorError as error:
             raise ValueError(f"{_UNREADABLE} ({error})") from None
     claimed = header.pop("checksum", None)
-    if (claimed is not None or header["format"] > 1) and claimed != checksum(header, tensors):
+    has_checksum = claimed is not None or header["format"] > 1
+    if has_checksum and claimed != checksum(header, tensors):
         raise ValueError("it is damaged: what it holds does not match its checksum")
     if _OVERFLOW in tensors:
         header |= json.loads(tensors.pop(_OVERFLOW).tobytes())
@@ -78,7 +89,7 @@ def floats(tensors: Tensors, name: str, shape: list[int]) -> NDArray[np.float64]
         raise ValueError(f"its tensor {name} has shape {found}, not {shape}")
     if tensors[name].dtype != np.float64:
         raise ValueError(f"its tensor {name} holds {tensors[name].dtype}, not float64")
-    return tensors[name]
+    return tensors[name].view(np.float64)
 
 
 def check_count(count: int) -> None:

@@ -1,25 +1,29 @@
-"""What a user keeps for each Value: on it, as in `p.m`, or in an optimiser's dict, as in `self.m[p]`."""
+"""What a user keeps for each Value: on it, as in `p.m`, or in an optimiser's dict, as in `self.m[p]`.
+
+A Value has no name in a file, so each is known by its place among the file's Values. `saving` calls the
+functions that end in `_of`, and `loading` those that begin with `plan_`.
+"""
 
 from __future__ import annotations
 
 import warnings
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from functools import partial
-from typing import Any
 
 from autograd import Value
 from nn.optim import Optimizer
 from nn.storage.plain_data import NotPlainError, decode, encode
-from nn.storage.tensor_file import Header
+from nn.storage.tensor_file import Changes, Header
 
+#: The attributes that buthow itself sets on a Value.
 _OURS = "label", "z", "_calls"
 
 
 def attributes_of(values: Iterable[Value]) -> Header:
     """Return, for each name, a dict from the place of each Value that has it to what it holds."""
-    held: dict[str, dict[int, Any]] = defaultdict(dict)
+    held: dict[str, dict[int, object]] = defaultdict(dict)
     for place, value in enumerate(values):
         for name, item in vars(value).items():
             if name not in _OURS:
@@ -34,7 +38,7 @@ def attributes_of(values: Iterable[Value]) -> Header:
     return saved
 
 
-def plan_attributes(saved: Header, values: Sequence[Value]) -> list[Callable[[], object]]:
+def plan_attributes(saved: Header, values: Sequence[Value]) -> Changes:
     """Return the changes that put them back."""
     return [
         partial(vars(values[place]).__setitem__, name, item)
@@ -55,12 +59,14 @@ def tables_of(optimizer: Optimizer) -> Header:
     return saved
 
 
-def plan_tables(saved: Header, optimizer: Optimizer, trained: Sequence[Value]) -> list[Callable[[], object]]:
+def plan_tables(saved: Header, optimizer: Optimizer, trained: Sequence[Value]) -> Changes:
     """Return the changes that fill those dicts again. Each keeps its type, as a defaultdict must."""
-    changes: list[Callable[[], object]] = []
+    changes: Changes = []
     for name, record in saved.items():
         keys = list(map(id, trained)) if record["by_id"] else trained
         items = {keys[k]: item for k, item in decode(record["data"], {}).items()}
-        table = held if isinstance(held := vars(optimizer).get(name), dict) else {}
+        table = vars(optimizer).get(name)
+        if not isinstance(table, dict):
+            table = {}
         changes += [table.clear, partial(table.update, items), partial(setattr, optimizer, name, table)]
     return changes

@@ -132,6 +132,8 @@ def test_a_failed_load_leaves_the_state_as_it_was(path):
 def test_an_inner_node_that_cannot_be_put_back_is_named(path, monkeypatch):
     with pytest.warns(UserWarning, match=r"no place for the file's state\.h"):
         through(path, Holder(state=SimpleNamespace(h=inner(1.0))), Holder(state=None))
+    with pytest.warns(UserWarning, match="The file has no h"):
+        through(path, Holder(), Holder(h=inner(1.0)))
     monkeypatch.setattr(saving, "nests_of", lambda inventory: {})  # as release 0.2.0 wrote it
     with pytest.warns(UserWarning, match="inner nodes in w"):
         through(path, Holder(w=inner(1.0)), Holder(w=Value(2.0)))
