@@ -103,7 +103,7 @@ def applied(op: ops.Op, parts: Sequence[Expr | float]) -> Expr | float:
     """Return op(*parts), without terms of 0 and factors of 1, and written out if its row is a formula."""
     match op.name, parts:
         case _ if not any(isinstance(x, Expr) for x in parts):
-            return float(op(*parts))
+            return float(op(*map(number_of, parts)))
         case "largest", _:  # Softmax's shift changes nothing.
             return 0.0
         case "*", [-1, x]:
