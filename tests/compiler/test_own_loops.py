@@ -180,7 +180,8 @@ def test_arithmetic_on_compiled_calls_has_the_engines_gradients(outside):
         root = outside(compile(lambda x: (w * x + b) ** 2), w)
         root.backward()
         root.backward()  # Leaves add up, and other nodes start again.
-        return [w.grad, b.grad, root.grad, *(x.grad for x in root.inputs if x.op is not None)]
+        inner = [root, *(x for x in root.inputs if x.op is not None)]
+        return [w.grad, b.grad, *(x.grad for x in inner), *(int(x.reached) for x in inner)]
 
     assert gradients(jit) == pytest.approx(gradients(lambda f: f))
 
