@@ -83,7 +83,8 @@ def against_peers():
         name: partial(network_pass, *by_hand(kind)) for name, kind in ENGINES.items()
     }
     times = {what: side_by_side(passes) for what, passes in jobs.items()}
-    for peer, title, each, mean in ("micrograd", "micrograd", 1, 2.5), ("lean", "the lean engine", None, None):
+    targets = [("micrograd", "micrograd", 1, 2.5), ("lean", "the lean engine", None, None)]
+    for peer, title, each, mean in targets:
         for what, seconds in times.items():
             yield faster(f"Forward and backward, {what}", seconds["ours"], peer, seconds[peer], each)
         ratios = [seconds[peer] / seconds["ours"] for seconds in times.values()]
