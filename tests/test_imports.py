@@ -2,8 +2,10 @@
 
 import ast
 import graphlib
+import os
 import subprocess
 import sys
+from collections import defaultdict
 from pathlib import Path
 
 import pytest
@@ -17,7 +19,8 @@ MODULES = {
     for package in ("autograd", "nn")
     for path in sorted((ROOT / package).rglob("*.py"))
 }
-UPPER = ("autograd.derivatives.transforms", "autograd.checks", "autograd.views", "autograd.compiler")
+# A package's front door and its command gather names from all over it.
+ENTRIES = {"autograd", "autograd.__main__", "nn", "nn.__main__"}
 
 
 def loaded_by(code):
@@ -60,11 +63,47 @@ def test_autograd_never_imports_nn():
     assert [(a, b) for a, b in edges if a.startswith("autograd") and b.startswith("nn")] == []
 
 
+def steps_to(module):
+    """Return the folders on the way to a module, and then its name.
+
+    A `support` folder holds the base classes of the files beside it, and its checks use those files in turn.
+    So each of its files counts as one of them.
+    """
+    return module.replace(".support.", ".support/").split(".")
+
+
+def imports_between_neighbours():
+    """Return what each file or folder imports, among the files and folders that stand beside it."""
+    uses = defaultdict(set)
+    for module in MODULES.keys() - ENTRIES:
+        for other in IMPORTS[module] - ENTRIES:
+            here, there = steps_to(module), steps_to(other)
+            shared = len(os.path.commonprefix([here, there]))
+            if shared < min(len(here), len(there)):
+                uses[".".join(here[: shared + 1])].add(".".join(there[: shared + 1]))
+    return uses
+
+
+def test_folders_import_one_way():
+    order = list(graphlib.TopologicalSorter(imports_between_neighbours()).static_order())
+    assert order.index("autograd.engine") < order.index("autograd.graphs") < order.index("autograd.compiler")
+    assert order.index("nn.layers") < order.index("nn.train")
+
+
+def test_each_view_imports_only_those_before_it():
+    order = [
+        f"autograd.views.{name}" for name in ("names", "text", "record", "draw", "explain", "sheets", "step")
+    ]
+    uses = imports_between_neighbours()
+    assert {view for view in uses if view.rpartition(".")[0] == "autograd.views"} <= set(order)
+    for k, view in enumerate(order):
+        assert uses[view] <= set(order[:k]), view
+
+
 def test_the_engine_imports_nothing_that_is_built_on_it():
-    entries = ("autograd", "autograd.__main__")
-    core = [m for m in MODULES if m.startswith("autograd") and not m.startswith(UPPER) and m not in entries]
-    assert {"autograd.ops", "autograd.engine"} <= set(core)
-    assert [(m, other) for m in core for other in IMPORTS[m] if other.startswith(UPPER)] == []
+    core = {m for m in MODULES if m.startswith(("autograd.ops", "autograd.engine", "autograd.support"))}
+    assert {"autograd.ops", "autograd.engine"} < core
+    assert [(module, other) for module in core for other in IMPORTS[module] - core] == []
 
 
 def test_only_the_compiler_imports_the_modules_under_it():
