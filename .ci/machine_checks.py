@@ -11,7 +11,7 @@ import numpy as np
 
 import nn
 from autograd import Value, break_at, jit, ops, value_and_grad
-from autograd.compiler.runtime.machine import KERNEL_OPS
+from autograd.compiler.machine import KERNEL_OPS
 
 NUMBERS = [-math.inf, -800.0, -2.5, -0.3, 0.0, 0.6, 1.0, 30.0, 1e22, math.nan]
 

@@ -12,7 +12,7 @@ from autograd import Stepper, Value, draw, explain, jit, total, worksheet
 from autograd.__main__ import main
 from autograd.compiler import tracing
 from autograd.compiler.runtime import program
-from nn.lessons import homework_command
+from nn.commands import homework as homework_command
 from tests.manual.pages import ROOT
 
 REFUSED = (ROOT / "docs/limits.md").read_text("utf-8").partition("## Refused")[2].partition("##")[0]

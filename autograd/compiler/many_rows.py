@@ -11,9 +11,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from autograd.compiler import machine
 from autograd.compiler.layout.lanes import LaneProgram
 from autograd.compiler.passes.graph import Graph, Ids, capture
-from autograd.compiler.runtime import machine
 from autograd.compiler.runtime.program import Floats, aligned_zeros
 from autograd.compiler.runtime.second_thread import SecondThread, cores, start_thread
 from autograd.compiler.tracing import CompileError, Trace

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+from autograd.compiler.machine import VECTOR, whole_vectors
 from autograd.compiler.passes.matrices import Matrix
-from autograd.compiler.runtime.machine import VECTOR, whole_vectors
 
 
 def cycles(steps: int, matrices: list[Matrix], learns: bool) -> int:

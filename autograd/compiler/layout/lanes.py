@@ -16,6 +16,7 @@ from autograd.compiler.layout.costs import block_size, cycles, outer_pays, pays_
 from autograd.compiler.layout.placement import Numbers
 from autograd.compiler.layout.products import Products, SingleProducts
 from autograd.compiler.layout.stretches import Places, Widener
+from autograd.compiler.machine import MULADD, SPREAD, VECTOR, WIDE, whole_vectors
 from autograd.compiler.passes import lookups
 from autograd.compiler.passes.graph import NOTHING, ONE, PER_EXAMPLE, ZERO, Graph, Ids, Mask
 from autograd.compiler.passes.matrices import find_matrices
@@ -31,7 +32,6 @@ from autograd.compiler.passes.steps import (
     steps,
 )
 from autograd.compiler.passes.sums import Terms, form_sums
-from autograd.compiler.runtime.machine import MULADD, SPREAD, VECTOR, WIDE, whole_vectors
 from autograd.compiler.runtime.program import Floats, Program
 
 

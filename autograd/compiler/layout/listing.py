@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from autograd import ops
 from autograd.compiler.layout.scalar import ScalarProgram
+from autograd.compiler.machine import GATE, KERNEL_OPS, MULADD, OUTPUT, PICK, SCATTER
 from autograd.compiler.passes.graph import MINUS_ONE, NOTHING, ONE, ZERO
 from autograd.compiler.passes.steps import OUT, runs
-from autograd.compiler.runtime.machine import GATE, KERNEL_OPS, MULADD, OUTPUT, PICK, SCATTER
 
 #: A program of more steps than this shows only the first three of each run, and only this many lines.
 _SHOWN = 60

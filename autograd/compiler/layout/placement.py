@@ -6,9 +6,9 @@ from itertools import compress
 
 import numpy as np
 
+from autograd.compiler.machine import whole_vectors
 from autograd.compiler.passes.graph import PER_EXAMPLE, Graph, Ids, Mask
 from autograd.compiler.passes.matrices import Matrix
-from autograd.compiler.runtime.machine import whole_vectors
 
 
 def _key(matrix: Matrix, stride: int) -> tuple[int, int, bytes]:

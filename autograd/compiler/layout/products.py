@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from autograd.compiler.layout.placement import Numbers
+from autograd.compiler.machine import BACK, GATHER, MULADD, OUTER, PRODUCT, WIDE
 from autograd.compiler.passes.graph import NOTHING, ONE, ZERO, Ids, Mask
 from autograd.compiler.passes.matrices import Matrix
 from autograd.compiler.passes.steps import INSTRUCTION, OUT, steps
-from autograd.compiler.runtime.machine import BACK, GATHER, MULADD, OUTER, PRODUCT, WIDE
 
 
 class Products:

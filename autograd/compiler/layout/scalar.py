@@ -5,10 +5,10 @@ from __future__ import annotations
 import numpy as np
 
 from autograd.compiler.layout.stretches import Places, Widener
+from autograd.compiler.machine import OUTPUT, RUN, whole_vectors
 from autograd.compiler.passes import lookups, steps
 from autograd.compiler.passes.graph import CONSTANT, GIVEN, NOTHING, ZERO, Graph, Ids
 from autograd.compiler.passes.sums import form_sums
-from autograd.compiler.runtime.machine import OUTPUT, RUN, whole_vectors
 from autograd.compiler.runtime.program import Program
 
 

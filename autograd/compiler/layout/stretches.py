@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import numpy as np
 
+from autograd.compiler.machine import SPREAD, SUM, VECTOR, WIDE, whole_vectors
 from autograd.compiler.passes.graph import Ids
 from autograd.compiler.passes.steps import INSTRUCTION, LEVEL, OUT, A, B, C, steps
-from autograd.compiler.runtime.machine import SPREAD, SUM, VECTOR, WIDE, whole_vectors
 from autograd.compiler.runtime.program import Floats
 
 #: The most lanes in one such step.

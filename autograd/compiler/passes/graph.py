@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from autograd import ops
-from autograd.compiler.runtime.machine import FUSED, FUSED_CHAIN, GATE, KERNEL_OPS, LINEAR, SLOPES
+from autograd.compiler.machine import FUSED, FUSED_CHAIN, GATE, KERNEL_OPS, LINEAR, SLOPES
 from autograd.compiler.tracing import CompileError, Trace
 from autograd.engine import Value
 from autograd.graphs.bulk import now

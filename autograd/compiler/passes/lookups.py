@@ -8,9 +8,9 @@ from __future__ import annotations
 import numpy as np
 from numpy.typing import NDArray
 
+from autograd.compiler.machine import MULADD, SCATTER
 from autograd.compiler.passes.graph import NOTHING, ONE, PER_EXAMPLE, PICKED, Graph, Ids, Mask
 from autograd.compiler.passes.steps import LEVEL, steps
-from autograd.compiler.runtime.machine import MULADD, SCATTER
 
 
 def receivers(graph: Graph) -> Mask:

@@ -13,10 +13,10 @@ from typing import NamedTuple
 import numpy as np
 
 from autograd import ops
+from autograd.compiler.machine import KERNEL_OPS, VECTOR, whole_vectors
 from autograd.compiler.passes.graph import GIVEN, KIND, MINUS_ONE, ONE, PER_EXAMPLE, ZERO, Graph, Ids
 from autograd.compiler.passes.matrices import Matrix
 from autograd.compiler.passes.sums import Terms
-from autograd.compiler.runtime.machine import KERNEL_OPS, VECTOR, whole_vectors
 
 _STAGE = 1 << 32
 _ABSENT = -1

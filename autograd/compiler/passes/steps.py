@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
+from autograd.compiler.machine import CHAIN, FUSED_CHAIN, KERNEL_OPS, MULADD, PICK, SUM
 from autograd.compiler.passes.graph import NOTHING, ONE, PER_EXAMPLE, PICKED, ZERO, Graph, Ids, Mask
 from autograd.compiler.passes.sums import Terms, follow
-from autograd.compiler.runtime.machine import CHAIN, FUSED_CHAIN, KERNEL_OPS, MULADD, PICK, SUM
 
 #: A step is a row of (level, turn, instruction, out, a, b, c). The terms of one sum take turns.
 LEVEL, TURN, INSTRUCTION, OUT, A, B, C = range(7)

@@ -11,8 +11,8 @@ from typing import NamedTuple
 import numpy as np
 
 from autograd import ops
+from autograd.compiler.machine import KERNEL_OPS
 from autograd.compiler.passes.graph import GIVEN, KIND, MINUS_ONE, ONE, PER_EXAMPLE, ZERO, Graph, Ids, Mask
-from autograd.compiler.runtime.machine import KERNEL_OPS
 
 
 class Terms(NamedTuple):

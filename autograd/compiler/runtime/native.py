@@ -23,8 +23,8 @@ from autograd.compiler.tracing import CompileError
 
 _HERE = Path(__file__).parent
 _PACKAGE = _HERE.parents[1]
-_SHARED = "ops.py", "training/update_rules.py", "training/draws.py"
-_SOURCES = *(_PACKAGE / name for name in _SHARED), _HERE / "machine.py", _HERE / "llvm.py"
+_SHARED = "ops.py", "compiler/machine.py", "training/update_rules.py", "training/draws.py"
+_SOURCES = *(_PACKAGE / name for name in _SHARED), _HERE / "llvm.py"
 _BUILD = "from autograd.compiler.runtime.kernels.build import main; main()"
 _loading = threading.Lock()
 

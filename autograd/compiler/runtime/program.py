@@ -10,10 +10,10 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from autograd.compiler.machine import SECTIONS, VECTOR, Task
 from autograd.compiler.passes.graph import Graph, Ids
 from autograd.compiler.passes.steps import OUT, runs
 from autograd.compiler.runtime import native
-from autograd.compiler.runtime.machine import SECTIONS, VECTOR, Task
 
 Floats = NDArray[np.float64]
 

@@ -8,7 +8,7 @@ import time
 from collections.abc import Callable
 from time import perf_counter
 
-from autograd.compiler.runtime.machine import UNEMPLOYED
+from autograd.compiler.machine import UNEMPLOYED
 from autograd.compiler.runtime.program import Program
 
 #: A thread is started once this many seconds of work are in sight, and leaves after as long with none.

@@ -8,7 +8,7 @@ from types import FunctionType, ModuleType
 from typing import Any
 
 from autograd import ops
-from autograd.compiler.runtime import machine
+from autograd.compiler import machine
 from autograd.compiler.runtime.kernels.elementary import bits, exp, log, log1p, tanh
 from autograd.compiler.runtime.kernels.loops import exact
 

@@ -14,8 +14,8 @@ import numpy as np
 from llvmlite import binding, ir
 from numba import types
 
+from autograd.compiler.machine import Task
 from autograd.compiler.runtime.kernels.loops import INT, LONGS, Writer, kernel, longs, pointer_to, written
-from autograd.compiler.runtime.machine import Task
 
 TASK = numba.from_dtype(np.dtype(Task))
 TAKEN, IDLE = -1, 0

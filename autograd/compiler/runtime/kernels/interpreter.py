@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from autograd.compiler.runtime import machine
+from autograd.compiler import machine
+from autograd.compiler.machine import VECTOR, WIDE, whole_vectors
 from autograd.compiler.runtime.kernels.draws import draw_block
 from autograd.compiler.runtime.kernels.lookups import look_up
 from autograd.compiler.runtime.kernels.loops import exact, floats, further, ints, kernel, longs
@@ -20,7 +21,6 @@ from autograd.compiler.runtime.kernels.vectors import (
     sum_lanes,
     transpose_square,
 )
-from autograd.compiler.runtime.machine import VECTOR, WIDE, whole_vectors
 
 kernel(whole_vectors)
 

@@ -5,11 +5,11 @@ from __future__ import annotations
 import math
 from typing import Any
 
+from autograd.compiler.machine import EVALUATE, FINE, NOT_FINITE, RUN, SERVE, TRAIN, UNEMPLOYED
 from autograd.compiler.runtime.kernels.handover import IDLE, claim, pause, task_at, tell
 from autograd.compiler.runtime.kernels.interpreter import forward_block, run_numbers
 from autograd.compiler.runtime.kernels.learning import LEARN, MEASURE, STEP, bounds, records_norms, work
 from autograd.compiler.runtime.kernels.loops import floats, ints, kernel, longs
-from autograd.compiler.runtime.machine import EVALUATE, FINE, NOT_FINITE, RUN, SERVE, TRAIN, UNEMPLOYED
 from autograd.training import update_rules
 
 #: How many times a helper looks for work before it reports back to Python.

@@ -5,11 +5,11 @@ from __future__ import annotations
 import math
 from typing import Any
 
+from autograd.compiler.machine import TRAIN, whole_vectors
 from autograd.compiler.runtime.kernels.handover import task_at
 from autograd.compiler.runtime.kernels.interpreter import forward_block, run_lanes, run_numbers
 from autograd.compiler.runtime.kernels.loops import exact, floats, ints, kernel
 from autograd.compiler.runtime.kernels.vectors import inner
-from autograd.compiler.runtime.machine import TRAIN, whole_vectors
 from autograd.training import update_rules
 
 LEARN, MEASURE, STEP = 1, 2, 3

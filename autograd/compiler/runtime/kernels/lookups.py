@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
+from autograd.compiler.machine import PICK
 from autograd.compiler.runtime.kernels.loops import exact, floats, further, ints, kernel, longs
-from autograd.compiler.runtime.machine import PICK
 
 
 @kernel

@@ -15,7 +15,7 @@ from numba import types
 from numba.core import cgutils, compiler
 from numba.extending import intrinsic, register_jitable
 
-from autograd.compiler.runtime.machine import VECTOR
+from autograd.compiler.machine import VECTOR
 
 F = TypeVar("F", bound=Callable[..., Any])
 

@@ -12,9 +12,9 @@ from typing import Any
 
 from numba import types
 
+from autograd.compiler.machine import BACK, PRODUCT, VECTOR
 from autograd.compiler.runtime.kernels.loops import FLOATS, INT, INTS, Writer, floats, ints, kernel, written
 from autograd.compiler.runtime.kernels.vectors import inner_products
-from autograd.compiler.runtime.machine import BACK, PRODUCT, VECTOR
 
 
 def _row_groups(w: Writer, matrix: Any, height: Any, stride: Any) -> Iterator[tuple[Any, list[Any]]]:

@@ -6,9 +6,9 @@ from typing import Any
 
 from numba import types
 
+from autograd.compiler.machine import VECTOR
 from autograd.compiler.runtime import llvm
 from autograd.compiler.runtime.kernels.loops import FLOATS, INT, INTS, Writer, written
-from autograd.compiler.runtime.machine import VECTOR
 
 #: For each width in vectors, the heights to try. Only AVX-512 has the registers for wide tiles.
 SHAPES = {4: (4, 1), 2: (4, 1), 1: (8, 4, 2, 1)} if "+avx512f" in llvm.features() else {1: (6, 4, 2, 1)}

@@ -7,9 +7,9 @@ from typing import Any
 
 from numba import types
 
+from autograd.compiler.machine import VECTOR
 from autograd.compiler.runtime.kernels.elementwise import FUNCTIONS, LONG
 from autograd.compiler.runtime.kernels.loops import FLOATS, INT, INTS, LONGS, ZEROS, Writer, written
-from autograd.compiler.runtime.machine import VECTOR
 
 AT_ONCE = 4
 

@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 
 import autograd
+from autograd.compiler.machine import KERNEL_OPS
 from autograd.compiler.runtime import native
-from autograd.compiler.runtime.machine import KERNEL_OPS
 
 SCRIPT = "from autograd import jit; import sys; print(jit(lambda x: x.relu())(-1), 'numba' in sys.modules)"
 
@@ -106,7 +106,7 @@ def test_the_kernels_call_pythons_maths_whatever_llvm_would_find():
 import ctypes
 from llvmlite import binding
 from autograd import jit, ops
-from autograd.compiler.runtime.machine import KERNEL_OPS
+from autograd.compiler.machine import KERNEL_OPS
 
 wrong = ctypes.CFUNCTYPE(ctypes.c_double)(lambda: 42.0)
 rows = [op for op in KERNEL_OPS if op.name in ops.TABLE]

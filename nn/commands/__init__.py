@@ -7,7 +7,7 @@ import io
 import sys
 
 from autograd.checks.grader import command as review
-from nn.lessons import homework_command as homework
+from nn.commands import homework
 
 # Each module has a docstring for its help, `add_arguments(parser)`, and `run(options)` for an exit status.
 COMMANDS = {"review": review, "homework": homework}
@@ -28,7 +28,3 @@ def main(arguments: list[str] | None = None) -> int:
         choices.choices[options.command].error(str(error))
     except KeyboardInterrupt:
         return 130
-
-
-if __name__ == "__main__":
-    sys.exit(main())

@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from autograd import Value, dot, exp, jit, maximum, ops, pick, sqrt, tanh, total, value_and_grad, where
-from autograd.compiler.runtime.machine import WIDE
+from autograd.compiler.machine import WIDE
 from tests.compiler.learners import descend, descend_eagerly, learner_for, mean_gradient
 from tests.graphs import close
 

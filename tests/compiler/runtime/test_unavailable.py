@@ -28,7 +28,7 @@ del time.thread_time
 threading.Thread.start = refuse(RuntimeError("can't start new thread"))
 subprocess.Popen.__init__ = refuse(OSError("emscripten does not support processes."))
 
-from tests.compiler.test_unavailable import check_the_engine_takes_over
+from tests.compiler.runtime.test_unavailable import check_the_engine_takes_over
 check_the_engine_takes_over("llvmlite.*pip install")
 """
 
