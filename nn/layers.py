@@ -1,11 +1,15 @@
 """A neuron, a layer of neurons, and a stack of layers. Each is a function of one example.
 
+A neuron, or *unit*, multiplies each input by a *weight*, adds those up with a *bias*, and applies a
+function such as tanh, its *activation*. The activation "linear" leaves the sum as it is.
+
 A weight is a Value, so calling a model builds a graph, and `backward()` gives every weight its gradient.
 All three classes inherit `parameters()` from `Module` in module.py. It lists the Values that a model
 holds, which here are each neuron's `w` and `b`.
 
 Read each `__call__` first. You can skip nn/support: `arguments` checks what a caller passes, and the
-base classes add conveniences, such as printing and `layer.weights`.
+base classes add conveniences, such as printing and `layer.weights`. What is "for pictures" only helps
+to draw the network, and changes no number.
 """
 
 from __future__ import annotations
@@ -23,11 +27,11 @@ class Neuron(NeuronBase):
     """One unit: a = activation(w·x + b).
 
     It takes `nin` inputs, and starts from small random weights or from the `weights` and `bias` that you
-    give. `sources` lists the inputs that it is connected to, if not all. `nonlin=False` is micrograd's
+    give. `sources` lists the inputs that it is connected to, if not all. `nonlin=False` is another
     way to ask for a linear activation. `place` is its layer and its number there, for pictures.
-    Numbers assigned to `.w` and `.b` become Values.
+    Numbers assigned to `.w` and `.b` become Values. The same `seed` gives the same random weights.
 
-    >>> both = Neuron(2, "step", weights=[1, 1], bias=-1.5)
+    >>> both = Neuron(2, "step", weights=[1, 1], bias=-1.5)  # step is 1 above 0, and otherwise 0
     >>> both([1, 1]).data, both([1, 0]).data
     (1.0, 0.0)
     """
@@ -50,14 +54,13 @@ class Neuron(NeuronBase):
         activation = arguments.activation(activation, nonlin)
         if weights is None:
             weights = starting_weights(activation, len(self.sources), arguments.generator(seed))
-        # The parameters are Values, so that each gets a gradient. NeuronBase.__setattr__ sees every
-        # assignment to `w` and `b`: it notes their place for pictures, and converts numbers assigned later.
+        # The parameters are Values, so that each gets a gradient. NeuronBase notes their place for pictures.
         self.w = [as_value(weight) for weight in weights]
         self.b = as_value(bias)
         self.activation = activation
 
     def __call__(self, x: Example) -> Value:
-        inputs = as_list(x, self.nin, self)
+        inputs = as_list(x, self.nin, self)  # x as a list, checked to suit this neuron
         z = self.weighted_sum(inputs)
         a = self.activate(z)
         mark_for_pictures(a, z)
@@ -81,7 +84,7 @@ class Neuron(NeuronBase):
 class Layer(LayerBase):
     """Units side by side: h = activation(Wx + b). One unit gives a Value, several give a list.
 
-    `connections` has W's shape, one row for each unit, with 0 or False where a connection is missing.
+    W has one row of weights for each unit. `connections` has W's shape, with 0 or False where one is missing.
     `number` is the layer's place in its network, from 1, by which pictures name its weights.
 
     >>> layer = Layer(2, 2, "linear")
@@ -91,7 +94,7 @@ class Layer(LayerBase):
     """
 
     neurons: list[Neuron]
-    _softmax = False  # Does a softmax follow the units? The `activation` setter below decides.
+    _softmax = False  # Does a softmax follow the units? `of_each_unit`, below, says what that is.
 
     def __init__(
         self,
@@ -106,7 +109,7 @@ class Layer(LayerBase):
     ) -> None:
         self.nin, nout = arguments.sizes(nin, [nout])
         activation = arguments.activation(activation, nonlin)
-        generator = arguments.generator(seed)  # one for all, or the units would start alike
+        generator = arguments.generator(seed)  # random numbers, shared so that the units start different
         self.neurons = []
         for j, sources in enumerate(arguments.sources_of_each(connections, nout, self.nin), start=1):
             neuron = Neuron(
@@ -136,16 +139,20 @@ class Layer(LayerBase):
 
 
 def of_each_unit(activation: Activation) -> Activation:
-    """Return what each unit of a layer applies. A softmax needs all their sums, so it leaves them linear."""
+    """Return what each unit of a layer applies.
+
+    A *softmax* turns the units' sums z into probabilities, eᶻ / Σeᶻ. It needs all the sums at once, so
+    the units stay linear and the layer applies it.
+    """
     return "linear" if activation == "softmax" else activation
 
 
 class MLP(NetworkBase):
-    """A stack of layers, with `nin` inputs and `nouts[k]` units in layer k.
+    """A multilayer perceptron: a stack of layers, with `nin` inputs and `nouts[k]` units in layer k.
 
-    `activation` is for the hidden layers and `output` (linear, unless given) for the last. Or make
-    `activation` a list, with one for each hidden layer or for every layer. `connections` has one
-    entry for each layer: None, or a matrix as for `Layer`.
+    `output` is the last layer's activation (linear, unless given), and `activation` is for the others,
+    the hidden layers. Or make `activation` a list, with one for each hidden layer or for every layer.
+    `connections` has one entry for each layer: None, or a matrix as for `Layer`.
 
     >>> model = MLP(2, [4, 1], activation="tanh", output="sigmoid", seed=0)
     >>> len(model.parameters()), model([0, 0]).data

@@ -38,15 +38,15 @@ def binary_cross_entropy(output: Example, target: Example) -> Value:
 
     ∂L/∂a = (1 − y)/(1 − a) − y/a. The row is `ops.bce`.
     If a = sigmoid(z), the chain rule multiplies that by a(1 − a), which leaves ∂L/∂z = a − y.
-    The row `ops.bce_of_logit` is the same loss as a function of z.
+    The row `ops.bce_of_logit` is the same loss as a function of z, which is called the logit.
 
     >>> binary_cross_entropy(Value(0.0).sigmoid(), 1).data
     0.693147180559...
     """
     terms = []
     for a, y in arguments.pairs_from_0_to_1(output, target):
-        if is_saturated_sigmoid(a):
-            # Far from z = 0, a rounds to 0 or 1, and log 0 is −inf. Starting from z avoids that.
+        if is_saturated_sigmoid(a):  # Was a computed as sigmoid(z), with z far from 0?
+            # There a rounds to 0 or 1, and log 0 is −inf. Starting from z avoids that.
             z = a.inputs[0]
             terms.append(bce_of_logit(z, y))
         else:
@@ -59,8 +59,9 @@ def cross_entropy(output: Example, target: Example, probabilities: bool | None =
 
     The target is a class's number, from 0, or the row y itself: class 1 of three is y = [0, 1, 0].
 
-    The output may be scores z, called logits, and then p = softmax(z) and ∂L/∂zₖ = pₖ − yₖ. The row is
-    `ops.cross_entropy`. Or it may be p itself, and ∂L/∂pₖ = −yₖ/pₖ. Each term's row is `ops.surprise`.
+    The output may be scores z, called logits, and then p = softmax(z) = eᶻ / Σeᶻ and ∂L/∂zₖ = pₖ − yₖ.
+    The row is `ops.cross_entropy`. Or the output may be p itself, and ∂L/∂pₖ = −yₖ/pₖ. Then each term,
+    −yₖ log pₖ, is the row `ops.surprise`.
 
     `probabilities` says which it is. Without that, outputs that are computed so as to add up to 1 are
     probabilities and others are logits. Where it could be either, as for a plain [0.7, 0.3], it raises.
@@ -70,6 +71,7 @@ def cross_entropy(output: Example, target: Example, probabilities: bool | None =
     """
     outputs = arguments.outputs(output)
     y = arguments.one_hot(target, outputs)
+    # Start from the logits if we can, because a tiny p rounds to 0, and log 0 is −inf.
     z = logits_of(outputs, probabilities)  # the outputs themselves, or what nn.softmax made them from
     if z is None:  # These probabilities were made some other way, so take their logs.
         return add_up([ops.surprise(p_k, y_k) for p_k, y_k in zip(outputs, y)])
@@ -92,5 +94,5 @@ def hinge(output: Example, target: Example) -> Value:
 
 
 def add_up(terms: list[Value]) -> Value:
-    """Return the sum. A single term needs no node for that."""
+    """Return the sum as one node, by the row `ops.total`. A single term needs no new node."""
     return terms[0] if len(terms) == 1 else ops.total(*terms)
