@@ -2,7 +2,6 @@
 
 import ast
 import graphlib
-import os
 import subprocess
 import sys
 from collections import defaultdict
@@ -78,9 +77,10 @@ def imports_between_neighbours():
     for module in MODULES.keys() - ENTRIES:
         for other in IMPORTS[module] - ENTRIES:
             here, there = steps_to(module), steps_to(other)
-            shared = len(os.path.commonprefix([here, there]))
-            if shared < min(len(here), len(there)):
-                uses[".".join(here[: shared + 1])].add(".".join(there[: shared + 1]))
+            forks = [k for k, (ours, theirs) in enumerate(zip(here, there)) if ours != theirs]
+            if forks:
+                depth = forks[0] + 1
+                uses[".".join(here[:depth])].add(".".join(there[:depth]))
     return uses
 
 
