@@ -141,7 +141,7 @@ def _match(inventory: Inventory, header: Header, tensors: Tensors) -> tuple[list
         tensor = floats(tensors, name, [tensors[name].size])
         numbers.append(tensor[start : start + count].reshape(count))
     values = list(chain(*rows))
-    flat = np.concatenate(numbers)
+    flat = np.concatenate(numbers) if numbers else np.empty(0)
     if inventory.shares_weights and not np.array_equal(flat, flat[first_places(values)], equal_nan=True):
         raise ValueError("the model shares weights that differ in the file")
     return values, flat.tolist()

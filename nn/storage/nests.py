@@ -16,10 +16,11 @@ from autograd import Value
 from autograd.graphs import bulk
 from autograd.graphs.holders import entries
 from nn.module import Module
-from nn.storage.inventory import Inventory
+from nn.storage.inventory import Inventory, first_places
 from nn.storage.plain_data import NotPlainError, decode, encode, encode_or_none
 from nn.storage.records import setter
 from nn.storage.tensor_file import Header
+from nn.support.search import is_row
 
 Keys = tuple[object, ...]  # the way to one Value in a nest
 
@@ -36,6 +37,7 @@ def nests_of(inventory: Inventory) -> Header:
             values: list[Value] = []
             shape = encode(held.item, values=values)
             inner = [[k, value.data] for k, value in enumerate(values) if value.op is not None]
+            repeats = [[k, first] for k, first in enumerate(first_places(values).tolist()) if first != k]
             key = encode_or_none([held.key])
             nests[path] = {
                 "in": held.parent,
@@ -43,6 +45,7 @@ def nests_of(inventory: Inventory) -> Header:
                 "shape": shape,
                 "count": len(values),
                 "inner": inner,
+                "repeats": repeats,
             }
     return nests
 
@@ -84,6 +87,8 @@ class Reshaping:
                 raise ValueError(f"it has Values in {path}, where the model has a {type(held.item).__name__}")
         elif nest["inner"] or not own or any(value.op is not None for value in own):
             self._rebuild(path, dict(_walk(held.item)))
+        elif len(own) == nest["count"] and not nest["repeats"] and _repeats_a_value(held.item):
+            self._rebuild(path, dict(_walk(held.item)))  # One leaf cannot take several numbers.
 
     def _rebuild(self, path: str, own: dict[Keys, Value]) -> None:
         """Put the file's nest at this path. The model keeps its own leaves, which an optimiser may hold."""
@@ -93,14 +98,18 @@ class Reshaping:
             values[k] = Value(number) * 1.0  # an inner node, as it was, so that it is not a parameter
         position = {value: k for k, value in enumerate(values)}
         displaced = {}
+        kept = set()
         for keys, new in _walk(decode(nest["shape"], {}, values)):
             old = own.get(keys)
-            if old is None:
+            if old is None or old in kept:
                 continue
             if old.op is None and new.op is not None:
                 displaced[position[new]] = old
             elif old.op is None or (new.op is not None and old in self._listed):
                 values[position[new]] = old
+                kept.add(old)
+        for k, first in nest["repeats"]:
+            values[k] = values[first]
         if self._put_nest(path, values):
             self._rebuilt[path] = values, displaced
         else:
@@ -183,6 +192,14 @@ def _values_of(item: object) -> list[Value] | None:
     except (NotPlainError, RecursionError):
         return None
     return values
+
+
+def _repeats_a_value(item: object) -> bool:
+    """Say whether a nest holds a list such as `[Value(0)] * n`, which is one Value n times over."""
+    inside = [part for _, part in entries(item) or ()]
+    if is_row(item):
+        return len(inside) > 1 and len(set(inside)) == 1
+    return any(map(_repeats_a_value, inside))
 
 
 def _numbers(item: object) -> list[float]:

@@ -58,6 +58,9 @@ def save(model: Module, path: str | os.PathLike[str], optimizer: Optimizer | Non
         is_stack = isinstance(model, (NetworkBase, LayerBase, NeuronBase))
         header["records"] = records_of(inventory, None if is_stack else tensors)
         header["nests"] = nests_of(inventory)
+        # After `w -= step` every weight may be an inner node, and those are in the nests.
+        if not (header["layers"] or header["values"] or header["nests"]):
+            raise ValueError(f"this {type(model).__name__} has no parameters")
         header["attributes"] = attributes_of(_values(inventory))
         header["optimizer"] = None if optimizer is None else _optimizer(optimizer, inventory, tensors)
     except ValueError as error:
@@ -90,8 +93,6 @@ def _parameters(model: Module, inventory: Inventory) -> tuple[Header, Tensors]:
         values[path] = [name, start, len(row)]
         numbers[name] += bulk.read(row)
     tensors |= {name: np.array(row) for name, row in numbers.items()}
-    if not tensors:
-        raise ValueError(f"this {type(model).__name__} has no parameters")
     check_count(sum(tensor.size for tensor in tensors.values()))
     bad = [name for name, tensor in tensors.items() if not np.isfinite(tensor).all()]
     if bad:

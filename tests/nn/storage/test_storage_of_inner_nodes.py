@@ -143,3 +143,39 @@ def test_an_attribute_may_have_the_name_that_safetensors_reserves(path):
     loaded = through(path, Holder(__metadata__=Value(2.0)), Holder(__metadata__=Value(0.0)))
     assert loaded.__metadata__.data == 2.0
     assert through(path, Holder(__metadata__=np.ones(2)), Holder()).__metadata__.tolist() == [1, 1]
+
+
+class OneWeight(nn.Module):
+    def __init__(self, w):
+        self.w = Value(w)
+
+
+def test_a_model_whose_every_weight_was_updated_by_hand_loads(tmp_path):
+    model = OneWeight(2.0)
+    model.w -= 0.5
+    nn.save(model, tmp_path / "model")
+    fresh = nn.load(tmp_path / "model", into=OneWeight(7.0))
+    assert [p.data for p in fresh.parameters()] == [1.5]
+
+
+class StartsFromOneZero(nn.Module):
+    def __init__(self):
+        self.w = Value(2.0)
+        self.h = [Value(0.0)] * 2
+
+
+def test_a_state_of_one_repeated_leaf_takes_a_number_for_each_place(tmp_path):
+    used = StartsFromOneZero()
+    used.h = [Value(3.0), Value(4.0)]
+    nn.save(used, tmp_path / "model")
+    fresh = nn.load(tmp_path / "model", into=StartsFromOneZero())
+    assert [h.data for h in fresh.h] == [3.0, 4.0]
+
+
+@pytest.mark.parametrize("state", [None, [Value(3.0) * 1, Value(4.0) * 1]])
+def test_a_saved_state_of_one_repeated_leaf_loads(tmp_path, state):
+    nn.save(StartsFromOneZero(), tmp_path / "model")
+    used = StartsFromOneZero()
+    used.h = state
+    nn.load(tmp_path / "model", into=used)
+    assert [h.data for h in used.h] == [0.0, 0.0]
