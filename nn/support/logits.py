@@ -20,8 +20,8 @@ from nn.support.arguments import checked
 
 #: How many times, at most, the outputs are computed again.
 TRIALS = 20
-#: Probabilities in single precision add up to 1 within this.
-ROUNDING = 1e-6
+#: How far each probability may be off, after rounding, clipping to 0.001 or having that added.
+ROUNDING = 0.0011
 
 ASK = (
     "cross_entropy cannot tell whether these outputs are probabilities or logits. Pass probabilities=True "
@@ -39,7 +39,7 @@ def logits_of(outputs: Sequence[Value], probabilities: bool | None) -> list[Valu
     if probabilities is None:
         if watcher.get() is not None and all(a.op is None for a in outputs):
             # Compiled code will be given other numbers, so it must look at them on each call.
-            off_one = abs(ops.total(*outputs) - 1) > ROUNDING
+            off_one = abs(ops.total(*outputs) - 1) > ROUNDING * len(outputs)
             any_negative = ops.total(*[a < 0 for a in outputs]) > 0
             return [checked(outputs[0], off_one | any_negative, ASK), *outputs[1:]]
         probabilities = are_probabilities(outputs)
@@ -71,7 +71,7 @@ def are_probabilities(outputs: Sequence[Value]) -> bool | None:
         return _always_add_up(outputs)
     # Nothing tells where bare numbers came from. Typed ones, such as 0.33, may have been rounded.
     are_typed = all(x == round(x, 4) for x in numbers)
-    if are_typed or abs(sum(numbers) - 1) <= ROUNDING:
+    if are_typed or abs(sum(numbers) - 1) <= ROUNDING * len(numbers):
         return None
     return False
 

@@ -117,3 +117,16 @@ def test_fit_can_be_told(told):
 def test_two_sigmoids_near_a_half_are_not_one_distribution():
     with pytest.raises(ValueError, match="sigmoid outputs"):
         nn.cross_entropy([(Value(w) * 0.1).sigmoid() for w in (0.1, -0.2)], 0)
+
+
+@pytest.mark.parametrize(
+    "alter", [lambda p: p + 0.001, lambda p: p.clip(0.001, 0.999), lambda p: p.astype(np.float16)]
+)
+def test_plain_probabilities_that_are_slightly_off_are_not_taken_as_logits(alter):
+    exponentials = np.exp([4.0, 0.0, -9.0])
+    outputs = alter(exponentials / exponentials.sum()).tolist()
+    compiled = jit(lambda row: nn.cross_entropy(row, 0))
+    compiled(LOGITS)
+    for loss in partial(nn.cross_entropy, target=0), compiled:
+        with pytest.raises(ValueError, match="probabilities=True"):
+            loss(outputs)
