@@ -1,5 +1,8 @@
 """A neuron, a layer of neurons, and a stack of layers. Each is a function of one example.
 
+An *example* is one case from your data, such as one house's size and age. The type `Example` is one
+number or a list of them, plain or as Values.
+
 A neuron, or *unit*, multiplies each input by a *weight*, adds those up with a *bias*, and applies a
 function such as tanh, its *activation*. The activation "linear" leaves the sum as it is.
 
@@ -53,6 +56,7 @@ class Neuron(NeuronBase):
         self.sources = arguments.sources(sources, self.nin)  # 0, 1, … nin − 1, unless given
         activation = arguments.activation(activation, nonlin)
         if weights is None:
+            # Some activations shrink what passes through them, so their weights start larger to make up.
             weights = starting_weights(activation, len(self.sources), arguments.generator(seed))
         # The parameters are Values, so that each gets a gradient. NeuronBase notes their place for pictures.
         self.w = [as_value(weight) for weight in weights]

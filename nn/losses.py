@@ -1,5 +1,7 @@
 """Losses. Each takes one example's output and its target, and returns a Value that says how wrong it is.
 
+The *target* is the output that we wanted. Both have the type `Example`: one number or a list of them.
+
 With several outputs, each has a target and the losses add up. Each loss below gives its formula and its
 derivative, and names the row of the table in autograd/ops.py that computes them. Calling a row makes
 one node. You can skip nn/support: `arguments` pairs outputs with targets, and raises if they do not suit.
@@ -57,14 +59,16 @@ def binary_cross_entropy(output: Example, target: Example) -> Value:
 def cross_entropy(output: Example, target: Example, probabilities: bool | None = None) -> Value:
     """Return L = −Σ yₖ log pₖ, where pₖ is the probability that the model gives to class k.
 
-    The target is a class's number, from 0, or the row y itself: class 1 of three is y = [0, 1, 0].
+    A *class* is one of the possible answers, such as cat, dog or bird. The target is the right class's
+    number, from 0, or the list y itself: class 1 of three is y = [0, 1, 0], which is called *one-hot*.
 
     The output may be scores z, called logits, and then p = softmax(z) = eᶻ / Σeᶻ and ∂L/∂zₖ = pₖ − yₖ.
     The row is `ops.cross_entropy`. Or the output may be p itself, and ∂L/∂pₖ = −yₖ/pₖ. Then each term,
     −yₖ log pₖ, is the row `ops.surprise`.
 
-    `probabilities` says which it is. Without that, outputs that are computed so as to add up to 1 are
-    probabilities and others are logits. Where it could be either, as for a plain [0.7, 0.3], it raises.
+    `probabilities` says which it is. Without that, outputs are probabilities if they add up to 1, and still
+    do when computed again from other weights. Others are logits. A plain [0.7, 0.3] has no graph to compute
+    again, and could be logits that add up to 1 by chance. Where it could be either, this raises an error.
 
     >>> cross_entropy([Value(0.0), Value(0.0)], 1).data
     0.693147180559...
@@ -81,6 +85,9 @@ def cross_entropy(output: Example, target: Example, probabilities: bool | None =
 
 def hinge(output: Example, target: Example) -> Value:
     """Return L = max(0, 1 − y·score) for a target y of −1 or +1, summed over the outputs.
+
+    This is for yes-or-no questions. The *score* is the output, whose sign is the answer: + for yes and
+    − for no. The loss is 0 once the score has the target's sign and is at least 1 away from 0.
 
     ∂L/∂score = −y while y·score < 1, and 0 from there on. The row for max(0, …) is `ops.relu`.
 
