@@ -1,0 +1,86 @@
+"""Who is in a class, and which of them a typed name means."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from dataclasses import dataclass
+from pathlib import Path
+
+from autograd.classes.tables import Table, find_table, no_names, read_text, tidy, without_accents
+
+MAX_STUDENTS = 2000
+
+ID = "(sis |student )?(user |login )?id( number)?|student (number|no)|user ?name|identifi(er|ant|cador)"
+EMAIL = "(your |student )?e ?mail( address| adresse)?"
+
+# Canvas lists these among the students.
+_NOT_STUDENTS = ("", "Points Possible", "Student, Test")
+
+# Unicode does not take these letters apart into a plain letter and an accent.
+_PLAIN_LETTERS = str.maketrans(
+    {"ø": "o", "ł": "l", "đ": "d", "ð": "d", "ı": "i", "æ": "ae", "œ": "oe", "þ": "th"}
+    | dict.fromkeys("'’‘ʼ`", "")
+)
+
+
+@dataclass(frozen=True)
+class Student:
+    name: str  # as the roster spells it
+    ids: tuple[str, ...] = ()  # those that the roster gives, in the order of its columns
+    email: str = ""
+
+
+def read_roster(path: str | Path) -> list[Student]:
+    """Return the students in a platform's CSV export, or in a file with a name on each line.
+
+    Namesakes are all returned. Bad input raises ValueError.
+    """
+    path = Path(path).expanduser()
+    text = read_text(path)
+    table = find_table(path, text)
+    if table is None:
+        students = _one_on_each_line(path, text)
+    else:
+        students = [student for student, _ in student_rows(table)]
+    if not 1 <= len(students) <= MAX_STUDENTS:
+        raise ValueError(
+            f"The number of names in {path} must be from 1 to {MAX_STUDENTS:,}, but is {len(students):,}."
+        )
+    return students
+
+
+def student_rows(table: Table) -> list[tuple[Student, list[str]]]:
+    """Return each student in a table, with their row."""
+    return [(student_in(table, row), row) for row in table.rows if table.name_in(row) not in _NOT_STUDENTS]
+
+
+def student_in(table: Table, row: list[str]) -> Student:
+    ids = [tidy(row[k]) for k in table.columns(ID)]
+    emails = [tidy(row[k]) for k in table.columns(EMAIL)]
+    return Student(table.name_in(row), tuple(filter(None, ids)), next(filter(None, emails), ""))
+
+
+def _one_on_each_line(path: Path, text: str) -> list[Student]:
+    lines = [line.strip() for line in text.splitlines() if line.strip()]
+    # "Last, First" is a name. A semicolon, or a number or an address in a cell of its own, is a table's.
+    has_cells = [re.search(r';|,.*,|",|,"|[,\t]\s*(\d|\S+@)|^\d+[,\t]', line) for line in lines]
+    if 2 * sum(map(bool, has_cells)) >= max(len(lines), 2):
+        raise no_names(path)
+    # A spreadsheet puts quotes around a name that has a comma in it.
+    return [Student(tidy(re.sub(r'^"([^"]*,[^"]*)"$', r"\1", line))) for line in lines]
+
+
+def name_words(name: str) -> list[str]:
+    """Return a name's words, in small letters and without accents."""
+    plain = without_accents(name).translate(_PLAIN_LETTERS)
+    return "".join(letter if unicodedata.category(letter)[0] in "LMN" else " " for letter in plain).split()
+
+
+def name_key(name: str) -> str:
+    """Return what the ways to type a name have in common, whatever their case, accents or order.
+
+    >>> name_key("José O'Neil"), name_key("ONEIL, jose")
+    ('jose oneil', 'jose oneil')
+    """
+    return " ".join(sorted(name_words(name)))

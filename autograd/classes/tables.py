@@ -1,0 +1,114 @@
+"""Reads a CSV table of students: a roster, a gradebook, or a form's answers."""
+
+from __future__ import annotations
+
+import csv
+import io
+import re
+import unicodedata
+from dataclasses import dataclass
+from pathlib import Path
+
+MAX_TABLE_BYTES = 20_000_000
+SEPARATORS = ",;\t"
+SPREADSHEETS = (".xlsx", ".xlsm", ".xls", ".ods", ".numbers")
+
+# Patterns for headings, as `plain_heading` writes them. Platforms translate theirs.
+FULL_NAME = (
+    "(what is )?(your |student s |students? )?(full )?name|students?|learner|participant"
+    "|vollstandiger name|nom complet|nombre completo|nome completo|volledige naam"
+)
+FIRST_NAME = "(your |student )?(first|given|fore) ?names?|first|vorname|prenom|nombre|nome|voornaam"
+LAST_NAME = (
+    "(your |student )?(last|family|sur) ?names?|last|nachname|nom( de famille)?|apellidos?( s)?|cognome"
+)
+
+
+@dataclass(frozen=True)
+class Table:
+    path: Path
+    separator: str
+    headings: list[str]
+    rows: list[list[str]]  # below the headings, each at least as long as they are
+
+    def columns(self, pattern: str) -> list[int]:
+        """Return the position of each column whose heading fits the pattern."""
+        return [k for k, heading in enumerate(self.headings) if re.fullmatch(pattern, plain_heading(heading))]
+
+    def name_columns(self) -> list[int]:
+        """Return the columns that together spell a student's name."""
+        full = self.columns(FULL_NAME)
+        first = self.columns(FIRST_NAME)
+        last = self.columns(LAST_NAME)
+        if first and last:
+            return [first[0], last[0]]
+        if full and (first or last):  # Beside "First name", a column "Name" holds the rest.
+            return [*first[:1], full[0], *last[:1]]
+        return full[:1]
+
+    def name_in(self, row: list[str]) -> str:
+        return tidy(" ".join(row[k] for k in self.name_columns()))
+
+
+def read_table(path: Path) -> Table:
+    table = find_table(path, read_text(path))
+    if table is None:
+        raise no_names(path)
+    return table
+
+
+def find_table(path: Path, text: str) -> Table | None:
+    """Return the table that starts at the first row with a heading for names, or None if no row has one."""
+    found = []
+    for separator in SEPARATORS:
+        try:
+            rows = list(csv.reader(io.StringIO(text, newline=""), delimiter=separator))
+        except csv.Error as error:
+            raise ValueError(f"{path} cannot be read as CSV: {error}.") from None
+        for k, headings in enumerate(rows[:20]):  # A title may stand above the headings.
+            if Table(path, separator, headings, []).name_columns():
+                below = [row + [""] * (len(headings) - len(row)) for row in rows[k + 1 :] if any(row)]
+                found.append(Table(path, separator, headings, below))
+    return max(found, key=lambda table: len(table.headings), default=None)
+
+
+def read_text(path: Path) -> str:
+    if path.suffix.lower() in SPREADSHEETS:
+        raise ValueError(f"{path} is a spreadsheet. Save it as CSV UTF-8, and give that file.")
+    try:
+        if path.stat().st_size > MAX_TABLE_BYTES:
+            raise ValueError(f"{path} is over the limit of {MAX_TABLE_BYTES:,} bytes for a table.")
+        text = path.read_text("utf-8-sig")
+    except OSError as error:
+        raise ValueError(f"{path} cannot be read: {error.strerror}.") from None
+    except UnicodeDecodeError:
+        text = "\0"
+    if "\0" in text:
+        raise ValueError(f"{path} is not UTF-8 text. Save it as CSV UTF-8, and give that file.")
+    return text
+
+
+def no_names(path: Path) -> ValueError:
+    return ValueError(
+        f'{path} has no column of names. Head one column "Name", or two "First name" and "Last name".'
+    )
+
+
+def tidy(text: str) -> str:
+    return " ".join(unicodedata.normalize("NFC", text).split())
+
+
+def without_accents(text: str) -> str:
+    """Return the text in small letters, without its accents or invisible characters."""
+    letters = unicodedata.normalize("NFKD", text.casefold())
+    # The marks of other scripts, such as Devanagari's vowels, are part of the spelling.
+    return re.sub("[\u0300-\u036f\u00ad\u200b-\u200f\u2060\ufeff]", "", letters).casefold()
+
+
+def plain_heading(heading: str) -> str:
+    """Return a heading's words.
+
+    >>> plain_heading(" Full_Name: ")
+    'full name'
+    """
+    return " ".join(re.findall(r"[^\W_]+", without_accents(heading)))
