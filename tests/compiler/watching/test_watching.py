@@ -1,5 +1,6 @@
 """A compiled answer is the function's own, whatever has changed, or else it is refused."""
 
+import contextlib
 import copy
 import itertools
 import logging
@@ -20,6 +21,7 @@ import autograd
 import nn
 from autograd import CompileError, Value, grad, jit, tanh, value_and_grad, where
 from nn.train.model_calls import EagerWarning
+from tests.compiler.in_kernels import in_kernels
 from tests.nn.models import Formula, by_hand, close, fit, weights
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*traced again")
@@ -59,7 +61,8 @@ def test_jit_sees_what_has_changed(setup, reading, edit):
     fast = jit(scope["f"], numbers=True)
     before = fast(3.0)
     exec(edit, scope)
-    assert before != fast(3.0) == close((scope["f"](3.0) + Value(0)).data)
+    with in_kernels():
+        assert before != fast(3.0) == close((scope["f"](3.0) + Value(0)).data)
 
 
 @pytest.mark.parametrize(
@@ -166,7 +169,7 @@ EDITS = [
 ]
 
 
-@pytest.mark.filterwarnings("ignore::RuntimeWarning", "ignore::nn.train.model_calls.EagerWarning")
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
 @pytest.mark.parametrize("seed", range(39))
 def test_a_random_model_gives_the_eager_answer_or_is_refused(seed):
     draw = random.Random(seed)
@@ -176,19 +179,23 @@ def test_a_random_model_gives_the_eager_answer_or_is_refused(seed):
 
     def make():
         s = types.SimpleNamespace(k=1.0, flag=True, helper=abs, array=np.ones(1), table={0.0: 2}, calls=0)
-        return Formula(lambda w, x: tanh(w[0] * terms[0](x, s)) + w[1] * terms[1](x, s)), s
+        s.term = terms[0]
+        return Formula(lambda w, x: tanh(w[0] * s.term(x, s)) + w[1] * terms[1](x, s)), s
 
     (model, state), (twin, its_state) = make(), make()
     fast = jit(model)
-    for edit in draw.sample(EDITS, 3):
-        assert nn.predict(model, X) == close([twin(x).data for x in X])
-        fit(model, X, y, nn.squared_error, nn.SGD(model.w, 0.1), 2, seed=0)
+    for edit in [*draw.sample(EDITS, 2), lambda s: setattr(s, "term", TERMS[0]), lambda s: None]:
+        must_compile = state.term in TERMS[:4]  # In the last round it always must.
+        with warnings.catch_warnings(action="error" if must_compile else "ignore", category=EagerWarning):
+            assert nn.predict(model, X) == close([twin(x).data for x in X])
+            fit(model, X, y, nn.squared_error, nn.SGD(model.w, 0.1), 2, seed=0)
         by_hand(twin, X, y, nn.squared_error, nn.SGD(twin.w, 0.1), 2)
         assert weights(model) == close(weights(twin))
         try:
-            found = [fast(x).data for x in X]
+            with in_kernels() if must_compile else contextlib.nullcontext():
+                found = [fast(x).data for x in X]
         except CompileError:
-            assert terms[0] not in TERMS[:4]
+            assert not must_compile
         else:
             assert found == close([twin(x).data for x in X])
         edit(state), edit(its_state)
