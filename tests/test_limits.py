@@ -55,7 +55,7 @@ ASK_FOR = {
     "Edges in a quiz": lambda n: Stepper(total([Value(1.0)] * n), quiz=True),
     "Slides in a PDF or a GIF": lambda n: Stepper(total([Value(1.0)] * (n - 4))).save("slides.pdf"),
     "Nodes of a worksheet": lambda n: worksheet(chain(n - 1)[0]),
-    "Students for `buthow homework`": lambda n: homework_command._seeds(str(n)),
+    "Students for `buthow homework`": lambda n: homework_command._students(str(n)),
     "Paths that `explain` lists": lambda n: explain(*chain(1), top=n),
     "Edges on the paths of a `.formula()`": lambda n: explain(*chain(n)).formula(),
     "Symbols in a `.formula()`": lambda n: explain(*product(n)).formula(),

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -97,3 +98,13 @@ class Document:
     student: str | None
     note: str
     blocks: Sequence[Block]
+
+    @property
+    def id(self) -> str:
+        """A digest of what the page says, by which an answer file names its sheet."""
+        # A picture counts by its words alone, since its layout depends on the version of Graphviz.
+        said = [
+            sorted(re.sub("<[^>]*>", " ", block.svg).split()) if isinstance(block, Figure) else block
+            for block in self.blocks
+        ]
+        return hashlib.sha256(ascii([self.title, self.student, self.note, said]).encode()).hexdigest()[:16]

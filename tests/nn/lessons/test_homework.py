@@ -76,7 +76,7 @@ def test_bad_options_are_refused(sizes, options, message):
 
 def test_the_command_writes_a_sheet_and_a_key_for_each_student(tmp_path):
     assert main(["homework", "2-2-1", "--students", "3", "--out", str(tmp_path / "new" / "sheets")]) == 0
-    files = sorted((tmp_path / "new" / "sheets").iterdir())
+    files = sorted((tmp_path / "new" / "sheets").glob("*-*"))
     assert [file.name for file in files] == [
         f"{kind}-0{k}.pdf" for kind in ("key", "sheet") for k in (1, 2, 3)
     ]
