@@ -3,13 +3,10 @@
 from __future__ import annotations
 
 import math
-import re
-import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple
 
-from autograd.views.names.naming import spelling
 from autograd.views.sheets import slips
 from autograd.views.sheets.attempt import Attempt, Place
 from autograd.views.sheets.exercise import Exercise
@@ -37,8 +34,10 @@ class Marks:
         self.blanks = blanks
         #: The names among the answers that are not a blank's.
         self.unknown = unknown
-        #: The share of the blanks that get credit, from 0 to 1.
-        self.score = len(self._with("right", "follows")) / len(blanks)
+        #: Why there is no score, for the teacher. It is empty if there is one.
+        self.note = ""
+        #: The share of the marks earned, from 0 to 1, or None if the answers cannot be judged.
+        self.score: float | None = len(self._with("right", "follows")) / len(blanks)
         #: The name of the first blank that holds a wrong number, or None.
         self.first_slip = next(iter(self._with("wrong")), None)
 
@@ -138,32 +137,13 @@ def _entries(exercise: Exercise, answers: Any) -> tuple[dict[str, list[Any]], li
             f"a {type(answers).__name__}. For a table, mark each row."
         )
     entries: dict[str, list[Any]] = {blank.name: [] for blank in exercise.blanks}
-    spelt: dict[str, set[str]] = {}
-    folded: dict[str, set[str]] = {}
-    for name, kind, node, _ in exercise.blanks:
-        own = exercise.names[node]
-        others = {"grad": [exercise.partial(node)], "update": [f"{own}'", f"{own} new"], "value": []}
-        for key in map(_ascii, [name, *others[kind]]):
-            spelt.setdefault(key, set()).add(name)
-            folded.setdefault(key.lower(), set()).add(name)
     unknown = []
     for typed, entry in answers.items():
-        key = _ascii(str(typed)[:200])
-        found = {typed} if typed in entries else spelt.get(key) or folded.get(key.lower(), set())
+        found = exercise.blank_names.matches(typed)
         if len(found) == 1:
-            entries[min(found)].append(entry)
+            entries[found[0]].append(entry)
+        elif found:
+            unknown.append(f"{printable(str(typed), 60)} ({' or '.join(found)}?)")
         else:
-            unknown.append(printable(str(typed), 60) + f" ({' or '.join(sorted(found))}?)" * bool(found))
+            unknown.append(printable(str(typed), 60))
     return entries, unknown
-
-
-def _ascii(name: str) -> str:
-    """Return what all the ways to type a blank's name have in common.
-
-    >>> _ascii("∂E/∂ŷ") == _ascii("dE / dy_hat"), _ascii("δ₁₂") == _ascii("delta_12")
-    (True, True)
-    """
-    name = name.replace("\\partial", "∂").rstrip("=: ")
-    name = unicodedata.normalize("NFKD", re.sub(r"['′’](?![\]\w])", " prime", name))
-    name = re.sub("[α-ω]", lambda letter: unicodedata.name(letter[0]).split()[-1].lower(), name)
-    return spelling(name.replace("∂", "d").replace("\u0302", "hat").replace("lamda", "lambda"))

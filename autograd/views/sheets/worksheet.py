@@ -94,6 +94,11 @@ class Worksheet(_Page):
         """The worked solution."""
         return Key(self._exercise, self._title, self._student, self._note)
 
+    def blank_named(self, heading: str) -> str | None:
+        """Return the blank that a column's heading names, such as "Q1. dE_dz (3 d.p.)", or else None."""
+        found = self._exercise.blank_names.matches(heading)
+        return found[0] if len(found) == 1 else None
+
     def mark(self, answers: Any) -> Marks:
         """Mark a dict or a Series from names to numbers. Either may be typed in ASCII, as dE/dz and 1/4."""
         return mark(self._exercise, answers)
