@@ -30,6 +30,11 @@ class Student:
     ids: tuple[str, ...] = ()  # those that the roster gives, in the order of its columns
     email: str = ""
 
+    @property
+    def identifiers(self) -> list[str]:
+        """Whatever can tell this student from a namesake."""
+        return [id for id in (*self.ids, self.email) if id]
+
 
 def read_roster(path: str | Path) -> list[Student]:
     """Return the students in a platform's CSV export, or in a file with a name on each line.

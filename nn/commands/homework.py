@@ -17,7 +17,14 @@ from typing import Any
 from autograd.classes.roster import MAX_STUDENTS, Student, name_key, read_roster
 from autograd.classes.tables import find_table, read_text
 from autograd.support.floats import whole_number
+from autograd.system.files import replace_file
 from nn.commands.class_record import FILE_NAME, ClassRecord, Entry
+
+_HAND_OUT = {
+    "pdf": "Hand out: {path}, which has every sheet, to print.",
+    "html": "Hand out: {path}, on which each student opens their own sheet.",
+    "tex": "Hand out: each student's sheet, once LaTeX has set it.",
+}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -49,6 +56,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
+    from autograd.views.sheets.formats import as_pdf
+    from nn.commands import handout
     from nn.lessons.homework_sheets import homework
 
     if not re.fullmatch(r"\d+(-\d+)+", options.sizes):
@@ -63,11 +72,16 @@ def run(options: argparse.Namespace) -> int:
         # A run that fails half way must leave no sheets, or the next run would be refused.
         with TemporaryDirectory(prefix=".draft-", dir=folder) as temporary:
             draft = Path(temporary)
+            documents = [sheet._document() for sheet in sheets]
             entries = [
-                Entry(student, seed, sheet._document().id, sheet.answers)
-                for student, seed, sheet in zip(students, seeds, sheets)
+                Entry(student, seed, document.id, sheet.answers)
+                for student, seed, document, sheet in zip(students, seeds, documents, sheets)
             ]
             ClassRecord(chosen, entries).save(draft)
+            if options.format == "pdf":
+                replace_file(draft / "handout.pdf", as_pdf.write_all(documents, options.paper))
+            elif options.format == "html":
+                replace_file(draft / "handout.html", handout.write(students, documents, options.paper))
             for number, (seed, sheet) in enumerate(zip(seeds, sheets), 1):
                 name = "-".join([f"{number:0{max(2, len(str(len(seeds))))}}", *_file_words(seed)])
                 sheet.save(draft / f"sheet-{name}.{options.format}", options.paper)
@@ -77,6 +91,8 @@ def run(options: argparse.Namespace) -> int:
     except (OSError, ModuleNotFoundError, RuntimeError) as error:  # a folder, Typst or Graphviz
         raise ValueError(error) from None
     print(f"Wrote {len(seeds)} {'sheet' if len(seeds) == 1 else 'sheets'}, each with its key, in {folder}.")
+    print(_HAND_OUT[options.format].format(path=folder / f"handout.{options.format}"))
+    print(f"Keep private: the keys, and {folder / FILE_NAME}, which has the answers and is needed to mark.")
     return 0
 
 
@@ -119,7 +135,7 @@ def _students(given: str) -> tuple[list[Student], list[int | str]]:
     bearers = Counter(name_key(student.name) for student in students)
     seeds = []
     for student in students:
-        ids = _ids(student)
+        ids = student.identifiers
         has_namesake = bearers[name_key(student.name)] > 1
         seeds.append(f"{student.name} ({ids[0]})" if has_namesake and ids else student.name)
     for seed, count in Counter(map(plain_seed, seeds)).items():
@@ -129,11 +145,6 @@ def _students(given: str) -> tuple[list[Student], list[int | str]]:
                 'Tell the two apart, as with a column "ID".'
             )
     return students, [*seeds]
-
-
-def _ids(student: Student) -> list[str]:
-    """Return whatever can tell a student from a namesake."""
-    return [id for id in (*student.ids, student.email) if id]
 
 
 def _check_unused(folder: Path) -> None:

@@ -29,7 +29,8 @@ def questions(exercise: Exercise) -> Iterator[Block]:
         yield Heading(f"{title} ({counted(len(blanks), 'mark')})")
         yield Paragraph(_task(exercise, kind))
         formulas = [f" = {in_symbols(working.formula(blank))}" if kind == "value" else "" for blank in blanks]
-        yield _grid([f"{blank.name}{formula} =" for blank, formula in zip(blanks, formulas)], blanks=True)
+        items = [f"{blank.name}{formula} =" for blank, formula in zip(blanks, formulas)]
+        yield _grid(items, [blank.name for blank in blanks])
 
 
 def solutions(exercise: Exercise) -> Iterator[Block]:
@@ -81,7 +82,7 @@ def _given(working: Working) -> Iterator[Block]:
     if working.exercise.lr:
         given.append(("η", working.exercise.lr))
     yield Heading("Given")
-    yield _grid([f"{name} = {numeral(number)}" for name, number in given], blanks=False)
+    yield _grid([f"{name} = {numeral(number)}" for name, number in given], blanks=[])
 
 
 def _task(exercise: Exercise, kind: str) -> Line:
@@ -110,7 +111,7 @@ def _task(exercise: Exercise, kind: str) -> Line:
     return line
 
 
-def _grid(items: Sequence[str], blanks: bool) -> Grid:
+def _grid(items: Sequence[str], blanks: Sequence[str]) -> Grid:
     cells = list(map(maths, items))
     longest = max(sum(len(text) + max(len(low), len(high)) * 0.7 for text, _, low, high in x) for x in cells)
     columns = int(_ROOM / (longest + (15 if blanks else 3)))

@@ -73,11 +73,11 @@ class Figure:
 
 @dataclass
 class Grid:
-    """Short items in columns, read along the rows. With `blanks`, each ends in a line to write on."""
+    """Short items in columns, read along the rows. Questions also have the name of each one's blank."""
 
     cells: Sequence[Line]
     columns: int
-    blanks: bool
+    blanks: Sequence[str]
 
 
 @dataclass

@@ -31,7 +31,7 @@ def read(request, tmp_path):
         path = page.save(tmp_path / f"page.{request.param}")
         if request.param == "html":
             text = html.unescape(
-                re.sub(r"<style>.*?</style>|<[^>]*>", "", path.read_text("utf-8"), flags=re.S)
+                re.sub(r"<(style|script)>.*?</\1>|<[^>]*>", "", path.read_text("utf-8"), flags=re.S)
             )
         else:
             if request.param == "tex":

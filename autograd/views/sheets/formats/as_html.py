@@ -1,38 +1,88 @@
-"""A document as HTML that needs no script, no other file and no network."""
+"""A document as HTML that needs no other file and no network.
+
+A saved sheet has boxes to type in, which boxes.js runs. A key, and whatever a notebook shows, has no script.
+"""
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from html import escape
 from importlib.resources import files
+from importlib.resources.abc import Traversable
 
 from autograd.views.sheets.document import Block, Document, Figure, Grid, Heading, Line, Paragraph
 
+#: The styles and the script that a sheet with boxes needs.
+WITH_BOXES = [files(__package__) / name for name in ("sheet.css", "boxes.css", "boxes.js")]
+
 _BLANK = '<span class="blank"></span>'
+_TYPING = 'maxlength="200" autocomplete="off" autocapitalize="off" spellcheck="false"'
+_HAND_IN = '<div class="hand-in"><button>Save my answers</button><span role="status"></span></div>'
 
 
 def write(document: Document, paper: str) -> bytes:
+    if any(isinstance(block, Grid) and block.blanks for block in document.blocks):
+        return page(document.title, paper, sheet(document, boxes=True), WITH_BOXES)
+    return page(document.title, paper, fragment(document), [])
+
+
+def page(title: str, paper: str, body: str, assets: Sequence[Traversable]) -> bytes:
+    """Return a whole page, with these .css and .js files written into it."""
+    styles = "".join(file.read_text("utf-8") for file in assets if file.name.endswith(".css"))
+    scripts = "".join(file.read_text("utf-8") for file in assets if file.name.endswith(".js"))
+    if scripts:
+        body += f"\n<script>{scripts}</script>"
     return (
         '<!doctype html>\n<html lang="en"><meta charset="utf-8">'
         '<meta name="viewport" content="width=device-width, initial-scale=1">'
-        f"<title>{escape(document.title)}</title><style>@page {{ size: {paper}; margin: 2cm }}</style>\n"
-        f"{fragment(document)}</html>\n"
+        f"<title>{escape(title)}</title><style>@page {{ size: {paper}; margin: 2cm }}\n{styles}</style>\n"
+        f"{body}</html>\n"
     ).encode()
 
 
 def fragment(document: Document) -> str:
-    """Return the part that a notebook shows. Its classes ask MathJax to leave dollar signs alone."""
+    """Return the part that a notebook shows."""
     style = (files(__package__) / "sheet.css").read_text("utf-8")
-    name = "" if document.student is None else f"Name: {escape(document.student) or _BLANK}"
-    return (
-        f'<div class="buthow-sheet tex2jax_ignore mathjax_ignore"><style>{style}</style>\n'
-        f'<div class="title">{escape(document.title)}</div>\n'
-        f'<div class="byline"><span>{name}</span><span>{escape(document.note)}</span></div>\n'
-        + "\n".join(map(_block, document.blocks))
-        + "</div>"
-    )
+    return f"<div><style>{style}</style>{sheet(document, boxes=False)}</div>"
 
 
-def _block(block: Block) -> str:
+def sheet(document: Document, boxes: bool) -> str:
+    """Return the document without its styles. Its classes ask MathJax to leave dollar signs alone."""
+    if document.student is None:
+        name = ""
+    elif document.student:
+        name = f"Name: {escape(document.student)}"
+    else:
+        name = f"<label>Name: <input {_TYPING}></label>" if boxes else f"Name: {_BLANK}"
+    parts = [
+        f'<div class="title">{escape(document.title)}</div>',
+        f'<div class="byline"><span>{name}</span><span>{escape(document.note)}</span></div>',
+        *(_block(block, boxes) for block in document.blocks),
+    ]
+    data = ""
+    if boxes:
+        parts.append(_HAND_IN)
+        data = f' data-sheet="{document.id}" data-student="{escape(document.student or "")}"'
+    return f'<div class="buthow-sheet tex2jax_ignore mathjax_ignore"{data}>' + "\n".join(parts) + "</div>"
+
+
+def _grid(grid: Grid, boxes: bool) -> str:
+    items = list(map(_line, grid.cells))
+    kind = "grid"
+    if grid.blanks:
+        kind = "grid blanks ranged" if grid.columns > 1 else "grid blanks"
+        items = [_question(item, blank, boxes) for item, blank in zip(items, grid.blanks)]
+    cells = "".join(f"<div>{item}</div>" for item in items)
+    return f'<div class="{kind}" style="--columns:{grid.columns}">{cells}</div>'
+
+
+def _question(html: str, blank: str, boxes: bool) -> str:
+    if boxes:
+        return f'<label><span>{html}</span><input data-blank="{escape(blank)}" {_TYPING}></label>'
+    return f"{html}&nbsp;{_BLANK}"
+
+
+def _block(block: Block, boxes: bool) -> str:
     match block:
         case Heading(text):
             return f'<div class="heading" role="heading" aria-level="2">{escape(text)}</div>'
@@ -40,10 +90,8 @@ def _block(block: Block) -> str:
             return f"<p>{_line(line)}</p>"
         case Figure(svg, width, _):
             return f'<div class="figure" style="max-width:{width * 1.15:.0f}pt">{svg}</div>'
-        case Grid(cells, columns, blanks):
-            items = "".join(f"<div>{_line(cell)}{('&nbsp;' + _BLANK) * blanks}</div>" for cell in cells)
-            kind = "grid" + " blanks" * blanks + " ranged" * (blanks and columns > 1)
-            return f'<div class="{kind}" style="--columns:{columns}">{items}</div>'
+        case Grid():
+            return _grid(block, boxes)
     rows = (
         f"<span>{_line(name)}</span>"
         + "".join(f"<span>{'= ' * bool(line)}{_line(line)}</span>" for line in middle)

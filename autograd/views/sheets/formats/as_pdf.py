@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from importlib.resources import files
 
 from autograd.views.sheets.document import Document
@@ -9,6 +10,15 @@ from autograd.views.text.typesetting import typeset
 
 
 def write(document: Document, paper: str) -> bytes:
-    blocks = [{"kind": type(block).__name__, **vars(block)} for block in document.blocks]
-    data = {**vars(document), "blocks": blocks, "paper": {"letter": "us-letter"}.get(paper, paper)}
+    return write_all([document], paper)
+
+
+def write_all(documents: Sequence[Document], paper: str) -> bytes:
+    """Return one PDF, in which each document starts a page and numbers its own pages."""
+    data = {"documents": list(map(_fields, documents)), "paper": {"letter": "us-letter"}.get(paper, paper)}
     return bytes(typeset(files(__package__) / "sheet.typ", data, "A worksheet's PDF"))
+
+
+def _fields(document: Document) -> dict[str, object]:
+    blocks = [{"kind": type(block).__name__, **vars(block)} for block in document.blocks]
+    return {**vars(document), "blocks": blocks}

@@ -49,7 +49,8 @@ def _block(block: Block) -> str:
             drawing = "\n".join([r"\begin{tikzpicture}[x=1pt,y=-1pt]", *_tikz(svg), r"\end{tikzpicture}"])
             return rf"\centerline{{\resizebox{{{width:.0f}pt}}{{!}}{{{drawing}}}}}"
         case Grid(cells, columns, blanks):
-            items = [_line(cell) + r"~\blank{2.2cm}" * blanks for cell in cells]
+            ending = r"~\blank{2.2cm}" if blanks else ""
+            items = [_line(cell) + ending for cell in cells]
             column = f"{'R' if blanks and columns > 1 else 'L'}{{{0.996 / columns:.3f}}}"
             return _table(column * columns, [items[k : k + columns] for k in range(0, len(items), columns)])
     rows = [

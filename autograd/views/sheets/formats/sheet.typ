@@ -1,14 +1,9 @@
-// A worksheet or its key. `doc` is a Document of document.py. Its strings are shown, never evaluated.
-#let doc = json(bytes(sys.inputs.document))
+// Worksheets or keys. Each `doc` is a Document of document.py. Its strings are shown, never evaluated.
+#let data = json(bytes(sys.inputs.document))
 
-#set document(title: doc.title, date: none)
+#set document(title: data.documents.first().title, date: none)
 #set text(font: ("Libertinus Serif", "New Computer Modern Math"), size: 11pt, ligatures: false, hyphenate: false)
-#set page(paper: doc.paper, margin: (x: 2cm, top: 1.8cm, bottom: 2cm), footer: context {
-  set text(9pt)
-  doc.student
-  h(1fr)
-  counter(page).display("1 / 1", both: true)
-})
+#set page(paper: data.paper, margin: (x: 2cm, top: 1.8cm, bottom: 2cm))
 #set par(spacing: 0.9em)
 #show heading: set text(12pt)
 #show heading: set block(above: 1.3em, below: 0.75em)
@@ -31,14 +26,16 @@
 #let blank(width) = box(width: width, height: 1em, baseline: 0.25em, stroke: (bottom: 0.5pt))
 #let equals(line) = if line.len() > 0 { par(hanging-indent: 0.8em, "= " + runs(line)) }
 
-#text(17pt, weight: "bold", doc.title)
+#let header(doc) = [
+  #text(17pt, weight: "bold", doc.title)
 
-#if doc.student != none [Name: #if doc.student == "" { blank(7cm) } else { doc.student }]
-#h(1fr) #doc.note
-#v(-0.4em)
-#line(length: 100%, stroke: 0.7pt)
+  #if doc.student != none [Name: #if doc.student == "" { blank(7cm) } else { doc.student }]
+  #h(1fr) #doc.note
+  #v(-0.4em)
+  #line(length: 100%, stroke: 0.7pt)
+]
 
-#for part in doc.blocks {
+#let parts(doc) = for part in doc.blocks {
   if part.kind == "Heading" {
     heading(part.text)
   } else if part.kind == "Paragraph" {
@@ -46,10 +43,11 @@
   } else if part.kind == "Figure" {
     align(center, image(bytes(part.svg), format: "svg", width: part.width * 1pt, alt: "The graph"))
   } else if part.kind == "Grid" {
-    let cells = part.cells.map(cell => runs(cell) + if part.blanks [~#blank(2.2cm)])
+    let has-blanks = part.blanks.len() > 0
+    let cells = part.cells.map(cell => runs(cell) + if has-blanks [~#blank(2.2cm)])
     block(breakable: cells.len() > 8 * part.columns, above: 1.1em, grid(
-      columns: (1fr,) * part.columns, column-gutter: 0.8em, row-gutter: if part.blanks { 1.1em } else { 0.95em },
-      align: if part.blanks and part.columns > 1 { right } else { left },
+      columns: (1fr,) * part.columns, column-gutter: 0.8em, row-gutter: if has-blanks { 1.1em } else { 0.95em },
+      align: if has-blanks and part.columns > 1 { right } else { left },
       ..cells,
     ))
   } else {
@@ -63,4 +61,20 @@
       )).flatten(),
     )
   }
+}
+
+#for (number, doc) in data.documents.enumerate() {
+  let end = label("end-" + str(number))
+  let footer = context {
+    set text(9pt)
+    if doc.student == "" { doc.note } else { doc.student } // Loose pages can be told apart.
+    h(1fr)
+    [#counter(page).display() / #counter(page).at(end).first()]
+  }
+  page(footer: footer, {
+    counter(page).update(1)
+    header(doc)
+    parts(doc)
+    [#metadata(none)#end]
+  })
 }
