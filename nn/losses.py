@@ -16,7 +16,7 @@ from autograd import Value, ops
 from autograd.ops import bce, bce_of_logit  # Saved pickles look for these two rows in this file.
 from nn.support import arguments
 from nn.support.arguments import Example
-from nn.support.logits import is_saturated_sigmoid, logits_of
+from nn.support.logits import is_saturated_sigmoid, logit_of, logits_of
 
 Loss = Callable[[Any, Any], Value]  # any function of an output and a target
 
@@ -49,7 +49,7 @@ def binary_cross_entropy(output: Example, target: Example) -> Value:
     for a, y in arguments.pairs_from_0_to_1(output, target):
         if is_saturated_sigmoid(a):  # Was a computed as sigmoid(z), with z far from 0?
             # There a rounds to 0 or 1, and log 0 is −inf. Starting from z avoids that.
-            z = a.inputs[0]
+            z = logit_of(a)
             terms.append(bce_of_logit(z, y))
         else:
             terms.append(bce(arguments.checked_probability(a), y))

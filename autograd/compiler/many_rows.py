@@ -212,6 +212,18 @@ class Learner:
                 if task.done == task.rows:
                     task.epoch, task.done = task.epoch + 1, 0
 
+    def last_gradient(self) -> Floats:
+        """Return the gradient that the last step went against, with its penalties and its clipping."""
+        task = self._program.task
+        places = task.gradient + self._places
+        # Each side has the whole gradient only of the weights that it steps.
+        stepped_here = self._places < task.high
+        gradient: Floats = np.where(
+            stepped_here, self._program.memory[places], self._sides[-1].memory[places]
+        )
+        gradient *= task.scale
+        return gradient + 0.0  # An unreached one is −0.
+
     def let_go_of_data(self) -> None:
         for side in self._sides:
             side.let_go_of_data()

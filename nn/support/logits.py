@@ -9,6 +9,7 @@ from __future__ import annotations
 import math
 import random
 from collections.abc import Sequence
+from typing import Any
 
 from autograd import Value, ops
 from autograd.graphs import bulk
@@ -20,6 +21,8 @@ from nn.support.arguments import checked
 
 #: How many times, at most, the outputs are computed again.
 TRIALS = 20
+#: Beyond this z, or its negative, σ(z) is so near 1 or 0 that a loss starts from z.
+SATURATED = 10.0
 #: How far each probability may be off, after rounding, clipping to 0.001 or having that added.
 ROUNDING = 0.0011
 
@@ -31,7 +34,25 @@ ASK = (
 
 def is_saturated_sigmoid(a: Value) -> bool:
     """Say whether a is σ(z) with z beyond ±10. Compiled code serves for any z, so there every σ counts."""
-    return a.op is ops.sigmoid and (watcher.get() is not None or abs(a.numbers[0]) > 10)
+    if a.op is ops.sigmoid:
+        return watcher.get() is not None or abs(a.numbers[0]) > SATURATED
+    return _as_traced(a).op is ops.sigmoid and min(a.data, 1 - a.data) < ops.sigmoid(-SATURATED)
+
+
+def logit_of(a: Value) -> Value:
+    """Return the z from which a sigmoid or a softmax made a, even if that was inside a call of `jit`."""
+    op: Any = a.op
+    z: Value = a.operands[0] if _as_traced(a) is a else op.call.logits[op.k]
+    return z
+
+
+def _as_traced(a: Value) -> Value:
+    """Return a, or if it came out of a call of `jit`, the node that stood for it when that was traced."""
+    op: Any = a.op  # It may be an `Output` of autograd/compiler/big_op.py, which is slow to import.
+    if getattr(op, "call", None) is None or watcher.get() is not None:
+        return a
+    traced: Value | None = op.call.big_op.traced(op.k)
+    return a if traced is None else traced
 
 
 def logits_of(outputs: Sequence[Value], probabilities: bool | None) -> list[Value] | None:
@@ -46,8 +67,8 @@ def logits_of(outputs: Sequence[Value], probabilities: bool | None) -> list[Valu
         if probabilities is None:
             raise ValueError(f"{ASK}. The outputs are {bulk.read(outputs)!s:.200}.")
     if probabilities:
-        return [p.operands[0] for p in outputs] if _is_softmax(outputs) else None
-    if all(a.op is ops.sigmoid for a in outputs):
+        return [logit_of(p) for p in outputs] if _is_softmax(outputs) else None
+    if all(_as_traced(a).op is ops.sigmoid for a in outputs):
         raise ValueError(
             "cross_entropy takes logits, but got sigmoid outputs. "
             "Give the model output='linear' or 'softmax', or use binary_cross_entropy."
@@ -122,6 +143,7 @@ def _another(number: float, trial: int, generator: random.Random) -> float:
 
 def _is_weighted_sum(output: Value) -> bool:
     """Say whether this is a neuron's w·x + b, which its bias can make anything at all."""
+    output = _as_traced(output)
     if output.op is not ops.dot:
         return False
     bias = output.operands[-1]
@@ -142,10 +164,12 @@ def _is_constant(leaf: Value, start: float) -> bool:
 
 def _is_softmax(outputs: Sequence[Value]) -> bool:
     """Say whether these are all the shares of one whole."""
-    if not all(p.op is ops.share for p in outputs):
+    shares = [_as_traced(p) for p in outputs]
+    calls = {getattr(p.op, "call", None) for p in outputs}  # Two calls of one `jit` have one trace.
+    if len(calls) > 1 or not all(p.op is ops.share for p in shares):
         return False
-    whole, *others = {p.operands[2] for p in outputs}
-    return not others and len(whole.operands) == len(set(outputs)) == len(outputs)
+    whole, *others = {p.operands[2] for p in shares}
+    return not others and len(whole.operands) == len(set(shares)) == len(shares)
 
 
 def _add_up(numbers: Sequence[float]) -> bool:

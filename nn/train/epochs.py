@@ -96,6 +96,10 @@ class EagerRun:
                 p.grad = grad
         return total / problem.schedule.rows, squares
 
+    def last_gradient(self) -> list[float]:
+        """Return the gradient that the last step went against, by each of the optimiser's parameters."""
+        return [self._grads[p] for p in self.optimizer.parameters]
+
     def _differentiate(self, rows: list[int] | range) -> tuple[float, Floats]:
         total = 0.0
         self.optimizer.zero_grad()
@@ -134,6 +138,7 @@ class CompiledRun(EagerRun):
         self.learner = kept or self._compile()
         self._x, self._y = (table.numbers for table in problem.data)
         self._measured: tuple[Dependencies, Any] | None = None
+        self._last_eager_step: int | None = None
 
     def _compile(self) -> Learner:
         problem = self.problem
@@ -161,6 +166,7 @@ class CompiledRun(EagerRun):
 
     def epochs(self, count: int) -> Progress:
         optimizer, schedule = self.optimizer, self.problem.schedule
+        self._last_eager_step = None
         shaping = self.problem.l1, self.problem.l2, self.problem.clip
         if isinstance(optimizer, Adam):
             rule = Rule(True, optimizer.lr, *optimizer.betas, optimizer.eps, *shaping)
@@ -180,7 +186,13 @@ class CompiledRun(EagerRun):
         results = super().step(rows)
         self.load(state_of(self.optimizer))
         self.was_slowed = True
+        self._last_eager_step = self.optimizer.steps
         return results
+
+    def last_gradient(self) -> list[float]:
+        if self._last_eager_step == self.optimizer.steps:
+            return super().last_gradient()
+        return self.learner.last_gradient().tolist()  # type: ignore[no-any-return]
 
     def gradient(self) -> Floats:
         gradient = self.learner.gradient(self._x, self._y, self._key(), self.problem.schedule.runs)

@@ -56,7 +56,8 @@ def fit(
     - `patience` stops after that many epochs with no new best loss, and keeps the best weights.
       `tolerance` stops once the loss has stayed within that much for ten epochs. Both watch the
       validation loss if there is one.
-    - `callback(history)` runs after each epoch, and stops training by returning True.
+    - `callback(history)` runs after each epoch, and stops training by returning True. In it, each
+      trained parameter's `.grad` is the last batch's. Edits to X or y do not reach this `fit`.
     - `record_gradients` keeps each layer's gradient size in `history.gradient_norms`.
 
     If training diverges it raises, and leaves the weights and the optimiser as they were.
@@ -76,6 +77,8 @@ def fit(
     problem = Problem(
         model, X, y, loss, optimizer, batch_size, shuffle, seed, l1, l2, clip, validation, record_gradients
     )
+    if callback is not None:  # It could edit them. With no callback, a large X need not be held twice.
+        problem.copy_data()
     trainer = Trainer(problem)
     history, held_out = trainer.history, problem.validation
     watched = history.loss if held_out is None else history.validation_loss

@@ -122,6 +122,12 @@ class Problem:
         with noting_tables(self._tables), self.reads.listening():
             self.first_loss = self.eager_loss(self.data, 0, self.reads.sample_draws())
 
+    def copy_data(self) -> None:
+        """Stop sharing the user's arrays. Lists and DataFrames may be copied already, so all act alike."""
+        self.data = _copied(self.data)
+        if self.validation is not None:
+            self.validation = _copied(self.validation)
+
     def forget_parameters(self) -> None:
         for name in "is_weight", "layer_numbers":
             vars(self).pop(name, None)
@@ -213,6 +219,11 @@ class Problem:
             numbers.append(layer)
             last = here
         return np.array(numbers)
+
+
+def _copied(data: Data) -> Data:
+    table, targets = (held._replace(numbers=held.numbers.copy()) for held in data)
+    return table, targets
 
 
 def _without_option(loss: Loss | None) -> tuple[Loss | None, bool | None]:

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from autograd.compiler import CompileError, State
+from autograd.graphs import bulk
 from autograd.support.nan_causes import nan_in_value
 from nn.data.tables import Floats
 from nn.history import History
@@ -183,7 +184,12 @@ class Trainer:
         problem, optimizer = self.problem, self.optimizer
         self.run.store()
         self._in_callback, parameters = True, optimizer.parameters.copy()
-        answer = callback(self.history)
+        earlier = [p.grad for p in parameters]
+        try:
+            bulk.write_grads(parameters, self.run.last_gradient())
+            answer = callback(self.history)
+        finally:
+            bulk.write_grads(parameters, earlier)
         regrouped = optimizer.parameters != parameters
         if self.history.compiled and (regrouped or problem.reads.changes() or own_part(optimizer)):
             problem.look_again()

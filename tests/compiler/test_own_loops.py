@@ -8,6 +8,7 @@ import pytest
 
 import nn
 from autograd import CompileError, Value, detach, exp, grad, jit, pick, relu, sqrt, total, where
+from tests.compiler.in_kernels import in_kernels
 from tests.compiler.test_arguments import programs  # noqa: F401 (a fixture)
 from tests.graphs import close
 
@@ -171,6 +172,7 @@ def test_batch_norms_running_mean_is_not_silently_frozen(kept, in_place):
         lambda f, w: relu(-f(2.0)),
         lambda f, w: f(2.0) + w * w,
         lambda f, w: w * f(2.0),
+        lambda f, w: w * w + f(2.0) * f(1.0).tanh() * w,
         lambda f, w: f(2.0) * jit(lambda x: w * x)(3.0),
     ],
 )
@@ -195,6 +197,8 @@ def test_a_scaled_call_takes_its_edges_at_once_unless_it_is_watched(monkeypatch)
     monkeypatch.delattr(Value, "backward")
     loss.backward()
     assert w.grad == 12.0
+    (w * w + loss).backward()  # with a penalty
+    assert w.grad == 12.0 + 6 + 6
 
 
 def test_a_nan_after_a_compiled_call_raises_and_leaves_the_gradients():
@@ -202,6 +206,8 @@ def test_a_nan_after_a_compiled_call_raises_and_leaves_the_gradients():
     w.grad = 7.0
     with pytest.raises(FloatingPointError):
         sqrt(jit(lambda x: w * w * x)(2.0)).backward()  # inf × 0
+    with pytest.raises(FloatingPointError):
+        (3 * w + sqrt(jit(lambda x: w * w * x)(2.0))).backward()
     assert w.grad == 7.0
 
 
@@ -213,3 +219,39 @@ def test_an_output_with_a_nan_slope_raises_only_if_the_gradient_reaches_it():
     with pytest.raises(FloatingPointError, match="jit"):
         (line + root_of_zero).backward()
     assert w.grad == 2.0
+
+
+@pytest.mark.parametrize("z", [11.0, 36.0, 38.0, 800.0])
+@in_kernels()
+def test_binary_cross_entropy_of_a_compiled_sigmoid_is_exact(z):
+    model = nn.Neuron(1, "sigmoid", weights=[1.0], bias=0.0)
+    for x, target in (z, 0), (-z, 1):
+        model.zero_grad()
+        output = jit(model)([x])
+        model.b.data = 5.0  # The loss is that of the weights which made the output.
+        loss = nn.binary_cross_entropy(output, target)
+        model.b.data = 0.0
+        loss.backward()
+        assert loss.data == close(z + math.log1p(math.exp(-z)))
+        assert model.w[0].grad == close(z / (1 + math.exp(-z)))
+
+
+@pytest.mark.parametrize("z", [40.0, 744.0, 2000.0])
+@in_kernels()
+def test_cross_entropy_of_a_compiled_softmax_is_exact(z):
+    w = Value(1.0)
+    loss = nn.cross_entropy(jit(lambda x: nn.softmax([w * x, 0.0]))(z), 1)
+    loss.backward()
+    assert [loss.data, w.grad] == close([z, z])
+
+
+def test_shares_from_two_compiled_calls_are_not_taken_for_one_softmax():
+    w = Value(1.0)
+    fast = jit(lambda x: nn.softmax([w * x, 0.0]))
+    mixed = [fast(0.0)[0], fast(5.0)[1]]
+    assert nn.cross_entropy(mixed, 0, probabilities=True).data == close(math.log(2))
+
+
+def test_cross_entropy_refuses_compiled_sigmoids_as_it_does_others():
+    with pytest.raises(ValueError, match="got sigmoid outputs"):
+        nn.cross_entropy(jit(nn.MLP(1, [3], output="sigmoid", seed=0))([1.0]), 0)

@@ -2,6 +2,7 @@
 
 import argparse
 import collections
+import contextlib
 import dataclasses
 import warnings
 
@@ -13,6 +14,7 @@ import nn
 from autograd import Value, log, where
 from nn.train.model_calls import EagerWarning
 from nn.train.trainer import DivergenceError
+from tests.nn.models import PlainDescent, by_hand, close, fit
 
 X = np.random.default_rng(0).normal(size=(12, 2))
 y = np.sin(X[:, 0])
@@ -148,3 +150,47 @@ def test_divergence_in_the_very_last_step_is_caught():
     with pytest.raises(DivergenceError, match="epoch 1"):
         nn.fit(model, X, y, optimizer=nn.SGD(model.parameters(), 1e100), epochs=1, progress=False)
     assert [p.data for p in model.parameters()] == before
+
+
+@pytest.mark.parametrize(
+    ("sizes", "batch_size", "options"),
+    [
+        ([3, 1], None, {}),
+        ([3, 1], 5, {"clip": 0.01}),
+        ([16, 16, 1], 1, {}),  # The kernels take these steps without storing a gradient.
+        ([64, 64, 1], 128, {}),  # These are split between two programs.
+    ],
+)
+@pytest.mark.parametrize("kind", [nn.SGD, PlainDescent])
+def test_a_callback_reads_the_last_batchs_gradient(kind, sizes, batch_size, options):
+    rows = np.random.default_rng(0).normal(size=(128 if batch_size == 128 else 12, 2))
+    model = nn.MLP(2, sizes, "tanh", seed=0)
+    optimizer = kind(model.parameters(), 0.01)
+    seen = []
+
+    def look(history):
+        seen.append([p.grad for p in model.parameters()])
+
+    with pytest.warns(EagerWarning) if kind is PlainDescent else contextlib.nullcontext():
+        fit(model, rows, rows[:, 0], None, optimizer, 1, batch_size, seed=0, callback=look, **options)
+    twin = nn.MLP(2, sizes, "tanh", seed=0)
+    by_hand(
+        twin, rows, rows[:, 0], nn.squared_error, nn.SGD(twin.parameters(), 0.01), 1, batch_size, **options
+    )
+    assert seen == [close([p.grad for p in twin.parameters()])]
+    assert not any(p.grad for p in model.parameters())
+
+
+@pytest.mark.parametrize("kind", [np.array, np.ndarray.tolist, pd.DataFrame])
+def test_a_callbacks_edits_to_the_data_are_not_trained_on(kind):
+    def losses(edits):
+        data = [kind(part) for part in (X, y[:, None], X, y[:, None])]
+
+        def edit(history):
+            for part in data if edits else ():
+                getattr(part, "iloc", part)[0] = [9.0] * np.shape(part)[1]
+
+        history = fit(nn.MLP(2, [3, 1], seed=0), *data[:2], epochs=3, validation=data[2:], callback=edit)
+        return history.loss, history.validation_loss
+
+    assert losses(edits=True) == losses(edits=False)

@@ -109,6 +109,10 @@ def train(task: Any) -> int:
         task.done = end
         if end == task.rows:
             task.epoch, task.done = task.epoch + 1, 0
+    if task.direct:  # Such a step stores no gradient, and Python may ask for the last one.
+        task.direct = False
+        task.fresh = True
+        run_numbers(task, task.deferred, task.closing)
     return FINE
 
 
