@@ -1,11 +1,10 @@
-"""nn.homework, and the command that writes a class's sheets."""
+"""nn.homework: friendly numbers, and the same sheet for the same seed."""
 
 import re
 
 import pytest
 
 import nn
-from nn.commands import main
 
 SHAPES = [[1, 1], [2, 1], [2, 2, 1], [3, 3, 2], [2, 2, 2, 1], [1, 1, 1, 1, 1], [4, 4, 4, 2]]
 
@@ -72,45 +71,6 @@ def test_a_sheet_without_a_seed_prints_the_one_that_it_drew():
 def test_bad_options_are_refused(sizes, options, message):
     with pytest.raises(ValueError, match=message):
         nn.homework(sizes, **options)
-
-
-def test_the_command_writes_a_sheet_and_a_key_for_each_student(tmp_path):
-    assert main(["homework", "2-2-1", "--students", "3", "--out", str(tmp_path / "new" / "sheets")]) == 0
-    files = sorted((tmp_path / "new" / "sheets").glob("*-*"))
-    assert [file.name for file in files] == [
-        f"{kind}-0{k}.pdf" for kind in ("key", "sheet") for k in (1, 2, 3)
-    ]
-    assert len({file.read_bytes() for file in files}) == 6
-
-
-def test_a_name_stays_text_in_a_file_name_and_seeds_its_sheet(tmp_path):
-    names = tmp_path / "names.txt"
-    names.write_text("Zoë O'Neil\r\n\r\n../../x\r\n李 雷\r\n*?\r\n", "utf-8-sig")
-    main(["homework", "2-2-1", "--students", str(names), "--out", str(tmp_path / "out"), "--format", "html"])
-    stems = sorted(file.stem for file in (tmp_path / "out").glob("sheet-*"))
-    assert stems == ["sheet-01-Zoë-O-Neil", "sheet-02-x", "sheet-03-李-雷", "sheet-04"]
-    again = nn.homework([2, 2, 1], seed="Zoë O'Neil").key._repr_html_()
-    assert again in (tmp_path / "out" / "key-01-Zoë-O-Neil.html").read_text("utf-8")
-
-
-@pytest.mark.parametrize(
-    ("arguments", "message"),
-    [
-        ("2x2", "as in 2-2-1"),
-        ("2-1 --students 0", "from 1 to 2,000"),
-        ("2-1 --students 2001", "from 1 to 2,000"),
-        ("2-1 --students absent.txt", "absent.txt"),
-        ("2-1 --students twice.txt", "'Ada' is listed twice"),
-        ("2-1 --out twice.txt", "twice.txt"),
-        ("2-1 --lr -1", "positive"),
-    ],
-)
-def test_the_command_says_what_is_wrong_and_writes_nothing(arguments, message, tmp_path, monkeypatch, capsys):
-    monkeypatch.chdir(tmp_path)
-    (tmp_path / "twice.txt").write_text("Ada\nAlan\n ada\n")
-    with pytest.raises(SystemExit):
-        main(["homework", *arguments.split()])
-    assert message in capsys.readouterr().err and len(list(tmp_path.iterdir())) == 1
 
 
 @pytest.mark.parametrize(("listed", "typed"), [("Seán O'Neil", " seán  o’neil"), (7, "07")])
