@@ -9,11 +9,13 @@ const place = `buthow handout ${handout.salt}`;
 
 const PLAIN_LETTERS = { ø: "o", ł: "l", đ: "d", ð: "d", æ: "ae", œ: "oe", þ: "th", ς: "σ" };
 
-// The same as name_key in autograd/classes/roster.py. By way of capitals, ß becomes ss as it does there.
+// By way of capitals, ß becomes ss, as in Python's casefold.
+const foldCase = (text) => text.toLowerCase().toUpperCase().toLowerCase();
+
+// The same as name_key in autograd/classes/roster.py.
 function nameKey(name) {
-  const small = name.normalize("NFKD").toLowerCase().toUpperCase().toLowerCase();
-  const bare = small.replace(/[\u0300-\u036f\u00ad\u200b-\u200f\u2060\ufeff'’‘ʼ`]/g, "");
-  const plain = [...bare].map((letter) => PLAIN_LETTERS[letter] ?? letter).join("");
+  const bare = foldCase(name).normalize("NFKD").replace(/[\u0300-\u036f\u00ad\u200b-\u200f\u2060\ufeff'’‘ʼ`]/g, "");
+  const plain = [...foldCase(bare)].map((letter) => PLAIN_LETTERS[letter] ?? letter).join("");
   return (plain.match(/[\p{L}\p{M}\p{N}]+/gu) ?? []).sort().join(" ");
 }
 
@@ -23,19 +25,22 @@ function passwords(name, id) {
   return [`${nameKey(name)}\n${nameKey(id)}`, nameKey(name), `\n\n${spelling}`];
 }
 
-async function stretch(password, purpose, length) {
-  const encoder = new TextEncoder();
-  const key = await crypto.subtle.importKey("raw", encoder.encode(`:${password}`), "PBKDF2", false, ["deriveBits"]);
-  const method = { name: "PBKDF2", hash: "SHA-256", salt: encoder.encode(handout.salt + purpose), iterations: 1 };
-  return new Uint8Array(await crypto.subtle.deriveBits(method, key, 8 * length));
+// The same as _stretch in handout.py.
+async function stretch(text, length) {
+  const bytes = [];
+  for (let k = 0; bytes.length < length; k++) {
+    const digest = await crypto.subtle.digest("SHA-256", new TextEncoder().encode(`${k} ${text}`));
+    bytes.push(...new Uint8Array(digest));
+  }
+  return bytes.slice(0, length);
 }
 
 // Return the HTML that this password opens, or null if there is none.
 async function unlock(password) {
-  const label = btoa(String.fromCharCode(...(await stretch(password, "label", 12))));
+  const label = btoa(String.fromCharCode(...(await stretch(`label ${handout.salt} ${password}`, 12))));
   if (!(label in handout.sheets)) return null;
   const locked = Uint8Array.from(atob(handout.sheets[label]), (letter) => letter.charCodeAt(0));
-  const pad = await stretch(password, "pad", locked.length);
+  const pad = await stretch(`pad ${handout.salt} ${password}`, locked.length);
   const packed = new Blob([locked.map((byte, k) => byte ^ pad[k])]);
   return new Response(packed.stream().pipeThrough(new DecompressionStream("deflate"))).text();
 }

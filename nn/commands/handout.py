@@ -13,7 +13,7 @@ import zlib
 from base64 import b64encode
 from collections import Counter
 from collections.abc import Sequence
-from hashlib import pbkdf2_hmac
+from hashlib import sha256
 from html import escape
 from importlib.resources import files
 
@@ -66,11 +66,14 @@ def passwords(student: Student, has_namesake: bool) -> list[str]:
 
 def _locked(html: str, password: str, salt: str) -> tuple[str, str]:
     """Return the label under which the page looks for a sheet, and the locked sheet, both in base 64."""
-
-    def stretch(purpose: str, length: int) -> bytes:
-        # Some browsers refuse an empty password, so each starts with a colon.
-        return pbkdf2_hmac("sha256", f":{password}".encode(), (salt + purpose).encode(), 1, length)
-
+    label = _stretch(f"label {salt} {password}", 12)
     packed = zlib.compress(html.encode())
-    locked = bytes(byte ^ mask for byte, mask in zip(packed, stretch("pad", len(packed))))
-    return b64encode(stretch("label", 12)).decode(), b64encode(locked).decode()
+    pad = _stretch(f"pad {salt} {password}", len(packed))
+    locked = bytes(byte ^ mask for byte, mask in zip(packed, pad))
+    return b64encode(label).decode(), b64encode(locked).decode()
+
+
+def _stretch(text: str, length: int) -> bytes:
+    """Return this many bytes, which look random and depend only on the text."""
+    digests = (sha256(f"{k} {text}".encode()).digest() for k in range(length // 32 + 1))
+    return b"".join(digests)[:length]
