@@ -22,7 +22,7 @@ def batch_norm(rows):
     return list(zip(*columns))
 
 
-def our_step(sizes, normed, X, y, compile, scale=None):
+def our_step(sizes, normed, X, y, compile, outside=None):
     """Return the function that takes one step and gives its loss, and the model."""
     model = nn.MLP(sizes[0], sizes[1:], "linear" if normed else "tanh", seed=0)
     loss_of = nn.squared_error if sizes[-1] == 1 else nn.cross_entropy
@@ -39,8 +39,8 @@ def our_step(sizes, normed, X, y, compile, scale=None):
     def step():
         optimizer.zero_grad()
         loss = batch_loss(X, y)
-        if scale is not None:
-            loss = scale * loss
+        if outside is not None:
+            loss = outside(loss, optimizer.parameters[0])
         loss.backward()
         optimizer.step()
         return loss.data
@@ -85,22 +85,23 @@ def contenders(sizes, batch, normed):
     return steps
 
 
-def scaled_loss():
-    """Return the row for a loss that is scaled outside `jit`, so that the compiled call is not the root."""
+def changed_loss(name, outside):
+    """Return the row for a loss that is changed outside `jit`, so that the compiled call is not the root."""
     draw = np.random.default_rng(0)
     X = draw.normal(size=(32, 2))
     y = draw.normal(size=32)
     plain, _ = our_step([2, 16, 16, 1], False, X, y, jit)
-    scaled, _ = our_step([2, 16, 16, 1], False, X, y, jit, scale=0.5)
-    eager, _ = our_step([2, 16, 16, 1], False, X.tolist(), y.tolist(), lambda f: f, scale=0.5)
+    changed, _ = our_step([2, 16, 16, 1], False, X, y, jit, outside)
+    eager, _ = our_step([2, 16, 16, 1], False, X.tolist(), y.tolist(), lambda f: f, outside)
     for _ in range(3):
-        np.testing.assert_allclose(scaled(), eager(), rtol=1e-9)
-    times = per_call({"plain": plain, "scaled": scaled})
-    return within("A loop with @jit, 2-16-16-1, on 0.5 * loss", times["scaled"], times["plain"], 1.25)
+        np.testing.assert_allclose(changed(), eager(), rtol=1e-9)
+    times = per_call({"plain": plain, "changed": changed})
+    return within(f"A loop with @jit, 2-16-16-1, on {name}", times["changed"], times["plain"], 1.25)
 
 
 def rows():
-    yield scaled_loss()
+    yield changed_loss("0.5 * loss", lambda loss, w: 0.5 * loss)
+    yield changed_loss("loss + w * w", lambda loss, w: loss + w * w)
     for sizes, batch, normed, by_torch, by_eager in [
         ([2, 16, 16, 1], 32, False, 2, None),
         ([4, 12, 3], 16, False, None, None),

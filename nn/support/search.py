@@ -35,26 +35,37 @@ def parameters_of(model: ModuleBase) -> list[Value]:
 def leaves_of(model: ModuleBase, reach: int = CLOSURES) -> list[Value]:
     """Return the leaf Values within reach. A part that lists its own parameters is believed."""
     leaves: list[Value] = []
-    for _, _, item in contents(model, ModuleBase, _is_taken_whole, reach):
-        if getattr(type(item), "_is_bare", None) and item._is_bare():
-            leaves += [value for value in (*item.w, item.b) if isinstance(value, Value) and value.op is None]
+
+    def take_whole(item: Any) -> bool:
+        """Note this item's leaves and return True, or return False if it has to be opened."""
+        is_bare = getattr(type(item), "_is_bare", None)  # a neuron's
+        if is_bare and is_bare(item):
+            leaves.extend([x for x in (*item.w, item.b) if isinstance(x, Value) and x.op is None])
         elif isinstance(item, Value):
             if item.op is None:
                 leaves.append(item)
         elif is_row(item):
-            leaves += [value for value in item if value.op is None]
-        elif lists_its_own(item) and id(item) not in _asked.get():
-            token = _asked.set((*_asked.get(), id(item)))
-            try:
-                leaves += item.parameters()
-            finally:
-                _asked.reset(token)
+            leaves.extend([value for value in item if value.op is None])
+        elif lists_its_own(item):
+            leaves.extend(_own_parameters(item))
+        else:
+            return is_flat(item)
+        return True
+
+    for _ in contents(model, ModuleBase, take_whole, reach):
+        pass
     return list(dict.fromkeys(leaves))
 
 
-def _is_taken_whole(item: Any) -> bool:
-    is_bare = getattr(type(item), "_is_bare", None)  # a neuron's
-    return bool(is_bare and is_bare(item)) or lists_its_own(item) or is_flat(item)
+def _own_parameters(part: ModuleBase) -> list[Value]:
+    """Ask a part for its parameters, unless it is being asked already."""
+    if id(part) in _asked.get():
+        return []
+    token = _asked.set((*_asked.get(), id(part)))
+    try:
+        return list(part.parameters())
+    finally:
+        _asked.reset(token)
 
 
 def modules_of(model: ModuleBase, reach: int = CLOSURES) -> list[Any]:

@@ -7,8 +7,11 @@ from autograd.compiler.big_op import Runner
 
 
 @contextmanager
-def in_kernels():
-    """Fail unless a compiled program runs, and gives the answer each time. It also decorates a test."""
+def in_kernels(every_call=True):
+    """Fail unless a compiled program runs, and gives the answer each time. It also decorates a test.
+
+    A test of NaNs or of huge whole numbers, which the engine is meant to take, passes `every_call=False`.
+    """
     run = Runner.run
     answered = []
 
@@ -20,4 +23,5 @@ def in_kernels():
     with mock.patch.object(Runner, "run", noting):
         yield
     assert answered, "No compiled program ran."
-    assert all(answered), "A call was left to the engine."
+    if every_call:
+        assert all(answered), "A call was left to the engine."

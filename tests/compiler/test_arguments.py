@@ -11,6 +11,7 @@ from scipy import optimize
 from autograd import CompileError, Value, grad, hessian, jacobian, jit, jvp, tanh, value_and_grad, where
 from autograd.compiler import function
 from autograd.derivatives.shapes import take_apart
+from tests.compiler.in_kernels import in_kernels
 from tests.graphs import close
 
 Pair = namedtuple("Pair", "left right")
@@ -50,6 +51,7 @@ def outline(x):
 
 
 @pytest.mark.parametrize("seed", range(25))
+@in_kernels()
 def test_any_structure_is_differentiated_and_compiled(seed, programs):
     def f(scale, p):
         assert outline(p) == outline(point)
@@ -67,6 +69,7 @@ def test_any_structure_is_differentiated_and_compiled(seed, programs):
     assert len(programs) == 2
 
 
+@in_kernels()
 def test_a_tuple_of_argnums_gives_a_gradient_for_each():
     both = value_and_grad(lambda a, n, b: a * b[0] ** n, argnums=(2, 0))
     for way in both, jit(both), pickle.loads(pickle.dumps(value_and_grad(scaled_power, (2, 0)))):
@@ -77,7 +80,7 @@ def scaled_power(a, n, b):
     return a * b[0] ** n
 
 
-@pytest.mark.parametrize("way", [lambda f: f, jit])
+@pytest.mark.parametrize("way", [lambda f: f, lambda f: in_kernels()(jit(f))])
 def test_curve_fit_takes_a_jacobian_by_several_arguments(way):
     def f(t, a, b):
         return a * np.exp(b * t)
@@ -87,7 +90,7 @@ def test_curve_fit_takes_a_jacobian_by_several_arguments(way):
     assert optimize.curve_fit(way(f), t, f(t, 2, -0.5), [1, 0], jac=slopes)[0] == pytest.approx([2, -0.5])
 
 
-@pytest.mark.parametrize("way", [lambda f: f, jit])
+@pytest.mark.parametrize("way", [lambda f: f, lambda f: in_kernels()(jit(f))])
 def test_second_derivatives_follow_the_form(way):
     by_name = way(hessian(lambda p: p["a"] ** 2 * p["b"][0]))({"a": 3.0, "b": [1.0]})
     assert by_name == {"a": {"a": 2, "b": [6]}, "b": [{"a": 6, "b": [0]}]}
@@ -109,6 +112,7 @@ def test_a_list_that_holds_itself_is_refused():
 @pytest.mark.parametrize(
     "kind", [np.array, list, lambda y: np.array(y, np.uint8), lambda y: list(np.array(y))]
 )
+@in_kernels()
 def test_new_labels_cause_no_trace(kind, programs):
     further, first = jit(lambda x, y: where(y[0] == 1, x, -x) * y[1]), jit(lambda y: y[0] + 2.0 * y[1] - 9)
     for a, b in (0, 2), (1, 3), (2, 1):
@@ -117,6 +121,7 @@ def test_new_labels_cause_no_trace(kind, programs):
     assert len(programs) == 2
 
 
+@in_kernels()
 def test_only_what_is_needed_as_an_index_is_fixed_and_retracing_points_to_pick(programs):
     table = [2.0, 3.0, 5.0, 7.0, 11.0, 13.0, 17.0]
     fast = jit(lambda batch: table[batch["token"][0]] * batch["label"][0])
@@ -127,6 +132,7 @@ def test_only_what_is_needed_as_an_index_is_fixed_and_retracing_points_to_pick(p
     assert len(said) == 1
 
 
+@in_kernels()
 def test_ints_in_the_first_argument_are_floats_unless_they_are_settings():
     assert jit(lambda p: p["x"] * sum(range(p["n"])) * len(p["name"]))({"x": 2.0, "n": 4, "name": "ab"}) == 24
     with pytest.raises(CompileError, match="branches"):
@@ -156,6 +162,7 @@ WHOLE_ARITHMETIC = [
 @pytest.mark.filterwarnings("ignore::RuntimeWarning", "ignore:.*traced again")
 @pytest.mark.parametrize("seed", range(3 * len(WHOLE_ARITHMETIC)))
 @pytest.mark.filterwarnings("ignore:.*runs on the engine on every call")
+@in_kernels(every_call=False)
 def test_whole_numbers_give_the_eager_answer(seed):
     draw, term = random.Random(seed), WHOLE_ARITHMETIC[seed // 3]
     f, way = draw.choice(
@@ -177,6 +184,7 @@ def test_whole_numbers_give_the_eager_answer(seed):
             assert way(fast, y) == close(expected)
 
 
+@in_kernels(every_call=False)
 def test_whole_numbers_that_a_float_cannot_hold_stay_exact():
     fast = jit(lambda x, t: x * (t[1] - t[0]))
     for kind in np.array, list:

@@ -24,6 +24,7 @@ from autograd import (
 from autograd.compiler import Evaluator
 from autograd.compiler.tracing import Trace
 from autograd.training.draws import Stream, drawing_from
+from tests.compiler.in_kernels import in_kernels
 from tests.compiler.learners import mean_gradient
 
 
@@ -37,11 +38,13 @@ def five_calls(f, seed):
 
 
 @pytest.mark.parametrize("f", [noisy, grad(noisy), hessian(noisy)])
+@in_kernels()
 def test_a_compiled_call_draws_what_the_function_would(f):
     np.testing.assert_allclose(five_calls(jit(f), 1), five_calls(f, 1), rtol=1e-12)
     assert not np.array_equal(five_calls(jit(f), 1), five_calls(jit(f), 2))
 
 
+@in_kernels()
 def test_the_gradient_belongs_to_the_draw_that_gave_the_value():
     value, slope = jit(lambda x: x * normal()).value_and_grad(2.0)
     w = Value(2.0)
@@ -50,6 +53,7 @@ def test_the_gradient_belongs_to_the_draw_that_gave_the_value():
     assert (value, second.data) == (2 * slope, 2 * w.grad)
 
 
+@in_kernels(every_call=False)
 def test_the_engine_reruns_a_nan_on_the_same_draws():
     def f(x):
         return log(uniform() - x)

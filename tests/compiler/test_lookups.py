@@ -9,6 +9,7 @@ import pytest
 from autograd import CompileError, Value, dot, grad, hessian, jit, log, pick, tanh, value_and_grad, where
 from autograd.compiler.many_rows import Evaluator
 from autograd.compiler.tracing import Trace
+from tests.compiler.in_kernels import in_kernels
 from tests.compiler.learners import mean_gradient
 
 BAD = [-1, 3, 0.5, 2.5, 1e300, math.inf, math.nan]
@@ -31,6 +32,7 @@ def test_a_bad_index_raises_even_where_its_item_is_not_used(bad):
             call([bad, -1])
 
 
+@in_kernels()
 def test_an_item_that_is_not_picked_plays_no_part():
     def f(x):
         return pick([log(x[1]), x[1] ** 3, math.nan], x[0])
@@ -41,6 +43,7 @@ def test_an_item_that_is_not_picked_plays_no_part():
     assert mean_gradient(lambda x: pick([log(w), w**3], x[0]), [w], np.ones((3, 1)), 3).tolist() == [12]
 
 
+@in_kernels()
 def test_a_compiled_call_gives_gradients_to_the_row_that_it_picked():
     table = [[Value(k), Value(10 * k)] for k in range(3)]
     product = jit(lambda i: math.prod(pick(table, i)))
@@ -48,6 +51,7 @@ def test_a_compiled_call_gives_gradients_to_the_row_that_it_picked():
     assert [[w.grad for w in row] for row in table] == [[0, 0], [10, 1], [20, 2]]
 
 
+@in_kernels()
 def test_rows_keep_their_kind():
     matrices = np.arange(12.0).reshape(3, 2, 2)
     fast = jit(lambda i: (2 * pick(matrices, i)).sum() + sum(2 * pick([(1, 2), (3, 4), (5, 6)], i)))
@@ -92,6 +96,7 @@ def random_function(seed):
 
 
 @pytest.mark.parametrize("seed", range(20))
+@in_kernels()
 def test_random_programs_agree_with_the_engine(seed):
     f, rng = random_function(seed), np.random.default_rng(seed)
     X, start = np.hstack([rng.integers(4, size=(21, 2)), rng.normal(size=(21, 2))]), rng.normal(size=6)

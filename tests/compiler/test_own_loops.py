@@ -40,6 +40,7 @@ def by_hand(model, optimizer):
 @pytest.mark.parametrize("step", [by_hand, lambda model, optimizer: optimizer.step()])
 @pytest.mark.parametrize("kind", [list, np.array])
 @pytest.mark.parametrize("loss", [batch_norm, physics, policy_gradient])
+@in_kernels()
 def test_a_loop_trains_as_it_does_eagerly(loss, kind, step, programs):  # noqa: F811
     draw = random.Random(0)
     X, y = [[draw.gauss(0, 1), draw.gauss(0, 1)] for _ in range(8)], [draw.randrange(3) for _ in range(8)]
@@ -69,6 +70,7 @@ def test_zero_times_inf_raises_unless_the_edge_was_blocked(way):
             sqrt(way(flat)(0.0)).backward()
 
 
+@in_kernels(every_call=False)
 def test_backward_from_a_compiled_node_adds_up_and_passes_through_inner_nodes():
     w = Value(1.0)
     inner = 3 * w
@@ -82,6 +84,7 @@ def test_backward_from_a_compiled_node_adds_up_and_passes_through_inner_nodes():
     assert w.grad == -math.inf
 
 
+@in_kernels()
 def test_a_neuron_that_is_edited_is_seen():
     model = nn.MLP(1, [2, 1], "tanh", seed=0)
     fast, neuron = jit(model), model.layers[0].neurons[0]
@@ -102,6 +105,7 @@ def test_a_loss_may_take_no_arguments_or_only_keywords():
         assert by_name(X=[1.0, w.data]).data == (w.data + w.data**2) ** 2
 
 
+@in_kernels()
 def test_going_between_train_and_eval_does_not_trace_each_time():
     model = nn.Sequential(nn.Dropout(1), nn.Neuron(1, "linear", weights=[2], bias=1))
     fast = jit(lambda x: model(x))
@@ -121,11 +125,13 @@ def test_it_says_once_when_every_call_runs_on_the_engine():
 
 
 @pytest.mark.filterwarnings("error")
+@in_kernels()
 def test_checking_a_trace_at_other_points_is_silent():
     assert jit(lambda r: r / r.std())(np.array([1.0, 3.0])).tolist() == [1, 3]
     assert jit(lambda v: 1 / np.sqrt(v))(np.array([4.0, 1.0])).tolist() == [0.5, 1]
 
 
+@in_kernels()
 def test_a_data_frame_is_indexed_by_column_as_it_is_eagerly():
     pd = pytest.importorskip("pandas")
     fast = jit(lambda X: X[0].sum())
@@ -176,6 +182,7 @@ def test_batch_norms_running_mean_is_not_silently_frozen(kept, in_place):
         lambda f, w: f(2.0) * jit(lambda x: w * x)(3.0),
     ],
 )
+@in_kernels()
 def test_arithmetic_on_compiled_calls_has_the_engines_gradients(outside):
     def gradients(compile):
         w, b = Value(1.5), Value(0.25)
@@ -245,6 +252,7 @@ def test_cross_entropy_of_a_compiled_softmax_is_exact(z):
     assert [loss.data, w.grad] == close([z, z])
 
 
+@in_kernels()
 def test_shares_from_two_compiled_calls_are_not_taken_for_one_softmax():
     w = Value(1.0)
     fast = jit(lambda x: nn.softmax([w * x, 0.0]))

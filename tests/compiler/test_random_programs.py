@@ -12,6 +12,7 @@ from autograd import Value, defop, dot, grad, hessian, jit, total, value_and_gra
 from autograd.compiler import Evaluator
 from autograd.compiler.layout import lanes
 from autograd.compiler.tracing import Trace
+from tests.compiler.in_kernels import in_kernels
 from tests.compiler.learners import descend, descend_eagerly, learner_for, mean_gradient
 from tests.graphs import close, recipes
 
@@ -20,6 +21,7 @@ quick = settings(derandomize=True, deadline=None, max_examples=120)
 
 @quick
 @given(recipes())
+@in_kernels()
 def test_jit_matches_the_engine(recipe):
     value, gradient = value_and_grad(recipe)(list(recipe.point))
     assert jit(recipe).value_and_grad(list(recipe.point)) == (close(value), close(gradient))
@@ -28,6 +30,7 @@ def test_jit_matches_the_engine(recipe):
 
 @settings(quick, max_examples=30)
 @given(recipes(max_steps=10))
+@in_kernels()
 def test_a_compiled_hessian_matches_the_engine(recipe):
     point = list(recipe.point)
     assert np.ravel(jit(hessian(recipe))(point)).tolist() == close(np.ravel(hessian(recipe)(point)).tolist())

@@ -9,6 +9,7 @@ from mpmath import mp
 from autograd import Value, jit, ops, value_and_grad
 from autograd.compiler import Evaluator
 from autograd.compiler.tracing import Trace
+from tests.compiler.in_kernels import in_kernels
 from tests.compiler.learners import mean_gradient
 from tests.graphs import close
 from tests.samples import CASES, SAMPLES, edge_points, exact
@@ -24,6 +25,7 @@ def same(expected):
 
 
 @pytest.mark.parametrize(("name", "point"), CASES)
+@in_kernels()
 def test_value_and_gradient_match_mpmath(name, point):
     op, slopes = ops.TABLE[name], [exact(name, point, i) for i in range(len(point))]
     value, gradient = jit(lambda xs: op(*xs)).value_and_grad(list(point))
@@ -37,6 +39,7 @@ def test_value_and_gradient_match_mpmath(name, point):
 
 
 @pytest.mark.parametrize("name", SAMPLES)
+@in_kernels(every_call=False)
 def test_values_at_the_edges_are_the_engines(name):
     op, points = ops.TABLE[name], edge_points(name)
     fast, expected = jit(lambda xs: op(*xs)), [op(*point) for point in points]
@@ -45,6 +48,7 @@ def test_values_at_the_edges_are_the_engines(name):
 
 
 @pytest.mark.parametrize("name", SAMPLES)
+@in_kernels(every_call=False)
 def test_gradients_at_the_edges_are_the_engines(name):
     def f(xs):
         return ops.TABLE[name](*xs)

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 from autograd import Value, dot, exp, jit, maximum, ops, pick, sqrt, tanh, total, value_and_grad, where
 from autograd.compiler.machine import WIDE
+from tests.compiler.in_kernels import in_kernels
 from tests.compiler.learners import descend, descend_eagerly, learner_for, mean_gradient
 from tests.graphs import close
 
@@ -42,6 +43,7 @@ def sweeps(seed):
 
 @quick
 @given(st.integers(0, 10**6), st.sampled_from([8, 17, 40, 150]))
+@in_kernels()
 def test_jit_matches_the_engine_on_long_stretches_of_like_work(seed, size):
     f, point = sweeps(seed), np.random.default_rng(seed).uniform(-1, 1, size).tolist()
     value, gradient = value_and_grad(f)(point)
