@@ -15,7 +15,7 @@ from tests.checks.review.learners import DESIGNS, NAMES, NETWORK, edited, rename
 def hand_in(folder):
     """Write the submissions, and return the names of those that should pass."""
     right = set()
-    for number, (design, names) in zip(range(100), cycle(product(DESIGNS, NAMES))):
+    for number, (design, names) in zip(range(100), cycle(product(DESIGNS, NAMES[:2]))):
         source = DESIGNS[design] + NETWORK * (design != "functions")
         path = Path(folder, f"{number:03}{'.py' if number % 4 else '.ipynb'}")
         if number % 24 == 5:

@@ -36,7 +36,8 @@ def test_a_machine_gets_what_has_wheels_there(system, processor, python, numba, 
     wanted = [
         r for r in map(Requirement, PROJECT["dependencies"]) if not r.marker or r.marker.evaluate(machine)
     ]
-    assert {r.name for r in wanted} - {"numba"} == EVERYWHERE | others
+    ipython = set() if system == "emscripten" else {"ipython"}
+    assert {r.name for r in wanted} - {"numba"} == EVERYWHERE | ipython | others
     # pip takes the newest release that is allowed, and builds it from source if it has no wheel.
     releases = ["0.62.1", "0.63.0", "0.68.1", "0.69.0"]
     taken = [max(r.specifier.filter(releases)) for r in wanted if r.name == "numba"]

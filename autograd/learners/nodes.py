@@ -1,6 +1,6 @@
 """Reading the nodes of an engine that someone else wrote, whatever it calls things.
 
-We make a few nodes of their class, a·b and a + b, and look at where the numbers went. No node of
+We make a few nodes of their class, a·b and a + b, and see where the numbers went. No node of
 theirs is changed, and their backward pass is not run.
 
 >>> class Theirs:
@@ -64,8 +64,10 @@ class Layout:
         return self._as_number(getattr(node, self.number))
 
     def gradient_of(self, node: Any) -> float:
-        """A gradient that is None or not yet set counts as 0."""
+        """A gradient that is None or not yet set counts as 0. One that is a method is called."""
         held = getattr(node, self.gradient or "", None)
+        if inspect.ismethod(held):
+            held = held()
         return 0.0 if held is None else self._as_number(held)
 
     def _as_number(self, held: Any) -> float:

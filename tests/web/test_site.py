@@ -304,7 +304,9 @@ def test_an_engine_is_reviewed(visit):
 
 
 def test_an_engine_is_reviewed_though_the_code_around_it_fails(visit):
-    page = run(visit, f"import matplotlib\n{ENGINE}\nValue(2.0) - 1\nprint('after')", "engine")
+    page = run(
+        visit, f"%matplotlib inline\nimport matplotlib\n{ENGINE}\nValue(2.0) - 1\nprint('after')", "engine"
+    )
     expect(stepper(page, "h2")).to_have_text(["1. A gradient is overwritten, in *"])
     expect(stepper(page, "body")).to_contain_text("without 2 statements")
     expect(page.locator("#error")).to_contain_text(re.compile("ModuleNotFoundError.*TypeError", re.S))

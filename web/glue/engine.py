@@ -8,6 +8,7 @@ from html import escape
 from typing import Any
 
 from autograd import review
+from autograd.checks.grader.loading import definitions_kept
 from autograd.checks.review.findings import Finding, Review
 from autograd.checks.review.illustrated import as_html, audits_of
 from autograd.views.text.notation import counted
@@ -20,9 +21,10 @@ def answer(request: Mapping[str, Any]) -> dict[str, Any]:
     failures: list[dict[str, Any]] = []
     reply = {}
     try:
-        for statement in statements(request["text"]):
+        for statement in _without_magics(request["text"]):
             try:
-                execute([statement], vars(module))
+                with definitions_kept(statement, module):
+                    execute([statement], vars(module))
             except BaseException as error:  # A demo that the engine breaks is when a review is most wanted.
                 if isinstance(statement, ast.ClassDef):  # An earlier draft must not be reviewed in its place.
                     raise
@@ -35,10 +37,27 @@ def answer(request: Mapping[str, Any]) -> dict[str, Any]:
     return reply
 
 
+def _without_magics(source: str) -> list[ast.stmt]:
+    """Parse code from a notebook, less each line such as `%matplotlib inline`. This page has no IPython."""
+    lines = source.split("\n")
+    while True:
+        try:
+            return statements("\n".join(lines))
+        except SyntaxError as error:
+            if not error.lineno or not (error.text or "").startswith(("%", "!")):
+                raise
+            if lines[error.lineno - 1] == "":
+                raise
+            lines[error.lineno - 1] = ""
+
+
 def _report(report: Review, failed: int) -> Iterator[str]:
     name, checked = escape(report.name), escape(" ".join(report.ops + report.models) or "nothing")
     if report:
         yield f'<h1 class="passes">{name} passes.</h1><p>Checked: {checked}</p>'
+    elif report.score is None:
+        yield f"<h1>{name} cannot be judged.</h1>"
+        yield "<p>On this page, call the gradient <code>grad</code> and the pass <code>backward</code>.</p>"
     else:
         yield f"<h1>{name} has {counted(len(report.mistakes), 'mistake')}.</h1>"
         yield f"<p>One can hide another, so run it again after each fix. Checked: {checked}</p>"

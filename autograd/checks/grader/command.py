@@ -105,9 +105,8 @@ def _report(results: list[dict[str, Any]]) -> str:
     lines = [f"{'File':{width}}  Score  Result"]
     for name, result in zip(names, results):
         first, *rest = [mistake["title"] for mistake in result["mistakes"]] or ["Passes"]
-        lines.append(
-            f"{name:{width}}  {result['score']:5.2f}  {first}" + f" (and {len(rest)} more)" * bool(rest)
-        )
+        score = "" if result["score"] is None else f"{result['score']:.2f}"
+        lines.append(f"{name:{width}}  {score:>5}  {first}" + f" (and {len(rest)} more)" * bool(rest))
     lines.append(f"\n{sum(result['passed'] for result in results)} of {len(results)} passed.")
     lines += [f"\n\n==== {name}\n\n{result['feedback']}" for name, result in zip(names, results)]
     return "\n".join(lines)

@@ -1,51 +1,117 @@
-"""The process that reviews one submission, and writes the result to a file as JSON."""
+"""The process that reviews one student's work, and writes the result to a file as JSON.
+
+    python -m autograd.checks.grader.worker OUT REQUIRE PATH... [--grad NAME] [--backward NAME]
+
+REQUIRE is names with commas between them, and may be empty. Each PATH is a file or folder of that student's.
+"""
 
 from __future__ import annotations
 
+import argparse
 import json
 import os
 import sys
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from autograd.checks.grader.loading import load
-from autograd.checks.grader.submissions import Submission
+from autograd.checks.grader.loading import has_engine, load, text_of
 from autograd.checks.review.findings import Finding, Review
 from autograd.checks.review.reviewer import review
-from autograd.checks.review.timed_calls import describe
+from autograd.checks.review.timed_calls import describe, printable
 
 _MEMORY = 4 * 2**30  # bytes, so that a list which grows for ever does not take the machine with it
 
 
 def result_of(report: Review, notes: list[str]) -> dict[str, Any]:
-    fields = "kind", "title", "ops", "cause", "code", "expected", "actual"
+    """Return the JSON for a review. `notes` are the errors of statements that could not be run."""
+    fields = "kind", "title", "short_title", "ops", "cause", "code", "expected", "actual"
+    skipped = [f"Could not run {note}" for note in notes[:3]]
     return {
         "passed": bool(report),
         "score": report.score,
+        "note": report.note or next(iter(skipped), "").partition("\n")[0],
         "mistakes": [{field: getattr(mistake, field) for field in fields} for mistake in report.mistakes],
-        "feedback": "\n".join([str(report), *(f"\nCould not run {note}" for note in notes[:3])]),
+        "feedback": "\n\n".join([str(report), *skipped]),
     }
 
 
 def not_loaded(error: str, kind: str = "load") -> Review:
-    return Review("The file", (), (Finding(kind, "", "no error", error),))
+    return Review.stopped_by(Finding(kind, "", "no error", error), "The file")
 
 
-def main(out: str, require: str, file: str, *others: str) -> None:
+def _code_in(path: Path) -> Iterator[Path]:
+    """Yield a file, or the code under a folder, less what is hidden or belongs to a virtual environment."""
+    if not path.is_dir():
+        yield path
+    elif not (path / "pyvenv.cfg").exists():
+        for entry in sorted(path.iterdir()):
+            is_code = entry.suffix.lower() in (".py", ".ipynb") and entry.is_file()
+            if not entry.name.startswith(".") and (is_code or (entry.is_dir() and not entry.is_symlink())):
+                yield from _code_in(entry)
+
+
+def _review_file(file: Path, others: Sequence[Path], options: argparse.Namespace) -> dict[str, Any]:
+    notes: list[str] = []
+    sys.argv = [str(file)]
+    try:
+        module = load(file, others, notes, options.backward)
+        report = review(module, options.require, grad=options.grad, backward=options.backward)
+    except BaseException as error:
+        return result_of(not_loaded(describe(error)), notes)
+    if not report and report.mistakes[0].kind == "absent":
+        if has_engine(text_of(file)):
+            actual = "one in code that is not run, as under %%writefile"
+            report = Review.stopped_by(
+                report.mistakes[0]._replace(kind="interface", actual=actual), "The file"
+            )
+        elif notes:
+            report = not_loaded(notes.pop(0))
+    return result_of(report, notes)
+
+
+def _review_student(options: argparse.Namespace) -> dict[str, Any]:
+    """Review each file that has an engine. If they earn different scores, we cannot say which one counts."""
+    files = [file for path in options.paths for file in _code_in(path.absolute())]
+    if not files:
+        finding = Finding("interface", "", "a .py file or a notebook", "none")
+        return result_of(Review.stopped_by(finding, "The folder"), [])
+    engines = [file for file in files if has_engine(text_of(file))]
+    engines = engines or [max(files, key=lambda file: file.stat().st_size)]
+    others = [file for file in files if file not in engines]
+    results = [_review_file(file, others, options) for file in engines]
+    scored = {file: result for file, result in zip(engines, results) if result["score"] is not None}
+    best = max(scored.values(), key=lambda result: result["score"], default=results[0])
+    if any(result["score"] != best["score"] for result in scored.values()):
+        scores = ", ".join(f"{printable(file.name)} {result['score']:.2f}" for file, result in scored.items())
+        note = f"There are several engines, with different scores: {scores}. Review the one that counts."
+        return {"passed": False, "score": None, "note": note, "mistakes": [], "feedback": note}
+    return best
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser()
+    parser.add_argument("out", type=Path)
+    parser.add_argument("require")
+    parser.add_argument("paths", nargs="+", type=Path)
+    parser.add_argument("--grad")
+    parser.add_argument("--backward")
+    # A REQUIRE such as "-,/" would be taken for an option, but not with a space before it.
+    out, require, *rest = sys.argv[1:]
+    options = parser.parse_args([out, f" {require}", *rest])
     with suppress(ImportError, OSError, ValueError):
         import resource
 
         resource.setrlimit(resource.RLIMIT_DATA, (_MEMORY, _MEMORY))
-    sys.dont_write_bytecode, sys.argv = True, [file]
-    notes: list[str] = []
+    sys.dont_write_bytecode = True
     try:
-        report = review(load(Submission(Path(file), tuple(map(Path, others))), notes), require)
-    except BaseException as error:
-        report = not_loaded(describe(error))
-    Path(out).write_text(json.dumps(result_of(report, notes)), "ascii")
+        result = _review_student(options)
+    except OSError as error:
+        result = result_of(not_loaded(describe(error)), [])
+    options.out.write_text(json.dumps(result), "ascii")
     os._exit(0)  # A thread that the student started must not keep the process alive.
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    main()

@@ -1,12 +1,21 @@
 """Each kind of finding, with its title and its cause."""
 
 _GUARD = 'Put experiments, training and input() under if __name__ == "__main__":.'
+TELL = (
+    'If the gradient or the pass has an unusual name, give it as in review(Value, grad="slope", '
+    'backward="go_back"), or with --grad and --backward. Otherwise a person must read the code.'
+)
 
 CAUSES = {
     "interface": (
-        "The class cannot be tested yet",
+        "The interface cannot be read",
         "The review needs a class that is made from one number, keeps it and a gradient, and has +, * and a "
-        "backward pass. Their names are up to you.",
+        f"backward pass. {TELL}",
+    ),
+    "absent": ("There is no engine", "Write a class with +, *, a gradient and a backward pass."),
+    "borrowed": (
+        "The engine comes from a library",
+        "Only your own class counts. It must not import or inherit its +, * or backward pass.",
     ),
     "start": (
         "A new node's gradient is not 0",
@@ -90,8 +99,8 @@ CAUSES = {
     ),
     "nothing": (
         "No gradient is passed back",
-        "Check that the result is given its rule and its inputs, and that the rule reads the gradient of "
-        "the result, not that of self, when it is called.",
+        "Check that the result is given its inputs and its rule, as by out._backward = _backward, and that "
+        "the rule reads the gradient of the result, not that of self, when it is called.",
     ),
     "half": (
         "One of two inputs gets no gradient",
@@ -122,6 +131,11 @@ CAUSES = {
         "The input got the local derivative alone. The chain rule multiplies that by the gradient of the "
         "op's result: input.grad += local * out.grad.",
     ),
+    "negative": (
+        "A negative gradient is passed back wrongly",
+        "The op is right only while the gradient of its result is positive. Multiply by out.grad as it is, "
+        "with no abs, max or test of its sign.",
+    ),
     "swapped": (
         "The operands' derivatives are swapped",
         "Each operand got the other's derivative. In the product a * b, for example, the derivative by a is "
@@ -134,8 +148,7 @@ CAUSES = {
     ),
     "local": (
         "A local derivative is wrong",
-        "The op's value is right, but the derivative that it passes to its input is not. Work it out again; "
-        "if the gradient is always 0, check that the result records its inputs and its rule.",
+        "The op's value is right, but the derivative that it passes to its input is not. Work it out again.",
     ),
     "value": ("An op computes the wrong number", "The forward pass is wrong, before any gradient is taken."),
     "numbers": (
@@ -161,13 +174,18 @@ CAUSES = {
         "Each op is right alone, so look at how its rule uses the gradient of its result, and at how "
         "backward() joins the rules.",
     ),
-    "missing": ("A required op is missing", "Write it as a method of the class, or as a function beside it."),
+    "missing": (
+        "Something required is missing",
+        "An op is a method of the class, or a function beside it. A model is a class that holds your nodes, "
+        "can be called on a list of inputs, and has parameters().",
+    ),
     "load": (
         "The file cannot be loaded",
-        "It must run to its end with no error, from an empty folder. " + _GUARD,
+        "It must be valid Python, and the definition of its class must run with no error.",
     ),
     "slow": ("The file takes too long", "Look for a loop that never ends. " + _GUARD),
     # Neuron, Layer and MLP
+    "empty": ("A model is empty", "Its constructor must make the weights, as nodes, and keep them."),
     "repeated": (
         "One node serves as several weights",
         "[thing] * n holds the same thing n times, so those weights can never differ. Make a new weight, "
@@ -188,7 +206,7 @@ CAUSES = {
         "backward() adds to each gradient, so those grow from step to step. Clear every one of parameters().",
     ),
     # Advice. Title and cause are printed as one line.
-    "left": ("A plain number cannot come first", "Write those for 3 - a and 3 / a."),
+    "left": ("A plain number cannot come first", "Python calls those for 3 - a and the like."),
     "depth": ("A deep graph is too much", "Sort the graph with a loop and a set, not by recursion."),
     "paths": ("The time grows with the number of paths", "In topological order, each edge is walked once."),
     "again": ("A second backward pass goes wrong", "Reset the inner nodes' gradients before each pass."),

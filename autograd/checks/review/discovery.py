@@ -1,139 +1,183 @@
-"""Finding a learner's class in a module, and how to start its backward pass."""
+"""Finding a learner's own class and functions, its gradient and its backward pass.
+
+The gradient and the pass are known by their usual names, or by names that the caller gives. What is found
+becomes a `Runner`, on which the checks run their programs.
+"""
 
 from __future__ import annotations
 
-import dis
 import inspect
-import re
 import sys
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import partial
-from types import ModuleType
+from types import FunctionType, ModuleType
 from typing import Any
 
 from autograd.checks.review.findings import Finding
 from autograd.checks.review.op_forms import OP_NAMES, takes
-from autograd.checks.review.timed_calls import contained, printable
-from autograd.checks.review.trials import Bench
-from autograd.engine import Value
+from autograd.checks.review.timed_calls import INSTALLED, contained, printable
+from autograd.checks.review.trials import Runner
 from autograd.learners.identifying import plain
 from autograd.learners.nodes import attributes, is_engine, layout_of
 from autograd.system.imports import package_of
 
-_A_PASS = r"(run|do|get|compute|auto)?(back(wards?|prop\w*)|grad(s|ients?)?|diff(erentiate)?|reverse)(pass)?"
+
+def is_named_as_a_pass(name: str) -> bool:
+    word = plain(name)
+    is_usual = word == "back" or word.startswith(("backward", "backprop", "backpass"))
+    return is_usual and not name.startswith("_")
 
 
-def engine_in(module: ModuleType) -> type | None:
-    """Return the module's engine. Of several, it is the last one that can be tested."""
+def methods_of(kind: type) -> list[FunctionType]:
+    """Return the methods that a class defines itself."""
+    return [inspect.unwrap(member) for member in vars(kind).values() if inspect.isfunction(member)]
 
-    def has_backward(kind: type) -> bool:
-        return any("back" in name.lower() for name in dir(kind))
+
+def is_borrowed(thing: object, module_name: str) -> bool:
+    """Say whether a function or class comes from an installed package other than the one under review."""
+    if isinstance(thing, type):
+        methods = next(filter(None, map(methods_of, thing.__mro__)), [])
+        return bool(methods) and all(is_borrowed(method, module_name) for method in methods)
+    function = inspect.unwrap(thing) if callable(thing) else None
+    if not inspect.isfunction(function) or package_of(function.__module__) == package_of(module_name):
+        return False
+    return function.__code__.co_filename.startswith(INSTALLED)
+
+
+def engine_in(module: ModuleType) -> type | Finding:
+    """Return the module's own engine, or say why it has none. Of several, it is the last that can be read."""
+
+    def has_pass(kind: type) -> bool:
+        return any(map(is_named_as_a_pass, dir(kind)))
+
+    def inherits_its_core(kind: type) -> bool:
+        core = ["__add__", "__mul__", *filter(is_named_as_a_pass, dir(kind))]
+        return any(is_borrowed(getattr(kind, name, None), module.__name__) for name in core)
 
     def rank(kind: type) -> tuple[bool, ...]:
-        is_own = kind.__module__ == module.__name__
-        is_leaf = contained(lambda: layout_of(kind).inputs).result is not None
-        return has_backward(kind) and is_engine(kind), is_leaf, is_own
+        records_inputs = contained(lambda: layout_of(kind).inputs).result is not None
+        return has_pass(kind), records_inputs, kind.__module__ == module.__name__
 
-    found = [
+    classes = [thing for thing in vars(module).values() if isinstance(thing, type)]
+    engines = [
         kind
-        for kind in vars(module).values()
-        if isinstance(kind, type) and kind is not Value
-        if (is_engine(kind) and package_of(kind.__module__) not in sys.stdlib_module_names)
-        or (has_backward(kind) and kind.__module__ == module.__name__)
+        for kind in classes
+        if is_engine(kind)
+        if kind.__module__ == module.__name__ or package_of(kind.__module__) not in sys.stdlib_module_names
     ]
-    return max(reversed(found), key=rank, default=None)
+    own = [kind for kind in engines if not inherits_its_core(kind)]
+    expected = "a class of your own with + and *"
+    if own:
+        return max(reversed(own), key=rank)
+    if engines:
+        return Finding("borrowed", "", expected, f"{printable(engines[-1].__name__)}, from a library")
+    written = [*vars(module).values(), *(method for kind in classes for method in methods_of(kind))]
+    has_code = any(inspect.isfunction(thing) and thing.__module__ == module.__name__ for thing in written)
+    return Finding("interface" if has_code else "absent", "", expected, "none")
 
 
-def functions_beside(engine: type, module: ModuleType | None) -> dict[str, Any]:
-    """Return the functions of the module, and those written in the same one as the class.
-
-    A kind of node counts too, if it has an op's name, as in Tanh(a).
-    """
-    family = tuple(filter(is_engine, engine.__mro__))
-
-    def ops_in(names: Mapping[str, Any]) -> dict[str, Any]:
-        kinds = {name: x for name, x in names.items() if isinstance(x, type) and issubclass(x, family)}
-        return {name: kind for name, kind in kinds.items() if plain(name) in OP_NAMES}
-
-    names = vars(module) if module else {}
-    found = {name: f for name, f in names.items() if inspect.isfunction(f)} | ops_in(names)
-    members = (
-        x for base in engine.__mro__ if base.__module__ == engine.__module__ for x in vars(base).values()
-    )
-    for method in map(inspect.unwrap, filter(inspect.isfunction, members)):
-        names = getattr(method, "__globals__", {})
-        found |= {name: f for name, f in names.items() if getattr(f, "__globals__", None) is names}
-        found |= ops_in(names)
-    return found
+def names_beside(engine: type, module: ModuleType | None) -> dict[str, Any]:
+    """Return the learner's own functions and classes: those of the module, and of the engine's own one."""
+    names = dict(vars(module)) if module else {}
+    for base in engine.__mro__:
+        for method in methods_of(base):
+            if method.__module__ == engine.__module__:
+                names |= getattr(method, "__globals__", {})
+    return {
+        name: thing
+        for name, thing in names.items()
+        if inspect.isfunction(thing) or isinstance(thing, type)
+        if not is_borrowed(thing, engine.__module__)
+    }
 
 
-def bench_for(engine: type, functions: Mapping[str, Any]) -> Bench | Finding:
-    """Learn how to drive the class, or say why it cannot be driven."""
+def runner_for(
+    engine: type, names: Mapping[str, Any], grad: str | None, backward: str | None
+) -> Runner | Finding:
+    """Return what runs programs on the class, or say why nothing can."""
     code = f"a = {printable(engine.__name__)}(2.0)"
-    look = contained(lambda: layout_of(engine))
-    if look.error:
-        return Finding("hangs" if look.hung else "interface", code, "a node that holds 2", look.error)
-    bench = Bench(look.result, scope={**functions, engine.__name__: engine})
+    made = contained(lambda: engine(2.0))
+    read = contained(lambda: layout_of(engine))
+    if read.error:
+        is_broken = made.error and takes(engine, 1) and not made.refused
+        kind = "raises" if is_broken else "interface"
+        return Finding("hangs" if read.hung else kind, code, "a node that holds 2", read.error)
+    for op, method in ("+", "__add__"), ("*", "__mul__"):
+        if not callable(getattr(engine, method, None)):
+            return Finding("interface", f"y = a {op} b", f"a method {method}", "none")
 
-    # Others are only called if nothing has "back" in its name, since one might draw or save something.
-    starts = dict(_ways_to_start(bench, functions))
-    named = [start for start in starts if "back" in start.lower()]
-    named = [start for start in named if "1.0" not in start] or named
-    others = (
-        [] if any(starts[start] for start in named) else [start for start in starts if start not in named]
-    )
-    others.sort(key=lambda start: not re.search("grad|prop|diff|deriv|revers|chain", start.lower()))
-    for start in named + others:
-        if gradient := contained(partial(_gradient_moved_by, bench, start)).result:
-            bench.backward, bench.layout = start, replace(bench.layout, gradient=gradient)
+    # An op may be a kind of node, as in Tanh(a).
+    family = read.result.family
+    scope = {
+        name: thing
+        for name, thing in names.items()
+        if inspect.isfunction(thing) or (issubclass(thing, family) and plain(name) in OP_NAMES)
+    }
+    runner = Runner(read.result, scope={**scope, engine.__name__: engine})
+    calls = dict(_passes(runner, backward))
+    holders: list[str] = []
+    for call in calls:
+        holders = contained(partial(_gradient_holders, runner, call)).result or []
+        if holders:
+            runner.backward = call
             break
     else:
-        if not named:
-            return Finding("interface", code, "a method such as a.backward()", "none that gives a gradient")
-        bench.backward = max(named, key=starts.__getitem__)
+        # The pass gives a wrong gradient, and the checks will say why. But a function that one node holds
+        # is more likely that node's rule, with the real pass under a name that we do not know.
+        shared = [call for call, is_shared in calls.items() if is_shared]
+        if not shared:
+            return Finding("interface", code, f"a pass such as a.{backward or 'backward'}()", "none")
+        runner.backward = shared[0]
 
-    if bench.layout.gradient is None:
-        return Finding("interface", code, "an attribute such as a.grad", "none that holds a gradient")
-    first = contained(lambda: bench.layout.gradient_of(bench.layout.new(2.0)))
-    if first.result != 0:
-        name = f"a.{bench.layout.gradient}"
-        return Finding("start", code, f"{name} = 0", first.error or f"{name} = {first.result:g}")
-    return bench
+    candidates = holders or [runner.layout.gradient or ""]
+    gradient = next((name for name in candidates if "grad" in name.lower()), None)
+    if grad and (grad in holders or grad in dir(made.result)):
+        gradient = grad
+    if gradient is None:
+        return Finding("interface", code, f"a number such as a.{grad or 'grad'}", "none")
+    runner.layout = replace(runner.layout, gradient=gradient)
 
-
-def _ways_to_start(bench: Bench, functions: Mapping[str, Any]) -> Iterator[tuple[str, bool]]:
-    """Yield each call that might be a backward pass, and False if it is a rule that one node holds."""
-    engine = bench.layout.leaf
-
-    def members() -> dict[str, Any]:
-        node = engine(2.0)
-        return {name: getattr(node, name, None) for name in sorted(dir(node), key=len) if name[0] != "_"}
-
-    for name, member in (contained(members).result or {}).items():
-        if (
-            inspect.isroutine(member)
-            and plain(name) not in OP_NAMES
-            and (takes(member, 0) or takes(member, 1))
-        ):
-            yield f"{{}}.{name}({'' if takes(member, 0) else '1.0'})", hasattr(engine, name)
-    for name, function in functions.items():
-        # A notebook is full of functions, so one is called only if it is named for a pass or acts like one.
-        if name[0] != "_" and takes(function, 1):
-            if re.fullmatch(_A_PASS, plain(name)):
-                yield f"{name}({{}})", "back" in name.lower()
-            elif "back" not in name.lower() and _sets(function, bench.layout.gradient):
-                yield f"{name}({{}})", False
+    flag = None if holders else contained(partial(_flag_for_gradients, runner)).result
+    if flag:
+        actual = f"one only with {printable(flag)}=True. Make that the default, or call it requires_grad."
+        return Finding("interface", code, "a node that gets a gradient", actual)
+    return runner
 
 
-def _sets(function: Any, attribute: str | None) -> bool:
-    steps = dis.get_instructions(function) if inspect.isfunction(function) else ()
-    return any(step.opname == "STORE_ATTR" and step.argval == attribute for step in steps)
+def _passes(runner: Runner, given: str | None) -> Iterator[tuple[str, bool]]:
+    """Yield each call that is named as a backward pass, and False if only a node holds it, not its class."""
+    engine = runner.layout.leaf
+    node = contained(lambda: runner.layout.new(2.0)).result
+    members = dir(node)
+    names = sorted(dict.fromkeys(filter(is_named_as_a_pass, [*members, *runner.scope])), key=len)
+    if given and given in [*members, *runner.scope]:
+        names = [given]
+    for name in names:
+        method = contained(partial(getattr, node, name)).result
+        is_shared = name == given or hasattr(engine, name)
+        if takes(method, 0):
+            yield f"{{}}.{name}()", is_shared
+        elif takes(method, 1):
+            yield f"{{}}.{name}(1.0)", is_shared
+        if takes(runner.scope.get(name), 1):
+            yield f"{name}({{}})", True
 
 
-def _gradient_moved_by(bench: Bench, start: str) -> str | None:
-    """Return the attribute in which this call leaves a leaf two ops away a gradient, if it does."""
-    nodes = bench.execute(f"y = a * b * c\n{start.format('y')}", {"a": 2.0, "b": 3.0, "c": 5.0})
-    layout, a = layout_of(nodes["y"]), nodes["a"]
-    right = (name for name, held in attributes(a).items() if isinstance(held, int | float) and held == 15)
-    return next(right, layout.gradient if layout.gradient_of(a) else None)
+def _gradient_holders(runner: Runner, call: str) -> list[str]:
+    """Return the attributes in which this call leaves the right gradient, on a leaf two ops from the root."""
+    nodes = runner.execute(f"y = a * b * c\n{call.format('y')}", {"a": 2.0, "b": 3.0, "c": 5.0})
+    held = attributes(nodes["a"])
+    return [name for name in held if isinstance(held[name], int | float) and held[name] == 3.0 * 5.0]
+
+
+def _flag_for_gradients(runner: Runner) -> str | None:
+    """Return an argument of the constructor without which a leaf gets no gradient, as `req_grad=True`."""
+    layout = runner.layout
+    for name, parameter in inspect.signature(layout.leaf).parameters.items():
+        if parameter.default is False and name != "requires_grad":
+            leaf = f"{layout.leaf.__name__}(2.0, {name}=True)"
+            nodes = runner.execute(f"a = {leaf}\ny = a * {leaf}\n{runner.backward.format('y')}", {})
+            if layout.gradient_of(nodes["a"]) and runner.run("y = a * b").gave([0, 0]):
+                return name
+    return None

@@ -5,11 +5,10 @@ from __future__ import annotations
 import textwrap
 from collections.abc import Callable
 from dataclasses import dataclass
-from math import prod
 from typing import Any, NamedTuple
 
 from autograd.checks.review import illustrated
-from autograd.checks.review.causes import CAUSES
+from autograd.checks.review.causes import CAUSES, TELL
 from autograd.checks.review.timed_calls import contained
 from autograd.checks.review.trials import Trial, same
 
@@ -42,9 +41,16 @@ class Finding(NamedTuple):
         return cls(kind, trial.code, expected, actual, ops, trial.build if trial.actual else None)
 
     @property
+    def short_title(self) -> str:
+        """The title without its place, which is the same for every student who makes this mistake."""
+        return CAUSES[self.kind][0]
+
+    @property
     def title(self) -> str:
+        if not self.ops:
+            return self.short_title
         link = ": " if self.kind == "missing" else ", in "
-        return CAUSES[self.kind][0] + (link + ", ".join(self.ops) if self.ops else "")
+        return self.short_title + link + ", ".join(self.ops)
 
     @property
     def cause(self) -> str:
@@ -75,34 +81,34 @@ class Finding(NamedTuple):
 
 @dataclass(frozen=True, repr=False)
 class Review:
-    """The result of `review`. It is true when there are no mistakes, whatever the advice."""
+    """The result of `review`. It is true when there are no mistakes, whatever the advice.
+
+    Its `score` runs from 0 to 1, and is None if the engine cannot be judged.
+    """
 
     name: str
     ops: tuple[str, ...]
     mistakes: tuple[Finding, ...]
+    score: float | None
     advice: tuple[Finding, ...] = ()
     models: tuple[str, ...] = ()  # those of Neuron, Layer and MLP that were checked
-    finished: bool = True  # False if a mistake kept the other trials from running
+
+    @classmethod
+    def stopped_by(cls, finding: Finding, name: str) -> Review:
+        """Return the review of work that could not be tested: broken work scores 0, and unreadable None."""
+        return cls(name, (), (finding,), None if finding.kind == "interface" else 0.0)
 
     def __bool__(self) -> bool:
         return not self.mistakes
 
     @property
-    def score(self) -> float:
-        """From 0 to 1. Each mistake takes away the share of the ops and models that it is in, up to half.
-
-        One in the backward pass takes half, and a missing op takes its whole share. If a mistake ended the
-        review, that halves the score again, and a class that cannot be tested scores 0.
-        """
-        if not self.ops or any(mistake.kind == "interface" for mistake in self.mistakes):
-            return 0.0
-        parts = len(self.ops + self.models) + sum(len(m.ops) for m in self.mistakes if m.kind == "missing")
-
-        def cost(mistake: Finding) -> float:
-            share = 1 if mistake.ops in ((), ("backward",)) else len(mistake.ops) / parts
-            return share if mistake.kind == "missing" else min(share, 0.5)
-
-        return round(prod(1 - cost(mistake) for mistake in self.mistakes) * (1 if self.finished else 0.5), 3)
+    def note(self) -> str:
+        """Why there is no score, or "" if there is one."""
+        for finding in self.mistakes:
+            if finding.kind == "interface":
+                actual = finding.actual.partition("\n")[0].removesuffix(".")
+                return f"{self.name} cannot be judged. Expected {finding.expected}, but got {actual}. {TELL}"
+        return ""
 
     def __repr__(self) -> str:
         return "\n\n".join([self._head(), *(f"{n}. {mistake}" for n, mistake in enumerate(self.mistakes, 1))])
@@ -112,8 +118,10 @@ class Review:
         if not self.mistakes:
             advice = (f"Advice: {finding.title}. {finding.cause}" for finding in self.advice)
             return "\n".join([f"{self.name} passes. {checked}", *advice])
-        count = f"{len(self.mistakes)} mistake{'s' * (len(self.mistakes) > 1)}"
+        count = "1 mistake" if len(self.mistakes) == 1 else f"{len(self.mistakes)} mistakes"
         head = f"{self.name} has {count}. One can hide another, so review again after each fix."
+        if self.score is None:
+            head = f"{self.name} cannot be judged, so it has no score."
         return f"{head}\n{textwrap.fill(checked, 88)}"
 
     def _parts(self) -> illustrated.Parts:

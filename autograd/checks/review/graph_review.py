@@ -34,12 +34,18 @@ class GraphReview:
         #: The names of the nodes whose gradient is called neither right nor wrong.
         self.unchecked = tuple(audit.names[x] for x in (audit.unchecked if audit.has_run else audit.order))
         self._wrong = wrong[:_LISTED]
+        self._has_edges = len(audit.order) > 1
 
     def __bool__(self) -> bool:
-        return self._audit.is_right
+        return self._audit.is_right and self._has_edges
 
     def __repr__(self) -> str:
         audit = self._audit
+        if not self._has_edges and not audit.unknown:
+            return (
+                f"Nothing was checked, because {audit.name(audit.root)} records no inputs. "
+                "To test the engine, pass its class to review."
+            )
         paragraphs = [f"The graph of {audit.name(audit.root)}: {audit.verdict[0].lower()}{audit.verdict[1:]}"]
         paragraphs += [audit.fault, *audit.caveats]
         paragraphs = [textwrap.fill(paragraph, 88) for paragraph in paragraphs if paragraph]

@@ -1,20 +1,19 @@
-"""The trials of a learner's Neuron, Layer and MLP. They look at which nodes a model holds, lists and uses."""
+"""The trials of a learner's Neuron, Layer and MLP. They ask which nodes a model holds, lists and uses."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+import inspect
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 from copy import deepcopy
 from functools import partial
-from types import ModuleType
 from typing import Any, NamedTuple
 
 from autograd.checks.review.findings import Finding
 from autograd.checks.review.op_forms import takes
 from autograd.checks.review.timed_calls import LINES, contained
-from autograd.checks.review.trials import Bench
 from autograd.learners.identifying import plain
-from autograd.learners.nodes import Layout, nodes_in
+from autograd.learners.nodes import Layout, attributes, nodes_in
 
 _X = (0.5, 1.0, 2.0)
 _LINES = 10 * LINES
@@ -22,9 +21,9 @@ _DEPTH = 9  # from an MLP down to a weight, with room to spare
 
 # For each model, the usual ways to ask for one of three inputs, and the number of weights that it then needs.
 _SIZES: dict[str, tuple[list[tuple[Any, ...]], int]] = {
-    "neuron": ([(3,)], 3),
-    "layer": ([(3, 3)], 9),
-    "mlp": ([(3, [4, 4, 2]), ([3, 4, 4, 2],), (3, [4, 4], 2)], 36),
+    "Neuron": ([(3,)], 3),
+    "Layer": ([(3, 3)], 9),
+    "MLP": ([(3, [4, 4, 2]), ([3, 4, 4, 2],), (3, [4, 4], 2)], 36),
 }
 
 
@@ -34,36 +33,94 @@ class Model(NamedTuple):
     arguments: tuple[Any, ...]
     weights: int
 
+    @property
+    def call(self) -> str:
+        return f"{self.name}({', '.join(map(repr, self.arguments))})"
+
     def make(self) -> Any:
         return self.kind(*deepcopy(self.arguments))
 
 
-def models_in(module: ModuleType, layout: Layout) -> Iterator[Model]:
-    """Yield the module's Neuron, Layer and MLP, if each is made in a way that we know, and on this engine."""
+class ModelCheck(NamedTuple):
+    """The result for one model."""
 
-    def is_on_this_engine(model: Model) -> bool:
-        made = model.make()
+    part: str  # our name for it: Neuron, Layer or MLP
+    name: str  # theirs
+    mistake: Finding | None
+    credit: float  # the fraction of its share of the score that it earns
+
+
+def check_models(
+    layout: Layout,
+    names: Mapping[str, Any],
+    wanted: Collection[str],
+    required: Collection[str],
+    engine_is_right: bool,
+) -> list[ModelCheck]:
+    """Check each wanted model that is among the learner's names, and is built on this engine."""
+    classes = {plain(name): name for name, thing in names.items() if isinstance(thing, type)}
+    checks = []
+    for part in wanted:
+        name = classes.get(plain(part))
+        if name is None:
+            continue
+        model = _model(part, name, names[name], layout)
+        if isinstance(model, Model):
+            mistake = _mistake_in(model, layout, engine_is_right) or _lack_in(model, part in required)
+        elif model and (model.kind == "empty" or part in required):
+            mistake = model
+        else:
+            continue
+        if mistake is None or (required and mistake.kind == "zero_grad"):  # It need not have zero_grad.
+            credit = 1.0
+        elif mistake.kind in ("empty", "missing", "raises", "hangs"):
+            credit = 0.0
+        else:
+            credit = 0.5
+        checks.append(ModelCheck(part, name, mistake, credit))
+    return checks
+
+
+def _model(part: str, name: str, kind: type, layout: Layout) -> Model | Finding | None:
+    """Return the way to make this model, or why there is none. One that holds no nodes of theirs is None."""
+
+    def holds_nodes(made: Any) -> bool:
         if any(True for _ in nodes_in(made, layout.family, _DEPTH)):
             return True
         return hasattr(made, "parameters") and all(isinstance(p, float) for p in made.parameters())
 
-    kinds = {plain(name): (name, kind) for name, kind in vars(module).items() if isinstance(kind, type)}
-    for word, (ways, weights) in _SIZES.items():
-        if word in kinds:
-            name, kind = kinds[word]
-            models = [Model(name, kind, way, weights) for way in ways if takes(kind, len(way))]
-            tries = [(model, contained(partial(is_on_this_engine, model), _LINES)) for model in models]
-            # A refusal, TypeError or ValueError may only say that its arguments mean something else.
-            broken = [
-                m for m, t in tries if t.error and not t.refused and not t.error.startswith(("Type", "Value"))
-            ]
-            yield from ([model for model, tried in tries if tried.result] or broken)[:1]
+    ways, weights = _SIZES[part]
+    models = [Model(name, kind, way, weights) for way in ways]
+    empty = Finding("empty", f"model = {models[0].call}", f"at least {weights} weights", "none", (name,))
+    if inspect.getattr_static(kind, "__init__") is object.__init__:
+        return empty
+    tries = [(model, contained(model.make, _LINES)) for model in models if takes(kind, len(model.arguments))]
+    for model, tried in tries:
+        if not tried.error and contained(partial(holds_nodes, tried.result), _LINES).result:
+            return model
+    for model, tried in tries:
+        if not tried.error:
+            return None if attributes(tried.result) else empty
+        # An assertion, TypeError or ValueError may only say that its arguments mean something else.
+        if not tried.error.startswith(("AssertionError", "TypeError", "ValueError")):
+            return model
+    actual = tries[0][1].error if tries else "a class that takes other arguments"
+    return Finding("interface", empty.code, f"a model from {models[0].call}", actual, (name,))
 
 
-def mistake_in(model: Model, bench: Bench, engine_is_right: bool) -> Finding | None:
+def _lack_in(model: Model, is_required: bool) -> Finding | None:
+    """Find a required model that leaves out one of the methods that we would have checked."""
+    members = dir(contained(model.make, _LINES).result)
+    if not is_required or ("parameters" in members and ("__call__" in members or "forward" in members)):
+        return None
+    expected = "parameters(), and __call__ or forward"
+    return Finding("missing", f"model = {model.call}", expected, "not both", (model.name,))
+
+
+def _mistake_in(model: Model, layout: Layout, engine_is_right: bool) -> Finding | None:
     """Return the model's first mistake. It is only called on inputs if its engine is right."""
-    lines = [f"model = {model.name}({', '.join(map(repr, model.arguments))})"]
-    outcome = contained(lambda: next(_mistakes(model, bench.layout, engine_is_right, lines), None), _LINES)
+    lines = [f"model = {model.call}"]
+    outcome = contained(lambda: next(_mistakes(model, layout, engine_is_right, lines), None), _LINES)
     if outcome.error:
         outcome.result = "hangs" if outcome.hung else "raises", "no error", outcome.error
     if outcome.result is None:
@@ -92,18 +149,23 @@ def _mistakes(model: Model, layout: Layout, call: bool, lines: list[str]) -> Ite
 
     lines.append("model.parameters()")
     listed = list(made.parameters() if callable(made.parameters) else made.parameters)
-    if strays := [x for x in listed if not isinstance(x, layout.family)]:
-        yield "parameters", "a flat list of nodes", f"an item of type {type(strays[0]).__name__}"
+    for item in listed:
+        if not isinstance(item, layout.family):
+            yield "parameters", "a flat list of nodes", f"an item of type {type(item).__name__}"
     ids = set(map(id, listed))
     needed = held.keys() & used if used else set()
     if len(ids) < len(listed) or needed - ids:
-        repeats = f", of which {len(ids)} differ" * (len(ids) < len(listed))
+        repeats = f", of which {len(ids)} differ" if len(ids) < len(listed) else ""
         yield "parameters", f"{len(needed | ids)} parameters", f"{len(listed)}{repeats}"
     if used and ids - used:
         lines.append(lines[1])
         yield "unused", f"an output made from all {len(ids)} parameters", f"one made from {len(ids & used)}"
 
-    if hasattr(made, "zero_grad") and layout.gradient:
+    if (
+        hasattr(made, "zero_grad")
+        and layout.gradient
+        and not callable(getattr(layout.leaf, layout.gradient, None))
+    ):
         lines.append(f"for p in model.parameters():\n    p.{layout.gradient} = 1.0\nmodel.zero_grad()")
         for node in listed:
             setattr(node, layout.gradient, 1.0)

@@ -11,11 +11,11 @@ from types import CodeType
 from autograd.checks.review.findings import Finding
 from autograd.checks.review.op_forms import OPERATORS, Form
 from autograd.checks.review.timed_calls import contained, place_of
-from autograd.checks.review.trials import Bench, Trial, same
+from autograd.checks.review.trials import Runner, Trial, same
 from autograd.learners.nodes import attributes
 
 # What an input gets from the root under each slip in the chain rule, by the local derivative and the result.
-_HABITS: dict[str, Callable[[float, float], float]] = {
+_SLIPS: dict[str, Callable[[float, float], float]] = {
     "nothing": lambda local, out: 0,
     "unscaled": lambda local, out: 1,
     "plus": lambda local, out: 1 + local,
@@ -28,8 +28,8 @@ _HABITS: dict[str, Callable[[float, float], float]] = {
 class OpCheck:
     """One form of an op, tried by itself at each of its points. `mistake` is the first that was found."""
 
-    def __init__(self, bench: Bench, form: Form) -> None:
-        self.bench, self.form = bench, form
+    def __init__(self, runner: Runner, form: Form) -> None:
+        self.runner, self.form = runner, form
         self.trials: list[Trial] = []
         for point in form.points:
             self.trials.append(self.run("y = {}", point))
@@ -42,7 +42,7 @@ class OpCheck:
     def run(self, template: str, point: Sequence[float]) -> Trial:
         if self.form.expression.endswith(")"):  # A call needs no brackets around it.
             template = re.sub(r"\((\{0?\})\)", r"\1", template)
-        return self.bench.run(template.format(self.form.expression), point, self.form.spelling)
+        return self.runner.run(template.format(self.form.expression), point, self.form.spelling)
 
     @property
     def is_refused(self) -> bool:
@@ -56,21 +56,25 @@ class OpCheck:
         return outcome.refused or outcome.error.startswith("TypeError: unsupported operand type(s) for **")
 
     @property
+    def rejects_an_operand(self) -> bool:
+        """Whether it raised as code does that was written for nodes, and is given a plain number."""
+        outcome = self.trials[-1].outcome
+        return outcome.refused or outcome.error.startswith(("AttributeError", "TypeError"))
+
+    @property
     def right_values(self) -> bool:
         """Whether it ran at every point, and gave the right number there."""
         return all(trial.right_value for trial in self.trials)
 
     @property
-    def habits(self) -> list[str]:
+    def slips(self) -> list[str]:
         """The slips in the chain rule that would give these very gradients, at every point."""
         if not self.right_values:
             return []
         edges = [
             (x, local, t.expected[0]) for t in self.trials for x, local in zip(t.actual[1:], t.expected[1:])
         ]
-        found = [
-            name for name, rule in _HABITS.items() if all(same([x], [rule(*rest)]) for x, *rest in edges)
-        ]
+        found = [name for name, rule in _SLIPS.items() if all(same([x], [rule(*rest)]) for x, *rest in edges)]
         for a, b in ((1, 0), (0, 1)) if len(self.trials[0].expected) == 3 else ():
             if all(trial.gave([a * trial.expected[1], b * trial.expected[2]]) for trial in self.trials):
                 found.append("half")
@@ -82,12 +86,9 @@ class OpCheck:
         if form.function is None:
             kind = "reflected"
         elif not trial.actual:
-            kind = (
-                "numbers" if re.fullmatch(r"a [-+*/] [\d.]+|[\d.]+ [-+*/] a", form.expression) else "raises"
-            )
-            kind = (
-                kind if re.match("AttributeError|TypeError|AssertionError", trial.outcome.error) else "raises"
-            )
+            kind = "numbers" if form.takes_a_number and self.rejects_an_operand else "raises"
+        elif "nothing" in self.slips:
+            kind = "nothing"
         elif form.op in ("-", "neg") and self._only_signs_differ(trial):
             kind = "sign"
         elif not trial.right_value:
@@ -107,12 +108,12 @@ class OpCheck:
 
     def _misplaced_rule(self) -> Finding | None:
         """Find an op that stores its rule in an input, which is right by luck in small graphs."""
-        bench, form = self.bench, self.form
+        runner, form = self.runner, self.form
 
         def replaced() -> list[str]:
-            leaves = {name: bench.layout.new(x) for name, x in zip("ab", (*form.points[0], 3.0))}
+            leaves = {name: runner.layout.new(x) for name, x in zip("ab", (*form.points[0], 3.0))}
             before = [attributes(leaf) for leaf in leaves.values()]
-            eval(form.spelling[1], dict(bench.scope), leaves)
+            eval(form.spelling[1], dict(runner.scope), leaves)
             return [
                 name
                 for leaf, old in zip(leaves.values(), before)
@@ -130,7 +131,7 @@ class OpCheck:
                 return finding._replace(actual=f"{finding.actual}\n{place_of(line)}")
         return finding
 
-    def in_company(self, broken: set[CodeType | None]) -> Iterator[Finding]:
+    def in_larger_graphs(self, broken: set[CodeType | None]) -> Iterator[Finding]:
         """Try an op that is right by itself over another op, under one, and with an input used twice.
 
         `broken` holds the code of the methods that failed by themselves.
@@ -151,17 +152,21 @@ class OpCheck:
             for leaf, x in zip(locals, point):
                 if fails(trial := self.run(f"{leaf} = c * d\ny = {{}}", (point[0], point[-1], x, 1.0))):
                     yield found("inputs" if trial.actual[-2:] == [0, 0] else "gradient", trial)
-            if fails(trial := self.run("y = ({}) * c", point)):
+            trial = self.run("y = ({}) * c", point)
+            negated = self.run("y = ({}) * c", (point[0], point[-1], -5.0))
+            if fails(trial):
                 forgot = any(
                     same([x], [local]) for x, local in zip(trial.actual[1:], locals.values()) if local
                 )
                 yield found("upstream" if forgot else "gradient", trial)
+            elif fails(negated):
+                yield found("negative", negated)
             if form.expression == f"a {form.op} b" and fails(
-                trial := self.bench.run(f"y = a {form.op} a", point)
+                trial := self.runner.run(f"y = a {form.op} a", point)
             ):
                 kept_one = any(
                     trial.gave([x])
-                    for x in self.bench.run(f"y = {form.expression}", point[:1] * 2).expected[1:]
+                    for x in self.runner.run(f"y = {form.expression}", point[:1] * 2).expected[1:]
                 )
                 yield found("overwrite" if kept_one else "gradient", trial)
             for leaf, local in locals.items():
@@ -170,40 +175,57 @@ class OpCheck:
                     yield found("overwrite" if kept_one else "gradient", trial)
 
 
+def lacks_numbers(check: OpCheck, checks: Sequence[OpCheck]) -> bool:
+    """Say whether the check failed only because the engine was not written to take a plain number there."""
+    form = check.form
+    if form.function is None:
+        return True
+    if not check.rejects_an_operand:
+        return False
+    working = [other.form.expression for other in checks if other.trials[-1].actual]
+    if form.name == "__pow__":
+        return "a ** b" in working
+    if form.is_reflected:  # If a - 3 works, then a __rsub__ that raises on 3 is broken.
+        number = form.expression.split()[0]
+        return f"a {form.op} {number}" not in working
+    return form.takes_a_number
+
+
 def helpers_of(check: OpCheck, checks: Sequence[OpCheck]) -> set[CodeType]:
     """Return the code of the other ops that this one is built from."""
     return check.called & {other.form.code for other in checks} - {check.form.code}
 
 
-def try_in_company(checks: Sequence[OpCheck]) -> None:
+def try_in_larger_graphs(checks: Sequence[OpCheck]) -> None:
     """Look for more mistakes in the ops that are right by themselves. The first two, + and *, must be."""
     broken = {check.form.code for check in checks if check.mistake}
     right = [check for check in checks if not check.mistake and "0.5" not in check.form.expression]
     for check in right:
         check.mistake = min(
-            check.in_company(broken), key=lambda found: found.kind == "gradient", default=None
+            check.in_larger_graphs(broken), key=lambda found: found.kind == "gradient", default=None
         )
-    # The company is + and *, so a mistake in those spoils the others' trials in every way but its own.
+    # The larger graphs are built with + and *. If one of those is wrong, another op's failure says
+    # something about that op only when it is of the same kind.
     kinds = [check.mistake.kind for check in checks[:2] if check.mistake and check.mistake.kind != "gradient"]
     for check in right if kinds else ():
         if check.mistake and check.mistake.kind not in (["inputs"] if "inputs" in kinds else kinds):
             check.mistake = None
 
 
-def in_place(bench: Bench) -> Finding | None:
+def in_place(runner: Runner) -> Finding | None:
     """Find a += or the like that cuts the graph, given that every op is right."""
     methods = {op: f"__i{word}__" for op, word in OPERATORS.items()}
     trials = {
-        method: bench.run(f"y = a * b\ny {op}= c")
+        method: runner.run(f"y = a * b\ny {op}= c")
         for op, method in methods.items()
-        if hasattr(bench.layout.leaf, method)
+        if hasattr(runner.layout.leaf, method)
     }
     wrong = [method for method, trial in trials.items() if trial.actual and not trial.passed]
     return Finding.of("in_place", trials[wrong[0]], *wrong) if wrong else None
 
 
 def first_causes(checks: Sequence[OpCheck], walk_is_wrong: bool) -> list[Finding]:
-    """Return the ops' mistakes, less those that only follow from another, and with each habit said once."""
+    """Return the ops' mistakes, less those that only follow from another, and with each slip said once."""
     missing = [c.form.op for c in checks if c.form.function is None]
     causes: list[OpCheck] = []
     for check in sorted(checks, key=lambda check: len(helpers_of(check, checks))):
@@ -225,13 +247,13 @@ def first_causes(checks: Sequence[OpCheck], walk_is_wrong: bool) -> list[Finding
             causes.append(check)
     causes.sort(key=checks.index)
 
-    habits = [habit for check in causes if check.failure for habit in check.habits]
+    slips = [slip for check in causes if check.failure for slip in check.slips]
     merged: dict[object, Finding] = {}
     for check in causes:
         finding = check.mistake
         assert finding is not None
         key: object = finding.kind
-        shared = [habit for habit in check.habits if check.failure and habits.count(habit) > 1]
+        shared = [slip for slip in check.slips if check.failure and slips.count(slip) > 1]
         if shared and finding.kind != "misplaced":
             key, finding = shared[0], finding._replace(kind=shared[0])
         elif finding.kind in ("local", "value"):  # Each wrong formula is a mistake of its own.

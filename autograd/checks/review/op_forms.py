@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import inspect
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from functools import partial
 from types import CodeType
 from typing import Any, NamedTuple
 
 from autograd import ops
 from autograd.checks.review.timed_calls import contained
-from autograd.checks.review.trials import Bench
+from autograd.checks.review.trials import Runner
 from autograd.engine import Value
 from autograd.learners.identifying import ROWS, plain
 from autograd.learners.nodes import closed_over
@@ -58,6 +58,11 @@ class Form(NamedTuple):
         return self.name.startswith("__r")
 
     @property
+    def takes_a_number(self) -> bool:
+        """Whether it mixes a node with a plain number, as a + 3 and 3 / a do."""
+        return self.op in OPERATORS and self.expression != f"a {self.op} b"
+
+    @property
     def place(self) -> str:
         """What to call it in a finding."""
         return self.name if self.is_reflected or self.theirs else self.op
@@ -83,7 +88,7 @@ _NAMED = {
     "abs": Form("abs", "abs", "abs(a)"),
     "neg": Form("neg", "neg", "-a"),
 }
-_EVERYDAY_WORDS = {"step", "sign", "detach"}  # ops only if they give a node
+_EVERYDAY_WORDS = {"step", "sign", "detach"}  # A method of such a name is an op only if it is required.
 
 #: Each op that can be reviewed, by its plain names.
 OP_NAMES = {word: row.name for word, row in ROWS.items() if row.name in (*OPERATORS, "**", *_NAMED)}
@@ -98,31 +103,29 @@ def takes(function: Any, count: int) -> bool:
     return True
 
 
-def forms_of(bench: Bench) -> list[Form]:
-    """Return the forms that the class has, and those that its operators oblige it to have.
-
-    If it has + and *, those come first.
-    """
+def forms_of(runner: Runner, required: Collection[str]) -> list[Form]:
+    """Return the forms that the class has, with + and * first, and each operator's with a plain number."""
 
     def found(form: Form) -> Form:
-        return form._replace(function=getattr(bench.layout.leaf, form.name, None))
+        return form._replace(function=getattr(runner.layout.leaf, form.name, None))
 
     operators = [found(Form(op, f"__{word}__", f"a {op} b", _WITH_ZERO)) for op, word in OPERATORS.items()]
     operators = [form for form in operators if callable(form.function)]
+    named = [form for form in _named_forms(runner) if form.op in required or form.op not in _EVERYDAY_WORDS]
     return [
         *operators,
         *(form._replace(expression=f"a {form.op} {n}") for n in (3, 0.5) for form in operators),
         *(found(Form(f.op, f"__r{f.name[2:]}", f"{n} {f.op} a")) for n in (3, 0.5) for f in operators),
         *(form for form in map(found, _OTHER_OPERATORS) if callable(form.function)),
-        *(form for form in _named_forms(bench) if _is_an_op(bench, form)),
+        *(form for form in named if _is_an_op(runner, form)),
     ]
 
 
-def _named_forms(bench: Bench) -> Iterator[Form]:
+def _named_forms(runner: Runner) -> Iterator[Form]:
     """Yield each method and function that has an op's name, and takes that op's arguments."""
-    engine = bench.layout.leaf
+    engine = runner.layout.leaf
     methods = [(name, f, True) for name in dir(engine) if inspect.isroutine(f := getattr(engine, name, None))]
-    for name, function, is_method in methods + [(name, f, False) for name, f in bench.scope.items()]:
+    for name, function, is_method in methods + [(name, f, False) for name, f in runner.scope.items()]:
         form = _NAMED.get(OP_NAMES.get(plain(name), ""))
         if form is None or name.startswith("_") or name.endswith("_"):
             continue
@@ -137,22 +140,22 @@ def _named_forms(bench: Bench) -> Iterator[Form]:
             yield form._replace(name=name, theirs=theirs, function=function)
 
 
-def _is_an_op(bench: Bench, form: Form) -> bool:
+def _is_an_op(runner: Runner, form: Form) -> bool:
     """Tell an op, even one that raises, from a helper for plain numbers or for another class."""
-    is_method = getattr(bench.layout.leaf, form.name, None) == form.function
-    if is_method and form.op not in _EVERYDAY_WORDS:
+    is_method = getattr(runner.layout.leaf, form.name, None) == form.function
+    if is_method:
         return True
-    tried = contained(partial(bench.execute, f"y = {form.theirs}", {"a": 0.5, "b": 2.0}))
+    tried = contained(partial(runner.execute, f"y = {form.theirs}", {"a": 0.5, "b": 2.0}))
     if isinstance(form.function, type):  # Or else it is made from a number, as any node is.
-        return bool(contained(lambda: bench.layout.inputs_of(tried.result["y"])).result)
+        return bool(contained(lambda: runner.layout.inputs_of(tried.result["y"])).result)
     if not tried.error:
         return True
-    if form.op in _EVERYDAY_WORDS or form.code is None:
+    if form.code is None:
         return False
     of_a_number = contained(lambda: form.function(0.5)).result
     if of_a_number is not None:
-        return isinstance(of_a_number, bench.layout.family)
+        return isinstance(of_a_number, runner.layout.family)
     used = set(form.code.co_names)
     classes = {name for name in used if isinstance(form.function.__globals__.get(name), type)}
-    own = {base.__name__ for base in bench.layout.leaf.__mro__}
-    return bool(classes & own or (not classes and used & {bench.layout.number, *dir(bench.layout.leaf)}))
+    own = {base.__name__ for base in runner.layout.leaf.__mro__}
+    return bool(classes & own or (not classes and used & {runner.layout.number, *dir(runner.layout.leaf)}))

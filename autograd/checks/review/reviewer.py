@@ -7,32 +7,48 @@ the first to fail is a small one, and its numbers point to one cause.
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
 from types import ModuleType
 from typing import TYPE_CHECKING, overload
 
-from autograd.checks.review import backward_checks, discovery, network_checks, op_checks
-from autograd.checks.review.advice import advice, is_only_advised
+from autograd.checks.review import backward_checks, discovery, network_checks, op_checks, scoring
+from autograd.checks.review.advice import advice
 from autograd.checks.review.findings import Finding, Review
 from autograd.checks.review.op_forms import OP_NAMES, Form, forms_of
 from autograd.checks.review.timed_calls import printable
-from autograd.checks.review.trials import Bench, TimedOut
+from autograd.checks.review.trials import Runner, TimedOut
 from autograd.learners.identifying import plain
 from autograd.learners.nodes import Node, is_engine
 
 if TYPE_CHECKING:
     from autograd.checks.review.graph_review import GraphReview
 
+_NAMES = OP_NAMES | {plain(name): name for name in (*scoring.MODELS, scoring.NUMBERS)}
+
 
 @overload
-def review(engine: type | ModuleType, require: Iterable[str] = ()) -> Review: ...
+def review(
+    engine: type | ModuleType,
+    require: Iterable[str] = (),
+    *,
+    grad: str | None = None,
+    backward: str | None = None,
+) -> Review: ...
 @overload
 def review(engine: Node) -> GraphReview: ...
-def review(engine: type | ModuleType | Node, require: Iterable[str] = ()) -> Review | GraphReview:
+def review(
+    engine: type | ModuleType | Node,
+    require: Iterable[str] = (),
+    *,
+    grad: str | None = None,
+    backward: str | None = None,
+) -> Review | GraphReview:
     """Test a micrograd-style class against our engine, and explain each mistake.
 
-    The class is made from one number, and has a gradient, a backward pass, `+` and `*`. Any other ops
-    that it has are found and tested too, and those in `require` must be among them. Given a module, it
-    finds the class there, and also checks its Neuron, Layer and MLP. The report is true when all pass.
+    The class is made from one number, and has a gradient, a backward pass, `+` and `*`. If the gradient
+    or the pass has an unusual name, give it as `grad` or `backward`. Any other ops are found and tested too.
+    `require` lists what must be there: ops, "Neuron", "Layer", "MLP", and "numbers" for `3 * a` and the like.
+    Given a module, it finds the class there, and also checks its models. The report is true when all pass.
     Given one of its nodes, after the backward pass, it checks each gradient in the graph behind that.
 
     >>> from autograd import Value
@@ -45,90 +61,151 @@ def review(engine: type | ModuleType | Node, require: Iterable[str] = ()) -> Rev
     ...
     """
     required = required_ops(require)
-    if isinstance(engine, type):
-        return _review(engine, None, required)
-    if is_engine(type(engine)):
-        if required:
-            raise TypeError("require is for a class or a module, as in review(Value, require=['tanh']).")
-        from autograd.checks.review.graph_review import GraphReview  # It loads the views.
-
-        return GraphReview(engine)
-    if not isinstance(engine, ModuleType):
+    check_names(grad, backward)
+    if isinstance(engine, type | ModuleType):
+        return _review(engine, required, grad, backward)
+    if not is_engine(type(engine)):
         raise TypeError(
             "review takes the class itself, as in review(Value), or its module, or one of its nodes, "
             f"but got a {type(engine).__name__}."
         )
-    if found := discovery.engine_in(engine):
-        return _review(found, engine, required)
-    return Review(printable(engine.__name__), (), (Finding("interface", "", "a class with + and *", "none"),))
+    if required or grad or backward:
+        raise TypeError(
+            "require is for a class or a module, as in review(Value, require=['tanh']). "
+            "So are grad and backward."
+        )
+    from autograd.checks.review.graph_review import GraphReview  # It loads the views.
+
+    return GraphReview(engine)
 
 
 def required_ops(names: Iterable[str]) -> list[str]:
-    """Return our names for these ops, which may also come as one text with commas."""
+    """Return our spelling of the names in `require`, which may also come as one text with commas."""
     names = names.replace(",", " ").split() if isinstance(names, str) else list(names)
     for name in names:
-        if plain(str(name)) not in OP_NAMES:
-            raise ValueError(
-                f"review knows no op {name!r}. Choose from {' '.join(dict.fromkeys(OP_NAMES.values()))}."
-            )
-    return list(dict.fromkeys(OP_NAMES[plain(str(name))] for name in names))
+        if plain(str(name)) not in _NAMES:
+            known = " ".join(dict.fromkeys(_NAMES.values()))
+            raise ValueError(f"review knows no op {name!r}. Choose from {known}.")
+    return list(dict.fromkeys(_NAMES[plain(str(name))] for name in names))
 
 
-def _review(engine: type, module: ModuleType | None, required: Sequence[str]) -> Review:
+def check_names(grad: str | None, backward: str | None) -> None:
+    """Raise ValueError unless each is a Python name, or None."""
+    for option, name in ("grad", grad), ("backward", backward):
+        if name is not None and not (isinstance(name, str) and name.isidentifier()):
+            raise ValueError(f"{option} must be a name alone, such as {option!r}, but got {name!r}.")
+
+
+def _review(
+    given: type | ModuleType, required: Sequence[str], grad: str | None, backward: str | None
+) -> Review:
+    module = given if isinstance(given, ModuleType) else None
+    engine = discovery.engine_in(given) if isinstance(given, ModuleType) else given
+    if isinstance(engine, Finding):
+        return Review.stopped_by(engine, printable(given.__name__))
     name = printable(engine.__name__)
-    bench = discovery.bench_for(engine, discovery.functions_beside(engine, module))
-    if isinstance(bench, Finding):
-        return Review(name, ("+", "*") if bench.kind == "start" else (), (bench,), finished=False)
-    forms = forms_of(bench)
+    if discovery.is_borrowed(engine, engine.__module__):
+        return Review.stopped_by(Finding("borrowed", "", "methods of your own", "none"), name)
+    names = discovery.names_beside(engine, module)
+    runner = discovery.runner_for(engine, names, grad, backward)
+    if isinstance(runner, Finding):
+        return Review.stopped_by(runner, name)
+
+    forms = forms_of(runner, required)
     ops = tuple(dict.fromkeys(form.op for form in forms))
-    mistakes: list[Finding] = []
+    results = _Results()
     try:
-        finished = _check_engine(bench, forms, mistakes)
+        _check_engine(runner, forms, required, results)
     except TimedOut as slow:
-        mistakes.append(Finding.of("hangs", *slow.args))
-        finished = False
-    engine_is_right = not mistakes
+        results.mistakes.append(Finding.of("hangs", *slow.args))
+    mistakes = results.mistakes
+    unused = [check.form for check in results.lacking + results.declined]
+    used = [form for form in forms if form not in unused and (form.function or required)]
+    credit = scoring.credit_for_ops(runner, used, results.right, required)
+    if any(mistake.kind == "in_place" for mistake in mistakes):
+        credit["+="] = 0.5
 
-    if missing := tuple(op for op in required if op not in ops):
-        mistakes.append(Finding("missing", "", " ".join(required), " ".join(ops), missing))
-    models = list(network_checks.models_in(module, bench.layout)) if module else []
+    wanted = [model for model in scoring.MODELS if module or model in required]
+    models = network_checks.check_models(runner.layout, names, wanted, required, engine_is_right=not mistakes)
+    credit |= {model.part: model.credit for model in models}
     # A Layer is made of Neurons, so it has their mistakes too. Only the first model with each is named.
-    in_models = [network_checks.mistake_in(model, bench, engine_is_right) for model in models]
-    mistakes += reversed({finding.kind: finding for finding in reversed(in_models) if finding}.values())
+    in_models: dict[str, Finding] = {}
+    for model in models:
+        if model.mistake:
+            in_models.setdefault(model.mistake.kind, model.mistake)
+    mistakes += in_models.values()
 
-    weaknesses = () if mistakes else tuple(advice(bench, forms))
-    return Review(name, ops, tuple(mistakes), weaknesses, tuple(model.name for model in models), finished)
+    has = (*ops, *(model.part for model in models))
+    missing = tuple(part for part in required if part not in (*has, scoring.NUMBERS))
+    if missing:
+        mistakes.append(Finding("missing", "", " ".join(required), " ".join(has), missing))
+    weaknesses = () if mistakes else tuple(advice(runner, used, results.lacking))
+    score = None if "interface" in in_models else scoring.score(results.chain_rule_is_right, credit, required)
+    return Review(name, ops, tuple(mistakes), score, weaknesses, tuple(model.name for model in models))
 
 
-def _check_engine(bench: Bench, forms: Sequence[Form], mistakes: list[Finding]) -> bool:
-    """Add the engine's mistakes to the list, and say whether it was sound enough for its ops to be judged."""
-    for op in "+", "*":
-        if op not in [form.op for form in forms[:2]]:
-            mistakes.append(Finding.of("interface", bench.run(f"y = a {op} b")))
-            return False
-    if root := backward_checks.root(bench):
-        mistakes.append(root)
-        if not bench.sets_root:
-            return False
+@dataclass
+class _Results:
+    """What the trials of an engine have shown so far. A trial that times out leaves the rest unknown."""
 
-    checks = [op_checks.OpCheck(bench, form) for form in forms if not is_only_advised(form)]
-    checks = [check for check in checks if not check.is_refused]
-    if everywhere := backward_checks.every_op(bench, checks):
+    mistakes: list[Finding] = field(default_factory=list)
+    chain_rule_is_right: bool = False  # the backward pass, + and *
+    right: list[Form] = field(default_factory=list)
+    lacking: list[op_checks.OpCheck] = field(default_factory=list)  # forms with a plain number, as 3 * a
+    declined: list[op_checks.OpCheck] = field(default_factory=list)  # optional forms, as a ** b
+
+
+def _check_engine(runner: Runner, forms: Sequence[Form], required: Sequence[str], results: _Results) -> None:
+    """Fill in the results. A backward pass that spoils every op ends the trials early."""
+    mistakes = results.mistakes
+    at_start = backward_checks.start(runner) or backward_checks.root(runner)
+    if at_start:
+        mistakes.append(at_start)
+
+    every_check = [op_checks.OpCheck(runner, form) for form in forms if runner.sets_root or not at_start]
+    checks = []
+    for check in every_check:
+        if check.is_refused:
+            results.declined.append(check)
+        elif op_checks.lacks_numbers(check, every_check) and not _needs_numbers(check.form, required):
+            results.lacking.append(check)
+        else:
+            checks.append(check)
+    if not checks:
+        return
+    everywhere = backward_checks.every_op(runner, checks)
+    if everywhere:
         mistakes.append(everywhere)
-        return False
+        return
 
-    basic, in_walk = checks[:2], None  # + and *, of which every larger program is made
-    if not any(check.mistake for check in basic) and not (in_walk := backward_checks.two_ops(bench)):
-        op_checks.try_in_company(checks)
-        if all(check.mistake is None or check.mistake.kind == "gradient" for check in basic):
-            in_walk = backward_checks.sharing(bench)
-    mistakes += [in_walk] if in_walk else []
+    basic = checks[:2]  # + and *, of which every larger program is made
+    in_walk = None
+    if not any(check.mistake for check in basic):
+        in_walk = backward_checks.two_ops(runner)
+        if not in_walk:
+            op_checks.try_in_larger_graphs(checks)
+            if all(
+                check.mistake is None or check.mistake.kind in ("gradient", "negative") for check in basic
+            ):
+                in_walk = backward_checks.sharing(runner)
+    if in_walk:
+        mistakes.append(in_walk)
     for finding in op_checks.first_causes(checks, walk_is_wrong=in_walk is not None):
-        in_both = {"+", "*"} <= set(finding.ops) and finding.kind in ("overwrite", "upstream", "gradient")
-        is_shared = in_both and backward_checks.has_one_rule(bench)
-        mistakes.append(finding._replace(ops=(backward_checks.BACKWARD,)) if is_shared else finding)
-    if not (in_walk and in_walk.kind == "chance"):  # Then no two runs can be compared.
-        mistakes += filter(None, [backward_checks.state(bench)])
-    if not mistakes:
-        mistakes += filter(None, [op_checks.in_place(bench)])
-    return True
+        may_be_shared = finding.kind in ("overwrite", "upstream", "negative", "gradient")
+        if may_be_shared and {"+", "*"} <= set(finding.ops) and backward_checks.has_one_rule(runner):
+            finding = finding._replace(ops=(backward_checks.BACKWARD,))
+        mistakes.append(finding)
+
+    is_repeatable = not (in_walk and in_walk.kind == "chance")
+    left_behind = backward_checks.state(runner) if is_repeatable else None
+    if left_behind:
+        mistakes.append(left_behind)
+    results.right = [check.form for check in checks if not check.mistake]
+    results.chain_rule_is_right = not (at_start or in_walk or left_behind or any(c.mistake for c in basic))
+    in_place = None if mistakes else op_checks.in_place(runner)
+    if in_place:
+        mistakes.append(in_place)
+
+
+def _needs_numbers(form: Form, required: Sequence[str]) -> bool:
+    return scoring.NUMBERS in required and scoring.is_required(form, required)

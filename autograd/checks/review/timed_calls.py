@@ -23,8 +23,16 @@ from typing import Any
 
 LINES = 100_000  # for one call; a small program needs a few hundred
 PATIENCE = 5.0  # seconds for one call, in case it waits or its lines are slow
-_NOT_THEIRS = os.path.dirname(os.path.dirname(os.path.dirname(__file__))) + os.sep, "<review>", "<frozen"
+_OUR_FOLDER = os.path.dirname(os.path.dirname(os.path.dirname(__file__)))
+_NOT_THEIRS = _OUR_FOLDER + os.sep, "<review>", "<frozen"
 _LIBRARIES = os.path.dirname(os.__file__), *site.getsitepackages()
+#: The folders of code that no learner wrote: Python's, the installed packages' and our two.
+INSTALLED = (
+    *_LIBRARIES,
+    site.getusersitepackages(),
+    _OUR_FOLDER + os.sep,
+    os.path.join(os.path.dirname(_OUR_FOLDER), "nn") + os.sep,
+)
 _JUMP_TO_ITSELF = bytes([dis.opmap["JUMP_BACKWARD"], 1])  # `while True: pass`, which starts no new line
 _DEEPEST = 150  # In a browser, endless recursion through an operator crashes Python before its own limit.
 

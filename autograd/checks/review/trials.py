@@ -69,7 +69,7 @@ class TimedOut(Exception):
 
 
 @dataclass
-class Bench:
+class Runner:
     """A learner's class, with what we have learnt about how to drive it."""
 
     layout: Layout

@@ -22,8 +22,6 @@ UNARY = r"self.grad \+= (n \*.*|other.data \* self.*|math.*|\(1.*) \* out.grad"
 
 # The designs to plant it in, the edit, and the kind and place that must be reported.
 MISTAKES = {
-    "wraps only ints": (EVERY, [r"other if isinstance\(other, Value\) else Value\(other\)", "Value(other) if isinstance(other, int) else other"], "numbers", ["+", "*"]),
-    "wraps only floats": (EVERY, [r"other if isinstance\(other, Value\) else Value\(other\)", "Value(other) if isinstance(other, float) else other"], "numbers", ["+", "*"]),
     "NameError in a root": (EVERY, [r"self.data\*\*n", "self.data**n if n != 0.5 else sqrt(self.data)"], "raises", ["**"]),
     "wrong tanh": (EVERY, [r"1 - t \* t", "1 - t"], "local", ["tanh"]),
     "wrong Tanh": (EVERY, [r"1 - t \* t", "1 - t", "def tanh", "def Tanh"], "local", ["Tanh"]),
@@ -60,6 +58,12 @@ MISTAKES = {
     "rule on self in *": (["closures"], ["out(._backward = rule  # mul)", r"self\1"], "misplaced", ["*"]),
     "rule on self in exp": (["closures"], ["out(._backward = rule  # exp)", r"self\1"], "misplaced", ["exp"]),
     "rule called": (["closures"], ["= rule  # (pow|exp|tanh)", "= rule()"], "raises", SIMPLE[2:]),
+    "one rule not stored": (["closures"], ["out._backward = rule  # tanh", "pass"], "nothing", ["tanh"]),
+    "no rule for *": (["closures"], ["out._backward = rule  # mul", "pass"], "nothing", ["*"]),
+    "no rule for +": (["closures"], ["out._backward = rule  # add", "pass"], "nothing", ["+"]),
+    "abs of upstream": (OWN_RULES, [r"(1 - t \* t\) \*) out.grad", r"\1 abs(out.grad)"], "negative", ["tanh"]),
+    "abs in backward": (ONE_RULE, [CHAIN, "child.grad += local * abs(node.grad)"], "negative", BACKWARD),
+    "upstream cut at 0": (OWN_RULES, [r"(exp\(self.data\) \*) out.grad", r"\1 max(0, out.grad)"], "negative", ["exp"]),
     "rule not stored": (["closures"], ["out._backward = rule  # (pow|exp|tanh)", "pass"], "nothing", SIMPLE[2:]),
     "no return": (["closures"], ["# (exp|tanh)\n.*", ""], "raises", SIMPLE[3:]),
     "-= in every op": (OWN_RULES, [r"\.grad \+=", ".grad -="], "minus", SIMPLE),
@@ -84,6 +88,12 @@ def found(report):
     return [(mistake.kind, list(mistake.ops)) for mistake in report.mistakes]
 
 
+def told(names):
+    """Return the options that tell review these names, where they are not usual ones."""
+    unusual = {"derivative", "ableitung", "differentiate", "rueckwaerts"}
+    return {option: name for option, name in names.items() if name in unusual}
+
+
 def engine_in(module, names):
     return getattr(module, names.get("Value", "Value"))
 
@@ -91,7 +101,7 @@ def engine_in(module, names):
 @pytest.mark.parametrize("names", NAMES, ids=lambda names: names.get("data", "data"))
 @pytest.mark.parametrize("design", DESIGNS)
 def test_a_right_engine_passes_whatever_it_calls_things(design, names):
-    report = review(module_of(renamed(DESIGNS[design], names)), require=["tanh", "exp", "/"])
+    report = review(module_of(renamed(DESIGNS[design], names)), require=["tanh", "exp", "/"], **told(names))
     assert report and report.score == 1, report
     first, *advice = str(report).splitlines()
     assert "passes" in first and len(advice) == len(report.advice)
@@ -106,7 +116,9 @@ PLANTED = [(name, design) for name, (designs, *_) in MISTAKES.items() for design
 )
 def test_a_planted_mistake_is_named_once_and_in_its_place(case, names):
     _, edits, kind, place = MISTAKES[case[0]]
-    report = review(engine_in(module_of(renamed(edited(DESIGNS[case[1]], *edits), names)), names))
+    report = review(
+        engine_in(module_of(renamed(edited(DESIGNS[case[1]], *edits), names)), names), **told(names)
+    )
     assert found(report) == [(kind, place)], str(report)
     assert 0 < report.score < 1
 
@@ -122,7 +134,7 @@ def test_two_wrong_formulas_are_two_mistakes_and_score_less_than_one():
     two = edited(one, r"\(self, math.exp\(self.data\)\)", "(self, self.data)")
     first, second = review(module_of(one)), review(module_of(two))
     assert found(second) == [("local", ["exp"]), ("local", ["tanh"])]
-    assert (first.score, second.score) == (7 / 8, pytest.approx((7 / 8) ** 2, abs=1e-3))
+    assert (first.score, second.score) == pytest.approx((1 - 1 / 32, 1 - 2 / 32), abs=1e-3)
 
 
 def test_a_wrong_gradient_does_not_hide_a_wrong_number():
@@ -209,14 +221,14 @@ def test_a_function_that_only_mentions_backward_is_not_called():
 
 def test_a_required_op_must_be_there():
     report = review(module_of(PAIRS), require="Tanh, ReLU,log")
-    assert (found(report), report.score) == ([("missing", ["relu", "log"])], 8 / 10)
+    assert (found(report), report.score) == ([("missing", ["relu", "log"])], 0.5 + 0.5 * 3 / 5)
     with pytest.raises(ValueError, match="knows no op 'tahn'"):
         review(module_of(PAIRS), require=["tahn"])
 
 
 def test_a_module_with_no_engine_scores_nothing():
     report = review(module_of("from fractions import Fraction\nfrom autograd import Value"))
-    assert (found(report), report.score) == ([("interface", [])], 0)
+    assert (found(report), report.score) == ([("borrowed", [])], 0)
 
 
 @pytest.mark.parametrize("design", METHODS)

@@ -21,7 +21,6 @@ FLAWS = {
     "swapped": "swapped",
     "sign": "sign",
     "wrong exp": "local",
-    "no reflected": "reflected",
 }
 
 
@@ -86,7 +85,7 @@ def test_the_program_shown_is_the_smallest_and_reproduces_the_numbers(flaw, code
 
 @pytest.mark.parametrize("design", DESIGNS)
 def test_independent_mistakes_are_reported_together(design):
-    report = review(design("wrong exp", "sign", "no reflected", "no visited set"))
+    report = review(design("wrong exp", "sign", "no reflected", "no visited set"), require=["numbers"])
     assert {"local", "reflected", "twice"} <= set(kinds(report.mistakes))
 
 
@@ -121,7 +120,6 @@ def test_a_mistake_in_one_op_is_pinned_on_that_op(kind, rule):
         ({"exp": lambda x: x.node(math.nan, (x, math.nan))}, "value"),
         ({"__rsub__": lambda x, other: x - other}, "sign"),
         ({"__rtruediv__": lambda x, other: x / other}, "reversed"),
-        ({"lift": lambda x, other: other}, "numbers"),
         ({"__eq__": lambda x, y: x.value == y.value, "__hash__": lambda x: hash(x.value)}, "identity"),
         ({"backprop": lambda x: setattr(x, "gradient", 1)}, "direction"),
     ],
