@@ -56,6 +56,9 @@ def load(file: Path, others: Sequence[Path], notes: list[str], backward: str | N
     statements = _statements(file, notes)
     _run(_definitions(statements, backward) if _is_notebook(file) else statements, module, notes)
 
+    if module.__package__ and file.stem != "__init__":
+        _finish_packages(module, notes)
+
     for other in filter(_has_models_or_ops, others):
         part = _new_module(other, files)
         try:
@@ -116,7 +119,7 @@ def _new_module(file: Path, files: Sequence[Path]) -> ModuleType:
     """Return an empty module, which the student's other files will get when they import this one."""
     folder, packages = _place(file, files)
     for depth, package in enumerate(packages):
-        # A package's __init__.py is not run, since it would import the file before we had run it.
+        # A package's __init__.py runs later, since it would import the file before we had run it.
         spec = PathFinder.find_spec(package, [str(folder.joinpath(*packages[:depth]))])
         if spec:
             sys.modules.setdefault(".".join(packages[: depth + 1]), module_from_spec(spec))
@@ -130,6 +133,18 @@ def _new_module(file: Path, files: Sequence[Path]) -> ModuleType:
         module.__path__ = [str(file.parent)]
     sys.modules[name] = module
     return module
+
+
+def _finish_packages(module: ModuleType, notes: list[str]) -> None:
+    """Run the __init__.py of each package that holds the module, from the innermost out."""
+    while "." in module.__name__:
+        parent, _, name = module.__name__.rpartition(".")
+        package = sys.modules[parent]
+        setattr(package, name, module)
+        init = getattr(package, "__file__", None)
+        if init:
+            _run(_statements(Path(init), notes), package, notes)
+        module = package
 
 
 def _statements(file: Path, notes: list[str]) -> list[_Statement]:

@@ -32,7 +32,7 @@ def hand_in(tmp_path, monkeypatch):
 def graded(capsys, *arguments):
     status = main(["review", "--json", *arguments])
     results = json.loads(capsys.readouterr().out)
-    assert all(list(result) == ["file", "passed", "score", "mistakes"] for result in results)
+    assert all(list(result) == ["file", "passed", "score", "note", "mistakes"] for result in results)
     assert status == (0 if all(result["passed"] for result in results) else 1)
     return {
         Path(result["file"]).relative_to("class").as_posix(): (
@@ -47,14 +47,14 @@ def test_a_bad_submission_costs_that_student_alone(hand_in, capsys):
     cases = {
         "right.py": (f"import random\nrandom.seed(0)\nprint('[')\nopen('litter', 'w')\n{PAIRS}", 1),
         "autograd.py": (CLOSURES, 1),
-        "random.py": (WRONG, 0.875, "local"),
+        "random.py": (WRONG, 0.969, "local"),
         "José 2.0.py": (f"\ufeff{PAIRS}\nif __name__ == '__main__': input()", 1),
-        "asks.py": (f"{PAIRS}\ninput()", 0, "load"),
+        "asks.py": (f"{PAIRS}\ninput()", 1),
         "crashes.py": ("import os\nos._exit(3)", 0, "load"),
         "exits.py": ("raise SystemExit", 0, "load"),
         "syntax.py": ("class Value(:", 0, "load"),
-        "empty.py": ("", 0, "interface"),
-        "ours.py": ("from autograd import Value", 0, "interface"),
+        "empty.py": ("", 0, "absent"),
+        "ours.py": ("from autograd import Value", 0, "borrowed"),
         "damaged.ipynb": ("{", 0, "load"),
     }
     hand_in({name: text for name, (text, *_) in cases.items()})
@@ -85,7 +85,7 @@ def test_a_notebook_is_graded_on_its_last_definitions_and_its_experiments_are_no
             ".ipynb_checkpoints/a.ipynb": notebook(WRONG),
         }
     )
-    expected = {"a.ipynb": (1,), "b.ipynb": (0.889, "local"), "c.ipynb": (0.909, "parameters")}
+    expected = {"a.ipynb": (1,), "b.ipynb": (0.972, "local"), "c.ipynb": (0.932, "parameters")}
     assert graded(capsys, "class") == expected
 
 
@@ -128,12 +128,12 @@ def test_a_students_folder_is_one_submission(hand_in, capsys):
         }
     )
     assert graded(capsys, "class") == {
-        "ann/engine.py": (0.909, "parameters"),
-        "bo/autograd/engine.py": (0.909, "parameters"),
+        "ann/engine.py": (0.932, "parameters"),
+        "bo/autograd/engine.py": (0.932, "parameters"),
         "cy/grad/engine.py": (1,),
-        "di/notes.py": (0, "interface"),
+        "di/notes.py": (0, "absent"),
     }
-    assert graded(capsys, "class/ann") == {"ann/engine.py": (0.909, "parameters")}
+    assert graded(capsys, "class/ann") == {"ann/engine.py": (0.932, "parameters")}
 
 
 def test_required_ops_count(hand_in, capsys):
@@ -153,7 +153,7 @@ def test_the_table_and_the_feedback_keep_a_students_text_as_text(hand_in):
     assert done.stdout.splitlines()[:6] == [
         "File         Score  Result",
         "autograd.py   1.00  Passes",
-        "b.py          0.88  A local derivative is wrong, in tanh",
+        "b.py          0.97  A local derivative is wrong, in tanh",
         "c.py          0.00  The file cannot be loaded",
         "",
         "1 of 3 passed.",

@@ -16,7 +16,7 @@ def score(source, require=()):
 
 
 def test_the_manuals_example():
-    assert score(edited(CLOSURES, *WRONG_TANH), ["tanh", "exp", "MLP"]) == 0.5 + 0.1 + 0.1 + 0.05 + 0.1
+    assert score(edited(CLOSURES, *WRONG_TANH), ["tanh", "exp", "MLP"]) == 0.85
 
 
 def test_a_broken_chain_rule_costs_more_than_a_rare_operator():
