@@ -73,8 +73,9 @@
   }
   page(footer: footer, {
     counter(page).update(1)
-    header(doc)
-    parts(doc)
+    let content = header(doc) + parts(doc)
+    // A class's sheets in one file are for printing. Tags for screen readers would make it much larger.
+    if data.documents.len() > 1 { pdf.artifact(content) } else { content }
     [#metadata(none)#end]
   })
 }
