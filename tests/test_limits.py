@@ -2,7 +2,9 @@
 
 import math
 import re
+import zipfile
 from functools import reduce
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -10,6 +12,8 @@ import pytest
 import nn
 from autograd import Stepper, Value, draw, explain, jit, total, worksheet
 from autograd.__main__ import main
+from autograd.classes.downloads import contents
+from autograd.classes.roster import read_roster
 from autograd.compiler import tracing
 from autograd.compiler.runtime import program
 from nn.commands import homework as homework_command
@@ -31,6 +35,20 @@ def product(length):
 
 def playground(rows, columns):
     return nn.playground(np.zeros((rows, columns)), np.arange(rows) % 2)
+
+
+def roster(size):
+    with open("roster.csv", "wb") as file:
+        file.truncate(size)
+    return read_roster("roster.csv")
+
+
+def download(files, stated_size):
+    with zipfile.ZipFile("download.zip", "w") as archive:
+        for k in range(files):
+            archive.writestr(str(k), "")
+        archive.getinfo("0").file_size = stated_size
+    return contents(Path("download.zip"), Path())
 
 
 ASK_FOR = {
@@ -56,6 +74,9 @@ ASK_FOR = {
     "Slides in a PDF or a GIF": lambda n: Stepper(total([Value(1.0)] * (n - 4))).save("slides.pdf"),
     "Nodes of a worksheet": lambda n: worksheet(chain(n - 1)[0]),
     "Students for `buthow homework`": lambda n: homework_command._students(str(n)),
+    "Bytes in a roster, a gradebook or a form's table": roster,
+    "Files in a zip of students' work": lambda n: download(n, 0),
+    "Bytes in that zip, once unpacked": lambda n: download(1, n),
     "Paths that `explain` lists": lambda n: explain(*chain(1), top=n),
     "Edges on the paths of a `.formula()`": lambda n: explain(*chain(n)).formula(),
     "Symbols in a `.formula()`": lambda n: explain(*product(n)).formula(),
@@ -80,7 +101,8 @@ def test_every_row_is_tried():
 
 
 @pytest.mark.parametrize("what", ASK_FOR)
-def test_one_more_is_refused(what):
+def test_one_more_is_refused(what, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     with pytest.raises(ValueError, match=stated(LIMITS[what])):
         ASK_FOR[what](LIMITS[what] + 1)
 

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import re
 import unicodedata
+from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,11 +13,15 @@ from autograd.classes.tables import Table, find_table, no_names, read_text, tidy
 
 MAX_STUDENTS = 2000
 
-ID = "(sis |student )?(user |login )?id( number)?|student (number|no)|user ?name|identifi(er|ant|cador)"
+ID = (
+    "(your )?(sis |student )?(user |login )?id( number)?|(your )?(student|sheet) (number|no)|sheet|user ?name"
+    "|identifi(er|ant|cador)"
+)
 EMAIL = "(your |student )?e ?mail( address| adresse)?"
 
 # Canvas lists these among the students.
-_NOT_STUDENTS = ("", "Points Possible", "Student, Test")
+POINTS_POSSIBLE = "Points Possible"
+_NOT_STUDENTS = ("", POINTS_POSSIBLE, "Student, Test")
 
 # Unicode does not take these letters apart into a plain letter and an accent.
 _PLAIN_LETTERS = str.maketrans(
@@ -61,7 +67,10 @@ def student_rows(table: Table) -> list[tuple[Student, list[str]]]:
 
 
 def student_in(table: Table, row: list[str]) -> Student:
-    ids = [tidy(row[k]) for k in table.columns(ID)]
+    columns = table.columns(ID)
+    if table.columns("completion time"):  # In Microsoft Forms, "ID" only counts the responses.
+        columns = [k for k in columns if k not in table.columns("id")]
+    ids = [tidy(row[k]) for k in columns]
     emails = [tidy(row[k]) for k in table.columns(EMAIL)]
     return Student(table.name_in(row), tuple(filter(None, ids)), next(filter(None, emails), ""))
 
@@ -89,3 +98,49 @@ def name_key(name: str) -> str:
     ('jose oneil', 'jose oneil')
     """
     return " ".join(sorted(name_words(name)))
+
+
+class Roster:
+    """Finds the students whom a name, an id or an email address could mean."""
+
+    def __init__(self, students: Sequence[Student]) -> None:
+        self.students = students
+        self._by_name: dict[str, set[int]] = defaultdict(set)
+        self._by_id: dict[str, set[int]] = defaultdict(set)
+        for place, student in enumerate(students):
+            words = name_words(student.name)
+            # Canvas joins the words of a name, and starts from the family name.
+            joined = ["".join(words[k:] + words[:k]) for k in range(len(words))]
+            with_id = [f"{student.name} {id}" for id in student.identifiers]
+            for name in [student.name, *joined, *with_id]:
+                self._by_name[name_key(name)].add(place)
+            for key in _id_keys(student):
+                self._by_id[key].add(place)
+        self._by_name.pop("", None)
+
+    def places(self, given: Student) -> list[int]:
+        """Return the place in the roster of each student who fits. Only a single one is a match."""
+        named = self._by_name.get(name_key(given.name), set())
+        numbered = {place for key in _id_keys(given) for place in self._by_id.get(key, ())}
+        if not numbered:
+            # Wei Li and Li Wei may both be in the class.
+            same = {k for k in named if self.students[k].name.casefold() == given.name.casefold()}
+            return sorted(same or named)
+        # If the name is one student's and the id another's, it could be either.
+        return sorted(named & numbered or named | numbered)
+
+
+def _id_keys(student: Student) -> set[str]:
+    """Return what singles a student out. An id or an address may have been typed in place of the name."""
+    ids = student.identifiers
+    if re.search(r"[\d@]", student.name):
+        ids.append(student.name)
+    # A spreadsheet drops the zeros at the start of a number.
+    return {id.casefold().lstrip("0") for id in ids} - {""}
+
+
+def no_match(places: list[int]) -> str:
+    """Return the note for work that does not fit just one student."""
+    if places:
+        return f"This could be any of {len(places)} students in the class."
+    return "This name matches nobody in the class."

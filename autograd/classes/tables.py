@@ -1,4 +1,4 @@
-"""Reads a CSV table of students: a roster, a gradebook, or a form's answers."""
+"""Reads and writes a CSV table of students: a roster, a gradebook, a form's answers, or the grades."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ import io
 import re
 import unicodedata
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 MAX_TABLE_BYTES = 20_000_000
@@ -15,7 +16,7 @@ SPREADSHEETS = (".xlsx", ".xlsm", ".xls", ".ods", ".numbers")
 
 # Patterns for headings, as `plain_heading` writes them. Platforms translate theirs.
 FULL_NAME = (
-    "(what is )?(your |student s |students? )?(full )?name|students?|learner|participant"
+    r"(\d+ )?(what is |what s )?(your |student s |students? )?(full )?name\d?|students?|learner|participant"
     "|vollstandiger name|nom complet|nombre completo|nome completo|volledige naam"
 )
 FIRST_NAME = "(your |student )?(first|given|fore) ?names?|first|vorname|prenom|nombre|nome|voornaam"
@@ -35,19 +36,25 @@ class Table:
         """Return the position of each column whose heading fits the pattern."""
         return [k for k, heading in enumerate(self.headings) if re.fullmatch(pattern, plain_heading(heading))]
 
+    @cached_property
     def name_columns(self) -> list[int]:
-        """Return the columns that together spell a student's name."""
-        full = self.columns(FULL_NAME)
-        first = self.columns(FIRST_NAME)
-        last = self.columns(LAST_NAME)
+        """The columns that together spell a student's name."""
+        full = self._in_use(self.columns(FULL_NAME))
+        first = self._in_use(self.columns(FIRST_NAME))
+        last = self._in_use(self.columns(LAST_NAME))
         if first and last:
-            return [first[0], last[0]]
-        if full and (first or last):  # Beside "First name", a column "Name" holds the rest.
-            return [*first[:1], full[0], *last[:1]]
-        return full[:1]
+            return first + last
+        if full:  # Beside "First name", a column "Name" holds the rest.
+            return first + full + last
+        return self.columns("identifier")[:1]  # With blind marking, Moodle gives no other name.
+
+    def _in_use(self, columns: list[int]) -> list[int]:
+        """Return the first of the columns that is not empty. A form may add a "Name" that it never fills."""
+        filled = [k for k in columns if any(row[k].strip() for row in self.rows)]
+        return (filled or columns)[:1]
 
     def name_in(self, row: list[str]) -> str:
-        return tidy(" ".join(row[k] for k in self.name_columns()))
+        return tidy(" ".join(row[k] for k in self.name_columns))
 
 
 def read_table(path: Path) -> Table:
@@ -66,8 +73,9 @@ def find_table(path: Path, text: str) -> Table | None:
         except csv.Error as error:
             raise ValueError(f"{path} cannot be read as CSV: {error}.") from None
         for k, headings in enumerate(rows[:20]):  # A title may stand above the headings.
-            if Table(path, separator, headings, []).name_columns():
-                below = [row + [""] * (len(headings) - len(row)) for row in rows[k + 1 :] if any(row)]
+            if Table(path, separator, headings, []).name_columns:
+                filled = [row for row in rows[k + 1 :] if "".join(row).strip()]
+                below = [row + [""] * (len(headings) - len(row)) for row in filled]
                 found.append(Table(path, separator, headings, below))
     return max(found, key=lambda table: len(table.headings), default=None)
 
@@ -86,6 +94,20 @@ def read_text(path: Path) -> str:
     if "\0" in text:
         raise ValueError(f"{path} is not UTF-8 text. Save it as CSV UTF-8, and give that file.")
     return text
+
+
+def as_csv(rows: list[list[str]], separator: str = ",") -> str:
+    """Return a table's text, in which a spreadsheet will take no cell for a formula."""
+    text = io.StringIO()
+    csv.writer(text, delimiter=separator).writerows(map(_as_text, row) for row in rows)
+    return text.getvalue()
+
+
+def _as_text(cell: str) -> str:
+    is_number = re.fullmatch(r"[-+]?[\d.,]*", cell)
+    if cell.lstrip().startswith(("=", "+", "-", "@")) and not is_number:
+        return f"'{cell}"
+    return cell
 
 
 def no_names(path: Path) -> ValueError:

@@ -7,10 +7,10 @@ import io
 import sys
 
 from autograd.checks.grader import command as review
-from nn.commands import homework
+from nn.commands import homework, mark
 
 # Each module has a docstring for its help, `add_arguments(parser)`, and `run(options)` for an exit status.
-COMMANDS = {"review": review, "homework": homework}
+COMMANDS = {"homework": homework, "mark": mark, "review": review}
 
 
 def main(arguments: list[str] | None = None) -> int:
@@ -24,7 +24,7 @@ def main(arguments: list[str] | None = None) -> int:
     options = parser.parse_args(arguments)
     try:
         return int(COMMANDS[options.command].run(options))
-    except ValueError as error:
+    except (ValueError, OSError) as error:
         choices.choices[options.command].error(str(error))
     except KeyboardInterrupt:
         return 130

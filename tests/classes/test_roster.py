@@ -2,7 +2,7 @@
 
 import pytest
 
-from autograd.classes.roster import Student, name_key, read_roster
+from autograd.classes.roster import Roster, Student, name_key, read_roster
 
 CANVAS = """\
 Student,ID,SIS User ID,Section,Week 3 (77)
@@ -58,3 +58,33 @@ def test_a_bad_roster_is_refused_with_its_cause(tmp_path, name, text, message):
 def test_names_match_whatever_their_case_accents_or_order():
     assert name_key("Łucja Søren-Weiß") == name_key("weiss soren, LUCJA")
     assert name_key("राम") != name_key("रमा")
+
+
+CLASS = [
+    Student("Example, Zoë", ("007",), "z@example.org"),
+    Student("Bo Sample", ("102",)),
+    Student("Bo Sample", ("103",)),
+    Student("Wei Li"),
+    Student("Li Wei"),
+]
+
+
+@pytest.mark.parametrize(
+    ("given", "places"),
+    [
+        (Student("zoe  EXAMPLE"), [0]),
+        (Student("examplezoe"), [0]),
+        (Student("Z@example.org"), [0]),
+        (Student("Zozo", ("7",)), [0]),
+        (Student("Bo Sample"), [1, 2]),
+        (Student("Bo Sample", ("103",)), [2]),
+        (Student("Bo Sample (103)"), [2]),
+        (Student("Zoë Example", ("102",)), [0, 1]),
+        (Student("li wei"), [4]),
+        (Student("Li, Wei"), [3, 4]),
+        (Student("Zoë"), []),
+        (Student(""), []),
+    ],
+)
+def test_a_name_or_an_id_gives_each_student_it_could_mean(given, places):
+    assert Roster(CLASS).places(given) == places
