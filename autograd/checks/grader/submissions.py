@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
 
-from autograd.checks.grader.loading import has_engine, imports, text_of
+from autograd.checks.grader.loading import has_engine, text_of
 from autograd.classes.downloads import HandIn, by_student, contents, files_in, is_upload
 from autograd.classes.roster import Student
 
@@ -48,7 +49,12 @@ def _is_one_project(entries: list[HandIn], files: list[Path]) -> bool:
         return False
     engine = engines[0]
     others = [file for file in files if file != engine and file.stem != "__init__"]
-    return all(imports(file, engine.stem) or imports(engine, file.stem) for file in others)
+    return all(_imports(file, engine.stem) or _imports(engine, file.stem) for file in others)
+
+
+def _imports(file: Path, name: str) -> bool:
+    """Say whether the name is in one of the file's imports."""
+    return re.search(rf"""(?m)^[ \t"]*(from|import) .*\b{re.escape(name)}\b""", text_of(file)) is not None
 
 
 def _told_apart(found: list[HandIn]) -> list[HandIn]:
