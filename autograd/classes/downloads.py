@@ -82,7 +82,8 @@ def files_in(path: Path) -> Iterator[Path]:
         yield path
     for parent, folders, names in os.walk(path):
         folders[:] = sorted(name for name in folders if _is_work(Path(parent, name)))
-        yield from (Path(parent, name) for name in sorted(names) if _is_work(Path(parent, name)))
+        files = (Path(parent, name) for name in sorted(names))
+        yield from (file for file in files if _is_work(file) and file.is_file())
 
 
 def has_archive(hand_in: HandIn) -> bool:
@@ -92,7 +93,7 @@ def has_archive(hand_in: HandIn) -> bool:
 def nothing_to_mark(hand_in: HandIn, wanted: str) -> str:
     """Return the note for work that has no file of the `wanted` kind."""
     if has_archive(hand_in):
-        return "An archive inside the download is not opened. Unpack both, and run this again."
+        return "The work is in an archive of its own, which is not opened. Unpack it, and run this again."
     return f"There is no {wanted} in what was handed in."
 
 

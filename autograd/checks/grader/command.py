@@ -75,10 +75,11 @@ def _review_all(hand_ins: list[HandIn], require: str, options: argparse.Namespac
 def _review(hand_in: HandIn, require: str, options: argparse.Namespace, stop: Event) -> Result:
     code = code_in(hand_in.path)
     engines = engines_among(code)
-    file = hand_in.shown_as(engines[0]) if len(engines) == 1 else str(hand_in.shown)
+    candidates = engines or code
+    file = hand_in.shown_as(candidates[0]) if len(candidates) == 1 else str(hand_in.shown)
     if not code or (not engines and has_archive(hand_in)):
         return Result(hand_in.student, None, nothing_to_mark(hand_in, WANTED), file, details=_NOT_REVIEWED)
-    arguments = [require, *(str(each.absolute()) for each in code)]
+    arguments = [require, str(hand_in.path.absolute())]
     if options.grad:
         arguments.append(f"--grad={options.grad}")
     if options.backward:

@@ -41,11 +41,11 @@ def engines_among(files: list[Path]) -> list[Path]:
 
 
 def _is_one_project(entries: list[HandIn], files: list[Path]) -> bool:
-    """Say whether there are several files, of which one is an engine that imports or serves the others."""
-    engines = engines_among(files)
-    if len(files) < 2 or len(engines) != 1 or any(is_upload(entry.path) for entry in entries):
+    """Say whether several entries hold code, all of which imports one engine or is imported by it."""
+    if sum(bool(code_in(entry.path)) for entry in entries) < 2:
         return False
-    if len(entries) == 1:  # It is a class with one student's folder in it.
+    engines = engines_among(files)
+    if len(engines) != 1 or any(is_upload(entry.path) for entry in entries):
         return False
     engine = engines[0]
     others = [file for file in files if file != engine and file.stem != "__init__"]

@@ -11,12 +11,13 @@ import argparse
 import json
 import os
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from autograd.checks.grader.loading import has_engine, load, text_of
+from autograd.checks.grader.submissions import code_in
 from autograd.checks.review.findings import Finding, Review
 from autograd.checks.review.reviewer import review
 from autograd.checks.review.timed_calls import describe, printable
@@ -41,17 +42,6 @@ def not_loaded(error: str, kind: str = "load") -> Review:
     return Review.stopped_by(Finding(kind, "", "no error", error), "The file")
 
 
-def _code_in(path: Path) -> Iterator[Path]:
-    """Yield a file, or the code under a folder, less what is hidden or belongs to a virtual environment."""
-    if not path.is_dir():
-        yield path
-    elif not (path / "pyvenv.cfg").exists():
-        for entry in sorted(path.iterdir()):
-            is_code = entry.suffix.lower() in (".py", ".ipynb") and entry.is_file()
-            if not entry.name.startswith(".") and (is_code or (entry.is_dir() and not entry.is_symlink())):
-                yield from _code_in(entry)
-
-
 def _review_file(file: Path, others: Sequence[Path], options: argparse.Namespace) -> dict[str, Any]:
     notes: list[str] = []
     sys.argv = [str(file)]
@@ -73,7 +63,7 @@ def _review_file(file: Path, others: Sequence[Path], options: argparse.Namespace
 
 def _review_student(options: argparse.Namespace) -> dict[str, Any]:
     """Review each file that has an engine. If they earn different scores, we cannot say which one counts."""
-    files = [file for path in options.paths for file in _code_in(path.absolute())]
+    files = [file for path in options.paths for file in code_in(path.absolute())]
     if not files:
         finding = Finding("interface", "", "a .py file or a notebook", "none")
         return result_of(Review.stopped_by(finding, "The folder"), [])

@@ -8,6 +8,7 @@ import pytest
 
 from nn.commands import main
 from tests.checks.review.learners import CLOSURES, NETWORK, PAIRS, edited
+from tests.classes.test_downloads import zipped
 
 WRONG = edited(PAIRS, r"1 - t \* t", "1 - t")
 NO_BIAS = edited(NETWORK, r"self.w \+ \[self.b\]", "self.w")
@@ -32,7 +33,9 @@ def hand_in(tmp_path, monkeypatch):
 def graded(capsys, *arguments):
     status = main(["review", "--json", *arguments])
     results = json.loads(capsys.readouterr().out)
-    assert all(list(result) == ["file", "passed", "score", "note", "mistakes"] for result in results)
+    assert all(
+        list(result) == ["student", "score", "note", "file", "passed", "mistakes"] for result in results
+    )
     assert status == (0 if all(result["passed"] for result in results) else 1)
     return {
         Path(result["file"]).relative_to("class").as_posix(): (
@@ -101,10 +104,49 @@ def test_ipythons_own_lines_cost_a_cell_nothing(hand_in, capsys):
     assert graded(capsys, "class") == {"a.ipynb": (1,)}
 
 
-def test_work_with_no_code_in_it_is_named(hand_in, capsys):
+def test_work_with_no_code_in_it_has_a_row_and_no_score(hand_in, capsys):
     hand_in({"ann.py": PAIRS, "bo.zip": "", "cy/report.pdf": "", ".DS_Store": "", "di/x/a.py": PAIRS})
-    assert main(["review", "class"]) == 0
-    assert capsys.readouterr().err.endswith(f": {Path('class/bo.zip')}, {Path('class/cy')}\n")
+    assert graded(capsys, "class") == {"ann.py": (1,), "bo.zip": (None,), "cy": (None,), "di/x/a.py": (1,)}
+
+
+def test_a_download_gives_one_row_for_each_student_in_the_gradebook(hand_in, capsys):
+    files = {
+        "samplebo_102_1_engine-1.py": CLOSURES,
+        "samplebo_102_2_nn.py": f"from engine import Value\n{NETWORK}",
+        "exampleal_101_3_engine.py": "class Value(:",
+        "exampleal_LATE_101_4_engine-1.py": PAIRS,
+        "otherdi_104_5_engine.py": "",
+        "visitor_999_6_engine.py": PAIRS,
+    }
+    zipped(Path("download.zip"), files)
+    rows = [
+        "Student,ID,Engine",
+        "Points Possible,,10",
+        "Bo Sample,102,",
+        "Al Example,101,",
+        "Cy,103,",
+        "Di,104,",
+    ]
+    Path("export.csv").write_text("\n".join(rows))
+    main(["review", "download.zip", "--out", "marked", "--gradebook", "export.csv", "--json"])
+    results = json.loads(capsys.readouterr().out)
+    scores = [("Bo Sample", 1), ("Al Example", 1), ("Cy", None), ("Di", 0), ("visitor", None)]
+    assert [(result["student"], result["score"]) for result in results] == scores
+    assert "MLP" in Path("marked/feedback/01-bo-sample.html").read_text("utf-8")
+    filled = ["Bo Sample,102,10", "Al Example,101,10", "Cy,103,", "Di,104,0"]
+    assert Path("marked/gradebook.csv").read_text().splitlines()[2:] == filled
+
+
+def test_results_written_among_the_work_are_not_taken_for_a_students(hand_in, capsys):
+    hand_in({"ann.py": PAIRS})
+    for _ in range(2):
+        assert graded(capsys, "class", "--out", "class/marked") == {"ann.py": (1,)}
+
+
+def test_unusual_names_can_be_given(hand_in, capsys):
+    hand_in({"a.py": CLOSURES.replace("backward", "unwind").replace("grad", "blame")})
+    assert graded(capsys, "class")["a.py"][0] is None
+    assert graded(capsys, "class", "--grad", "blame", "--backward", "unwind") == {"a.py": (1,)}
 
 
 def test_an_error_in_a_library_points_to_the_students_own_line(hand_in, capsys):
@@ -151,12 +193,12 @@ def test_the_table_and_the_feedback_keep_a_students_text_as_text(hand_in):
     done = subprocess.run(command, cwd="class", env=environment, capture_output=True, encoding="utf-8")
     assert (done.returncode, done.stderr) == (1, "")
     assert done.stdout.splitlines()[:6] == [
-        "File         Score  Result",
-        "autograd.py   1.00  Passes",
-        "b.py          0.97  A local derivative is wrong, in tanh",
-        "c.py          0.00  The file cannot be loaded",
+        "Student   Score  Result",
+        "autograd   1.00  Passes",
+        "b          0.97  A local derivative is wrong, in tanh",
+        "c          0.00  The file cannot be loaded",
         "",
-        "1 of 3 passed.",
+        "Scored: 3 of 3. Mean: 0.66. Full marks: 1.",
     ]
     assert "\x1b" not in done.stdout and "ValueError: \\x1b[2J ==== é" in done.stdout
     assert done.stdout.count("\n==== ") == 3
