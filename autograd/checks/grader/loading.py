@@ -180,19 +180,20 @@ def _as_python(cell: str) -> str:
     """Return a cell as IPython would run it. Magics such as %time give way to the code that they run."""
     from IPython.core.inputtransformer2 import TransformerManager  # slow to load, and not in a browser
 
+    text = cell
     try:
-        text: str = TransformerManager().transform_cell(cell)  # type: ignore[no-untyped-call]
-        trees = ast.parse(text).body
-    except SyntaxError:
-        return cell
+        text = TransformerManager().transform_cell(cell)  # type: ignore[no-untyped-call]
+        parsed = ast.parse(text)
+    except SyntaxError:  # It is reported when the cell is compiled.
+        return text
     lines = text.split("\n")
-    for tree in trees:
+    for tree in ast.walk(parsed):
         match tree:
             case ast.Expr(ast.Call(ast.Attribute(attr="run_cell_magic"), [name, _, body])):
                 runs = ast.literal_eval(name) in _MAGICS_THAT_RUN_PYTHON
                 return _as_python(ast.literal_eval(body)) if runs else ""
             case ast.Expr(ast.Call(ast.Attribute(attr="run_line_magic"), [ast.Constant("time"), line])):
-                lines[tree.lineno - 1] = ast.literal_eval(line)
+                lines[tree.lineno - 1] = lines[tree.lineno - 1][: tree.col_offset] + ast.literal_eval(line)
     return "\n".join(lines)
 
 

@@ -135,6 +135,8 @@ def sharing(runner: Runner) -> Finding | None:
 
 def state(runner: Runner) -> Finding | None:
     """Find what one backward pass leaves behind for the next, which trials on new nodes cannot show."""
+    if not runner.run("y = a * b").actual:
+        return None
     same_leaves = "y = a * b\n{}a.grad = b.grad = 0.0\ny = a * b"
     same_node = "h = a * b\ny = h + c\n{}a.grad = b.grad = c.grad = h.grad = 0.0\ny = h * c"
     for template in same_leaves, same_node:

@@ -100,7 +100,9 @@ def runner_for(
     made = contained(lambda: engine(2.0))
     read = contained(lambda: layout_of(engine))
     if read.error:
-        is_broken = made.error and takes(engine, 1) and not made.refused
+        # A constructor that rejects a number on purpose may want something else, such as a list.
+        wants_another = made.refused and not made.error.startswith("NotImplementedError")
+        is_broken = made.error and takes(engine, 1) and not wants_another
         kind = "raises" if is_broken else "interface"
         return Finding("hangs" if read.hung else kind, code, "a node that holds 2", read.error)
     for op, method in ("+", "__add__"), ("*", "__mul__"):

@@ -150,7 +150,8 @@ class OpCheck:
         for point, alone in zip(form.points[:2], self.trials):
             locals = dict(zip("ab", alone.expected[1:]))
             for leaf, x in zip(locals, point):
-                if fails(trial := self.run(f"{leaf} = c * d\ny = {{}}", (point[0], point[-1], x, 1.0))):
+                trial = self.run(f"{leaf} = c * d\ny = {{}}", (point[0], point[-1], x, 1.0))
+                if fails(trial):
                     yield found("inputs" if trial.actual[-2:] == [0, 0] else "gradient", trial)
             trial = self.run("y = ({}) * c", point)
             negated = self.run("y = ({}) * c", (point[0], point[-1], -5.0))
@@ -161,16 +162,15 @@ class OpCheck:
                 yield found("upstream" if forgot else "gradient", trial)
             elif fails(negated):
                 yield found("negative", negated)
-            if form.expression == f"a {form.op} b" and fails(
-                trial := self.runner.run(f"y = a {form.op} a", point)
-            ):
-                kept_one = any(
-                    trial.gave([x])
-                    for x in self.runner.run(f"y = {form.expression}", point[:1] * 2).expected[1:]
-                )
-                yield found("overwrite" if kept_one else "gradient", trial)
+            if form.expression == f"a {form.op} b":
+                trial = self.runner.run(f"y = a {form.op} a", point)
+                if fails(trial):
+                    contributions = self.runner.run(f"y = {form.expression}", point[:1] * 2).expected[1:]
+                    kept_one = any(trial.gave([x]) for x in contributions)
+                    yield found("overwrite" if kept_one else "gradient", trial)
             for leaf, local in locals.items():
-                if fails(trial := self.run(f"y = ({{}}) + {leaf}", point)):
+                trial = self.run(f"y = ({{}}) + {leaf}", point)
+                if fails(trial):
                     kept_one = bool(trial.actual) and any(same([trial.grads[leaf]], [x]) for x in (local, 1))
                     yield found("overwrite" if kept_one else "gradient", trial)
 

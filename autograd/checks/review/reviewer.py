@@ -113,15 +113,15 @@ def _review(
 
     forms = forms_of(runner, required)
     ops = tuple(dict.fromkeys(form.op for form in forms))
-    results = _Results()
+    # Until the trials show which of the other forms it has, only these count.
+    certain = [f for f in forms if scoring.is_required(f, required) or not (f.optional or f.takes_a_number)]
+    results = _Results(certain)
     try:
         _check_engine(runner, forms, required, results)
     except TimedOut as slow:
         results.mistakes.append(Finding.of("hangs", *slow.args))
     mistakes = results.mistakes
-    unused = [check.form for check in results.lacking + results.declined]
-    used = [form for form in forms if form not in unused and (form.function or required)]
-    credit = scoring.credit_for_ops(runner, used, results.right, required)
+    credit = scoring.credit_for_ops(runner, results.forms, results.right, required)
     if any(mistake.kind == "in_place" for mistake in mistakes):
         credit["+="] = 0.5
 
@@ -139,7 +139,7 @@ def _review(
     missing = tuple(part for part in required if part not in (*has, scoring.NUMBERS))
     if missing:
         mistakes.append(Finding("missing", "", " ".join(required), " ".join(has), missing))
-    weaknesses = () if mistakes else tuple(advice(runner, used, results.lacking))
+    weaknesses = () if mistakes else tuple(advice(runner, results.forms, results.lacking))
     score = None if "interface" in in_models else scoring.score(results.chain_rule_is_right, credit, required)
     return Review(name, ops, tuple(mistakes), score, weaknesses, tuple(model.name for model in models))
 
@@ -148,11 +148,11 @@ def _review(
 class _Results:
     """What the trials of an engine have shown so far. A trial that times out leaves the rest unknown."""
 
+    forms: list[Form]  # those that it has or must have
     mistakes: list[Finding] = field(default_factory=list)
     chain_rule_is_right: bool = False  # the backward pass, + and *
     right: list[Form] = field(default_factory=list)
     lacking: list[op_checks.OpCheck] = field(default_factory=list)  # forms with a plain number, as 3 * a
-    declined: list[op_checks.OpCheck] = field(default_factory=list)  # optional forms, as a ** b
 
 
 def _check_engine(runner: Runner, forms: Sequence[Form], required: Sequence[str], results: _Results) -> None:
@@ -161,18 +161,19 @@ def _check_engine(runner: Runner, forms: Sequence[Form], required: Sequence[str]
     at_start = backward_checks.start(runner) or backward_checks.root(runner)
     if at_start:
         mistakes.append(at_start)
+        if not runner.sets_root:
+            return
 
-    every_check = [op_checks.OpCheck(runner, form) for form in forms if runner.sets_root or not at_start]
+    every_check = [op_checks.OpCheck(runner, form) for form in forms]
     checks = []
     for check in every_check:
         if check.is_refused:
-            results.declined.append(check)
-        elif op_checks.lacks_numbers(check, every_check) and not _needs_numbers(check.form, required):
+            continue
+        if op_checks.lacks_numbers(check, every_check) and not _needs_numbers(check.form, required):
             results.lacking.append(check)
         else:
             checks.append(check)
-    if not checks:
-        return
+    results.forms = [check.form for check in checks]
     everywhere = backward_checks.every_op(runner, checks)
     if everywhere:
         mistakes.append(everywhere)

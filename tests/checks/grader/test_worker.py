@@ -43,12 +43,13 @@ def reviewed(tmp_path):
         [">>> ONE = 1.0\n>>> ONE", NEEDS_ONE],
         ["ONE = (5.0\n%4)", NEEDS_ONE],
         ["%time ONE = 1.0", NEEDS_ONE],
+        ["if True:\n    !ls\n    %time ONE = 1.0", NEEDS_ONE],
         ["ONE = %time 2.0 - 1.0", NEEDS_ONE],
         ["%%capture\n%%time\nONE = 1.0", f"%%time\n{NEEDS_ONE}"],
         [PAIRS, f"%%writefile draft.py\n{WRONG}", f"%%script false\n{WRONG}"],
         [PAIRS, "from autograd import *"],
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_a_notebook_is_read_as_ipython_reads_it(reviewed, cells):
     result = reviewed({"a.ipynb": notebook(*cells)})
@@ -60,6 +61,11 @@ def test_an_import_does_not_replace_the_students_class(reviewed, name):
     source = f"{WRONG}\nfrom autograd import Value"
     result = reviewed({name: source if name == "a.py" else notebook(source)})
     assert [mistake["short_title"] for mistake in result["mistakes"]] == ["A local derivative is wrong"]
+
+
+def test_a_syntax_error_is_not_blamed_on_a_magic(reviewed):
+    result = reviewed({"a.ipynb": notebook("!ls" + edited(PAIRS, r"tanh\(self\):", "tanh(self)"))})
+    assert result["score"] == 0 and "def tanh(self)" in result["mistakes"][0]["actual"]
 
 
 def test_a_demo_that_fails_costs_nothing_and_is_noted(reviewed):

@@ -72,8 +72,9 @@ def test_imported_ops_and_models_are_not_the_students():
     assert [(mistake.kind, mistake.ops) for mistake in report.mistakes] == [("missing", ("sin", "MLP"))]
 
 
-def test_a_constructor_that_is_broken_scores_0():
-    assert review(module_of(edited(PAIRS, "= data, 0", "= dat, 0"))).score == 0
+@pytest.mark.parametrize("line", ["self.data = dat", "raise NotImplementedError"])
+def test_a_constructor_that_is_broken_scores_0(line):
+    assert review(module_of(edited(PAIRS, "self.data, self.grad, .*", line))).score == 0
 
 
 def test_a_name_must_be_a_name():

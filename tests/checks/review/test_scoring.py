@@ -19,6 +19,10 @@ def test_the_manuals_example():
     assert score(edited(CLOSURES, *WRONG_TANH), ["tanh", "exp", "MLP"]) == 0.85
 
 
+def test_a_right_forward_pass_alone_earns_a_quarter():
+    assert score(edited(CLOSURES, r"visit\(self\)", "return")) == 0.25
+
+
 def test_a_broken_chain_rule_costs_more_than_a_rare_operator():
     no_upstream = edited(CLOSURES, r"(\+= \w+.data) \* out.grad", r"\1")
     assert score(no_upstream) < 0.5
