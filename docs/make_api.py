@@ -15,7 +15,7 @@ from autograd.views.draw.drawing import Picture
 from autograd.views.explain.explanation import Explanation
 from autograd.views.explain.formula import Formula
 from autograd.views.explain.matrix_form import MatrixForm
-from autograd.views.sheets.marking import Marks
+from autograd.views.sheets.marks import Marks
 from autograd.views.sheets.worksheet import Key, Worksheet
 from nn.lessons.signals import Signals
 from nn.train.diagnosis.causes import Cause, Diagnosis

@@ -31,7 +31,8 @@ class Attempt:
         self.record = exercise.record
         self.written = written
         self.afresh = afresh
-        self._found: dict[Place, float] = {}
+        #: The numbers that have been looked up or worked out so far.
+        self.used: dict[Place, float] = {}
 
     def value(self, node: Value) -> float:
         return self._number("value", node)
@@ -41,9 +42,9 @@ class Attempt:
 
     def _number(self, kind: str, node: Value) -> float:
         place = (kind, node)
-        if place not in self._found:
-            self._found[place] = self.written[place] if place in self.written else self.expected(kind, node)
-        return self._found[place]
+        if place not in self.used:
+            self.used[place] = self.written[place] if place in self.written else self.expected(kind, node)
+        return self.used[place]
 
     def expected(self, kind: str, node: Value) -> float:
         """Return what the earlier numbers give for this blank."""
@@ -55,35 +56,52 @@ class Attempt:
             return float(node.op(*operand_numbers(node, self.value)))
         return self.record.numbers[node]
 
-    def slack(self, blank: Blank, doubts: Mapping[Place, float]) -> float:
+    def slack(self, blank: Blank, rounded_by: Mapping[Place, float]) -> float:
         """Return how far from `expected` rounding could take a student, before they round the result.
 
-        They may have kept more digits than they wrote: `doubts` says how much, for each number. And they
-        may have rounded a factor or a term that has no blank.
+        They may have kept more digits than they wrote: `rounded_by` says how much, for each number. And they
+        may have rounded a step that they did not write, or a factor or a term that has no blank.
         """
-        _, kind, node, _ = blank
-        expected = self.expected(kind, node)
-        moves = []
-        for place in [place for place in self._found if doubts.get(place)]:
-            other = Attempt(self.exercise, {**self.written, place: self.written[place] + doubts[place]})
-            moves.append(other.expected(kind, node) - expected)
+        expected = self.expected(blank.kind, blank.node)
+        moves = self._rounding_within(blank.kind, blank.node)
+        for place, number in list(self.used.items()):
+            if place in self.written:
+                nudge = rounded_by[place]
+            else:
+                nudge = _rounding(number) + sum(map(abs, self._rounding_within(*place)))
+            if nudge:
+                other = Attempt(self.exercise, {**self.written, place: number + nudge})
+                moves.append(other.expected(blank.kind, blank.node) - expected)
+        return sum(abs(move) for move in moves if math.isfinite(move))
+
+    def _rounding_within(self, kind: str, node: Value) -> list[float]:
+        """Return how far one step's result moves for each thing that a student may round on the way to it."""
+        moves: list[float] = []
         terms: list[float] = []
         if kind == "grad":
             for path in self._paths(node):
                 term = slips.product(path)
                 terms.append(term)
-                moves += [term * _rounding(step.local) / step.local for step in path if step.local]
+                factors = [step.local for step in path]
+                factors += [slips.product(path[:end]) for end in range(1, len(path))]
+                moves += [term * _rounding(factor) / factor for factor in factors if factor]
         elif kind == "update":
-            terms = [self.value(node), self.value(node) - expected]
+            terms = [self.value(node), (self.exercise.lr or 0.0) * self.grad(node)]
         elif node.op is ops.dot:
             *factors, bias = operand_numbers(node, self.value)
             terms = [bias, *(w * x for w, x in zip(factors, factors[len(factors) // 2 :]))]
-        moves += map(_rounding, terms if len(terms) > 1 else ())
-        return sum(abs(move) for move in moves if math.isfinite(move))
+        elif node.op is ops.squared_error:
+            output, target = operand_numbers(node, self.value)
+            error = output - target
+            moves += [error * _rounding(error), _rounding(error * error) / 2]
+        if len(terms) > 1:
+            moves += map(_rounding, terms)
+        return moves
 
     def slips(self, blank: Blank) -> list[Slip]:
         """Return the wrong numbers that the earlier ones could lead to."""
-        _, kind, node, _ = blank
+        kind = blank.kind
+        node = blank.node
         names = self.exercise.names
         right = self.expected(kind, node)
         if kind == "value":
@@ -100,7 +118,7 @@ class Attempt:
         return slips.gradient_slips(paths, names, self.value)
 
     def _paths(self, node: Value) -> list[list[Step]]:
-        return self._steps(list(self.exercise.paths(node, self.exercise.asked["grad"])))
+        return self._steps(list(self.exercise.paths(node, self.exercise.named["grad"])))
 
     def _steps(self, paths: Sequence[Sequence[Edge]]) -> list[list[Step]]:
         """Return the record's steps along these paths, with the student's numbers in them."""
@@ -109,12 +127,25 @@ class Attempt:
             node = edge.step.node
             local = edge.step.local
             out = self.expected("value", node) if self.afresh else self.value(node)
+            operands = operand_numbers(node, self.value)
+            if node.op is ops.relu and ("value", node.inputs[0]) not in self.written:
+                operands = [out]  # With no z written, the output tells whether the student's relu is on.
             with suppress(TypeError):
-                (local,) = node.op.locals(operand_numbers(node, self.value), out, [edge.position])
+                (local,) = node.op.locals(operands, out, [edge.position])
             own[id(edge)] = edge.step._replace(upstream=self.grad(node), local=local)
         return [[own[id(edge)] for edge in path] for path in paths]
 
 
+def givens(exercise: Exercise) -> dict[Place, float]:
+    """Return what is written on a sheet before the student begins: its leaves."""
+    return {("value", leaf): exercise.record.numbers[leaf] for leaf in exercise.record.leaves}
+
+
 def _rounding(x: float) -> float:
-    """Return how far this number moves when it is rounded to three places or to three figures."""
-    return max(abs(round(x, 3) - x), abs(float(f"{x:.3g}") - x))
+    """Return how far rounding to three places or to three figures can move a number such as this.
+
+    The student's own may differ in its later digits, so this is the most, unless there are none to lose.
+    """
+    if math.isclose(x, round(x, 3)) and math.isclose(x, float(f"{x:.3g}")):
+        return 0.0
+    return min(slips.tolerance(x), abs(x))

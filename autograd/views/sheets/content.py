@@ -9,7 +9,6 @@ from autograd.views.sheets.document import Block, Grid, Heading, Line, Paragraph
 from autograd.views.sheets.exercise import Blank, Exercise
 from autograd.views.sheets.working import Working
 from autograd.views.text.expressions import has_condition, in_numbers, in_symbols, numeral
-from autograd.views.text.notation import counted
 
 _PARTS = {"value": "Forward pass", "grad": "Backward pass", "update": "Update"}
 _DEFINITIONS = {
@@ -25,19 +24,54 @@ def questions(exercise: Exercise) -> Iterator[Block]:
     """Yield what stands under the picture on a sheet."""
     working = Working(exercise)
     yield from _given(working)
-    for title, kind, blanks in _parts(exercise):
-        yield Heading(f"{title} ({counted(len(blanks), 'mark')})")
+    yield from _definitions(working)
+    for title, kind, blanks in _parts(exercise.blanks):
+        yield Heading(f"{title} ({_marks(sum(blank.marks for blank in blanks))})")
         yield Paragraph(_task(exercise, kind))
-        formulas = [f" = {in_symbols(working.formula(blank))}" if kind == "value" else "" for blank in blanks]
-        items = [f"{blank.name}{formula} =" for blank, formula in zip(blanks, formulas)]
-        yield _grid(items, [blank.name for blank in blanks])
+        yield _grid([_question(working, blank) for blank in blanks], [blank.name for blank in blanks])
+
+
+def _question(working: Working, blank: Blank) -> str:
+    question = _equation(working, blank) if blank.kind == "value" else blank.name
+    if _is_weighted(working.exercise):
+        question = f"[{_marks(blank.marks)}] {question}"
+    return f"{question} ="
+
+
+def _equation(working: Working, blank: Blank) -> str:
+    return f"{blank.name} = {in_symbols(working.formula(blank))}"
+
+
+def _definitions(working: Working) -> Iterator[Block]:
+    """Yield the formulas of the values that are not asked for, which the student needs all the same."""
+    exercise = working.exercise
+    asked = {blank.name for blank in exercise.blanks}
+    unasked = [step for step in exercise.steps if step.kind == "value" and step.name not in asked]
+    if unasked:
+        yield _grid([_equation(working, step) for step in unasked], blanks=[])
+    if not any(blank.kind == "value" for blank in exercise.blanks) and _activations(exercise):
+        yield Paragraph(_activations(exercise))
+
+
+def _activations(exercise: Exercise) -> Line:
+    used = {node.op for node in exercise.record.order}
+    definitions = [formula for op, formula in _DEFINITIONS.items() if op in used]
+    return [*words(" Here "), *maths(", ".join(definitions) + ".")] if definitions else []
+
+
+def _is_weighted(exercise: Exercise) -> bool:
+    return any(blank.marks != 1 for blank in exercise.blanks)
+
+
+def _marks(marks: float) -> str:
+    return "1 mark" if marks == 1 else f"{marks:g} marks"
 
 
 def solutions(exercise: Exercise) -> Iterator[Block]:
     """Yield what stands under the picture on a key."""
     working = Working(exercise)
     yield from _given(working)
-    for title, _, blanks in _parts(exercise):
+    for title, _, blanks in _parts(exercise.steps):
         lines = [worked(working, blank) for blank in blanks]
         yield Heading(title)
         yield Solution([(maths(name), maths(how), maths(sum), maths(x)) for name, how, sum, x in lines])
@@ -61,20 +95,21 @@ def worked(working: Working, blank: Blank) -> tuple[str, str, str, str]:
 
 def introduction(exercise: Exercise) -> Paragraph:
     """Return the instructions at the top of a sheet."""
+    worth = "the marks shown" if _is_weighted(exercise) else "one mark"
     return Paragraph(
         words(
             f"Work through this {'network' if exercise.units else 'graph'} by hand, forwards and then "
-            "backwards. Give three decimal places or three significant figures. Each blank is worth one "
-            "mark, and a slip costs only once: what follows rightly from your own numbers gets its mark."
+            "backwards. Give three decimal places or three significant figures. Each blank is worth "
+            f"{worth}. What follows rightly from your own earlier numbers is credited, except from a "
+            "gradient that is wrongly given as 0."
         )
     )
 
 
-def _parts(exercise: Exercise) -> Iterator[tuple[str, str, list[Blank]]]:
-    for number, (kind, title) in enumerate(_PARTS.items(), 1):
-        blanks = [blank for blank in exercise.blanks if blank.kind == kind]
-        if blanks:
-            yield f"{number}. {title}", kind, blanks
+def _parts(blanks: Sequence[Blank]) -> Iterator[tuple[str, str, list[Blank]]]:
+    kinds = dict.fromkeys(blank.kind for blank in blanks)
+    for number, kind in enumerate(kinds, 1):
+        yield f"{number}. {_PARTS[kind]}", kind, [blank for blank in blanks if blank.kind == kind]
 
 
 def _given(working: Working) -> Iterator[Block]:
@@ -89,10 +124,7 @@ def _task(exercise: Exercise, kind: str) -> Line:
     root = exercise.names[exercise.record.root]
     w, z, delta = map(exercise.record.symbols.letter, ("w", "z", "delta"))
     if kind == "value":
-        used = {node.op for node in exercise.record.order}
-        definitions = [formula for op, formula in _DEFINITIONS.items() if op in used]
-        here = [*words(" Here "), *maths(", ".join(definitions) + ".")] if definitions else []
-        return words("Find each value.") + here
+        return words("Find each value.") + _activations(exercise)
     if kind == "update":
         rule = maths(f"new {w} = {w} − η · ∂{root}/∂{w}.")
         return words("Take one step of gradient descent. For each weight, ") + rule

@@ -1,122 +1,152 @@
-"""Marking a student's answers. A slip costs once: what follows from their own numbers gets its credit."""
+"""Marking a student's answers. A slip costs once: what follows from their own numbers gets its credit.
+
+Each number is judged in turn, against the key and against what `attempt.py` makes of the numbers before it.
+Then `fillers.py` takes back the credit that took no work, and `other_sheet.py` asks whether the slips are
+really the right answers to other numbers. The result is a `Marks`, from `marks.py`.
+"""
 
 from __future__ import annotations
 
 import math
-from collections import Counter
 from collections.abc import Sequence
-from typing import Any, Literal, NamedTuple
+from typing import Any
 
+from autograd.engine import Value
 from autograd.views.sheets import slips
-from autograd.views.sheets.attempt import Attempt, Place
-from autograd.views.sheets.exercise import Exercise
+from autograd.views.sheets.attempt import Attempt, Place, givens
+from autograd.views.sheets.exercise import Blank, Exercise
+from autograd.views.sheets.fillers import without_fillers
+from autograd.views.sheets.marks import Mark, Marks
+from autograd.views.sheets.network_slips import network_slips
+from autograd.views.sheets.other_sheet import fits_another_sheet
 from autograd.views.sheets.slips import agrees, tolerance
-from autograd.views.text.expressions import numeral
-from autograd.views.text.notation import listed, printable
+from autograd.views.text.notation import printable
 
-
-class Mark(NamedTuple):
-    """What became of one blank. It "follows" if it is wrong only through an earlier slip.
-
-    A "filler" would be right or follow, but is one number written all over the sheet, and gets no credit.
-    """
-
-    verdict: Literal["right", "follows", "wrong", "filler", "empty", "unreadable"]
-    given: float | None = None
-    cause: str = ""
-
-
-class Marks:
-    """What `sheet.mark` returns. It prints as feedback for the student, which gives no answer away."""
-
-    def __init__(self, blanks: dict[str, Mark], unknown: list[str]) -> None:
-        #: Each blank's `.verdict`, the number that was `.given`, and the `.cause` of a slip.
-        self.blanks = blanks
-        #: The names among the answers that are not a blank's.
-        self.unknown = unknown
-        #: Why there is no score, for the teacher. It is empty if there is one.
-        self.note = ""
-        #: The share of the marks earned, from 0 to 1, or None if the answers cannot be judged.
-        self.score: float | None = len(self._with("right", "follows")) / len(blanks)
-        #: The name of the first blank that holds a wrong number, or None.
-        self.first_slip = next(iter(self._with("wrong")), None)
-
-    def _with(self, *verdicts: str) -> list[str]:
-        return [name for name, mark in self.blanks.items() if mark.verdict in verdicts]
-
-    def __repr__(self) -> str:
-        credited = len(self._with("right", "follows"))
-        lines = [f"{credited} of {len(self.blanks)} ({self.score:.0%})"]
-        for name, (verdict, given, cause) in self.blanks.items():
-            if verdict == "wrong" and given is not None:
-                which = "First slip" if name == self.first_slip else "Slip"
-                lines.append(f"{which}: {name} is not {numeral(given)}. {cause}".rstrip())
-            elif verdict == "unreadable":
-                lines.append(f"Unreadable: {name}. {cause}")
-        for words, names in (
-            ("Credited, as following from your own earlier numbers", self._with("follows")),
-            ("Not credited, because one number fills most of the sheet", self._with("filler")),
-            ("Empty", self._with("empty")),
-            ("Not on this sheet", self.unknown),
-        ):
-            if names:
-                lines.append(f"{words}: {listed(names, 30)}.")
-        return "\n".join(lines)
+_OTHER_SHEET = (
+    "These look like answers to another sheet: they agree with each other, but not with this sheet's "
+    "numbers. Please look at them, and check the name or seed, the secret and the options."
+)
+_NO_NAMES = "None of the answers has the name of a blank on this sheet. Please look at their names."
 
 
 def mark(exercise: Exercise, answers: Any) -> Marks:
     """Mark a dict or a Series of answers."""
     entries, unknown = _entries(exercise, answers)
+    worth = {blank.name: blank.marks for blank in exercise.blanks}
     marks: dict[str, Mark] = {}
-    written: dict[Place, float] = {
-        ("value", leaf): exercise.record.numbers[leaf] for leaf in exercise.record.leaves
-    }
-    doubts = {place: abs(float(f"{x:.4g}") - x) for place, x in written.items()}  # as the picture rounds them
+    numbers: dict[Place, float] = {}
     for blank in exercise.blanks:
-        place = blank.kind, blank.node
         try:
-            given = _read(entries[blank.name], blank.answer)
+            given = _read(entries.get(blank.name, []), blank.answer)
         except ValueError as error:
             marks[blank.name] = Mark("unreadable", None, str(error))
             continue
         if given is None:
             marks[blank.name] = Mark("empty")
-            continue
-        attempt = Attempt(exercise, written)
-        expected = attempt.expected(*place)
-        slack = attempt.slack(blank, doubts)
-        afresh = Attempt(exercise, written, afresh=True).expected(*place)
-        if agrees(given, blank.answer):
-            marks[blank.name] = Mark("right", given)
-        elif agrees(given, expected, slack) or agrees(given, afresh, slack):
-            slipped = any(earlier.verdict == "wrong" for earlier in marks.values())
-            marks[blank.name] = Mark("follows" if slipped else "right", given)
         else:
-            cause = slips.cause_of(given, attempt.slips(blank), slack)
-            cause = cause or slips.cause_of(given, slips.rounding_slips(expected))
-            marks[blank.name] = Mark("wrong", given, cause)
-        written[place] = given
-        doubts[place] = _doubt(given, expected, slack)
-    return Marks(marks | _fillers(marks), unknown)
+            marks[blank.name] = Mark("unmarked", given)
+            numbers[blank.kind, blank.node] = given
+    if unknown and not entries:
+        return Marks(marks, worth, unknown, _NO_NAMES)
+
+    marker = _Marker(exercise, numbers)
+    judged = without_fillers(exercise, marks | marker.judge_all())
+    if fits_another_sheet(exercise, judged):
+        return Marks(marks, worth, unknown, _OTHER_SHEET)
+    return Marks(judged, worth, unknown)
 
 
-def _fillers(marks: dict[str, Mark]) -> dict[str, Mark]:
-    """Return the blanks that only follow because one number fills most of the sheet, as zeros do.
+class _Marker:
+    """Judges a student's `numbers` in the order of the sheet, carrying each one on to the next."""
 
-    An honest slip can switch a network off too. But then the number is wrong no more often than there are
-    different numbers, other than 0, that the student has worked out.
-    """
-    ((number, count),) = Counter(mark.given for mark in marks.values()).most_common(1)
-    credited = {name: mark.given for name, mark in marks.items() if mark.verdict in ("right", "follows")}
-    wrong = sum(mark[:2] == ("wrong", number) for mark in marks.values())
-    if 2 * count <= len(marks) or wrong <= len(set(credited.values()) - {0}):
-        return {}
-    return {name: Mark("filler", given) for name, given in credited.items() if given == number}
+    def __init__(self, exercise: Exercise, numbers: dict[Place, float]) -> None:
+        self.exercise = exercise
+        self.numbers = numbers
+        self.marks: dict[Place, Mark] = {}
+        #: The leaves, and the student's numbers so far that later steps may follow from.
+        self.written = givens(exercise)
+        #: How much each of those may have lost to rounding. The picture gives a leaf four figures.
+        self.rounded_by = {place: abs(float(f"{x:.4g}") - x) for place, x in self.written.items()}
+        #: The causes of the slips made in updates so far.
+        self.update_slips: set[str] = set()
+
+    def judge_all(self) -> dict[str, Mark]:
+        marks = {}
+        for blank in self.exercise.blanks:
+            place = (blank.kind, blank.node)
+            if place in self.numbers:
+                self.marks[place] = self._judge(blank, self.numbers[place])
+                marks[blank.name] = self.marks[place]
+        return marks
+
+    def _judge(self, blank: Blank, given: float) -> Mark:
+        place = (blank.kind, blank.node)
+        attempt = Attempt(self.exercise, self.written)
+        expected = attempt.expected(*place)
+        slack = attempt.slack(blank, self.rounded_by)
+        is_zero_gradient = blank.kind == "grad" and given == 0
+        if is_zero_gradient:
+            if not self._forward_pass_gives_zero(blank, slack):
+                return Mark("wrong", given)  # It is not written in, so nothing can follow from it.
+            mark = self._credit(blank, given)
+        elif agrees(given, blank.answer) or self._follows(blank, given, expected, slack):
+            mark = self._credit(blank, given)
+        else:
+            mark = self._slip(blank, given, attempt, slack)
+        self.written[place] = given
+        self.rounded_by[place] = _lost_to_rounding(given, expected, slack)
+        return mark
+
+    def _follows(self, blank: Blank, given: float, expected: float, slack: float) -> bool:
+        if given * blank.answer < 0 and expected == 0:
+            return False  # A number that was rounded to 0 accounts for no change of sign.
+        if agrees(given, expected, slack):
+            return True
+        afresh = Attempt(self.exercise, self.written, afresh=True)
+        return agrees(given, afresh.expected(blank.kind, blank.node), slack)
+
+    def _credit(self, blank: Blank, given: float) -> Mark:
+        """A number that differs from the key's by rounding alone is right."""
+        has_slipped = any(earlier.verdict == "wrong" for earlier in self.marks.values())
+        if agrees(given, blank.answer) or (not has_slipped and given * blank.answer >= 0):
+            return Mark("right", given)
+        return Mark("follows", given)
+
+    def _slip(self, blank: Blank, given: float, attempt: Attempt, slack: float) -> Mark:
+        cause = slips.cause_of(given, attempt.slips(blank), slack)
+        network_cause = slips.cause_of(given, network_slips(attempt, blank, self.numbers), slack)
+        if cause and network_cause:
+            return Mark("wrong", given)  # Unrelated slips give this number, so naming one would be a guess.
+        cause = cause or network_cause
+        if cause and blank.kind == "update":
+            # Every update is the same rule, so the same slip in it is one slip.
+            if cause in self.update_slips:
+                return Mark("follows", given)
+            self.update_slips.add(cause)
+        expected = attempt.expected(blank.kind, blank.node)
+        return Mark("wrong", given, cause or slips.cause_of(given, slips.rounding_slips(expected)))
+
+    def _forward_pass_gives_zero(self, blank: Blank, slack: float) -> bool:
+        """Say whether the student's values make this gradient 0, whatever gradients they wrote."""
+        values = {place: x for place, x in self.written.items() if place[0] == "value"}
+        if agrees(0, Attempt(self.exercise, values).grad(blank.node), slack):
+            return True
+        used = {place: x for place, x in values.items() if not self._is_miscopied(place[1])}
+        return agrees(0, blank.answer) and agrees(0, Attempt(self.exercise, used).grad(blank.node), slack)
+
+    def _is_miscopied(self, node: Value) -> bool:
+        """Say whether a value is wrong although the student's next values are right."""
+        mark = self.marks.get(("value", node))
+        if mark is None or mark.credited:
+            return False
+        answered = {x for kind, x in self.marks if kind == "value"}
+        users = {path[0].step.node for path in self.exercise.paths(node, self.exercise.named["value"])}
+        return all(self.marks["value", user].verdict == "right" for user in users & answered)
 
 
-def _doubt(given: float, expected: float, slack: float) -> float:
+def _lost_to_rounding(given: float, expected: float, slack: float) -> float:
     """Return how much a number may have lost when it was written down."""
-    if (math.isclose(given, expected) and slack < 1e-12) or (given == 0 and not agrees(0, expected)):
+    if (math.isclose(given, expected) and slack < 1e-12) or (given == 0 and not agrees(0, expected, slack)):
         return 0.0
     decimals = len(f"{given:.12f}".rstrip("0").partition(".")[2])
     return min(tolerance(given), 0.5 * 10.0**-decimals)
@@ -130,18 +160,18 @@ def _read(entries: Sequence[Any], near: float) -> float | None:
 
 
 def _entries(exercise: Exercise, answers: Any) -> tuple[dict[str, list[Any]], list[str]]:
-    """Return what was entered for each blank, and the names that belong to none."""
+    """Return what was entered under each blank's name, and the names that belong to no blank."""
     if not hasattr(answers, "items") or getattr(answers, "ndim", 1) != 1:
         raise TypeError(
             f"mark takes one student's answers, as a dict or a Series from names to numbers, but got "
             f"a {type(answers).__name__}. For a table, mark each row."
         )
-    entries: dict[str, list[Any]] = {blank.name: [] for blank in exercise.blanks}
+    entries: dict[str, list[Any]] = {}
     unknown = []
     for typed, entry in answers.items():
         found = exercise.blank_names.matches(typed)
         if len(found) == 1:
-            entries[found[0]].append(entry)
+            entries.setdefault(found[0], []).append(entry)
         elif found:
             unknown.append(f"{printable(str(typed), 60)} ({' or '.join(found)}?)")
         else:

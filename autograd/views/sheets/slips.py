@@ -34,12 +34,16 @@ Numbers = Callable[[Value], float]  # each node's value: the true one, or the st
 
 _DATA: Numbers = attrgetter("data")
 _SIGN = "The sign is wrong."
+_NOISE = 1e-15  # what floating point leaves of a 0, with either sign
 
-SPELLINGS = str.maketrans("−–—‐‑⁻⁄÷×·⁰¹²³⁴⁵⁶⁷⁸⁹", "------//**0123456789")
+SPELLINGS = str.maketrans("−–—‐‑⁻－⁄÷×·⁰¹²³⁴⁵⁶⁷⁸⁹", "-------//**0123456789")
+# What stands around a number without changing it: "~0.076", "$-1.46$", "0.076..." and "0.076 (3 dp)".
+_BEFORE = re.compile(r"^(?:[~∼$ ]|approx\w*\.?|about)+")
+_AFTER = re.compile(r"(?:[.$ ]|\(?(?:to )?(?<![\d.,])\d ?(?:d\.? ?p|s\.? ?f)\.?\)?)+$")
 _DECIMAL = r"(?:\d+[.,]?\d*|[.,]\d+)"
 NUMBER = re.compile(
     rf"(?P<sign>[-+]?) ?(?:(?P<whole>\d+) (?=\d+ ?/))?(?P<above>{_DECIMAL})"
-    rf"(?:(?:e| ?[*x] ?10 ?\^)(?P<power>[-+]?\d+)| ?/ ?(?P<below>[-+]?{_DECIMAL}))?"
+    rf"(?:(?: ?e| ?[*x] ?10 ?\^)(?P<power>[-+]?\d+)| ?/ ?(?P<below>[-+]?{_DECIMAL}))?"
 )
 
 
@@ -59,11 +63,12 @@ def read_number(entry: Any, near: float = 0.0) -> float | None:
     [0.25, 0.25, -0.5, 1.5, 0.002, None]
     """
     entry = entry.data if isinstance(entry, Value) else entry
-    if entry is None or entry is ... or str(entry).strip().lower() in ("", "nan", "<na>"):
+    text = "".join(c for c in str(entry)[:100] if unicodedata.category(c) != "Cf")  # These are invisible.
+    if entry is None or entry is ... or text.strip().lower() in ("", "nan", "<na>"):
         return None  # pandas has the last two for an empty cell
     try:
         is_number = isinstance(entry, Real | Decimal) and not isinstance(entry, bool)
-        number = float(entry) if is_number else _parse(str(entry)[:100], near)
+        number = float(entry) if is_number else _parse(text, near)
     except (OverflowError, ZeroDivisionError):
         number = math.nan
     if not math.isfinite(number):
@@ -74,9 +79,13 @@ def read_number(entry: Any, near: float = 0.0) -> float | None:
 def _parse(text: str, near: float) -> float:
     text = re.sub("[¼-¾⅐-⅞]", lambda half: " " + unicodedata.normalize("NFKC", half[0]), text)
     text = re.sub("[⁻⁰¹²³⁴-⁹]+", r"^\g<0>", text).translate(SPELLINGS)
+    text = unicodedata.normalize("NFKC", text)  # This makes full-width digits plain, and … three dots.
     text = " ".join(re.split("[=≈]", text)[-1].lower().split())  # A name or some working may come first.
+    text = _AFTER.sub("", _BEFORE.sub("", text))
     text = re.sub(r"^\((-.*)\)$", r"\1", text)  # A key writes (−2). To an accountant, (2) is that too.
-    readings = [text, *[text.replace(",", "")] * bool(re.fullmatch(r"[-+]?[1-9]\d*(,\d{3})+(\.\d*)?", text))]
+    readings = [text]
+    if re.fullmatch(r"[-+]?[1-9]\d*(,\d{3})+(\.\d*)?", text):
+        readings.append(text.replace(",", ""))
     numbers = []
     for found in filter(None, map(NUMBER.fullmatch, (reading.replace(",", ".") for reading in readings))):
         size = float(f"{found['above']}e{found['power'] or 0}") / float(found["below"] or 1)
@@ -91,14 +100,24 @@ def tolerance(right: float) -> float:
 
 
 def agrees(given: float, right: float, slack: float = 0.0) -> bool:
-    """Say whether `given` could be `right`, rounded, allowing `slack` for rounding on the way."""
+    """Say whether `given` could be `right`, rounded, allowing `slack` for rounding on the way.
+
+    This is the whole rule for one number. No rounding changes a sign, however small the number.
+
+    >>> agrees(0.123, 0.1234), agrees(12.3, 12.34), agrees(0.12, 0.1234), agrees(-0.0002, 0.0002)
+    (True, True, False, False)
+    """
+    if given * right < 0 and abs(right) > _NOISE:
+        return False
     return abs(given - right) <= tolerance(right) + slack
 
 
 def cause_of(given: float, slips: Iterable[Slip], slack: float = 0.0) -> str:
-    """Return the cause of the nearest slip that agrees with this number, or "" if none does."""
-    matches = [slip for slip in slips if agrees(given, slip.number, slack)]
-    return min(matches, key=lambda slip: abs(slip.number - given)).cause if matches else ""
+    """Return the cause of the slip that agrees with this number, or "" unless just one does."""
+    near = [slip for slip in slips if agrees(given, slip.number, slack)]
+    exact = [slip for slip in near if agrees(given, slip.number)]
+    causes = {slip.cause for slip in exact or near}
+    return causes.pop() if len(causes) == 1 else ""
 
 
 def distinct(right: float, slips: Iterable[Slip]) -> list[Slip]:
@@ -128,6 +147,12 @@ def value_slips(node: Value, right: float, names: Names, value: Numbers = _DATA)
         slips.append(Slip(2 * right, "The ½ in front of the square is left out."))
     elif len(numbers) == 1 and node.op is not ops.negative:
         slips.append(Slip(numbers[0], f"That is {names[node.inputs[0]]}, before {node.op} is applied."))
+    if node.op is ops.sigmoid:
+        slips.append(Slip(1 - right, "That is σ(−z). The exponent in σ(z) = 1/(1 + exp(−z)) is negative."))
+    if node.op in (ops.log, ops.bce, ops.bce_of_logit, ops.cross_entropy):
+        slips.append(
+            Slip(right / math.log(10), "That uses the logarithm to base 10. Use the natural one, ln.")
+        )
     return distinct(right, slips)
 
 

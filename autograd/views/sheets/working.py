@@ -48,7 +48,7 @@ class Working:
         return applied(ops.subtract, [self._value(blank.node), step])
 
     def _value(self, node: Value) -> Expr | float:
-        if node.op and node not in self.exercise.asked["value"]:
+        if node.op and node not in self.exercise.named["value"]:
             return self._computed(node)
         return Expr(self.record.numbers[node], TEXT.name(self.exercise.names[node]))
 
@@ -66,7 +66,7 @@ class Working:
             return Expr(self.record.numbers[node], node.op.name, tuple(operands))
 
     def _grad(self, node: Value) -> Expr | float:
-        name = self.exercise.asked["grad"].get(node)
+        name = self.exercise.named["grad"].get(node)
         return Expr(self.record.grads[node], name) if name else self._gathered(node)
 
     def _gathered(self, node: Value) -> Expr | float:
@@ -77,11 +77,11 @@ class Working:
         node = edge.step.node
         names = self.exercise.names
         first, *others = self.exercise.arrivals[node] or [edge]
-        is_asked = node in self.exercise.asked["grad"]
+        is_named = node in self.exercise.named["grad"]
         if (
             node.op is ops.sigmoid
             and first.step.node.op is ops.bce
-            and not (first.position or others or is_asked)
+            and not (first.position or others or is_named)
         ):
             loss = first.step.node  # Its slope and the sigmoid's cancel to the lectures' a − y.
             return self._chained(loss, applied(ops.subtract, self._operands(loss)))
@@ -93,4 +93,4 @@ class Working:
         upstream = 1.0 if node is self.record.root else self._grad(node)
         if upstream == 1:
             return local
-        return upstream if local == 1 and node not in self.exercise.asked["grad"] else times(upstream, local)
+        return upstream if local == 1 and node not in self.exercise.named["grad"] else times(upstream, local)

@@ -12,9 +12,10 @@ from autograd.system.files import replace_file
 from autograd.views.names.symbols import Notation
 from autograd.views.sheets import content
 from autograd.views.sheets.document import Document
-from autograd.views.sheets.exercise import Exercise
+from autograd.views.sheets.exercise import Ask, Exercise
 from autograd.views.sheets.formats import as_html, as_pdf, as_tex
-from autograd.views.sheets.marking import Marks, mark
+from autograd.views.sheets.marking import mark
+from autograd.views.sheets.marks import Marks
 from autograd.views.sheets.picture import picture
 from autograd.views.sheets.working import Working
 from autograd.views.text.notation import counted, listed, printable
@@ -26,6 +27,7 @@ def worksheet(
     loss: Value,
     level: str | None = None,
     *,
+    ask: Ask = None,
     lr: float | None = None,
     weights: Iterable[Value | str] | None = None,
     title: str = TITLE,
@@ -37,8 +39,9 @@ def worksheet(
 
     At the `level` "ops", each other value and each gradient is a blank. At "units", the default for a
     network, the blanks are z, a, δ and the weights' gradients. With `lr`, the sheet ends in an update of
-    the `weights`: by default a network's parameters, or else every leaf. `notation` is as for `draw`.
-    The rest is for the heading.
+    the `weights`: by default a network's parameters, or else every leaf. `ask` keeps only the blanks that
+    it names: a dict gives each its marks, and a list one each. `notation` is as for `draw`. The rest is for
+    the heading.
 
     >>> w, x = Value(3.0), Value(2.0)
     >>> z = w * x
@@ -51,7 +54,10 @@ def worksheet(
     """
     name = None if student is None else printable(str(student), 100)
     return Worksheet(
-        Exercise(loss, level, lr, weights, notation), printable(str(title), 200), name, printable(str(note))
+        Exercise(loss, level, lr, weights, notation, ask),
+        printable(str(title), 200),
+        name,
+        printable(str(note)),
     )
 
 
@@ -121,5 +127,5 @@ class Key(_Page):
 
     def __repr__(self) -> str:
         working = Working(self._exercise)
-        lines = (content.worked(working, blank) for blank in self._exercise.blanks)
+        lines = (content.worked(working, blank) for blank in self._exercise.steps)
         return "\n".join(" = ".join(filter(None, line)) for line in lines)

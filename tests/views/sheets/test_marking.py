@@ -181,3 +181,54 @@ def test_working_from_the_rounded_numbers_on_the_sheet_costs_nothing(figures):
         leaves = [generator.uniform(-2, 2) for _ in "wxb"]
         own = sheet(*(float(f"{x:.{figures}g}") for x in leaves)).answers
         assert sheet(*leaves).mark({name: round(x, 3) for name, x in own.items()}).score == 1
+
+
+def test_the_wrong_sign_on_a_tiny_gradient_is_wrong():
+    w = Value(1.0, label="w")
+    E = 0.000247 * w
+    assert worksheet(E).mark({"dE/dw": -0.000247}).blanks["∂E/∂w"] == (
+        "wrong",
+        -0.000247,
+        "The sign is wrong.",
+    )
+
+
+def test_feedback_opens_with_the_first_slip_and_counts_what_follows():
+    marks = SHEET.mark(student(LECTURE, {"delta": lambda x: -x}) | {"E": "?"})
+    assert str(marks).split("\n")[1].startswith("First slip: δ is not")
+    assert str(marks).endswith("following from your own earlier numbers: 11 later answers.")
+
+
+def test_ask_chooses_the_blanks_and_their_marks():
+    sheet = worksheet(neuron(), ask={"dE/dw": 4, "z": 1})
+    assert sheet.answers == {"z": 0, "∂E/∂w": -0.5}
+    assert str(sheet.mark({"dE/dw": -0.5})) == "4 of 5 (80%)\nEmpty: z."
+    assert "[4 marks]" in sheet._repr_html_() and "Backward pass (4 marks)" in sheet._repr_html_()
+    assert str(sheet.key) == str(worksheet(neuron()).key)
+    assert worksheet(neuron(), ask=["z", "dE/dw"]).mark({"z": 0}).score == 0.5
+
+
+@pytest.mark.parametrize("rounding", ROUNDINGS.values(), ids=ROUNDINGS)
+def test_a_slip_and_rounding_are_followed_through_steps_that_are_not_asked(rounding):
+    ask = ["z11", "dE/dw_11^(1)", "dE/dw21(2)"]
+    sheet = worksheet(lecture(), ask=ask)
+    for slips, score in ({}, 1), ({"z11": lambda z: z + 1}, 2 / 3):
+        answers = student(LECTURE, slips, rounding, rounding)
+        assert sheet.mark(answers).score == score
+        assert sheet.mark(answers | {ask[1]: answers[ask[1]] + 0.01}).score == pytest.approx(score - 1 / 3)
+
+
+@pytest.mark.parametrize(
+    ("ask", "message"),
+    [
+        (["q"], "Choose from p, z, a"),
+        ([], "no blank"),
+        ("z", "a list of names"),
+        ({"z": 0}, "positive number"),
+        ({"z": "2"}, "positive number"),
+        (["dE/dz", "∂E/∂z"], "twice"),
+    ],
+)
+def test_a_bad_ask_is_refused(ask, message):
+    with pytest.raises((ValueError, TypeError), match=message):
+        worksheet(neuron(), ask=ask)

@@ -27,6 +27,8 @@ WRITTEN = {
     ],
     -0.5: ["−.5", "– 0,5", "-1/2", "1/-2", "−½", "-5×10⁻¹", Fraction(-1, 2), Decimal("-0.5"), Value(-0.5)],
     -1.5: ["-1 1/2", "−1½", "-1,500", np.float32(-1.5)],
+    0.076: ["0.076.", "0.076...", "0.076…", "~0.076", "0.076 (3 dp)", "0,076 to 3 d.p.", "\u200b0.076"],
+    -0.25: ["$-0.25$", "-2.5 e-1", "－0.25", "－０.２５", "approx. -.25", "-0.25 (2 s.f.)"],
     1234.5: ["1,234.5", "1234,5"],
     3: ["3", "3.", np.int64(3)],
 }
@@ -41,13 +43,13 @@ def test_a_comma_marks_thousands_only_where_thousands_are_expected():
     assert (read_number("1,250", near=1.3), read_number("1,250", near=1300)) == (1.25, 1250)
 
 
-@pytest.mark.parametrize("entry", ["", " ", None, ..., math.nan, pd.NA])
+@pytest.mark.parametrize("entry", ["", " ", "\u200b", None, ..., math.nan, pd.NA])
 def test_an_empty_entry_is_none(entry):
     assert read_number(entry) is None
 
 
 @pytest.mark.parametrize(
-    "entry", ["x", "1/0", "2²", "1 2", "1.2.3", "1e999", "--1", True, [1], math.inf, 9**999]
+    "entry", ["x", "1/0", "2²", "1 2", "1.2.3", "1e999", "--1", "0.13dp", ".", True, [1], math.inf, 9**999]
 )
 def test_anything_else_is_refused(entry):
     with pytest.raises(ValueError, match="is not a number"):
@@ -57,6 +59,11 @@ def test_anything_else_is_refused(entry):
 def test_three_places_or_three_figures_are_enough():
     assert agrees(0.012, 0.01234) and agrees(12.3, 12.345) and agrees(0.063, 0.0625) and agrees(1230, 1234)
     assert not (agrees(0.12, 0.1234) or agrees(12, 12.345) or agrees(0.124, 0.1234) or agrees(1, math.nan))
+
+
+def test_a_wrong_sign_is_never_right():
+    assert agrees(0.0002, 0.000247) and agrees(0, 0.000247)
+    assert not (agrees(-0.000247, 0.000247) or agrees(-0.000247, 0.000247, slack=1))
 
 
 def cause(root, name, number):
