@@ -28,7 +28,10 @@ def questions(exercise: Exercise) -> Iterator[Block]:
     for title, kind, blanks in _parts(exercise.blanks):
         yield Heading(f"{title} ({_marks(sum(blank.marks for blank in blanks))})")
         yield Paragraph(_task(exercise, kind))
-        yield _grid([_question(working, blank) for blank in blanks], [blank.name for blank in blanks])
+        grid = _grid([_question(working, blank) for blank in blanks], [blank.name for blank in blanks])
+        if _is_weighted(exercise):  # The marks take more room than the count of their letters allows for.
+            grid.columns = max(1, grid.columns - 1)
+        yield grid
 
 
 def _question(working: Working, blank: Blank) -> str:

@@ -24,7 +24,7 @@ def without_fillers(exercise: Exercise, marks: dict[str, Mark]) -> dict[str, Mar
     for blank in exercise.blanks:
         parts[blank.kind].append(blank)
     for part in parts.values():
-        marks = marks | _repeated(part, marks)
+        marks = marks | _repeated(exercise, part, marks)
     marks = marks | _zero_gradients(exercise, parts["grad"], marks)
     return marks | _unchanged_weights(exercise, parts, marks)
 
@@ -37,11 +37,11 @@ def takes_no_work(exercise: Exercise, blank: Blank, number: float | None) -> boo
     return number in (old, round(old, 3), *(float(f"{old:.{figures}g}") for figures in (3, 4, 5)))
 
 
-def _repeated(part: list[Blank], marks: dict[str, Mark]) -> dict[str, Mark]:
+def _repeated(exercise: Exercise, part: list[Blank], marks: dict[str, Mark]) -> dict[str, Mark]:
     """Find the answers that are only one number filling most of a part.
 
     An honest slip can be passed on unchanged too. But then the number is wrong no more often than there
-    are other numbers that the student has worked out.
+    are other numbers that the student has worked out, in this part or after it.
     """
     answered = {blank.name: marks[blank.name] for blank in part if marks[blank.name].given is not None}
     if not answered:
@@ -49,8 +49,9 @@ def _repeated(part: list[Blank], marks: dict[str, Mark]) -> dict[str, Mark]:
     ((number, count),) = Counter(mark.given for mark in answered.values()).most_common(1)
     if 2 * count <= len(answered) or (number == 0 and part[0].kind == "grad"):
         return {}  # Zero gradients have a rule of their own.
-    credited = {name: mark for name, mark in answered.items() if mark.credited}
-    others = {mark.given for mark in credited.values()} - {0, number}
+    onwards = exercise.blanks[exercise.blanks.index(part[0]) :]
+    worked = [blank for blank in onwards if not takes_no_work(exercise, blank, marks[blank.name].given)]
+    others = {marks[blank.name].given for blank in worked if marks[blank.name].credited} - {number}
     wrong = [name for name, mark in answered.items() if mark.verdict == "wrong" and mark.given == number]
     excused = len(others) if number == 0 else max(len(others), 1)
     if len(wrong) <= excused:

@@ -73,3 +73,10 @@ def test_a_sheet_whose_gradients_are_all_zero_can_get_full_marks():
 def test_one_slip_in_every_update_costs_once():
     for sheet in sheets("sigmoid", 3):
         assert sheet.mark(work(sheet, "sigmoid", lr=-0.1)).score == 26 / 27
+
+
+def test_a_repeated_number_is_credited_when_the_work_after_it_shows_that_it_was_meant():
+    sheet = nn.homework([2, 2, 1], seed=20)
+    answers = work(sheet, slips=dict.fromkeys(["z₁₁", "z₁₂"], lambda _: 0.5))
+    assert list(answers.values())[:5] == [0.5] * 5
+    assert sheet.mark(answers).score == 16 / 18

@@ -56,5 +56,6 @@ def extra_slope(seed):
     ],
 )
 def test_a_slip_gets_its_own_cause_in_the_same_words_or_none(student, words):
-    causes = [mark.cause for seed in range(40) for mark in student(seed).blanks.values() if mark.cause]
+    marks = [mark for seed in range(40) for mark in student(seed).blanks.values()]
+    causes = [mark.cause for mark in marks if mark.verdict == "wrong" and mark.cause]
     assert len(causes) > 30 and len(set(causes)) == 1 and causes[0].startswith(words)
