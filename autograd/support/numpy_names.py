@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import operator
+import sys
 from collections.abc import Callable
 from typing import Any
 
@@ -17,6 +18,13 @@ def log10(x: Any) -> Any: return ops.log(x) / math.log(10)
 # fmt: on
 
 
+def hypot(x: Any, y: Any) -> Any:
+    """Return √(x² + y²). Both are first divided by the larger, so that their squares cannot overflow."""
+    larger = ops.detach(ops.maximum(abs(x), abs(y)))
+    scale = ops.clip(larger, sys.float_info.min, sys.float_info.max)
+    return scale * ops.sqrt((x / scale) ** 2 + (y / scale) ** 2)
+
+
 _UFUNCS: dict[str, Callable[..., Any]] = {
     **{name: row for name, row in vars(ops).items() if isinstance(row, ops.Op)},
     **{
@@ -26,7 +34,7 @@ _UFUNCS: dict[str, Callable[..., Any]] = {
         "arctan2": ops.atan2,
         "fabs": ops.absolute,
     },
-    **{"exp2": exp2, "log2": log2, "log10": log10, "conjugate": operator.pos, "fabs": ops.absolute},
+    **{"exp2": exp2, "log2": log2, "log10": log10, "conjugate": operator.pos},
     # The operators are several times quicker than calling their rows.
     "add": operator.add,
     "subtract": operator.sub,
@@ -34,9 +42,14 @@ _UFUNCS: dict[str, Callable[..., Any]] = {
     "divide": operator.truediv,
     # NumPy's sign is 0 at 0. Ours is the perceptron's, which is −1 there.
     "sign": lambda x: (ops.sign(x) - ops.sign(-x)) / 2,
-    "isnan": lambda x: math.isnan(x.data),
-    "isinf": lambda x: math.isinf(x.data),
-    "isfinite": lambda x: math.isfinite(x.data),
+    # These are comparisons, so that they compile.
+    "isnan": lambda x: x.data != x.data,
+    "isinf": lambda x: abs(x.data) == math.inf,
+    "isfinite": lambda x: abs(x.data) < math.inf,
+    "logical_not": lambda x: x == 0,
+    "logical_and": lambda a, b: (a != 0) & (b != 0),
+    "logical_or": lambda a, b: (a != 0) | (b != 0),
+    "hypot": hypot,
     "expit": ops.sigmoid,
     "square": lambda x: x * x,
     "reciprocal": lambda x: 1 / x,
@@ -56,6 +69,7 @@ def array_ufunc(self: Any, ufunc: Any, method: str, *inputs: Any, out: Any = Non
 
     function = _UFUNCS.get(ufunc.__name__)
     if function is None:
+        self._uncompilable(f"calls {ufunc.__name__}, a function that fails on Values")
         raise TypeError(
             f"{ufunc.__name__} has no derivative here. Use .data for the number, or add it with defop."
         )

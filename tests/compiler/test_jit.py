@@ -31,11 +31,11 @@ def test_a_branch_is_refused_with_its_line_and_a_pointer_to_where():
 def test_a_refusal_that_the_code_swallows_is_still_raised():
     def f(x):
         try:
-            return x.data
+            return {x: 1.0}[x]
         except Exception:
             return x
 
-    with pytest.raises(CompileError, match="data"):
+    with pytest.raises(CompileError, match="a set or a dict"):
         jit(f)(1.0)
 
 

@@ -11,6 +11,7 @@ from functools import partial
 from types import CodeType, FrameType
 from typing import Any
 
+from autograd.compiler.callers import DEBUGGERS
 from autograd.system.imports import package_of
 
 DRAWS = "draws random numbers"
@@ -20,7 +21,7 @@ _SYSTEM |= dict.fromkeys(("stat", "lstat", "listdir", "scandir", "access"), "loo
 #: No built-in function of another name consults one.
 NAMES = {*_SYSTEM, *dir(time), "seed", "now", "utcnow", "today", "open", "input", "read", "readline"}
 _HOUSEKEEPING = {"importlib", "_frozen_importlib", "weakref"}
-_HOUSEKEEPING |= {"logging", "warnings", "IPython", "ipykernel", "tqdm"}
+_HOUSEKEEPING |= {"logging", "warnings", "IPython", "ipykernel", "tqdm", *DEBUGGERS}
 
 
 def consulted_by(called: Any, caller: FrameType) -> str:
