@@ -9,7 +9,7 @@ from types import FrameType
 
 from autograd.system.imports import OURS, package_of
 
-_NOT_THE_USERS = {*OURS, "numpy", "contextlib"}
+_NOT_THE_USERS = {*OURS, "numpy", "contextlib", "copy"}
 
 #: The advice for an action is the first one whose key is among its words.
 _ADVICE = {

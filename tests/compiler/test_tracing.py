@@ -155,7 +155,7 @@ def test_a_model_that_stores_values_is_fitted_copied_saved_and_drawn(tmp_path):
     nn.save(model, tmp_path / "model.safetensors")
     for other in copy.deepcopy(model), pickle.loads(pickle.dumps(model)):
         assert other([2.0]).data == pytest.approx(4)
-    nn.load(model, tmp_path / "model.safetensors")
+    nn.load(tmp_path / "model.safetensors", into=model)
     assert model([2.0]).data == pytest.approx(4)
 
 

@@ -30,8 +30,8 @@ def weights(model):
 
 
 def on_the_engine(model):
-    """Return the same model with a read of `.data`, which cannot be compiled."""
-    return nn.Sequential(model, lambda outputs: outputs[0].data is None or outputs)
+    """Return the same model with a branch on a Value, which cannot be compiled."""
+    return nn.Sequential(model, lambda outputs: outputs if outputs[0] else outputs[:])
 
 
 def test_an_embedding_is_a_linear_layer_on_one_hot_rows():

@@ -72,7 +72,7 @@ class Dropout(Formula):
 UNREPEATABLE = [
     (lambda: Formula(lambda w, x: w[0] if x[0] > 0 else w[1]), r"branches.*test_own_models.py, line.*where"),
     (lambda: Formula(lambda w, x: max(w[0] * x[0], w[1] * x[1])), "branches"),
-    (lambda: Formula(lambda w, x: w[0] * w[1].data * x[0]), r"reads \.data"),
+    (lambda: Formula(lambda w, x: w[0] * float(w[1].data) * x[0]), "as a plain number"),
     (lambda: Formula(lambda w, x: w[int(x[0] > 0)]), "plain number"),
     (lambda: Formula(lambda w, x: plane(w, x) * (random.random() < 0.9)), "random"),
     (lambda: Formula(lambda w, x: plane(w, x) * (np.random.rand() < 0.9)), "random"),
