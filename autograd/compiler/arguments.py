@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from itertools import islice
 from types import MethodType
 from typing import Any, NamedTuple
@@ -64,6 +64,7 @@ class Arguments:
 
     has_values = False
     objects: Sequence[Any] = ()  # These are watched, as what f closes over is.
+    constants: Sequence[Hashable] = ()  # the part of the key that is for ints, text and objects
     _inputs: list[_Input] | None = None
     key: Any
 
@@ -102,8 +103,8 @@ class Arguments:
         elif holds_values([x]):
             self.has_values = True
             return None
-        elif hasattr(kind, "columns") and not (is_first and self._gradient):
-            return self._constant(x)  # A DataFrame's x[0] is a column, so no array can stand for it.
+        elif _is_another_librarys_array(kind) and not (is_first and self._gradient):
+            return self._constant(x)
         elif is_first and (self._gradient or not issubclass(kind, _NUMPYS_WHOLE)):
             if (
                 any(type(key) is not int for key in path)
@@ -129,10 +130,14 @@ class Arguments:
         return shape, as_array, kind
 
     def _constant(self, x: Any) -> Any:
+        key: Hashable
         if isinstance(x, _PLAIN):
-            return type(x), x
-        self.objects = [*self.objects, x]
-        return (id(x.__self__), id(x.__func__)) if type(x) is MethodType else id(x)
+            key = type(x), x
+        else:
+            self.objects = [*self.objects, x]
+            key = (id(x.__self__), id(x.__func__)) if type(x) is MethodType else id(x)
+        self.constants = [*self.constants, key]
+        return key
 
     def inputs(self) -> Any:
         """Return the numbers for the program, as a flat array."""
@@ -230,6 +235,12 @@ class Arguments:
             return ""
         name = self._held[0].path[0]
         return f"argument {name + 1}" if type(name) is int else name
+
+
+def _is_another_librarys_array(kind: type) -> bool:
+    """No array can stand for these: a DataFrame's x[0] is a column, and a Series has labels."""
+    is_table = hasattr(kind, "columns") or hasattr(kind, "__array__")
+    return is_table and not issubclass(kind, np.ndarray | np.generic)
 
 
 def _has_numbers(x: Any, kinds: Any) -> bool:

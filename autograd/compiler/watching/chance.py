@@ -11,7 +11,7 @@ from functools import partial
 from types import CodeType, FrameType
 from typing import Any
 
-from autograd.compiler.callers import DEBUGGERS
+from autograd.compiler.watching.code_names import HOUSEKEEPING
 from autograd.system.imports import package_of
 
 DRAWS = "draws random numbers"
@@ -20,8 +20,6 @@ _SYSTEM = {"urandom": DRAWS, "getrandom": DRAWS, "times": "reads the clock"}
 _SYSTEM |= dict.fromkeys(("stat", "lstat", "listdir", "scandir", "access"), "looks at the disk")
 #: No built-in function of another name consults one.
 NAMES = {*_SYSTEM, *dir(time), "seed", "now", "utcnow", "today", "open", "input", "read", "readline"}
-_HOUSEKEEPING = {"importlib", "_frozen_importlib", "weakref"}
-_HOUSEKEEPING |= {"logging", "warnings", "IPython", "ipykernel", "tqdm", *DEBUGGERS}
 
 
 def consulted_by(called: Any, caller: FrameType) -> str:
@@ -47,9 +45,9 @@ def asks_the_time(code: CodeType) -> bool:
 
 
 def is_housekeeping(frame: FrameType | None, start: FrameType) -> bool:
-    """Say whether this frame, called from `start`, serves an import or a message, not the result."""
+    """Say whether this frame, called from `start`, serves an import, a message or a debugger, not the result."""
     while frame is not None and frame is not start:
-        if package_of(frame.f_globals.get("__name__")) in _HOUSEKEEPING:
+        if package_of(frame.f_globals.get("__name__")) in HOUSEKEEPING:
             return True
         frame = frame.f_back
     return False

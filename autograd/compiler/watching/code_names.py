@@ -1,81 +1,70 @@
-"""What a piece of code names, from its bytecode, and whose code it is."""
+"""Whose a piece of code is, and which names it uses. The snapshot watches only what some code names."""
 
 from __future__ import annotations
 
-import dis
+import linecache
+import re
 import sys
-from functools import lru_cache
-from itertools import pairwise
-from types import CodeType, FrameType
-from typing import Any, NamedTuple
+from functools import cache, lru_cache
+from types import CodeType
+from typing import NamedTuple
 
-_SCIENCE = "numpy scipy pandas polars matplotlib sklearn IPython ipykernel mpmath sympy torch jax jaxlib tqdm"
-_THEIR_HELPERS = "narwhals joblib threadpoolctl pyarrow dateutil _pytest"  # pytest is in every assert.
-LIBRARIES = {*sys.stdlib_module_names, *_SCIENCE.split(), *_THEIR_HELPERS.split()}
+from autograd.system.imports import OURS
 
-_MESSAGES = {"print", "debug", "info", "warning", "warn"}
-_TYPE_TESTS = {"isinstance", "type", "hasattr", "isscalar", "AttributeError", "TypeError", "Exception"}
-_ARITHMETIC = {"ZeroDivisionError", "OverflowError", "FloatingPointError", "ArithmeticError"}
+#: Packages that import, show messages or debug. What they do and hold is no part of any result.
+HOUSEKEEPING = (
+    *("importlib", "_frozen_importlib", "logging", "warnings", "_py_warnings", "tqdm", "IPython"),
+    *("ipykernel", "_pytest", "pdb", "bdb", "ipdb", "debugpy", "pydevd", "_pydevd_bundle", "_pydev_bundle"),
+)
+
+
+@cache
+def is_installed(package: str) -> bool:
+    """Say whether this is a third party's package, such as NumPy."""
+    folders = getattr(sys.modules.get(package), "__path__", None)
+    where = str(folders or getattr(sys.modules.get(package), "__file__", ""))
+    return "-packages" in where and package not in OURS and package != "__main__"
+
+
+def is_library(package: str) -> bool:
+    """Say whether this package is neither the user's nor ours."""
+    return package in sys.stdlib_module_names or package in HOUSEKEEPING or is_installed(package)
 
 
 class Names(NamedTuple):
     globals: frozenset[str]
     attributes: frozenset[str]  # and any text, which getattr may be given
-    imports: frozenset[str]
-    with_grad: frozenset[Any]  # the x of each `x.grad` that is read, which may be the module autograd
-    catches: bool  # It has a handler that a division by zero would reach.
-    tests_types: bool  # It may tell a number from a Value, or a comparison's bool from its node.
+    reads_grad: bool
+    catches_all: bool  # It has a bare `except:`.
+    uses_is: bool  # or `match`. Either can tell a comparison's bool from its node.
 
 
 @lru_cache(maxsize=1024)
 def names_in(code: CodeType) -> Names:
-    """Return the names in this code, and in the functions and comprehensions inside it."""
-    steps = list(dis.get_instructions(code))
-    loaded = {x.argval for x in steps if x.opname.endswith(("_GLOBAL", "LOAD_NAME"))}
-    imports = {x.argval for x in steps if x.opname == "IMPORT_NAME"}
-    attributes = {x.argval for x in steps if x.opname.endswith(("_ATTR", "_METHOD", "IMPORT_FROM"))}
-    texts = (x for held in code.co_consts for x in (held if isinstance(held, tuple) else [held]))
-    attributes |= {part for x in texts if isinstance(x, str) for part in x.split(".") if part.isidentifier()}
-    with_grad = {a.argval for a, b in pairwise(steps) if (b.opname, b.argval) == ("LOAD_ATTR", "grad")}
+    """Return the names in this code, and in the functions and comprehensions inside it.
 
-    handlers = {b.opname for a, b in pairwise(steps) if a.opname == "PUSH_EXC_INFO"}
-    wide = loaded & {*_ARITHMETIC, "Exception", "BaseException"}
-    catches = "POP_TOP" in handlers or bool(handlers and wide)  # The first is a bare `except:`.
-    tests_types = bool(_TYPE_TESTS & (loaded | attributes)) or any(
-        x.opname in ("IS_OP", "MATCH_CLASS") for x in steps
-    )
-    for inner in (names_in(x) for x in code.co_consts if isinstance(x, CodeType)):
-        loaded, attributes = loaded | inner.globals, attributes | inner.attributes
-        imports, catches = imports | inner.imports, catches or inner.catches
-        with_grad, tests_types = with_grad | inner.with_grad, tests_types or inner.tests_types
+    Python lists globals and attributes together. Only the source shows that `model.loss` does not read a
+    global called `loss`, so where there is no source, each name counts as both.
+    """
+    numbers = sorted({line for _, _, line in code.co_lines() if line})
+    source = "".join(linecache.getline(code.co_filename, line) for line in numbers)
+    after_a_dot = set(re.findall(r"\.(\w+)", source))
+    alone = set(re.findall(r"(?<![.\w])\w+", source))
+    is_known = bool(source) and set(code.co_names) <= after_a_dot | alone
+    not_global = {*code.co_varnames, *code.co_cellvars, *code.co_freevars}
+    if is_known:
+        not_global |= after_a_dot - alone
+
+    constants = [x for held in code.co_consts for x in (held if isinstance(held, tuple) else [held])]
+    texts = {part for x in constants if isinstance(x, str) for part in x.split(".") if part.isidentifier()}
+    only_calls_grad = is_known and not re.search(r"\.\s*grad\b(?!\()", source)
+    inner = [names_in(x) for x in constants if isinstance(x, CodeType)]
     return Names(
-        frozenset(loaded),
-        frozenset(attributes),
-        frozenset(imports),
-        frozenset(with_grad),
-        catches,
-        tests_types,
+        frozenset(code.co_names).difference(not_global).union(*(x.globals for x in inner)),
+        frozenset(code.co_names).union(texts, *(x.attributes for x in inner)),
+        "grad" in texts
+        or ("grad" in code.co_names and not only_calls_grad)
+        or any(x.reads_grad for x in inner),
+        bool(re.search(r"\bexcept\s*:", source)) or any(x.catches_all for x in inner),
+        not is_known or not alone.isdisjoint({"is", "match"}) or any(x.uses_is for x in inner),
     )
-
-
-def is_in_message(frame: FrameType) -> bool:
-    """Say whether the frame is between the start and the end of a call that prints or logs."""
-    return any(frame.f_lasti in span for span in _messages(frame.f_code))
-
-
-@lru_cache(maxsize=256)
-def _messages(code: CodeType) -> list[range]:
-    """Return the offsets of each such call. It ends at the first call that starts no later in the source."""
-    steps = [x for x in dis.get_instructions(code) if x.positions and None not in x.positions]
-    spans = []
-    for i, first in enumerate(steps):
-        if first.opname.endswith(("_GLOBAL", "_ATTR", "_METHOD")) and first.argval in _MESSAGES:
-            calls = (k for k in range(i, len(steps) - 1) if steps[k].opname.startswith("CALL"))
-            k = next((k for k in calls if _start(steps[k]) <= _start(first)), None)
-            if k is not None and (first.argval == "print" or steps[k + 1].opname == "POP_TOP"):
-                spans.append(range(first.offset, steps[k + 1].offset))
-    return spans
-
-
-def _start(step: Any) -> tuple[int, int]:
-    return step.positions.lineno, step.positions.col_offset

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import ctypes
+import io
 import operator
 import pickle
 import weakref
-from collections import defaultdict, deque
-from collections.abc import Callable, Mapping, MutableMapping, MutableSequence, ValuesView
+from collections.abc import Callable, Collection, Iterable
 from contextlib import suppress
 from functools import partial, reduce
 from itertools import chain
@@ -15,134 +14,163 @@ from typing import Any
 
 import numpy as np
 
-ATOMS = frozenset({int, float, complex, bool, str, bytes, range, type(None), np.float64, np.int64})
+#: The types that cannot change inside, and hold nothing that can.
+ATOMS = {int, float, complex, bool, str, bytes, range, type(None), *np.sctypeDict.values()} - {np.void}
 ABSENT = object()
 
 
 class Place:
-    """`look()` gives what is there, and `was` is what it gave at first. `put(was)` puts that back.
+    """`look()` gives what is there, and `was` is what it gave at first. `put(was)`, if any, puts that back.
 
-    Its `kind` is "one" object, the "items" of the `live` collections, the new "names" in one, or a "copy".
+    Two snapshots have the same `address` for one place. `live` is the collections that `look` goes through.
     """
 
-    def __init__(self, name: str, look: Any, put: Any, kind: str = "one", live: tuple[Any, ...] = ()) -> None:
-        self.name, self.look, self.put, self.kind, self.live = name, look, put, kind, live
-        self.was = self.now()
+    is_variable = False  # A variable holds one object. For any other place, `look` makes a copy.
+    live: tuple[Collection[Any], ...] = ()
 
-    def now(self) -> Any:
-        return _now(self.look)
+    def __init__(self, name: str, address: object, look: Callable[[], Any], put: Any = None) -> None:
+        self.name = name
+        self.address = address
+        self.look = look
+        self.put = put
+        self.was = look()
+
+    def has_changed(self) -> bool:
+        try:
+            return not _same(self.look(), self.was)
+        except (ValueError, ReferenceError):  # The variable or its holder is gone.
+            return True
+
+    def size(self) -> int:
+        """Return roughly how many bytes each look goes through."""
+        if self.is_variable:
+            return 0
+        parts = self.was if type(self.was) is tuple else (self.was,)
+        return sum(len(part) if type(part) is bytes else 8 for part in parts)
 
 
-def _now(look: Callable[[], Any]) -> Any:
-    try:
-        return look()
-    except (ValueError, LookupError, ReferenceError):  # a variable that is not set, or an object that is gone
-        return ABSENT
-
-
-def same(a: Any, b: Any) -> bool:
+def _same(a: Any, b: Any) -> bool:
     """Say whether code would do the same with either. Only what cannot change inside is compared by value."""
     if a is b or type(a) is not type(b):
         return a is b
     if type(a) is tuple:
-        return len(a) == len(b) and (all(map(operator.is_, a, b)) or all(map(same, a, b)))
+        return len(a) == len(b) and (all(map(operator.is_, a, b)) or all(map(_same, a, b)))
     return type(a) in ATOMS and bool(a == b)
 
 
 def quick_test(places: list[Place]) -> Callable[[], bool]:
     """Return a test that is true if all are just as they are now. Its loops are Python's own, in C."""
-    items = [live for place in places if place.kind == "items" for live in place.live]
+    looks = [place.look for place in places if place.is_variable]
     sized = [place.live[0] for place in places if place.live]
-    rest = [place for place in places if place.kind != "one" and not place.live]
-    looks, entries, counted = list[Any](), defaultdict[int, list[Any]](list), set(map(id, sized))
-    for look in (place.look for place in places if place.kind == "one"):
-        space = getattr(getattr(look, "func", None), "__self__", None)
-        (entries[id(space)] if type(space) is dict and id(space) in counted else looks).append(look)
-    for some in entries.values():  # A dict that is read whole, as a neuron's is, takes one loop.
-        space = some[0].func.__self__
-        if {look.args[0] for look in some} == space.keys():
-            items.append(space.values())
-        else:
-            looks += some
-    call, is_ = operator.call, operator.is_
-    held, sizes = (*map(_now, looks), *chain(*items)), [*map(len, sized)]
-    addresses = _addresses(held)  # `held` keeps these alive, so nothing else can get their addresses.
-    return lambda: (
-        (
-            _addresses(tuple(reduce(operator.iadd, items, [*map(call, looks)]))) == addresses
-            if items
-            else all(map(is_, map(call, looks), held))
-        )
-        and (not sized or [*map(len, sized)] == sizes)
-        and (not rest or all(same(place.look(), place.was) for place in rest))
-    )
+    items = [live for place in places if not isinstance(place, NewNames) for live in place.live]
+    copies = [place for place in places if not place.is_variable and not place.live]
+    held = [*map(operator.call, looks), *chain(*items)]
+    sizes = [*map(len, sized)]
+
+    def test() -> bool:
+        now: Iterable[Any] = map(operator.call, looks)
+        if items:
+            now = reduce(operator.iadd, items, [*now])
+        if [*map(len, sized)] != sizes or not all(map(operator.is_, now, held)):
+            return False
+        return not copies or not any(map(Place.has_changed, copies))
+
+    return test
 
 
-def _addresses(things: tuple[Any, ...]) -> bytes:
-    """Return the `id` of each, straight from the tuple: to compare these is far quicker than `is` on each."""
-    return ctypes.string_at(id(things) + tuple.__basicsize__, tuple.__itemsize__ * len(things))
+def variable(name: str, address: object, look: Callable[[], Any], put: Any = None) -> Place:
+    place = Place(name, address, look, put)
+    place.is_variable = True
+    return place
 
 
-def entry(name: str, space: Any, key: str) -> Place:
-    """Return the place of a name in a dict or in a class."""
-    return Place(name, partial(names_of(space).get, key, ABSENT), partial(put_entry, space, key))
-
-
-def names_of(space: Any) -> Any:
-    return vars(space) if isinstance(space, type) else space
-
-
-def put_entry(space: Any, key: str, held: Any = ABSENT) -> None:
-    if isinstance(space, type):
-        delattr(space, key) if held is ABSENT else setattr(space, key, held)
-    else:
-        space.pop(key, None) if held is ABSENT else space.update({key: held})
-
-
-def field(name: str, holder: Any, key: str) -> Place:
+def attribute(name: str, holder: Any, key: str) -> Place:
     """Return the place of an attribute that is in no dict. It does not keep the holder alive."""
+    address = id(holder), key
     with suppress(TypeError):
         holder = weakref.proxy(holder)
-
-    def put(held: Any) -> None:
-        delattr(holder, key) if held is ABSENT else setattr(holder, key, held)
-
-    return Place(name, partial(getattr, holder, key, ABSENT), put)
+    return variable(name, address, partial(getattr, holder, key, ABSENT), partial(assign, holder, key))
 
 
-def contents(name: str, thing: Any) -> Place:
-    """Return the place of what is inside a container, an array or a table."""
-    put = partial(_refill, thing)
-    if isinstance(thing, Mapping):
-        views = (thing.keys(), thing.values()) if isinstance(thing, dict) else (thing, ValuesView(thing))
-        return Place(name, lambda: tuple(chain(*views)), put, "items", views)
-    if isinstance(thing, list | set | deque):
-        return Place(name, partial(tuple, thing), put, "items", (thing,))
-    if isinstance(thing, np.ndarray) and thing.dtype == object:
-        return Place(name, lambda: tuple(thing.flat), put, "items")
-    if type(thing) is np.ndarray:
-        return Place(name, lambda: (thing.shape, thing.tobytes()), put, "copy")
-    return Place(name, partial(_pickled, thing), put, "copy")
+def assign(holder: Any, key: str, held: Any) -> None:
+    """Set or remove an entry of a dict, or an attribute of anything else."""
+    if type(holder) is dict and held is ABSENT:
+        del holder[key]
+    elif type(holder) is dict:
+        holder[key] = held
+    elif held is ABSENT:
+        delattr(holder, key)
+    else:
+        setattr(holder, key, held)
 
 
-def _pickled(thing: Any) -> object:
+class NewNames(Place):
+    """The names that a class or a dict of attributes has gained, as far as they `count`."""
+
+    def __init__(self, name: str, space: Any, counts: Callable[[str], bool]) -> None:
+        entries = vars(space) if isinstance(space, type) else space
+        before = set(entries)
+
+        def look() -> tuple[str, ...]:
+            return tuple(filter(counts, entries.keys() - before))
+
+        def remove(_: object) -> None:
+            for key in look():
+                assign(space, key, ABSENT)
+
+        super().__init__(name, (id(space), "new names"), look, remove)
+        self.live = (entries,)
+
+
+def container(name: str, thing: Any) -> Place:
+    """Return the place of the items of a list, set, deque or dict."""
+    live = (thing.keys(), thing.values()) if isinstance(thing, dict) else (thing,)
+
+    def refill(was: tuple[Any, ...]) -> None:
+        thing.clear()
+        if isinstance(thing, dict):
+            for key, held in zip(was, was[len(was) // 2 :]):
+                thing[key] = held
+        elif isinstance(thing, set):
+            thing.update(was)
+        else:
+            thing.extend(was)
+
+    place = Place(name, id(thing), lambda: tuple(chain(*live)), refill)
+    place.live = live
+    return place
+
+
+def array(name: str, thing: Any) -> Place:
+    """Return the place of an array's items, which are followed by its shape and its type."""
+
+    def look() -> tuple[Any, ...]:
+        items = thing.flat if thing.dtype == object else [thing.tobytes()]
+        return *items, thing.shape, thing.dtype.str
+
+    def refill(was: tuple[Any, ...]) -> None:
+        *items, shape, kind = was
+        if (shape, kind) == (thing.shape, thing.dtype.str) and thing.flags.writeable:
+            flat = np.fromiter(items, object) if thing.dtype == object else np.frombuffer(items[0], kind)
+            thing.flat[:] = flat
+
+    return Place(name, id(thing), look, refill)
+
+
+class _Pickler(pickle.Pickler):
+    is_apart: Callable[[object], bool]
+
+    def reducer_override(self, part: object) -> Any:
+        return (int, (id(part),)) if part is not int and self.is_apart(part) else NotImplemented
+
+
+def pickled(thing: object, is_apart: Callable[[object], bool]) -> object:
+    """Return a copy to compare, in which any part that `is_apart` is noted by its identity alone."""
+    copy = io.BytesIO()
+    pickler = _Pickler(copy)
+    pickler.is_apart = lambda part: part is not thing and is_apart(part)
     try:
-        return pickle.dumps(thing)
-    except Exception:  # It cannot be seen, so it never counts as unchanged.
-        return object()
-
-
-def _refill(thing: Any, was: Any) -> None:
-    if isinstance(thing, MutableMapping):
-        thing.clear()
-        for key, held in zip(was, was[len(was) // 2 :]):
-            thing[key] = held
-    elif type(thing) is np.ndarray:
-        thing.flat[:] = (
-            np.fromiter(was, object) if thing.dtype == object else np.frombuffer(was[1], thing.dtype)
-        )
-    elif isinstance(was, bytes):
-        getattr(thing, "iloc", thing)[:] = pickle.loads(was)
-    elif isinstance(thing, MutableSequence | set):
-        thing.clear()
-        (thing.update if isinstance(thing, set) else thing.extend)(was)
+        pickler.dump(thing)
+    except Exception:  # An object refuses with whatever error it likes.
+        return object()  # This equals nothing, so the place never counts as unchanged.
+    return copy.getvalue()
