@@ -221,7 +221,10 @@ class Snapshot:
         """Open a tuple, a bound method, a cached function or their like, as the garbage collector does."""
         if hasattr(thing, "cache_info"):
             self._add(Place(name, id(thing), lambda: tuple(gc.get_referents(thing))), True)
-        self._found += [(name, x, in_library) for x in gc.get_referents(thing)]
+        for held in gc.get_referents(thing):
+            is_a_module = type(held) is ModuleType or (type(held) is dict and "__builtins__" in held)
+            if not is_a_module or not callable(thing):  # A function in C holds its own, and reads no more.
+                self._found.append((name, held, in_library))
 
     def _pickle(self, name: str, thing: object) -> None:
         """Watch a copy of the thing. Any Values, code and objects of the user's in it are opened instead."""
@@ -273,7 +276,8 @@ class Snapshot:
             if kinds == {Value}:
                 self.values += place.was
             elif not kinds <= ATOMS:
-                self._found += [(f"{place.name}[…]", item, in_library) for item in place.was]
+                name = place.name.removesuffix("[…]") + "[…]"
+                self._found += [(name, item, in_library) for item in place.was]
 
 
 @lru_cache(maxsize=256)
