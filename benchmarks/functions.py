@@ -11,7 +11,7 @@ import numpy as np
 
 import autograd
 from benchmarks import peers  # noqa: F401 (puts JAX in float64)
-from benchmarks.timing import faster, mean_ratio, medians, per_call
+from benchmarks.timing import faster, mean_ratio, medians, per_call, under
 
 # Each function takes the library whose sin, tanh and exp it should use.
 
@@ -208,7 +208,18 @@ def hessians():
     yield faster("jit(hessian(f)), Rosenbrock in 100 variables", times["ours"], "JAX", times["JAX"], 1)
 
 
+def small_call():
+    """Return the row for all that a call does besides running its kernel."""
+    x = np.array([-1.2, 1.0])
+    fast = autograd.jit(partial(rosenbrock, autograd))
+    np.testing.assert_allclose(fast(x), rosenbrock(autograd, x))
+    (version,) = fast._versions.values()
+    times = per_call({"call": partial(fast, x), "kernel": version.runner.program.run})
+    return under("A small jit call, beyond its kernel's time", times["call"] - times["kernel"], 3e-6)
+
+
 def rows():
+    yield small_call()
     yield from against_casadi()
     yield from first_calls()
     yield from hessians()

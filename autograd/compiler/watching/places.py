@@ -6,7 +6,7 @@ import io
 import operator
 import pickle
 import weakref
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from functools import partial, reduce
 from itertools import chain
@@ -60,22 +60,37 @@ def _same(a: Any, b: Any) -> bool:
 
 def quick_test(places: list[Place]) -> Callable[[], bool]:
     """Return a test that is true if all are just as they are now. Its loops are Python's own, in C."""
-    looks = [place.look for place in places if place.is_variable]
+    variables = {place.address: place.look for place in places if place.is_variable}
     sized = [place.live[0] for place in places if place.live]
     items = [live for place in places if not isinstance(place, NewNames) for live in place.live]
     copies = [place for place in places if not place.is_variable and not place.live]
+    for space in (place.live[0] for place in places if isinstance(place, NewNames)):
+        # A dict that is watched whole, as a neuron's is, takes one loop.
+        if type(space) is dict and space and all((id(space), key) in variables for key in space):
+            items.append(space.values())
+            for key in space:
+                del variables[id(space), key]
+    looks = list(variables.values())
     held = [*map(operator.call, looks), *chain(*items)]
+    identities = _identities(held)
     sizes = [*map(len, sized)]
 
     def test() -> bool:
-        now: Iterable[Any] = map(operator.call, looks)
         if items:
-            now = reduce(operator.iadd, items, [*now])
-        if [*map(len, sized)] != sizes or not all(map(operator.is_, now, held)):
-            return False
-        return not copies or not any(map(Place.has_changed, copies))
+            now = reduce(operator.iadd, items, [*map(operator.call, looks)])
+            are_same = _identities(now) == identities
+        else:
+            are_same = all(map(operator.is_, map(operator.call, looks), held))
+        return (
+            are_same and [*map(len, sized)] == sizes and not (copies and any(map(Place.has_changed, copies)))
+        )
 
     return test
+
+
+def _identities(things: list[Any]) -> bytes:
+    """An array of objects is a row of their ids, and to compare those is twice as quick as `is` on each."""
+    return np.fromiter(things, object, len(things)).tobytes()
 
 
 def variable(name: str, address: object, look: Callable[[], Any], put: Any = None) -> Place:

@@ -157,6 +157,8 @@ class Snapshot:
         elif package == "autograd":  # an op, or what grad or jit returned
             public = [x for key, x in getattr(thing, "__dict__", {}).items() if key[0] != "_"]
             self._found += [(name, x, False) for x in public]
+        elif kind.__name__ == "_lru_list_elem":
+            pass  # The cached function itself shows what this link of its cache holds.
         elif package not in HOUSEKEEPING and not issubclass(kind, _NOT_DATA):
             self._object(name, thing, in_library)
 
@@ -220,7 +222,7 @@ class Snapshot:
     def _referents(self, name: str, thing: Any, in_library: bool) -> None:
         """Open a tuple, a bound method, a cached function or their like, as the garbage collector does."""
         if hasattr(thing, "cache_info"):
-            self._add(Place(name, id(thing), lambda: tuple(gc.get_referents(thing))), True)
+            self._add(Place(name, id(thing), lambda: tuple(sorted(gc.get_referents(thing), key=id))), True)
         for held in gc.get_referents(thing):
             is_a_module = type(held) is ModuleType or (type(held) is dict and "__builtins__" in held)
             if not is_a_module or not callable(thing):  # A function in C holds its own, and reads no more.

@@ -4,6 +4,7 @@ import random
 import threading
 import warnings
 
+import networkx
 import numpy as np
 import pandas as pd
 import pytest
@@ -88,7 +89,7 @@ NUMBERS = [
     ("collections.Counter(a=1)", "{}['a']", "{}.update('aa')"),
     ("functools.cache(lambda: dict(k=1.0))", "{}()['k']", "{}()['k'] = 5.0"),
     ("functools.lru_cache(lambda: dict(k=1.0))", "{}()['k']", "{}()['k'] = 5.0"),
-    ("pd.Series([1.0, 2.0])", "{}.iloc[0]", "{}.sort_values(ascending=False, inplace=True)"),
+    ("pd.Series([1.0, 2.0])", "{}.iloc[0]", "{}.iloc[0] = 5.0"),
     ("pd.DataFrame(dict(k=[1.0]))", "{}.k[0]", "{}.loc[0, 'k'] = 5.0"),
     ("scipy.interpolate.CubicSpline([0, 1, 2], [1, 2, 0])", "float({}(0.5))", "{}.c[:] *= 5"),
     ("scipy.sparse.csr_array([[1.0]])", "float({}.sum())", "{}[0, 0] = 5"),
@@ -290,7 +291,6 @@ def test_a_running_mean_in_a_value_is_updated_once_for_each_example():
 
 
 def test_a_graph_of_networkx_may_hold_the_weights(programs):
-    networkx = pytest.importorskip("networkx")
     w = Value(2.0)
     graph = networkx.Graph([(0, 1, {"weight": w})])
     fast = jit(lambda x: sum(k * (x[a] - x[b]) ** 2 for a, b, k in graph.edges(data="weight")))
