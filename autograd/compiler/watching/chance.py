@@ -18,8 +18,9 @@ DRAWS = "draws random numbers"
 
 _SYSTEM = {"urandom": DRAWS, "getrandom": DRAWS, "times": "reads the clock"}
 _SYSTEM |= dict.fromkeys(("stat", "lstat", "listdir", "scandir", "access"), "looks at the disk")
+_READS = "open", "input", "read", "readline", "readlines", "getvalue"
 #: No built-in function of another name consults one.
-NAMES = {*_SYSTEM, *dir(time), "seed", "now", "utcnow", "today", "open", "input", "read", "readline"}
+NAMES = {*_SYSTEM, *_READS, *dir(time), "seed", "now", "utcnow", "today"}
 
 
 def consulted_by(called: Any, caller: FrameType) -> str:
@@ -30,7 +31,7 @@ def consulted_by(called: Any, caller: FrameType) -> str:
         return DRAWS if isinstance(owner, random.Random) and caller.f_locals.get("a") is None else ""
     if isinstance(owner, type) and issubclass(owner, datetime.date) and name in ("now", "utcnow", "today"):
         return "reads the clock"
-    if name in ("open", "input", "read", "readline") and type(owner).__module__ in ("builtins", "_io"):
+    if name in _READS and type(owner).__module__ in ("builtins", "_io"):
         return "reads a file or the keyboard"
     if module == "time" and name != "sleep":
         return "reads the clock"

@@ -14,7 +14,7 @@ from autograd.system.imports import OURS
 #: Packages that import, show messages or debug. What they do and hold is no part of any result.
 HOUSEKEEPING = (
     *("importlib", "_frozen_importlib", "logging", "warnings", "_py_warnings", "tqdm", "IPython"),
-    *("ipykernel", "_pytest", "pdb", "bdb", "ipdb", "debugpy", "pydevd", "_pydevd_bundle", "_pydev_bundle"),
+    *("ipykernel", "_pytest", "pdb", "bdb", "ipdb", "debugpy", "pydevd", "_pydevd_bundle", "thonny"),
 )
 
 

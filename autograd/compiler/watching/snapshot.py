@@ -16,6 +16,7 @@ from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator, MappingView
 from contextvars import ContextVar
 from functools import lru_cache, partial
+from operator import attrgetter, methodcaller
 from types import (
     BuiltinFunctionType,
     CodeType,
@@ -221,6 +222,8 @@ class Snapshot:
 
     def _referents(self, name: str, thing: Any, in_library: bool) -> None:
         """Open a tuple, a bound method, a cached function or their like, as the garbage collector does."""
+        if thing is getattr or isinstance(thing, attrgetter | methodcaller):
+            self.names.add(_ANY_NAME)
         if hasattr(thing, "cache_info"):
             self._add(Place(name, id(thing), lambda: tuple(sorted(gc.get_referents(thing), key=id))), True)
         for held in gc.get_referents(thing):
@@ -293,7 +296,8 @@ def _is_in_c(kind: type) -> bool:
 
 
 def _is_like_a_function(thing: object) -> bool:
-    return callable(thing) or hasattr(type(thing), "__get__")
+    is_pythons = type(thing).__module__ in ("builtins", "functools", "operator")
+    return hasattr(type(thing), "__get__") or (callable(thing) and (is_pythons or hasattr(thing, "__name__")))
 
 
 def _pickles_itself(kind: type) -> bool:

@@ -56,6 +56,7 @@ HOLDERS = [
     ("argparse.Namespace(k={})", "{}.k"),
     ("Plain({})", "{}.k"),
     ("Plain({})", "getattr({}, 'K'.lower())"),
+    ("functools.partial(getattr, Plain({}), 'k')", "{}()"),
     ("Slotted({})", "{}.k"),
     ("Settings({})", "{}.k"),
     ("type('Kind', (), dict(k=[{}]))()", "{}.k[0]"),
