@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterator, Sequence
+from contextlib import contextmanager
 from itertools import islice
 from types import MethodType
 from typing import Any, NamedTuple
@@ -10,6 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from autograd.compiler.tracing import CompileError
+from autograd.compiler.watching.snapshot import Snapshot
 from autograd.compiler.whole_numbers import EXACT, Limits, limits_of
 from autograd.derivatives.shapes import (
     Form,
@@ -24,6 +26,7 @@ from autograd.derivatives.shapes import (
     unflatten,
 )
 from autograd.engine import Value
+from autograd.support.base import watcher
 from autograd.support.floats import number
 
 #: The sorts of input. Python's ints in the first argument are coordinates of a point, and count as floats.
@@ -37,6 +40,10 @@ TRIED_ALONE = 6
 _PLAIN = type(None), bool, int, str, bytes, range
 _FLOATS, _NUMPYS_WHOLE = (float, np.floating), (np.integer, np.bool_)
 _ONLY_FLOATS = {float}
+
+
+class EditedArgumentError(CompileError):
+    """It is no use to try such code again with more of its arguments fixed."""
 
 
 class _Input(NamedTuple):
@@ -201,6 +208,24 @@ class Arguments:
         filled, (_, args, kwargs) = iter(pieces), self.given
         whole = [join(frame, filled) for frame in self._frames]
         return whole[: len(args) + 1], dict(zip(kwargs, whole[len(args) + 1 :]))
+
+    @contextmanager
+    def unedited(self, args: Sequence[Any], kwargs: dict[str, Any]) -> Iterator[None]:
+        """Refuse code that edits the lists, dicts or arrays that `with_inputs` gave it."""
+        # Plain numbers are copies unless they are fixed, and the trace will show the same edit.
+        is_watched = watcher.get() is not None or self.fixed
+        places = Snapshot([*args, *kwargs.values()], without=self.objects).places if is_watched else []
+        try:
+            yield
+        finally:
+            edited = [place for place in places if place.has_changed()]
+            for place in edited:
+                place.put(place.was)
+        if edited:
+            raise EditedArgumentError(
+                "The code edits one of its arguments, as `w -= step` does, and compiled code would not. "
+                "Return the new numbers instead, or work on a copy."
+            )
 
     def probes(self) -> Iterator[list[float]]:
         """Yield other inputs at which to check a trace: zeros, and unalike numbers of either sign."""
