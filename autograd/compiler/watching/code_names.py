@@ -9,13 +9,15 @@ from functools import cache, lru_cache
 from types import CodeType
 from typing import NamedTuple
 
+from autograd.compiler.callers import DEBUGGERS
 from autograd.system.imports import OURS
 
 #: Packages that import, show messages or debug. What they do and hold is no part of any result.
-HOUSEKEEPING = (
-    *("importlib", "_frozen_importlib", "logging", "warnings", "_py_warnings", "tqdm", "IPython"),
-    *("ipykernel", "_pytest", "pdb", "bdb", "ipdb", "debugpy", "pydevd", "_pydevd_bundle", "thonny"),
-)
+HOUSEKEEPING = {"importlib", "_frozen_importlib", "logging", "warnings", "_py_warnings", "tqdm", "IPython"}
+HOUSEKEEPING |= {"ipykernel", "_pytest", *DEBUGGERS}
+
+#: Code with one of these words may tell a Value from a number, and so take another path when it is traced.
+_TYPE_TESTS = {"isinstance", "type", "hasattr", "isscalar", "is", "match", "except", "suppress"}
 
 
 @cache
@@ -35,8 +37,7 @@ class Names(NamedTuple):
     globals: frozenset[str]
     attributes: frozenset[str]  # and any text, which getattr may be given
     reads_grad: bool
-    catches_all: bool  # It has a bare `except:`.
-    uses_is: bool  # or `match`. Either can tell a comparison's bool from its node.
+    tests_types: bool
 
 
 @lru_cache(maxsize=1024)
@@ -65,6 +66,5 @@ def names_in(code: CodeType) -> Names:
         "grad" in texts
         or ("grad" in code.co_names and not only_calls_grad)
         or any(x.reads_grad for x in inner),
-        bool(re.search(r"\bexcept\s*:", source)) or any(x.catches_all for x in inner),
-        not is_known or not alone.isdisjoint({"is", "match"}) or any(x.uses_is for x in inner),
+        not is_known or bool(_TYPE_TESTS & (alone | after_a_dot)) or any(x.tests_types for x in inner),
     )
