@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from itertools import islice
 from types import MethodType
@@ -71,7 +71,7 @@ class Arguments:
 
     has_values = False
     objects: Sequence[Any] = ()  # These are watched, as what f closes over is.
-    constants: Sequence[Hashable] = ()  # the part of the key that is for ints, text and objects
+    constants: Sequence[object] = ()  # the part of the key that is for ints, text and objects
     _inputs: list[_Input] | None = None
     key: Any
 
@@ -137,7 +137,7 @@ class Arguments:
         return shape, as_array, kind
 
     def _constant(self, x: Any) -> Any:
-        key: Hashable
+        key: object
         if isinstance(x, _PLAIN):
             key = type(x), x
         else:

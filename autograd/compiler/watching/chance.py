@@ -46,7 +46,7 @@ def asks_the_time(code: CodeType) -> bool:
 
 
 def is_housekeeping(frame: FrameType | None, start: FrameType) -> bool:
-    """Say whether this frame, called from `start`, serves an import, a message or a debugger, not the result."""
+    """Say whether this frame, called from `start`, serves an import, a message or a debugger."""
     while frame is not None and frame is not start:
         if package_of(frame.f_globals.get("__name__")) in HOUSEKEEPING:
             return True

@@ -66,7 +66,8 @@ class Snapshot:
         self.users_code: set[CodeType] = set()
         self.seen: dict[object, object] = {id(thing): thing for thing in without}
         #: Each is (its name, the thing, whether the way to it was through a library's object).
-        self._found = deque((getattr(x, "__name__", type(x).__name__), x, False) for x in roots)
+        self._found: deque[tuple[str, Any, bool]] = deque()
+        self._found += ((getattr(x, "__name__", type(x).__name__), x, False) for x in roots)
         #: The attributes that would count if the code used some name, by that name.
         self._waiting: dict[str, list[tuple[str, Any, str, bool]]] = defaultdict(list)
         self._walk()
@@ -192,7 +193,7 @@ class Snapshot:
                 self._entry(f"{kind.__name__}.{key}", kind, key, False)
 
     def _object(self, name: str, thing: Any, in_library: bool) -> None:
-        kind = type(thing)
+        kind: type = type(thing)
         generator = chance.as_generator(thing)
         is_a_librarys = is_library(package_of(kind.__module__))
         if generator is not None:
