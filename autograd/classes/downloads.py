@@ -7,7 +7,7 @@ import re
 import shutil
 import tempfile
 import zipfile
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from pathlib import Path, PureWindowsPath
 from typing import NamedTuple
@@ -53,12 +53,16 @@ def by_student(entries: list[HandIn], scratch: Path) -> list[HandIn]:
     """Return the entries, with those that a platform names after one student gathered in `scratch`."""
     found = []
     uploads: dict[Student, list[tuple[int, str, Path, Path]]] = defaultdict(list)
+    # Canvas numbers each upload, so lab_1_2_ann.py beside lab_1_2_bo.py is no pair of its names.
+    starts = Counter(_CANVAS.sub(r"\g<name>_\g<id>_\g<upload>", entry.path.name) for entry in entries)
     for entry in entries:
-        if moodle := _MOODLE.fullmatch(entry.path.name):
+        canvas = _CANVAS.fullmatch(entry.path.name)
+        moodle = _MOODLE.fullmatch(entry.path.name)
+        if moodle:
             # The number is the one in the grading worksheet, and no other id of the student's.
             student = Student(tidy(moodle["name"]), (f"Participant {moodle['id']}",))
             uploads[student].append((0, moodle["file"], entry.path, entry.shown))
-        elif canvas := _CANVAS.fullmatch(entry.path.name):
+        elif canvas and starts[f"{canvas['name']}_{canvas['id']}_{canvas['upload']}"] == 1:
             student = Student(canvas["name"], (canvas["id"],))
             uploads[student].append((int(canvas["upload"]), canvas["file"], entry.path, entry.shown))
         else:

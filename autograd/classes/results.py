@@ -53,7 +53,10 @@ def page_names(results: list[Result]) -> list[str]:
 
 
 def feedback_page(result: Result, title: str) -> bytes:
-    rows = ["<tr><td>{}<td>{}<td>{}".format(*map(escape, answer)) for answer in result.answers]
+    rows = [
+        f'<tr data-verdict="{escape(verdict)}"><td>{escape(blank)}<td>{escape(typed)}<td>{escape(verdict)}'
+        for blank, typed, verdict in result.answers
+    ]
     page = Template(Path(__file__).with_name("feedback.html").read_text("utf-8")).substitute(
         title=escape(title),
         student=escape(result.student.name),
@@ -88,7 +91,8 @@ def summary(results: list[Result]) -> list[str]:
     paragraphs = [f"Scored: {len(scores)} of {len(results)}."]
     if scores:
         paragraphs[0] += f" Mean: {sum(scores) / len(scores):.2f}. Full marks: {scores.count(1)}."
-    if looks := [_look(result) for result in results if result.note]:
+    looks = [_look(result) for result in results if result.note]
+    if looks:
         paragraphs.append("\n".join(["Needs a look:", *looks]))
     slips = Counter(
         slip for result in results if result.score is not None for slip in dict.fromkeys(result.slips)

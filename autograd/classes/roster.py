@@ -135,8 +135,8 @@ def _id_keys(student: Student) -> set[str]:
     ids = student.identifiers
     if re.search(r"[\d@]", student.name):
         ids.append(student.name)
-    # A spreadsheet drops the zeros at the start of a number.
-    return {id.casefold().lstrip("0") for id in ids} - {""}
+    # A spreadsheet may write 007 as 7, or as 7.0.
+    return {id.casefold().lstrip("0").removesuffix(".0") for id in ids} - {""}
 
 
 def no_match(places: list[int]) -> str:

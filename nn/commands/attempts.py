@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 import sys
 from collections import Counter
+from contextlib import suppress
 from datetime import datetime, timedelta
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -122,12 +123,14 @@ def _blank_columns(table: Table, record: ClassRecord) -> dict[int, str]:
             blanks[k] = blank
     left_out = f"These columns name no blank: {', '.join(unmatched)}." if unmatched else ""
     count = Counter(blanks.values())
-    if missing := [blank for blank in sheet.answers if count[blank] == 0]:
+    missing = [blank for blank in sheet.answers if count[blank] == 0]
+    twice = [blank for blank in sheet.answers if count[blank] > 1]
+    if missing:
         raise ValueError(
             f"{table.path} has no column for {', '.join(missing)}. "
             f"Head one with each of those names. {left_out}".strip()
         )
-    if twice := [blank for blank in count if count[blank] > 1]:
+    if twice:
         raise ValueError(f"{table.path} has more than one column for {', '.join(twice)}. Keep one of each.")
     if left_out:
         print(left_out, file=sys.stderr)
@@ -135,17 +138,20 @@ def _blank_columns(table: Table, record: ClassRecord) -> dict[int, str]:
 
 
 def _times(table: Table) -> list[tuple[datetime, ...]]:
-    """Return each row's time, by each form of date that fits the whole column."""
+    """Return each row's time, by each form of date that fits the most rows."""
     columns = table.columns(_TIME)
     if not columns:  # A form adds each response below the last.
         return [(datetime.min + timedelta(seconds=k),) for k in range(len(table.rows))]
-    readings = []
+    readings: list[dict[int, datetime]] = []
     for form in _DATES:
-        try:
-            readings.append([_time(row[columns[0]], form) for row in table.rows])
-        except ValueError:
-            continue
-    return [tuple(reading[k] for reading in readings) for k in range(len(table.rows))]
+        readings.append({})
+        for k, row in enumerate(table.rows):
+            with suppress(ValueError):
+                readings[-1][k] = _time(row[columns[0]], form)
+    most = max(map(len, readings))
+    best = [reading for reading in readings if len(reading) == most]
+    readable = set.intersection(*map(set, best))
+    return [tuple(reading[k] for reading in best if k in readable) for k in range(len(table.rows))]
 
 
 def _time(text: str, form: str) -> datetime:

@@ -14,6 +14,9 @@ from nn.commands.class_record import ClassRecord, Entry, read_class_record
 if TYPE_CHECKING:
     from nn.commands.attempts import Attempt
 
+# The words on a page of feedback, for the verdicts that do not explain themselves.
+_VERDICTS = {"follows": "follows from your own numbers", "filler": "not credited"}
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
@@ -55,6 +58,9 @@ def _mark(record: ClassRecord, entry: Entry, attempts: list[Attempt]) -> Result:
     marks = record.sheet(entry).mark(latest.answers)
     # The platform's own id for the student finds their row in its gradebook.
     student = replace(entry.student, ids=(*entry.student.ids, *latest.uploader))
+    unreadable = [name for name, mark in marks.blanks.items() if mark.verdict == "unreadable"]
+    if unreadable:
+        notes.append(f"No number could be read, and no mark was given, for {', '.join(unreadable)}.")
     note = " ".join([marks.note, *notes]).strip()
     if marks.score is None:
         return Result(student, None, note, latest.file)
@@ -66,7 +72,10 @@ def _mark(record: ClassRecord, entry: Entry, attempts: list[Attempt]) -> Result:
         outcome=f"First slip: {marks.first_slip}" if marks.first_slip else "",
         feedback=str(marks),
         slips=[mark.cause for mark in marks.blanks.values() if mark.verdict == "wrong" and mark.cause],
-        answers=[(name, latest.answers.get(name, ""), mark.verdict) for name, mark in marks.blanks.items()],
+        answers=[
+            (name, latest.answers.get(name, ""), _VERDICTS.get(mark.verdict, mark.verdict))
+            for name, mark in marks.blanks.items()
+        ],
     )
 
 

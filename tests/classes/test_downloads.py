@@ -37,6 +37,11 @@ def test_canvas_files_get_their_own_names_back_and_the_latest_upload_counts(tmp_
     }
 
 
+def test_names_that_only_look_like_canvass_stay_apart(tmp_path):
+    found = sorted_out(tmp_path, {"lab_1_2_ann.py": "", "lab_1_2_bo.py": ""})
+    assert list(found) == [Student("lab_1_2_ann"), Student("lab_1_2_bo")]
+
+
 @pytest.mark.parametrize("joint", ["/", "_/", "_"])
 @pytest.mark.parametrize("around", ["", "week 3/"])
 def test_moodle_gives_folders_or_flat_files(tmp_path, joint, around):

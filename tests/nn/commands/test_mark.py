@@ -78,7 +78,12 @@ def test_a_canvas_download_is_marked_and_the_gradebook_filled_in(entries, capsys
     }
     scores, notes = marked(capsys, zipped("d.zip", files), "--out", "marked", "--gradebook", "roster.csv")
     assert scores == [1, None, 17 / 18, 17 / 18]
-    assert notes == ["", "Nothing was handed in.", "", ""]
+    assert notes == [
+        "",
+        "Nothing was handed in.",
+        "",
+        "No number could be read, and no mark was given, for E.",
+    ]
     grades = list(csv.reader(Path("marked/grades.csv").read_text("utf-8-sig").splitlines()))
     assert [row[:2] for row in grades] == [
         ["student", "score"],
@@ -155,7 +160,7 @@ def test_a_form_matches_names_as_they_are_typed_and_the_last_row_counts(entries,
     ],
 )
 def test_a_forms_times_say_which_attempt_is_the_latest(entries, capsys, first, second, score):
-    rows = [(first, "Zoë Example", 0), (second, "Zoë Example", None)]
+    rows = [(first, "Zoë Example", 0), (second, "Zoë Example", None), ("Total", "", None)]
     assert marked(capsys, form(["Timestamp", "Name"], *rows, entries=entries))[0][0] == score
 
 
