@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from html import escape
 from pathlib import Path
+from statistics import mode
 from string import Template
 from typing import NamedTuple
 
@@ -23,7 +24,9 @@ class Result(NamedTuple):
     file: str = ""  # where the work is
     outcome: str = ""  # in a few words, for a table
     feedback: str = ""  # for the student
-    slips: Sequence[str] = ()  # in words that are the same for all who made them
+    slips: Sequence[
+        tuple[str, str]
+    ] = ()  # each in words that are the same for all who make it, and its place
     answers: Sequence[tuple[str, str, str]] = ()  # each blank, what was typed in it, and its verdict
     details: Mapping[str, object] = {}  # what else --json gives
 
@@ -61,7 +64,7 @@ def feedback_page(result: Result, title: str) -> bytes:
         title=escape(title),
         student=escape(result.student.name),
         score="No score yet" if result.score is None else f"{result.score:.0%}",
-        note=escape(result.note),
+        note=escape(result.note) if result.score is None else "",
         feedback=escape(result.feedback),
         answers="\n".join(rows),
     )
@@ -94,13 +97,20 @@ def summary(results: list[Result]) -> list[str]:
     looks = [_look(result) for result in results if result.note]
     if looks:
         paragraphs.append("\n".join(["Needs a look:", *looks]))
-    slips = Counter(
-        slip for result in results if result.score is not None for slip in dict.fromkeys(result.slips)
-    )
+    slips = _commonest_slips([result for result in results if result.score is not None])
     if slips:
-        lines = [f"{count:5}  {_one_line(slip)}" for slip, count in slips.most_common(_SLIPS_SHOWN)]
-        paragraphs.append("\n".join(["Commonest slips, by the number of students:", *lines]))
+        paragraphs.append("\n".join(["Commonest slips, by the number of students:", *slips]))
     return paragraphs
+
+
+def _commonest_slips(results: list[Result]) -> list[str]:
+    students = Counter(slip for result in results for slip in dict(result.slips))
+    lines = []
+    for slip, count in students.most_common(_SLIPS_SHOWN):
+        places = [place for result in results for made, place in result.slips if made == slip and place]
+        where = f" Most often in {mode(places)}." if places else ""
+        lines.append(_one_line(f"{count:5}  {slip.rstrip('.')}.{where}"))
+    return lines
 
 
 def _look(result: Result) -> str:

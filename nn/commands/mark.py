@@ -71,7 +71,11 @@ def _mark(record: ClassRecord, entry: Entry, attempts: list[Attempt]) -> Result:
         latest.file,
         outcome=f"First slip: {marks.first_slip}" if marks.first_slip else "",
         feedback=str(marks),
-        slips=[mark.cause for mark in marks.blanks.values() if mark.verdict == "wrong" and mark.cause],
+        slips=[
+            (mark.cause or "A wrong number, with no known cause.", name)
+            for name, mark in marks.blanks.items()
+            if mark.verdict == "wrong"
+        ],
         answers=[
             (name, latest.answers.get(name, ""), _VERDICTS.get(mark.verdict, mark.verdict))
             for name, mark in marks.blanks.items()

@@ -96,7 +96,7 @@ def _review(hand_in: HandIn, require: str, options: argparse.Namespace, stop: Ev
         file,
         outcome,
         found["feedback"],
-        slips=[mistake["short_title"] for mistake in mistakes],
+        slips=[(mistake["short_title"], ", ".join(mistake["ops"])) for mistake in mistakes],
         details={"passed": found["passed"], "mistakes": mistakes},
     )
 

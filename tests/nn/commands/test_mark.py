@@ -176,7 +176,7 @@ def test_the_commonest_slip_is_printed_with_the_number_of_students(entries, caps
     main(["mark", "week3", str(zipped("d.zip", files)), "--out", "marked"])
     printed = capsys.readouterr().out
     first = printed.partition("by the number of students:\n")[2].splitlines()[0]
-    assert first.split()[0] == "3" and "sign" in first
+    assert first.split()[0] == "3" and "sign" in first and first.endswith("Most often in E.")
     assert "Needs a look:\n  =1+1 <b>: Nothing was handed in." in printed
 
 
