@@ -4,10 +4,20 @@ Code outside this package uses only the names below. `Dependencies` knows what s
 `faithful_trace` traces that code. An `Evaluator` runs a trace over many rows, and a `Learner` descends on it.
 """
 
-from autograd.compiler.function import jit
+from autograd.compiler.function import EagerWarning, jit
 from autograd.compiler.many_rows import Evaluator, Learner, Rule, State
 from autograd.compiler.tracing import CompileError
 from autograd.compiler.watching.dependencies import Dependencies
 from autograd.compiler.watching.faithful import faithful_trace
 
-__all__ = ["CompileError", "Dependencies", "Evaluator", "Learner", "Rule", "State", "faithful_trace", "jit"]
+__all__ = [
+    "CompileError",
+    "Dependencies",
+    "EagerWarning",
+    "Evaluator",
+    "Learner",
+    "Rule",
+    "State",
+    "faithful_trace",
+    "jit",
+]

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from autograd import Value
-from autograd.compiler import CompileError, Dependencies, faithful_trace
+from autograd.compiler import CompileError, Dependencies, EagerWarning, faithful_trace
 from autograd.derivatives.shapes import flatten
 from autograd.support.base import differentiating
 from autograd.system.imports import OURS, package_of
@@ -19,10 +19,6 @@ from autograd.training.draws import Stream, source
 from nn.data.tables import Table
 
 Model = Callable[[Any], Any]
-
-
-class EagerWarning(UserWarning):
-    """A model or a loss could not be compiled, so it runs on the engine."""
 
 
 def call(function: Callable[..., Any], *rows: Any) -> Any:

@@ -12,8 +12,7 @@ import pytest
 
 import nn
 from autograd import CompileError, Value, draw, jit, pick, value_and_grad, where
-from autograd.compiler import tracing
-from nn.train.model_calls import EagerWarning
+from autograd.compiler import EagerWarning, tracing
 
 TABLE = {"7.5": 2.0, "k7.5": 2.0, "[7.5]": 2.0, 7.5: 2.0}
 w = Value(2.0)

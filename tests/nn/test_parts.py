@@ -9,7 +9,7 @@ import pytest
 
 import nn
 from autograd import Stepper, Value, draw, jit, log, normal, pick, uniform, where
-from nn.train.model_calls import EagerWarning
+from autograd.compiler import EagerWarning
 
 RNG = np.random.default_rng(0)
 TOKENS, CLASSES = RNG.integers(5, size=(40, 2)), RNG.integers(3, size=40)

@@ -11,8 +11,7 @@ import pytest
 
 import nn
 from autograd import CompileError, Value, jit
-from autograd.compiler import function
-from nn.train.model_calls import EagerWarning
+from autograd.compiler import EagerWarning, function
 from tests.nn.models import by_hand, close, fit
 
 IMPORTS = """

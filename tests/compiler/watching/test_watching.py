@@ -20,7 +20,7 @@ import pytest
 import autograd
 import nn
 from autograd import CompileError, Value, grad, jit, tanh, value_and_grad, where
-from nn.train.model_calls import EagerWarning
+from autograd.compiler import EagerWarning
 from tests.compiler.in_kernels import in_kernels
 from tests.nn.models import Formula, by_hand, close, fit, weights
 

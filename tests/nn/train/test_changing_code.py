@@ -12,7 +12,7 @@ import pytest
 
 import nn
 from autograd import Value, log, where
-from nn.train.model_calls import EagerWarning
+from autograd.compiler import EagerWarning
 from nn.train.trainer import DivergenceError
 from tests.nn.models import PlainDescent, by_hand, close, fit
 

@@ -8,7 +8,7 @@ import pytest
 
 import nn
 from autograd import Value, defop, grad, maximum, where
-from nn.train.model_calls import EagerWarning
+from autograd.compiler import EagerWarning
 from tests.nn.models import AMOUNTS, THREE, TWO, Formula, X, by_hand, close, fit, plane, weights
 
 cube = defop("cube", lambda x: x**3, lambda x, out: 3 * x**2)
@@ -110,7 +110,7 @@ def test_a_loop_of_eager_fits_is_warned_about_once():
     assert len(said) == 1
 
 
-@pytest.mark.filterwarnings("ignore::nn.train.model_calls.EagerWarning")
+@pytest.mark.filterwarnings("ignore::autograd.compiler.EagerWarning")
 def test_whole_numbers_can_be_used_as_indices():
     assert_trains_as_by_hand(lambda: Formula(lambda w, x: w[x]), AMOUNTS, nn.squared_error, False, THREE)
     assert_trains_as_by_hand(

@@ -115,7 +115,7 @@ def threads():
     sys.setswitchinterval(interval)
 
 
-@pytest.mark.filterwarnings("ignore::nn.train.model_calls.EagerWarning")
+@pytest.mark.filterwarnings("ignore::autograd.compiler.EagerWarning")
 def test_threads_train_their_own_models_at_once_compiled_or_not(threads):
     def train(k):
         model = [

@@ -31,7 +31,7 @@ from tests.nn.models import (
     weights,
 )
 
-allow_eager = pytest.mark.filterwarnings("ignore::nn.train.model_calls.EagerWarning")
+allow_eager = pytest.mark.filterwarnings("ignore::autograd.compiler.EagerWarning")
 both_ways = pytest.mark.parametrize("SGD", [nn.SGD, pytest.param(PlainDescent, marks=allow_eager)])
 
 
