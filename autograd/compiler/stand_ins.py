@@ -22,7 +22,8 @@ def _arithmetic(op: ops.Op, reflected: bool = False) -> Any:
     def method(self: StandIn, other: Any) -> Any:
         node = apply(op, other, self) if reflected else apply(op, self, other)
         kind = type(other)
-        if kind is StandIn or (kind is not Value and node is not NotImplemented and is_plain(other)):
+        is_usual = kind is StandIn or kind is int or kind is float  # This only saves time.
+        if is_usual or (kind is not Value and node is not NotImplemented and is_plain(other)):
             trace: Any = watcher.get()
             if trace is not None and trace.is_running:
                 trace.add_stand_in(node)

@@ -6,7 +6,7 @@ import threading
 
 import pytest
 
-from tests.views.step.test_breakpoints import Editor
+from tests.editor import Editor
 
 JITTED = """\
 from autograd import Value, jit
@@ -67,6 +67,7 @@ def test_pdb(program, stop, tmp_path):
 def test_vs_code(program, stop, tmp_path):
     path = tmp_path / "lesson.py"
     path.write_text(program.replace("STOP", stop))
+    pytest.importorskip("debugpy")
     panels = []
     command = [sys.executable, "-m", "debugpy.adapter"]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as adapter:

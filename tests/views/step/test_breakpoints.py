@@ -1,6 +1,5 @@
 import io
 import itertools
-import json
 import os
 import subprocess
 import sys
@@ -13,6 +12,7 @@ import pytest
 from jupyter_client.manager import start_new_kernel
 
 from autograd import Value, break_at
+from tests.editor import Editor
 
 PROGRAM = """\
 import autograd
@@ -166,35 +166,6 @@ def test_a_kernel_with_its_debugger_on_stops_in_that_and_terminate_lets_the_pass
     assert ask("evaluate", expression="local", frameId=top["id"])["result"] == "7.0"
     ask("disconnect", restart=False, terminateDebuggee=False)  # This is what JupyterLab's Terminate sends.
     assert printed(kernel, "print(w.grad)") == "21.0\n"
-
-
-class Editor:
-    """What VS Code does: start debugpy's adapter and speak the Debug Adapter Protocol to it."""
-
-    def __init__(self, adapter):
-        self.adapter, self.sent, self.heard = adapter, 0, []
-
-    def send(self, command, **arguments):
-        self.sent += 1
-        body = json.dumps({"seq": self.sent, "type": "request", "command": command, "arguments": arguments})
-        self.adapter.stdin.write(f"Content-Length: {len(body)}\r\n\r\n{body}".encode())
-        self.adapter.stdin.flush()
-
-    def wait(self, key, *wanted):
-        while True:
-            length = int(self.adapter.stdout.readline().split(b":")[1])
-            self.heard.append(message := json.loads(self.adapter.stdout.read(2 + length)))
-            if message.get(key) in wanted:
-                return message
-
-    def output(self):
-        return "".join(
-            message["body"]["output"] for message in self.heard if message.get("event") == "output"
-        )
-
-    def ask(self, command, **arguments):
-        self.send(command, **arguments)
-        return self.wait("request_seq", self.sent).get("body")
 
 
 @pytest.fixture
