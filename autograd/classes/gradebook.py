@@ -54,7 +54,7 @@ class Gradebook:
 
     def fill_in(self, results: list[Result]) -> list[Result]:
         """Enter the scores, and return the results with a note on each that could not be entered."""
-        places = [self.roster.places(result.student) for result in results]
+        places = self.roster.places_of_all([result.student for result in results])
         claims = Counter(fits[0] for fits in places if len(fits) == 1)
         noted = []
         for result, fits in zip(results, places):

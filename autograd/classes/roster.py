@@ -121,13 +121,30 @@ class Roster:
     def places(self, given: Student) -> list[int]:
         """Return the place in the roster of each student who fits. Only a single one is a match."""
         named = self._by_name.get(name_key(given.name), set())
-        numbered = {place for key in _id_keys(given) for place in self._by_id.get(key, ())}
+        numbered = self._with_an_id_of(given)
         if not numbered:
             # Wei Li and Li Wei may both be in the class.
             same = {k for k in named if self.students[k].name.casefold() == given.name.casefold()}
             return sorted(same or named)
         # If the name is one student's and the id another's, it could be either.
         return sorted(named & numbered or named | numbered)
+
+    def places_of_all(self, listed: Sequence[Student]) -> list[list[int]]:
+        """Return the `places` of each student in a platform's list, whose ids have no typing errors.
+
+        If some ids fit, both lists number students alike. One whose id does not fit is then only a namesake.
+        """
+        ids_fit = any(self._with_an_id_of(Student("", given.ids)) for given in listed)
+        found = []
+        for given in listed:
+            places = self.places(given)
+            if ids_fit and given.ids and not self._with_an_id_of(given):
+                places = [place for place in places if not self.students[place].ids]
+            found.append(places)
+        return found
+
+    def _with_an_id_of(self, given: Student) -> set[int]:
+        return {place for key in _id_keys(given) for place in self._by_id.get(key, ())}
 
 
 def _id_keys(student: Student) -> set[str]:

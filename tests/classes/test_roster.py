@@ -88,3 +88,9 @@ CLASS = [
 )
 def test_a_name_or_an_id_gives_each_student_it_could_mean(given, places):
     assert Roster(CLASS).places(given) == places
+
+
+def test_another_id_means_another_student_only_if_both_lists_use_the_same_ids():
+    namesake = Student("Zoë Example", ("999",))
+    assert Roster(CLASS).places_of_all([namesake, Student("Bo Sample", ("102",))]) == [[], [1]]
+    assert Roster(CLASS).places_of_all([namesake, Student("Wei Li", ("998",))]) == [[0], [3]]

@@ -105,8 +105,7 @@ def _in_roster_order(results: list[Result], roster: Roster) -> list[Result]:
     """Return a result for each student in the roster, and then the work that fits none of them alone."""
     by_place: dict[int, list[Result]] = defaultdict(list)
     unmatched = []
-    for result in results:
-        places = roster.places(result.student)
+    for result, places in zip(results, roster.places_of_all([result.student for result in results])):
         if len(places) == 1:
             by_place[places[0]].append(result)
         else:
