@@ -143,6 +143,17 @@ def test_a_stored_value_raises_when_it_is_used(use):
     assert model.kl.data == 9
 
 
+@pytest.mark.parametrize("first", [lambda x: x, lambda x: x.relu()])
+def test_what_an_uncompiled_call_stored_is_not_taken_for_a_compiled_calls(first):
+    model = Keeping()
+    fast = jit(lambda x: model([first(x)]))
+    for x in (1.0, 2.0):
+        earlier = model([5.0]) + model.kl
+        with pytest.raises(RuntimeError, match="out of date"):
+            fast(x) + model.kl
+        assert (earlier * 1).data == 30
+
+
 def test_a_model_that_stores_values_is_fitted_copied_saved_and_drawn(tmp_path):
     model = Keeping()
     X = [[1.0], [3.0]]
