@@ -258,4 +258,4 @@ def test_the_limit_stops_a_function_as_soon_as_it_is_passed(start, monkeypatch):
     before = Value(0.0).age
     with pytest.raises(ValueError, match="limit, which is 1,000"):
         jit(f)(1.0)
-    assert Value(0.0).age - before < 5000
+    assert Value(0.0).age - before < 1100
