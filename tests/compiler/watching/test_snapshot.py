@@ -12,6 +12,7 @@ import pytest
 import nn
 from autograd import CompileError, Value, jit
 from autograd.compiler import EagerWarning, function
+from tests.compiler.in_kernels import in_kernels
 from tests.nn.models import by_hand, close, fit
 
 IMPORTS = """
@@ -114,6 +115,7 @@ def notebook(cell):
 
 
 @pytest.mark.parametrize("seed", range(4 * len(NUMBERS)))
+@in_kernels()
 def test_a_change_is_seen_inside_any_holders(seed, programs, monkeypatch):
     made, reading, edit = NUMBERS[seed % len(NUMBERS)]
     path = "held"
@@ -143,6 +145,7 @@ def test_a_method_that_is_added_to_value_may_be_redefined(monkeypatch):
 
 
 @pytest.mark.parametrize("edit", ["Plain.__init__ = new", "Plain.__init__.__code__ = new.__code__"])
+@in_kernels()
 def test_a_constructor_may_be_replaced(edit):
     scope = notebook("f = lambda x: Plain(2).k * x\ndef new(self, k): self.k = 5")
     fast = jit(scope["f"])
@@ -151,6 +154,7 @@ def test_a_constructor_may_be_replaced(edit):
     assert fast(3.0) == 15
 
 
+@in_kernels()
 def test_what_the_code_does_not_name_causes_no_trace(programs, monkeypatch):
     class Trainer:
         def __init__(self):
@@ -260,6 +264,7 @@ def test_a_loss_that_logs_to_a_data_frame_runs_on_the_engine():
     assert model.w[0].data == close(1.0)  # The slope of the mean loss at 0 is −10.
 
 
+@in_kernels()
 def test_a_slider_is_read_and_may_move():
     from matplotlib.figure import Figure
     from matplotlib.widgets import Slider
@@ -290,6 +295,7 @@ def test_a_running_mean_in_a_value_is_updated_once_for_each_example():
     assert [model.w.data, model.mean.data] == close([same.w.data, same.mean.data])
 
 
+@in_kernels()
 def test_a_graph_of_networkx_may_hold_the_weights(programs):
     w = Value(2.0)
     graph = networkx.Graph([(0, 1, {"weight": w})])

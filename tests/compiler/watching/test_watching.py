@@ -83,6 +83,7 @@ def test_chance_and_time_are_refused(source):
         jit(lambda x: x * source())(1.0)
 
 
+@in_kernels()
 def test_a_generator_made_from_a_fixed_seed_is_no_chance():
     assert jit(lambda x: x * random.Random(1).random())(1.0) == random.Random(1).random()
 
@@ -94,6 +95,7 @@ def test_variables_that_stand_for_numbers_compare_as_numbers(way):
     assert way(lambda x: where(x == x + 0, x * 3, x * x))(2.0) in [(6, 3), [6, 3]]
 
 
+@in_kernels()
 def test_retracing_warns_once_and_names_the_cause():
     scale = 0
     fast = jit(lambda x: scale * x)
@@ -114,6 +116,7 @@ def test_each_output_is_one_node_on_the_values_closed_over():
     assert jit(grad(lambda x: b * x * x, numbers=True))(1.0) + 0.0 == 10
 
 
+@in_kernels()
 def test_a_method_is_compiled_for_each_object():
     class Scale:
         def __init__(self, k):
@@ -226,6 +229,7 @@ def test_plain_divergence_gives_the_error_alone():
         fit(lambda x: w, [0], [0], lambda a, y: a * a, nn.SGD([w], 1.5), 2000)
 
 
+@in_kernels()
 def test_a_model_may_call_a_scaler():
     scaler = pytest.importorskip("sklearn.preprocessing").StandardScaler().fit([[0.0], [4.0]])
     assert jit(lambda x: x * scaler.transform([[6.0]])[0, 0])(3.0) == 6
@@ -234,6 +238,7 @@ def test_a_model_may_call_a_scaler():
         assert nn.predict(lambda x: w * scaler.transform([x])[0, 0], [[6.0], [0.0]]).tolist() == [1, -0.5]
 
 
+@in_kernels()
 def test_naming_the_table_of_modules_does_not_watch_them_all(monkeypatch):
     mine, other = types.ModuleType("mine"), types.ModuleType("other")
     mine.k, other.k = 2, itertools.count()
@@ -245,6 +250,7 @@ def test_naming_the_table_of_modules_does_not_watch_them_all(monkeypatch):
     assert fast(3.0) == 15
 
 
+@in_kernels()
 def test_a_values_attributes_that_are_not_read_are_no_change():
     w = Value(3.0)
     w.m = 0.0
@@ -257,6 +263,7 @@ def test_a_values_attributes_that_are_not_read_are_no_change():
             assert w.grad == 2 * step
 
 
+@in_kernels()
 def test_an_input_may_be_printed_or_logged(capsys, caplog):
     def f(x):
         print("at", x, f"{x[0]:.1f}", str(x[1]))
