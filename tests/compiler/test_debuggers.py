@@ -3,6 +3,7 @@
 import subprocess
 import sys
 import threading
+from importlib.util import find_spec
 
 import pytest
 
@@ -64,10 +65,10 @@ def test_pdb(program, stop, tmp_path):
 
 @programs
 @pytest.mark.parametrize("stop", ["breakpoint()", "x = x"])
+@pytest.mark.skipif(not find_spec("debugpy"), reason="needs debugpy")  # An import would affect other tests.
 def test_vs_code(program, stop, tmp_path):
     path = tmp_path / "lesson.py"
     path.write_text(program.replace("STOP", stop))
-    pytest.importorskip("debugpy")
     panels = []
     command = [sys.executable, "-m", "debugpy.adapter"]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as adapter:
