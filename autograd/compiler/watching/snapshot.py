@@ -188,6 +188,8 @@ class Snapshot:
         self._attributes(kind.__name__, kind, False, [] if package in OURS else [_ANY_NAME])
         self._found += [(kind.__name__, parent, False) for parent in kind.__bases__]
         for key, held in list(vars(kind).items()):
+            if key.startswith("__annotate"):  # Since Python 3.14. It closes over all that the class holds.
+                continue
             # Python calls such methods as __call__ and __getitem__ without naming them.
             if key.startswith("__") and callable(held) and package != "autograd":
                 self._entry(f"{kind.__name__}.{key}", kind, key, False)
