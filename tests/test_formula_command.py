@@ -47,8 +47,8 @@ def test_the_value_and_the_gradients_are_printed(run, line, printed):
 def test_the_graph_and_the_stepper_are_saved(run, tmp_path):
     status, out, _ = run(f"--svg neuron.svg {NEURON} --html")
     assert status == 0
-    assert "f = sigmoid(v2)" in (tmp_path / "neuron.svg").read_text(encoding="utf-8")
-    assert "sigmoid(v2)" in (tmp_path / "formula.html").read_text(encoding="utf-8")
+    assert "f = σ(v2)" in (tmp_path / "neuron.svg").read_text(encoding="utf-8")
+    assert "σ(v2)" in (tmp_path / "formula.html").read_text(encoding="utf-8")
     assert str(tmp_path / "neuron.svg") in out and str(tmp_path / "formula.html") in out
 
 

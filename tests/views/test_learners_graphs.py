@@ -42,7 +42,7 @@ def test_variables_name_the_nodes_and_the_picture_is_the_same_every_time():
         product = second * first
         return draw(product, highlight=first).source
 
-    assert "product = first × second" in source()
+    assert "product = first · second" in source()
     assert len({source() for _ in range(8)}) == 1
 
 

@@ -14,7 +14,7 @@ from autograd.engine import Value
 from autograd.graphs.traversal import edited_inputs, forward_numbers
 from autograd.views.draw.batches import Batch
 from autograd.views.draw.scene import COLOURS, Kind, Scene, box, cell, number, table, text
-from autograd.views.names.naming import symbols_for
+from autograd.views.names.naming import Names, symbols_for
 from autograd.views.names.symbols import Notation, Symbols
 from autograd.views.names.units import Unit
 from autograd.views.record import Record
@@ -29,7 +29,7 @@ class Subject:
     """What is being drawn. A model has no `order`."""
 
     order: Sequence[Value]
-    names: Mapping[Value, str]
+    names: Names
     grad: Callable[[Value], float] | None  # the gradient to show at each node, if there are any
     units: Sequence[Unit] = ()
     batch: Batch | None = None
@@ -74,7 +74,7 @@ class Subject:
             if len(name) > _LONGEST:
                 alike[name := f"{name[:17]}…{name[-10:]}"] += 1
                 cut[node] = name if alike[name] == 1 else f"{name}#{alike[name]}"
-        return ChainMap(cut, self.names)  # type: ignore[arg-type]
+        return ChainMap(cut, self.names)
 
     def value(self, node: Value) -> float:
         """Return the number that a node held in the forward pass."""
@@ -87,7 +87,7 @@ class Subject:
         return node.operands[: len(targets)] if (targets := plain_targets(node)) else node.operands
 
     def heading(self, node: Value, whole: bool = False) -> str:
-        """Return "z = a × b", or just the name of a leaf."""
+        """Return "z = a · b", or just the name of a leaf."""
         name = printable((self.names if whole else self.short)[node])
         if self.batch and node is self.batch.total:
             return f"{name} = {'weighted ' * self.batch.is_weighted}sum over {self.batch.size:,} examples"

@@ -18,7 +18,7 @@ from autograd.views.draw.boxes import (
     fold_the_rest,
 )
 from autograd.views.draw.scene import COLOURS, Scene, cell, number, table, text
-from autograd.views.text.notation import counted, figure, listed, printable
+from autograd.views.text.notation import DOT, TEXT, counted, figure, listed
 
 _TERMS = 4  # how many of a long sum's terms a cut picture shows
 _DEPTH = 12  # and how far from the root it goes, for each 40 nodes
@@ -131,7 +131,7 @@ def _terms(subject: Subject, node: Value, positions: Sequence[int]) -> Iterator[
         return cell(content, colspan=2, align="left", port=port, height=26)
 
     for k, i in enumerate(i for i in positions if i < n):
-        term = text("  + " if k else "     ", "muted") + word(operands[i]) + text(" × ", "muted")
+        term = text("  + " if k else "     ", "muted") + word(operands[i]) + text(DOT, "muted")
         term += word(operands[n + i]) + text(" ")
         edges = [j for j in (i, n + i) if isinstance(operands[j], Value)] or [i]
         ports = [
@@ -176,7 +176,7 @@ def _add_links(
         assert node.op is not None
         local = local_at[at]
         blocked = node.op.blocks(local)
-        tip = f"∂{printable(names[node])}/∂{printable(names[x])} = {local!r}" + ", blocked" * blocked
+        tip = f"{TEXT.local(names, node, x, at)} = {local!r}" + ", blocked" * blocked
         label = number(f" × {figure(local)} ", "local", 12)
         look = {"style": "dashed", "arrowhead": "tee"} if blocked else {}
         # Heavy edges stay straight: a parameter level with its row, and the graph's spine past its numbers.

@@ -16,7 +16,6 @@ from autograd.views.explain.symbolic import COMPARISONS, Derivation, calculate, 
 from autograd.views.names.naming import spelling, unknown_name
 from autograd.views.text.notation import ATOM, LATEX, POWER, PRODUCT, SUM, TEXT, Text, Written
 
-_SHORT = {"sigmoid": "σ", "maximum": "max", "minimum": "min"}
 _RENAMED = {"abs": sympy.Abs, "maximum": sympy.Max, "minimum": sympy.Min}
 
 
@@ -76,7 +75,7 @@ class Formula:
         if expr.is_Add:
             return self._sum(expr, style)
         if expr.is_Function:
-            name = _SHORT.get(expr.name, expr.name)
+            name = expr.name
             parts = [self._write(x, style) for x in expr.args]
             if name in COMPARISONS and expr.args[0].is_Number:  # [0 < z] is [z > 0]
                 name = name.replace("<", ">")
@@ -124,7 +123,7 @@ class Formula:
         for base, exponent in powers:
             factor = style.constant(_number(base)) if base.is_Number else self._write(base, style)
             if exponent == sympy.S.Half:
-                factor = style.operation("√", factor)
+                factor = style.operation("sqrt", factor)
             elif exponent != 1:
                 factor = style.operation("**", factor, self._write(exponent, style))
             sign = "" if previous.is_Symbol and base == 1 - previous else style.times

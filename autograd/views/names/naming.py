@@ -15,11 +15,13 @@ import itertools
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
 from typing import Any
 
 from autograd import ops
 from autograd.engine import Value
 from autograd.learners.nodes import is_engine
+from autograd.views.names.edges import EdgeNotes
 from autograd.views.names.mathematics import ACCENTS, typeset
 from autograd.views.names.symbols import Notation, Symbols
 from autograd.views.names.units import Unit, find_units, logit_behind, logits_in
@@ -40,6 +42,11 @@ class Names(dict[Value, str]):
 
     #: The nodes whose names mean something to the reader. The others are `out`, v1, v2 and so on.
     meaningful: frozenset[Value] = frozenset()
+
+    @cached_property
+    def edges(self) -> EdgeNotes:
+        """What tells each edge's own derivative from the whole one."""
+        return EdgeNotes(self)
 
 
 def name_nodes(

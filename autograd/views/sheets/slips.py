@@ -16,7 +16,7 @@ from __future__ import annotations
 import math
 import re
 import unicodedata
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from decimal import Decimal
 from numbers import Real
 from operator import attrgetter
@@ -26,10 +26,10 @@ from autograd import ops
 from autograd.engine import Value
 from autograd.support.floats import evaluate
 from autograd.support.steps import Step
+from autograd.views.names.naming import Names
 from autograd.views.text.captions import local_formula
-from autograd.views.text.notation import TEXT, listed
+from autograd.views.text.notation import TEXT, listed, op_name
 
-Names = Mapping[Value, str]
 Numbers = Callable[[Value], float]  # each node's value: the true one, or the student's own
 
 _DATA: Numbers = attrgetter("data")
@@ -146,7 +146,9 @@ def value_slips(node: Value, right: float, names: Names, value: Numbers = _DATA)
     elif node.op is ops.squared_error:
         slips.append(Slip(2 * right, "The ½ in front of the square is left out."))
     elif len(numbers) == 1 and node.op is not ops.negative:
-        slips.append(Slip(numbers[0], f"That is {names[node.inputs[0]]}, before {node.op} is applied."))
+        slips.append(
+            Slip(numbers[0], f"That is {names[node.inputs[0]]}, before {op_name(node.op)} is applied.")
+        )
     if node.op is ops.sigmoid:
         slips.append(Slip(1 - right, "That is σ(−z). The exponent in σ(z) = 1/(1 + exp(−z)) is negative."))
     if node.op in (ops.log, ops.bce, ops.bce_of_logit, ops.cross_entropy):
@@ -196,9 +198,9 @@ def gradient_slips(paths: Sequence[Sequence[Step]], names: Names, value: Numbers
                 Slip(right - 2 * term, f"The sign is wrong on the path through {ways[k]}."),
             ]
     for step in dict.fromkeys(step for path in paths for step in path):
-        left_out = f"The factor {TEXT.partial(names[step.node], names[step.input])} is left out."
+        left_out = f"The factor {TEXT.local(names, step.node, step.input)} is left out."
         if step.node.op.blocks(step.local):
-            left_out = f"The {step.node.op} at {names[step.node]} lets no gradient through here."
+            left_out = f"The {op_name(step.node.op)} at {names[step.node]} lets no gradient through here."
         for local, cause in [*_wrong_locals(step, names, value), Slip(1.0, left_out)]:
             wrong = step._replace(local=local)
             number = sum(product([wrong if other is step else other for other in path]) for path in paths)
@@ -229,7 +231,7 @@ def _wrong_locals(step: Step, names: Names, value: Numbers) -> Iterator[Slip]:
     operands = node.operands
     numbers = operand_numbers(node, value)
     place = next(i for i, x in enumerate(operands) if x is input)
-    factor = TEXT.partial(names[node], names[input])
+    factor = TEXT.local(names, node, input)
     n = len(operands) // 2
     if op in (ops.multiply, ops.dot) and place < 2 * n:
         wrong = f"The wrong input of a product is used: {factor} is the number that multiplies {names[input]}"
@@ -237,13 +239,13 @@ def _wrong_locals(step: Step, names: Names, value: Numbers) -> Iterator[Slip]:
         for number in numbers[n : 2 * n] if place < n else numbers[:n]:
             yield Slip(number, f"{wrong}, not the one in another term.")
     elif len(operands) == 1 and op is not ops.negative:
-        formula = local_formula(node, 0, names).replace(" × (", "(").replace(" − ", "−")
-        slope = formula or f"the slope of {op}"
+        formula = local_formula(node, 0, names).replace(" · (", "(").replace(" − ", "−")
+        slope = formula or f"the slope of {op_name(op)}"
         yield Slip(value(node), f"That uses {names[node]} itself, where {factor} is {slope}.")
         other = {ops.sigmoid: ops.tanh, ops.tanh: ops.sigmoid}.get(op)
         if other:
             mixed = evaluate(other.partials[0], numbers[0], value(node))
-            yield Slip(mixed, f"That is the slope of {other}, and {names[node]} uses {op}.")
+            yield Slip(mixed, f"That is the slope of {op_name(other)}, and {names[node]} uses {op_name(op)}.")
         if op in (ops.sigmoid, ops.tanh, ops.exp):  # Their slopes are written with their outputs.
             swapped = evaluate(op.partials[0], numbers[0], numbers[0])
             yield Slip(swapped, f"That puts the input {names[input]} into {slope}, which takes the output.")

@@ -85,7 +85,7 @@ class Working:
         ):
             loss = first.step.node  # Its slope and the sigmoid's cancel to the lectures' a − y.
             return self._chained(loss, applied(ops.subtract, self._operands(loss)))
-        symbol = Expr(edge.step.local, TEXT.partial(names[node], names[edge.step.input]))
+        symbol = Expr(edge.step.local, TEXT.local(names, node, edge.step.input, edge.position))
         local = local_expression(node.op, self._operands(node), self._value(node), edge.position, symbol)
         return self._chained(node, local)
 

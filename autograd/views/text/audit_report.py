@@ -14,9 +14,9 @@ from autograd.support.steps import Step
 from autograd.views.names.naming import name_nodes
 from autograd.views.names.symbols import Notation
 from autograd.views.text.captions import formula
-from autograd.views.text.notation import Text, counted, figure, listed, printable
+from autograd.views.text.notation import CROSS, Text, counted, figure, listed, op_name, printable
 
-_STYLE = Text(" × ", " / ", digits=4)
+_STYLE = Text(CROSS, " / ", digits=4)
 _MOST_REASONS = 3
 _REASONS = {
     Reason.UNKNOWN_OP: "its op is not one that we know",
@@ -101,10 +101,7 @@ class AuditReport(Audit):
                 f"Together they should pass {true}, but {has}."
             )
         parts = listed(
-            [
-                f"{figure(x)} from {self.name(node)} ({printable(node.op.name, 16)})"
-                for node, x in sums.items()
-            ],
+            [f"{figure(x)} from {self.name(node)} ({op_name(node.op)})" for node, x in sums.items()],
             4,
         )
         return (

@@ -6,53 +6,111 @@ import math
 import re
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial, reduce
-from itertools import islice
 from typing import Any
 
 from autograd import ops
 from autograd.engine import Value
-from autograd.views.text.expressions import COMPARISONS, Expr, as_parts, number_of, operator_for, shortened
-from autograd.views.text.notation import ATOM, PRODUCT, SUM, Text, Written, printable
+from autograd.views.text.expressions import (
+    COMPARISONS,
+    Expr,
+    applied,
+    as_parts,
+    number_of,
+    operator_for,
+    shortened,
+    written,
+)
+from autograd.views.text.notation import ATOM, CROSS, DOT, PRODUCT, SUM, Text, Written, op_name, printable
 
-_STYLE = Text(" × ", " / ", digits=4)
+_FORMULAS = Text(DOT, " / ", digits=4)
 _LONGEST = 48  # letters in a local derivative
 _DEEPEST = 6  # ops within ops in one
+_CROSS_ENTROPIES = ops.surprise, ops.bce, ops.bce_of_logit, ops.cross_entropy
 
 
 def formula(node: Value, names: Mapping[Value, str]) -> str:
-    """Return what an inner node computes, in terms of its operands' names."""
-    assert node.op is not None
+    """Return what an inner node computes, in terms of its operands' names, and short enough for a box."""
     if node.op is ops.dot:
-        return "w·x" if type(bias := node.operands[-1]) is float and bias == 0 else "w·x + b"
+        return _in_vectors(node, names)
+    if node.op in _CROSS_ENTROPIES:
+        return _as_one_op(node, names, _FORMULAS, terms=4)
     return written_out(node, names)
 
 
-def written_out(node: Value, names: Mapping[Value, str] | None, digits: int = 4) -> str:
+def _in_vectors(node: Value, names: Mapping[Value, str]) -> str:
+    """Return a weighted sum as w·h + b, with the letters that its operands' names have."""
+    *factors, bias = node.operands
+    n = len(factors) // 2
+    w = _shared_letter(factors[:n], names, "w")
+    x = _shared_letter(factors[n:], names, "x")
+    b = _shared_letter([bias], names, "b")
+    if not (w and x and b) or w == x:
+        return "weighted sum"
+    if not isinstance(bias, Value) and bias == 0:
+        return f"{w}·{x}"
+    return f"{w}·{x} + {b}"
+
+
+def _shared_letter(operands: Sequence[Value | float], names: Mapping[Value, str], default: str) -> str:
+    """Return h for h₁ and h₂, `default` for plain numbers, and "" if the names are not of one letter."""
+    letters = set()
+    for operand in operands:
+        if isinstance(operand, Value):
+            letter = re.match(r"[^\W\d_](?![A-Za-z])", names[operand])
+            letters.add(letter[0] if letter else "")
+    if not letters:
+        return default
+    return letters.pop() if len(letters) == 1 else ""
+
+
+def written_out(node: Value, names: Mapping[Value, str] | None, digits: int = 4, terms: int = 4) -> str:
     """Return what an inner node computes, term by term: in names, or with no `names` in the numbers it had.
 
-    >>> written_out(Value(2.0) * -3, None)
-    '2 × (−3)'
-    """
-    assert node.op is not None
+    Of a long sum, it writes no more than this many `terms`.
 
-    operands, numbers = node.operands, node.numbers
+    >>> written_out(Value(2.0) * -3, None), written_out(ops.squared_error(Value(2.0), 1.5), None)
+    ('2 × (−3)', '½(2 − 1.5)²')
+    """
+    style = Text(CROSS if names is None else DOT, " / ", digits)
+    if node.op is ops.dot:
+        return _weighted_sum(node, names, style, terms)
+    is_loss = node.op is ops.squared_error or node.op in _CROSS_ENTROPIES
+    if is_loss and math.isfinite(node.data) and len(node.operands) <= 2 * terms:
+        # A loss's name does not tell of its ½ or its logarithms, so its row is run on symbols.
+        symbols = [_symbol(x, number, names) for x, number in zip(node.operands, node.numbers)]
+        return _written(applied(node.op, symbols), style)
+    return _as_one_op(node, names, style, terms)
+
+
+def _weighted_sum(node: Value, names: Mapping[Value, str] | None, style: Text, terms: int) -> str:
+    operands = node.operands
+    numbers = node.numbers
+    n = len(operands) // 2
 
     def part(i: int) -> Written:
-        if names is not None and isinstance(x := operands[i], Value):
-            return _name(names[x])
-        return _STYLE.constant(numbers[i], digits)
+        return written(_symbol(operands[i], numbers[i], names), style, partial(_write_symbol, style))
 
-    if node.op is ops.dot:
-        n = len(operands) // 2
-        shown = list(range(n))
-        if n > 2:  # The terms that are not finite say most about the result.
-            odd = (i for i in shown if not math.isfinite(numbers[i] * numbers[n + i]))
-            shown = sorted([*dict.fromkeys([*islice(odd, 2), 0, 1])][:2])
-        terms = [_STYLE.infix(part(i), "·", part(n + i), PRODUCT) for i in shown]
-        return _joined(ops.total.name, [*terms, *[Written("…")] * (n > 2), part(-1)]).text
-    if len(operands) > 4:
-        return f"{printable(node.op.name, 32)} of {len(operands):,} inputs"
-    return _joined(node.op.name, list(map(part, range(len(operands))))).text
+    # The terms that are not finite say most about the result, so they are the last to be left out.
+    by_interest = sorted(range(n), key=lambda i: math.isfinite(numbers[i] * numbers[n + i]))
+    times = CROSS if names is None else DOT.strip()
+    parts = [style.infix(part(i), times, part(n + i), PRODUCT) for i in sorted(by_interest[:terms])]
+    if n > terms:
+        parts.append(Written("…"))
+    return reduce(partial(style.operation, "+"), [*parts, part(-1)]).text
+
+
+def _as_one_op(node: Value, names: Mapping[Value, str] | None, style: Text, terms: int) -> str:
+    if len(node.operands) > max(terms, 4):
+        return f"{op_name(node.op)} of {len(node.operands):,} inputs"
+    symbols = tuple(_symbol(x, number, names) for x, number in zip(node.operands, node.numbers))
+    return _written(Expr(node.data, node.op.name, symbols), style)
+
+
+def _symbol(operand: Value | float, number: float, names: Mapping[Value, str] | None) -> Expr | float:
+    """Return an operand as part of a formula. With no `names`, a node is a symbol that has no name."""
+    if not isinstance(operand, Value):
+        return number
+    return Expr(number, "" if names is None else names[operand])
 
 
 def local_formula(node: Value, position: int, names: Mapping[Value, str]) -> str:
@@ -63,7 +121,7 @@ def local_formula(node: Value, position: int, names: Mapping[Value, str]) -> str
     >>> z = Value(0.0)
     >>> a = z.sigmoid()
     >>> local_formula(a, 0, {z: "z", a: "a"})
-    'a × (1 − a)'
+    'a · (1 − a)'
     """
     assert node.op is not None
     operands = node.operands
@@ -82,7 +140,7 @@ def local_formula(node: Value, position: int, names: Mapping[Value, str]) -> str
         return ""
     if not isinstance(local, Expr) or _is_deeper(local, _DEEPEST):
         return ""
-    text = _written(local).text
+    text = _written(local, _FORMULAS)
     return text if len(text) <= _LONGEST else ""
 
 
@@ -121,20 +179,12 @@ def _is_deeper(x: Expr | float, depth: int) -> bool:
     return depth == 0 or any(_is_deeper(part, depth - 1) for part in x.parts)
 
 
-def _written(x: Expr | float) -> Written:
-    if not isinstance(x, Expr):
-        return _STYLE.constant(x)
-    if not x.parts:
-        return _name(x.name)
-    return _joined(x.name, [_written(part) for part in x.parts])
+def _written(x: Expr | float, style: Text) -> str:
+    return written(x, style, partial(_write_symbol, style)).text
 
 
-def _name(name: str) -> Written:
-    """A label such as a+b is bracketed where it could be misread."""
-    return Written(printable(name, 200), SUM if re.search(r"[-+*/×−]", name) else ATOM)
-
-
-def _joined(op: str, parts: list[Written]) -> Written:
-    if op == ops.total.name and parts:
-        return reduce(partial(_STYLE.operation, "+"), parts)
-    return _STYLE.operation(op, *parts)
+def _write_symbol(style: Text, symbol: Expr) -> Written:
+    """Return a symbol's name, or else its number. A label such as a+b is bracketed where it could mislead."""
+    if not symbol.name:
+        return style.constant(symbol.number)
+    return Written(printable(symbol.name, 200), SUM if re.search(r"[-+*/×·−]", symbol.name) else ATOM)

@@ -17,14 +17,13 @@ import operator
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
-from functools import reduce
+from functools import partial, reduce
 from typing import Any
 
 from autograd import ops
-from autograd.views.text.notation import PRODUCT, Text, Written, figure
+from autograd.views.text.notation import CROSS, DOT, PRODUCT, Text, Written, figure
 
 _INFIX = {ops.add, ops.subtract, ops.multiply, ops.divide, ops.negative, ops.power}
-_SHORT = {"sigmoid": "σ", "log": "ln", "sqrt": "√", "maximum": "max", "minimum": "min"}
 
 
 # The table writes a > b as b < a. A formula keeps the way round that its rule had.
@@ -168,8 +167,8 @@ class _Style(Text):
         return numeral(float(x))
 
 
-_SYMBOLS = _Style(" · ")
-_NUMBERS = _Style(" × ")
+_SYMBOLS = _Style(DOT)
+_NUMBERS = _Style(CROSS)
 
 
 def numeral(x: float) -> str:
@@ -191,20 +190,23 @@ def has_condition(x: Expr | float) -> bool:
 
 
 def in_symbols(x: Expr | float) -> str:
-    return _written(x, _SYMBOLS).text
+    return written(x, _SYMBOLS, lambda symbol: Written(symbol.name)).text
 
 
 def in_numbers(x: Expr | float) -> str:
-    return _written(x, _NUMBERS).text
+    return written(x, _NUMBERS, lambda symbol: _NUMBERS.constant(symbol.number)).text
 
 
-def _written(x: Expr | float, style: Text) -> Written:
-    if not isinstance(x, Expr) or not (x.parts or style is _SYMBOLS):
-        return style.constant(number_of(x))
+def written(x: Expr | float, style: Text, write_symbol: Callable[[Expr], Written]) -> Written:
+    """Return a formula in a style, with each of its symbols as `write_symbol` gives it."""
+    if not isinstance(x, Expr):
+        return style.constant(x)
     if not x.parts:
-        return Written(x.name)
-    parts = [_written(part, style) for part in x.parts]
+        return write_symbol(x)
+    parts = [written(part, style, write_symbol) for part in x.parts]
     match x.name, x.parts:
         case "*", [0.5, Expr(name="**", parts=[Expr(name="-"), _])]:
             return Written("½" + parts[1].text, PRODUCT)
-    return style.operation(_SHORT.get(x.name, x.name), *parts)
+        case "total", _:
+            return reduce(partial(style.operation, "+"), parts)
+    return style.operation(x.name, *parts)

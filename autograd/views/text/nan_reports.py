@@ -10,7 +10,7 @@ from autograd.support.figures import digits_for, number_in
 from autograd.support.nan_causes import BadEdge, BadValue
 from autograd.support.steps import Step
 from autograd.views.text.captions import written_out
-from autograd.views.text.notation import TEXT, figure
+from autograd.views.text.notation import TEXT, figure, op_name
 
 
 def report(cause: BadValue | BadEdge, names: Mapping[Value, str]) -> str:
@@ -23,7 +23,7 @@ def report(cause: BadValue | BadEdge, names: Mapping[Value, str]) -> str:
     if isinstance(cause, BadEdge):
         input, number = TEXT.words(names[cause.input]), figure(number_in(node, cause.input))
         if math.isnan(cause.local):
-            why = f"{node.op} has no slope at {input} = {number}"
+            why = f"{op_name(node.op)} has no slope at {input} = {number}"
         elif math.isnan(cause.upstream * cause.local):
             why = f"{figure(cause.upstream)} × {figure(cause.local)} has no value"
         else:

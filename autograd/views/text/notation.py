@@ -8,14 +8,22 @@ from collections.abc import Iterable, Mapping, Sequence
 from decimal import Decimal
 from typing import NamedTuple
 
+from autograd.engine import Value
 from autograd.support.figures import numeral
 from autograd.views.names.mathematics import Symbol, read, write
-from autograd.views.names.naming import typed
+from autograd.views.names.naming import Names, typed
 
 #: How tightly a piece of an expression holds together.
 SUM, PRODUCT, POWER, ATOM = range(4)
 
 WIDTH = 96  # of a line
+
+#: Multiplication is a dot in a formula, and a cross between numbers, where a dot looks like a decimal point.
+DOT = " · "
+CROSS = " × "
+
+# The ops that are written otherwise than they are typed.
+_SPELLINGS = {"sigmoid": "σ", "log": "ln", "maximum": "max", "minimum": "min"}
 
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 _RELATIONS = {"<": "<", ">": ">", "<=": "≤", ">=": "≥", "==": "=", "!=": "≠"}
@@ -46,6 +54,15 @@ def printable(text: str, limit: int = 1000) -> str:
         tail = min(limit // 3, 16)
         text = f"{text[: limit - tail - 1]}…{text[len(text) - tail :]}"
     return _UNPRINTABLE.sub("\ufffd", text)
+
+
+def op_name(op: object) -> str:
+    """Return how every view spells an op, given the op or its name.
+
+    >>> op_name("log"), op_name("sigmoid"), op_name("tanh")
+    ('ln', 'σ', 'tanh')
+    """
+    return _SPELLINGS.get(str(op)) or printable(str(op), 32)
 
 
 def figure(x: float | Decimal, digits: int = 4) -> str:
@@ -116,11 +133,11 @@ class Text:
                 return Written(self.power(self.held(a, ATOM), b.text), POWER)
             case "neg", [a]:
                 return Written(self.minus + self.held(a, PRODUCT), SUM)
-            case "√", [a]:
+            case "sqrt", [a]:
                 return Written(self.root(a), POWER)
             case _, [a, b] if op in _RELATIONS:  # It counts as 1 or 0.
                 return Written(f"[{a.text} {_RELATIONS[op].translate(self.relations)} {b.text}]")
-        return Written(self.function(printable(op, 32)) + self.group(", ".join(x.text for x in parts)))
+        return Written(self.function(op_name(op)) + self.group(", ".join(x.text for x in parts)))
 
     def infix(self, left: Written, sign: str, right: Written, binding: int) -> Written:
         return Written(self.held(left, binding) + sign + self.held(right, binding + 1), binding)
@@ -148,7 +165,17 @@ class Text:
         return f"{base}^{exponent if is_one_thing else self.group(exponent)}"
 
     def partial(self, above: str, below: str) -> str:
+        """Return the whole derivative of one name by another, over every path between them."""
         return f"∂{self.name(above)}/∂{self.name(below)}"
+
+    def local(self, names: Names, node: Value, input: Value, position: int | None = None) -> str:
+        """Return one edge's own derivative. It has a note, such as (direct), unless it is the whole one."""
+        return self.partial(names[node], names[input]) + self.edge_note(names, node, input, position)
+
+    def edge_note(self, names: Names, node: Value, input: Value, position: int | None = None) -> str:
+        """Return what follows ∂node/∂input in `local`."""
+        note = names.edges.note(node, input, position)
+        return self.words(f" ({note})") if note else ""
 
     def prose(self, text: str, names: Iterable[str] = ()) -> list[str]:
         """Return sentences, which may mention `names`, as lines. A no-break space keeps words on one."""

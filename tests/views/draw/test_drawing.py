@@ -55,7 +55,7 @@ def test_a_node_shows_its_name_op_value_and_gradient_and_an_edge_its_local_deriv
     y.backward()
     picture = draw(y)
     assert shape(picture, "a") == ["a", "value", "2", "grad", "5"]
-    assert shape(picture, "y = a × b") == ["y = a × b", "value", "10", "grad", "1"]
+    assert shape(picture, "y = a · b") == ["y = a · b", "value", "10", "grad", "1"]
     assert [lines_of(edge) for edge in marks(picture, "edge")] == [["× 5"], ["× 2"]]
 
 
@@ -77,7 +77,7 @@ def test_plain_numbers_are_drawn_greyed():
 def test_a_dot_shows_each_weight_beside_its_input():
     p, q, x = Value(1.0), Value(2.0), Value(3.0)
     z = dot([p, q], [x, 4], bias=5)
-    assert " ".join(shape(draw(z), "z = w·x + b")) == "z = w·x + b p × x + q × 4 + 5 value 16"
+    assert " ".join(shape(draw(z), "z = weighted sum")) == "z = weighted sum p · x + q · 4 + 5 value 16"
 
 
 def test_no_gradient_is_shown_before_a_backward_pass():
@@ -357,7 +357,8 @@ def test_a_batch_shows_one_example_and_counts_the_rest(add):
     loss = batch_loss(worked_network(), 5, add)
     picture = draw(loss)
     assert "4 more examples" in texts(picture)
-    assert sum("= w·x + b" in words for words in texts(picture)) == 3
+    assert sum("= w·x + b" in words for words in texts(picture)) == 2
+    assert sum("= w·a + b" in words for words in texts(picture)) == 1
     assert picture.notes[0].startswith("Example 1 of 5")
     assert circles(draw(loss, "units", example=3))[0] == ["x₁", "3"]
 
@@ -479,7 +480,7 @@ def test_an_output_may_be_computed_from_another(level):
     out = model([1, 2])
     loss = nn.squared_error(out, 1)
     for outputs in [out, loss], [loss, out], [*hidden, out, loss], [model.parameters()[0], out, loss]:
-        assert "loss = squared_error(out, 1)" in texts(draw(outputs, level))
+        assert "loss = ½(out − 1)²" in texts(draw(outputs, level))
 
 
 def test_a_linear_output_written_by_hand_is_a_unit_among_several_outputs():

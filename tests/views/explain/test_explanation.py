@@ -48,7 +48,7 @@ def test_a_path_is_a_chain_of_named_factors():
         "  ∂E/∂a · ∂a/∂z · ∂z/∂v1 · ∂v1/∂w",
         "    −2  ·  0.25 ·   1    ·   2    = −1",
         "",
-        "where v1 = w × x",
+        "where v1 = w · x",
     ]
 
 
@@ -118,7 +118,7 @@ def test_a_blocked_path_counts_as_zero_even_against_infinity():
         (lambda x: (30 * x).sigmoid(), "Zero, because out is a saturated sigmoid: at v1 = 60"),
         (lambda x: (5 * x).sigmoid(), "Nearly zero, because out is a saturated sigmoid"),
         (lambda x: x.detach() * 2, "detaches x"),
-        (lambda x: x.maximum(5), "a maximum that did not select x = 2"),
+        (lambda x: x.maximum(5), "a max that did not select x = 2"),
         (lambda x: x * Value(-1).relu(), "multiplies x by v2 = 0, a dead relu"),
         (lambda x: (x - 2).cos(), "is 0: that is the slope of cos at v1 = 0"),
         (lambda x: x - x, "the paths cancel"),
@@ -126,7 +126,7 @@ def test_a_blocked_path_counts_as_zero_even_against_infinity():
         (lambda x: total((k - x).relu() for k in range(-8, 2)), "the slope is 0 on 7 more edges"),
         (lambda x: (x - 2).sqrt(), "Infinite, because ∂out/∂v1 is ∞: that is the slope of sqrt at v1 = 0"),
         (lambda x: x * 1e200 * 1e200, "Infinite, because the largest path's product is about 1e400"),
-        (lambda x: (x - 2).sqrt() ** 2, "v2 = sqrt(v1) = sqrt(0) to v1: 0 × ∞ has no value"),
+        (lambda x: (x - 2).sqrt() ** 2, "v2 = √v1 = √0 to v1: 0 × ∞ has no value"),
         (lambda x: (x - 2).sqrt() - (x - 2).sqrt(), "adds an infinity to the opposite infinity"),
         (lambda x: (-x).log(), "out itself is NaN"),
     ],
@@ -173,7 +173,7 @@ def test_the_legend_defines_the_nodes_that_a_reason_cites():
     w, x, u, t = Value(0.5), Value(2.0), Value(-1.0), Value(3.0)
     text = str(explain((w * x) * (u * t).relu(), w))
     assert "by v3 = 0, a dead relu" in text
-    assert text.endswith("where out = v1 × v3,  v1 = w × x,  v3 = relu(−3)")
+    assert text.endswith("where out = v1 · v3,  v1 = w · x,  v3 = relu(−3)")
 
 
 def test_a_networks_plain_input_is_not_a_node_and_the_error_says_what_to_do():
@@ -253,8 +253,8 @@ def test_only_the_formula_needs_sympy():
 @pytest.mark.parametrize(
     ("f", "in_error", "in_reason"),
     [
-        (lambda w: ((w * 2).log() - 1) ** 2, "log(*(…)=-1)", "v2 = log(v1) = log(−1)."),
-        (lambda w: where(w > 0, w.log(), (w * 4).sqrt()), "sqrt(*(…)=-2)", "sqrt(−2)."),
+        (lambda w: ((w * 2).log() - 1) ** 2, "log(*(…)=-1)", "v2 = ln(v1) = ln(−1)."),
+        (lambda w: where(w > 0, w.log(), (w * 4).sqrt()), "sqrt(*(…)=-2)", "√(−2)."),
         (lambda w: (w - 0.5000000000001).asin(), "-1.0000000000001)", "asin(−1.0000000000001)."),
         (lambda w: (w * math.nan).tanh(), "A plain number is NaN", "A plain number is NaN and went into v1"),
         (lambda w: (w + Value(math.nan, "x")).exp(), "The leaf x is NaN", "The leaf x is NaN"),

@@ -57,7 +57,7 @@ def test_every_view_typesets_a_label():
     w, price = Value(2.0, label="$W_{hy}$"), Value(3.0, label="$5 and $6")
     out = w * price
     out.label = r"$\hat{y}$"
-    assert "ŷ = W_hy × $5 and $6" in draw(out).svg
+    assert "ŷ = W_hy · $5 and $6" in draw(out).svg
     assert '"ŷ"' in Stepper(out).html and r"\\hat" not in Stepper(out).html
     assert repr(explain(out, w)).startswith("∂ŷ/∂W_hy = 3")
     assert r"\dfrac{\partial \hat{y}}{\partial W_{hy}}" in explain(out, w)._repr_latex_()

@@ -74,7 +74,7 @@ A11 = 1 / (1 + math.exp(-0.1))
         ("delta_11", lambda x: x / 1.5, "δ₁₁", "∂z/∂a₁₁ is left out"),
         ("dE/dw11(2)", lambda x: x / A11 * 1.5, "∂E/∂w₁₁⁽²⁾", "wrong input of a product"),
         ("z11", lambda x: x - 0.1, "z₁₁", "bias is left out"),
-        ("a11", lambda x: 0.1, "a₁₁", "before sigmoid is applied"),
+        ("a11", lambda x: 0.1, "a₁₁", "before σ is applied"),
         ("E", lambda x: round(x, 2), "E", "It is close"),
     ],
 )

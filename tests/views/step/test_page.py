@@ -50,8 +50,8 @@ def test_the_forward_pass_plays_first(page, show):
     assert [row[1] for row in order(page)] == ["", "", "", "2"]
     press(page, "ArrowRight", 2)
     assert counter(page) == "Forward 2 of 3"
-    assert arithmetic(page) == ["h × h", "6 × 6", "36"]
-    assert "36" in card(page, "square = h × h").text_content()
+    assert arithmetic(page) == ["h · h", "6 × 6", "36"]
+    assert "36" in card(page, "square = h · h").text_content()
     assert "42" not in page.locator("#stage").text_content()
 
 
@@ -64,7 +64,7 @@ def test_a_step_shows_its_edge_its_arithmetic_and_what_still_waits(page, show):
     assert "∂square/∂h = h" in page.inner_text("#sum")
     assert page.locator(".edge.lit title").all_text_contents() == ["∂square/∂h = 6.0"]
     assert page.inner_text("#why").startswith("h passes nothing on yet: 2 of its 3 uses")
-    assert gradient(page, "h = x × 3") == "7+…"
+    assert gradient(page, "h = x · 3") == "7+…"
     assert order(page) == [
         ["y", "42", "1", "done"],
         ["square", "36", "1", "passing on"],
@@ -73,7 +73,7 @@ def test_a_step_shows_its_edge_its_arithmetic_and_what_still_waits(page, show):
     ]
     press(page, "ArrowRight")
     assert "All 3 uses of h have reported" in page.inner_text("#why")
-    assert gradient(page, "h = x × 3") == "13"
+    assert gradient(page, "h = x · 3") == "13"
 
 
 def test_buttons_keys_and_the_slider_move_both_ways(page, show):
@@ -116,7 +116,7 @@ def test_a_click_on_a_node_or_its_row_runs_to_it(page, show):
 
 def test_zoom_pan_and_fit(page, show):
     show(diamond())
-    node = card(page, "h = x × 3")
+    node = card(page, "h = x · 3")
     start = node.bounding_box()
     page.click("#zoom-in")
     zoomed = node.bounding_box()
@@ -173,7 +173,7 @@ def test_blocked_edges_nans_and_edits_are_explained(page, show):
     show(Stepper(out))
     press(page, "ArrowRight")
     assert "before x changed" in page.inner_text("#why")
-    assert (arithmetic(page), order(page)[-1][:2]) == (["x × 2", "(−1) × 2", "−2"], ["x", "−1"])
+    assert (arithmetic(page), order(page)[-1][:2]) == (["x · 2", "(−1) × 2", "−2"], ["x", "−1"])
     press(page, "ArrowRight", 3)
     assert page.inner_text("#headline").startswith("Blocked")
     press(page, "ArrowRight")
@@ -221,9 +221,9 @@ def test_the_op_that_made_a_nan_is_named_wherever_the_nan_shows(page, show):
     w, x = Value(-0.5), Value(2.0)
     show(Stepper(((w * x).log() - 1) ** 2))
     for sums, why in every_frame(page, "[sum.innerText, why.innerText]"):
-        assert "NaN" not in sums or "v2 = log(v1) = log(−1)" in why
+        assert "NaN" not in sums or "v2 = ln(v1) = ln(−1)" in why
     page.click("#to-nan")
-    assert arithmetic(page) == ["log(v1)", "log(−1)", "NaN"]
+    assert arithmetic(page) == ["ln(v1)", "ln(−1)", "NaN"]
 
 
 def test_one_click_goes_to_a_batchs_first_nan_and_the_end_owns_up(page, show):

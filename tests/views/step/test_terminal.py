@@ -27,7 +27,7 @@ def answers(monkeypatch, capsys):
 
 def test_a_step_shows_its_arithmetic(answers):
     assert answers("step 5")[0].splitlines() == [
-        "Step 5 of 5: h → x, where h = 3 × x = 6",
+        "Step 5 of 5: h → x, where h = 3 · x = 6",
         "  upstream × local = contribution",
         "   ∂y/∂h   × ∂h/∂x",
         "     13    ×   3   =      39",
@@ -59,7 +59,7 @@ def test_continue_stops_at_each_edge_into_a_breakpoint(answers):
 
 def test_print_shows_the_gradient_so_far(answers):
     said = answers("s 3", "p h", "x", "p local", "p h.grad", "explain x")
-    assert said[1] == said[4] == "h = 3 × x = 6\n∂y/∂h = 7, waiting for v1\n"
+    assert said[1] == said[4] == "h = 3 · x = 6\n∂y/∂h = 7, waiting for v1\n"
     assert said[2] == "x = 2\n∂y/∂x = 0, waiting for h\n"
     assert said[3] == "6.0\n"
     assert said[5].startswith("∂y/∂x = 39, the sum over 3 paths")
@@ -131,7 +131,7 @@ def test_ctrl_c_leaves_the_prompt_and_the_program_goes_on():
 
 def test_it_names_the_nan_that_backward_names_and_no_other(answers):
     first, end, _ = answers("s", "c", root=((Value(-0.5) * 2).log() - 1) ** 2)
-    assert "log(−1)" in first and "log(−1)" in end.partition("finished")[2]
+    assert "ln(−1)" in first and "ln(−1)" in end.partition("finished")[2]
     w = Value(-1.0)
     r = w.relu()
     said = "".join(answers(*["s"] * 6, root=(r * r).sqrt() + w))

@@ -41,9 +41,9 @@ def test_one_too_near_to_spell_out_is_marked_as_rounded():
     [
         (lambda a, b: a * b, 0, "b"),
         (lambda a, b: a / b, 1, "(−y) / b"),
-        (lambda a, b: a**2, 0, "2 × a"),
-        (lambda a, b: a**3, 0, "3 × a²"),
-        (lambda a, b: a.tanh(), 0, "1 − y × y"),
+        (lambda a, b: a**2, 0, "2 · a"),
+        (lambda a, b: a**3, 0, "3 · a²"),
+        (lambda a, b: a.tanh(), 0, "1 − y · y"),
         (lambda a, b: a.cos(), 0, "−sin(a)"),
         (lambda a, b: dot([a], [b]), 1, "a"),
         (lambda a, b: nn.binary_cross_entropy(a, 1), 0, "−1 / a"),
@@ -52,7 +52,7 @@ def test_one_too_near_to_spell_out_is_marked_as_rounded():
         (
             lambda a, b: defop("f", lambda x: max(x, 0) ** 2, lambda x, out: 2 * x if x > 0 else 0)(a),
             0,
-            "2 × a",
+            "2 · a",
         ),
         (lambda a, b: a + b, 0, ""),
         (lambda a, b: defop("f", math.sin, lambda x, out: math.cos(x))(a), 0, ""),
@@ -66,7 +66,7 @@ def test_a_local_derivative_is_written_from_the_ops_own_row(make, position, expe
 
 def test_a_label_that_is_itself_a_formula_is_bracketed():
     a, b = Value(1.0), Value(2.0)
-    assert written_out(a * b, {a: "p+q", b: "r"}) == "(p+q) × r"
+    assert written_out(a * b, {a: "p+q", b: "r"}) == "(p+q) · r"
 
 
 def test_a_rule_with_two_cases_is_written_for_the_case_that_holds():

@@ -3,7 +3,7 @@
 // Each question arrives with its right and wrong numbers, their tolerances and the causes. Only a first try scores.
 
 const questions = recording.quiz.questions.map((question) => ({ ...question, step: steps[question.step] }));
-const asked = ({ kind, step }) => slope(kind === "local" ? step.node : root, step.input);
+const asked = ({ kind, step }) => (kind === "local" ? localSlope(step) : slope(root, step.input));
 const answerTo = ({ kind, step }) => shown(kind === "local" ? step.local : step.after);
 let answered = 0; // how many questions are behind us
 let tries = []; // for each question that was tried, what was wrong with the first try, or ""
@@ -69,7 +69,7 @@ function restart() {
 function tellQuestion({ kind, step, given }) {
   const { node, input } = step, isLocal = kind === "local", adds = step.before !== "0";
   const upstream = numberTile("grad", "upstream", step.upstream, slope(root, node));
-  const local = numberTile("local", "local", isLocal ? "?" : step.local, slope(node, input));
+  const local = numberTile("local", "local", isLocal ? "?" : step.local, localSlope(step));
   const gradient = after("⇒", numberTile("grad", "gradient", "?", slope(root, input)));
   const earlier = adds ? `Its other uses have already passed back ${shown(step.before)}.` : "";
   return [`Question ${answered + 1} of ${questions.length}`,

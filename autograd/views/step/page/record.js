@@ -22,9 +22,9 @@ const forwards = recording.groups?.map(([start, end, layer]) => ({ nodes: inner.
 forwards.forEach((group, k) => group.nodes.forEach((node) => (node.born = k + 1)));
 const TURN = forwards.length + 1;
 const backwards = []; // each frame's edges
-const steps = recording.steps.map(([from, to, upstream, local, contribution, before, after, link, rule, blocked, remark], k) => {
+const steps = recording.steps.map(([from, to, upstream, local, contribution, before, after, link, rule, blocked, remark, edgeNote], k) => {
   const [node, input] = [nodes[from], nodes[to]], turn = recording.groups ? forwards.length - node.born : k;
-  const step = { node, input, upstream, local, contribution, before, after, link, rule, blocked, remark, frame: TURN + 1 + turn };
+  const step = { node, input, upstream, local, contribution, before, after, link, rule, blocked, remark, edgeNote, frame: TURN + 1 + turn };
   (backwards[turn] ??= []).push(step);
   input.arrivals.push(step);
   node.departures.push(step);

@@ -13,6 +13,8 @@ const after = (symbol, next, kind = "") => element("div", `term ${kind}`, elemen
 const called = (node) => `\t${node.name}\t`;
 const sentence = (words) => words.split("\t").map((part, k) => (k % 2 ? element("var", "", part) : part));
 const slope = (of, by) => `∂${of.name}/∂${by.name}`;
+// An edge's own derivative. It has a note, such as (direct), unless it is the whole one.
+const localSlope = (step) => slope(step.node, step.input) + step.edgeNote;
 const firstLeaves = (toTile) => [...leaves.slice(0, 6).map(toTile), leaves.length > 6 ? element("span", "sign", "…") : ""];
 
 function listed(some) {
@@ -64,7 +66,7 @@ function tellBackward(step) {
   const change = (digits) => `${digits(step.before)} → ${digits(step.after)}`;
   return [`Backward ${frame - TURN} of ${backwards.length}`, headline, [
     numberTile("grad", "upstream", step.upstream, slope(root, node)),
-    after("×", numberTile("local", "local", step.local, slope(node, input) + (step.rule ? ` = ${step.rule}` : ""))),
+    after("×", numberTile("local", "local", step.local, localSlope(step) + (step.rule ? ` = ${step.rule}` : ""))),
     after(blocked ? "→" : "=", numberTile("", "contribution", step.contribution, note)), // Blocked, even NaN gives 0.
     after("⇒", tile("grad number", "added to the gradient", change(shown), slope(root, input) + (waiting.length ? " so far" : ""), change(exact)), "outcome"),
   ], remark ? `${remark} ${failure?.report ?? ""}` : why, count > 1 && !waiting.length ? contributions(input) : []];
