@@ -6,13 +6,17 @@ import io
 import operator
 import pickle
 import weakref
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable
 from contextlib import suppress
 from functools import partial, reduce
 from itertools import chain
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
+
+from autograd.engine import Value
+from autograd.support.base import watcher
 
 #: The types that cannot change inside, and hold nothing that can.
 ATOMS = {int, float, complex, bool, str, bytes, range, type(None), *np.sctypeDict.values()} - {np.void}
@@ -61,36 +65,49 @@ def _same(a: Any, b: Any) -> bool:
 def quick_test(places: list[Place]) -> Callable[[], bool]:
     """Return a test that is true if all are just as they are now. Its loops are Python's own, in C."""
     variables = {place.address: place.look for place in places if place.is_variable}
-    sized = [place.live[0] for place in places if place.live]
-    items = [live for place in places if not isinstance(place, NewNames) for live in place.live]
     copies = [place for place in places if not place.is_variable and not place.live]
+    collections = [live for place in places if not isinstance(place, NewNames) for live in place.live]
+    rows = [live for live in collections if _is_row_of_values(live)]
+    others = [live for live in collections if not _is_row_of_values(live)]
+    sized = [place.live[0] for place in places if place.live and not _is_row_of_values(place.live[0])]
     for space in (place.live[0] for place in places if isinstance(place, NewNames)):
         # A dict that is watched whole, as a neuron's is, takes one loop.
         if type(space) is dict and space and all((id(space), key) in variables for key in space):
-            items.append(space.values())
+            others.append(space.values())
             for key in space:
                 del variables[id(space), key]
     looks = list(variables.values())
-    held = [*map(operator.call, looks), *chain(*items)]
-    identities = _identities(held)
-    sizes = [*map(len, sized)]
+    old_rows = [*map(list, rows)]
+    old_items = [*map(operator.call, looks), *chain(*others)]
+    old_sizes = [*map(len, sized)]
 
     def test() -> bool:
-        if items:
-            now = reduce(operator.iadd, items, [*map(operator.call, looks)])
-            are_same = _identities(now) == identities
-        else:
-            are_same = all(map(operator.is_, map(operator.call, looks), held))
-        return (
-            are_same and [*map(len, sized)] == sizes and not (copies and any(map(Place.has_changed, copies)))
-        )
+        items: Iterable[Any] = map(operator.call, looks)
+        if others:
+            items = reduce(operator.iadd, others, [*items])
+        if [*map(len, sized)] != old_sizes or not all(map(operator.is_, items, old_items)):
+            return False
+        if rows and not _are_the_same_values(old_rows, rows):
+            return False
+        return not (copies and any(map(Place.has_changed, copies)))
 
     return test
 
 
-def _identities(things: list[Any]) -> bytes:
-    """An array of objects is a row of their ids, and to compare those is twice as quick as `is` on each."""
-    return np.fromiter(things, object, len(things)).tobytes()
+def _is_row_of_values(items: object) -> bool:
+    return type(items) is list and set(map(type, items)) == {Value}
+
+
+_NEVER_EQUAL: Any = SimpleNamespace(compare=lambda op, a, b: False)
+
+
+def _are_the_same_values(old_rows: list[Any], rows: list[Any]) -> bool:
+    """`==` on lists passes over identical items very quickly. It asks about others, and must be told no."""
+    token = watcher.set(_NEVER_EQUAL)  # Otherwise a Value would equal the number that has replaced it.
+    try:
+        return old_rows == rows
+    finally:
+        watcher.reset(token)
 
 
 def variable(name: str, address: object, look: Callable[[], Any], put: Any = None) -> Place:

@@ -47,7 +47,7 @@ _TRANSPARENT = tuple, frozenset, MappingView, MappingProxyType
 #: Code that uses one of these may reach an attribute that it does not name.
 _BY_ANY_NAME = {"getattr", "hasattr", "attrgetter", "vars", "__dict__", "format", "AttributeError"}
 #: These methods name every attribute, and seldom run, so they are read only if they do.
-_SELDOM_RUN = "__init__", "__post_init__", "__repr__", "__str__", "__setattr__"
+_SELDOM_RUN = "__init__", "__post_init__", "__repr__", "__str__", "__setattr__", "__annotate__"
 _IMMUTABLE_TYPE = 1 << 8  # the flag of a class written in C
 
 # Besides attributes, `Snapshot.names` has these marks. No attribute is spelt like them.
@@ -125,7 +125,7 @@ class Snapshot:
                     self._entry(key, scope, key, True)
             return
         names = names_in(code)
-        self.names |= names.attributes
+        self.names |= names.attributes - {"__classdictcell__"}  # Python names this in any class's body.
         for key in list(scope) if names.globals & {"globals", "eval"} else names.globals:
             if not (package in OURS and scope.get(key) is np):  # Our use of it is none of the user's.
                 self._entry(key, scope, key, False)
@@ -173,7 +173,8 @@ class Snapshot:
         if function.__name__ == "getenv":
             self._entry("os.environ", function.__globals__, "environ", True)
         for variable, cell in zip(function.__code__.co_freevars, function.__closure__ or ()):
-            if gc.get_referents(cell):  # Otherwise it has not been assigned yet.
+            # A cell is empty until it is assigned. `__classdict__` is Python's own, for annotations.
+            if gc.get_referents(cell) and variable != "__classdict__":
                 self._add(places.attribute(variable, cell, "cell_contents"), is_library(package))
         if not is_library(package) and package not in OURS:
             for key in "__code__", "__defaults__", "__kwdefaults__":
@@ -195,7 +196,7 @@ class Snapshot:
                 self._entry(f"{kind.__name__}.{key}", kind, key, False)
 
     def _object(self, name: str, thing: Any, in_library: bool) -> None:
-        kind: type = type(thing)
+        kind: Any = type(thing)
         generator = chance.as_generator(thing)
         is_a_librarys = is_library(package_of(kind.__module__))
         if generator is not None:

@@ -155,6 +155,17 @@ def test_a_constructor_may_be_replaced(edit):
 
 
 @in_kernels()
+def test_a_weight_may_be_frozen_at_its_own_number():
+    weights = [Value(2.0), Value(3.0)]
+    first = weights[0]
+    fast = jit(lambda x: weights[0] * weights[1] * x)
+    assert [fast(1.0).data, fast(1.0).data] == [6, 6]
+    weights[0] = 2.0
+    fast(1.0).backward()
+    assert (first.grad, weights[1].grad) == (0, 2)
+
+
+@in_kernels()
 def test_what_the_code_does_not_name_causes_no_trace(programs, monkeypatch):
     class Trainer:
         def __init__(self):
