@@ -6,6 +6,7 @@ well as in colour, and the colours are Okabe and Ito's, which colour-blind reade
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -13,6 +14,7 @@ import numpy as np
 from autograd.system.imports import require
 from nn.data.labels import class_numbers, classes_in, known_classes, read_pair
 from nn.data.tables import Floats, read_table
+from nn.history import History
 from nn.layers import MLP
 from nn.support.activation_names import name_of
 from nn.support.plot_parts import (
@@ -26,29 +28,45 @@ from nn.support.plot_parts import (
     shade_class,
     shade_heights,
 )
+from nn.train.diagnosis.own_loop import read_losses
 from nn.train.inference import classify, predict
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-    from nn.history import History
+    from autograd import Value
 
 #: `unit_responses` shows no more than this many units.
 MAX_UNITS = 64
 
 
-def loss_curves(history: History, *, log: bool = False, ax: Axes | None = None) -> Axes:
-    """Plot each epoch's training loss, and its validation loss if there is one."""
+def loss_curves(
+    history: History | Iterable[float | Value], *, log: bool = False, ax: Axes | None = None
+) -> Axes:
+    """Plot each epoch's training loss, and its validation loss if there is one.
+
+    `history` is what `fit` returned, or the losses that your own loop recorded, as numbers or Values.
+    """
+    if isinstance(history, History):
+        training = history.loss
+        validation = history.validation_loss
+        xlabel = "epoch"
+        ylabel = history.loss_name.replace("_", " ")
+    else:
+        training = read_losses(history)
+        validation = []
+        xlabel = "step"
+        ylabel = "loss"
     ax = _axes(ax)
-    curves = [("training", history.loss, "-"), ("validation", history.validation_loss, "--")]
+    curves = [("training", training, "-"), ("validation", validation, "--")]
     for (name, losses, style), colour in zip(curves, [BLUE, ORANGE]):
         if losses:
             marker = "o" if len(losses) == 1 else ""
             ax.plot(range(1, len(losses) + 1), losses, style, marker=marker, color=colour, label=name)
-    ax.set(xlabel="epoch", yscale="log" if log else "linear")
-    ax.set_ylabel(history.loss_name.replace("_", " "), parse_math=False)
+    ax.set(xlabel=xlabel, yscale="log" if log else "linear")
+    ax.set_ylabel(ylabel, parse_math=False)
     ax.locator_params("x", integer=True)
-    if history.validation_loss:
+    if validation:
         ax.legend()
     return ax
 

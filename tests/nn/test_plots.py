@@ -1,5 +1,4 @@
 import sys
-from types import SimpleNamespace
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -9,7 +8,9 @@ from matplotlib.contour import ContourSet
 from matplotlib.figure import Figure
 
 import nn
+from autograd import Value
 from nn import plots
+from nn.history import History
 
 X, Y = nn.datasets.xor()
 
@@ -19,9 +20,19 @@ def ax():
     return Figure().subplots()
 
 
-def history(**fields):
-    empty = {"loss": [3, 2, 1], "validation_loss": [], "gradient_norms": None, "loss_name": "squared_error"}
-    return SimpleNamespace(**empty | fields)
+def history(loss=(3, 2, 1), validation_loss=(), gradient_norms=None, loss_name="squared_error"):
+    made = History(loss_name, "SGD", compiled=True)
+    made.loss = list(loss)
+    made.validation_loss = list(validation_loss)
+    made._norms = [] if gradient_norms is None else list(gradient_norms)
+    return made
+
+
+@pytest.mark.parametrize("losses", [[3, 2.0, 1], np.array([3, 2, 1]), [Value(3.0), Value(1.0) * 2, 1]])
+def test_the_losses_of_a_loop_are_plotted_by_step(losses, ax):
+    (line,) = plots.loss_curves(losses, ax=ax).lines
+    assert line.get_xydata().tolist() == [[1, 3], [2, 2], [3, 1]]
+    assert (ax.get_xlabel(), ax.get_ylabel()) == ("step", "loss")
 
 
 def linear(weights, biases, output="linear"):

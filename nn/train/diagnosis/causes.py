@@ -4,19 +4,20 @@ from __future__ import annotations
 
 import math
 import textwrap
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from autograd import ops
+from autograd import Value, ops
 from autograd.graphs import bulk
 from autograd.support.nan_causes import nan_in_value
 from nn.data.labels import OUR_LOSSES, output_kind
 from nn.data.tables import Floats
 from nn.history import History
 from nn.losses import Loss, squared_error
+from nn.train.diagnosis import own_loop
 from nn.train.diagnosis.baselines import guessing, left_by_a_line
 from nn.train.diagnosis.units import Sample, Unit, is_flat, left_as_it_was, measure
 from nn.train.model_calls import Model
@@ -26,7 +27,7 @@ from nn.train.setup import Problem
 # so those are faults only above LEARNT. Below SOLVED, nothing is.
 GUESSING, LEARNT, SOLVED = 0.95, 0.2, 0.03
 
-#: The most rows and edges to run: for `diagnose`, and for a look that nobody asked for.
+#: The most rows and edges to run: for `diagnose`, and for the checks that `fit` and the playground make.
 THOROUGH, QUICK = (200, 1_500_000), (64, 150_000)
 #: A fit of fewer steps has not had its chance.
 FEWEST_STEPS = 10
@@ -37,7 +38,18 @@ _FLAT = 0.02  # tanh has this slope at 2.6, and the sigmoid at 3.9
 _SETTLED = 0.05  # for the rows' agreement, near a minimum
 _LARGE, _SMALL = 20, 0.02  # for an input
 _VANISHED, _FADED = 3e-4, 1e-2  # about what six sigmoid layers leave of a gradient, and what three do
+_LOWER = 0.995  # Trial descent has lowered a loss if it leaves less than this share of it.
+_STAYS = (
+    "No fault was found, but trial steps of descent hardly lowered the loss. The model may be on a plateau "
+    "or too small, or X may say little about y."
+)
 _REVIVE = "Start again with a lower rate, with biases at 0, or with leaky_relu."
+_CHECK_THE_LOOP = (
+    "Look at your loop for the usual slips. The sign: a step subtracts, as in p.data -= lr * p.grad. "
+    "The .data: p = p - lr * p.grad makes a new Value, and leaves the weight as it was. "
+    "zero_grad: call it before each backward(), and not between that and the step. "
+    "The rate: try a tenth of it if the loss rises or jumps about, and ten times it if the loss crawls."
+)
 _SMOOTH = "Use a smooth activation, such as tanh or sigmoid."
 
 
@@ -64,6 +76,7 @@ class Diagnosis:
     loss: float
     guessing: float
     _rows: str
+    _conclusion: str = "Nothing was found that stops it learning."  # It is shown if there is no cause.
 
     def __bool__(self) -> bool:
         return not self.causes
@@ -72,17 +85,24 @@ class Diagnosis:
         how = "no better than guessing, at" if self.loss >= GUESSING * self.guessing else "and guessing gives"
         lines = [f"The loss on {self._rows} is {self.loss:.3g}, {how} {self.guessing:.3g}."]
         lines += [textwrap.fill(f"{c.kind}: {c}", 100, subsequent_indent="  ") for c in self.causes]
-        return "\n".join(lines if self.causes else [*lines, "Nothing was found that stops it learning."])
+        return "\n".join(lines if self.causes else [*lines, textwrap.fill(self._conclusion, 100)])
 
 
 def diagnose(
-    model: Model, X: Any, y: Any, history: History | None = None, *, loss: Loss | None = None
+    model: Model,
+    X: Any,
+    y: Any,
+    history: History | Iterable[float | Value] | None = None,
+    *,
+    loss: Loss | None = None,
 ) -> Diagnosis:
     """Say why a model does not learn, with the numbers and what to try. The model is left as it was.
 
+    `history` is what `fit` returned, or the losses that your own loop recorded, as numbers or Values.
+    `loss` defaults to the one that `fit` used or would choose; pass it if it is your own.
+
     Each of `.causes` has a `.kind`: "scale", "blocked", "symmetric", "dead", "saturated", "linear",
-    "vanishing" or, from the `history` of a fit, "rate". `loss` defaults to the one that `fit` used or
-    would choose; pass it if it is your own.
+    "vanishing", "rate" (from the history of a fit) or "loop" (from your own losses).
 
     >>> import nn
     >>> model = nn.MLP(2, [8, 1], output="sigmoid", seed=0)
@@ -91,9 +111,10 @@ def diagnose(
     >>> bool(report), report.causes[0].kind, report.causes[0].finding
     (False, 'dead', 'All 8 units of layer 1 are off for every row, so no gradient gets through them.')
     """
+    own_losses = []
     if history is not None and not isinstance(history, History):
-        raise TypeError(f"history must be what fit returned, but got {history!r:.60}.")
-    if history is not None and loss is None:
+        own_losses = own_loop.read_losses(history)
+    if isinstance(history, History) and loss is None:
         loss = next((ours for ours in OUR_LOSSES if ours.__name__ == history.loss_name), None)
         if loss is None:
             raise ValueError(f"This history is of your own loss, {history.loss_name}. Pass it too, as loss=.")
@@ -101,7 +122,65 @@ def diagnose(
         problem = Problem(model, X, y, loss, seed=0)
     if math.isnan(problem.first_loss.data):
         raise nan_in_value(problem.first_loss)
-    return examine(problem, THOROUGH, *(() if history is None else (history.loss, history.optimizer)))
+    with np.errstate(all="ignore"):
+        sample = measure(problem, *THOROUGH)
+        if isinstance(history, History):
+            found = _find_causes(problem, sample, history.loss, history.optimizer)
+            return _with_trial_descent(found, problem, sample, "It may need more epochs, or another rate.")
+        found = _find_causes(problem, sample, (), "")
+        if len(own_losses) < 2:
+            advice = (
+                "Without the losses of two steps or more, diagnose cannot know whether a loop has run. "
+                "If yours has, pass them: diagnose(model, X, y, losses)."
+            )
+        elif own_loop.fell(own_losses):
+            advice = "Your losses fell too, so it may need more steps, or another rate."
+        else:
+            return _judge_loop(found, problem, sample, own_losses)
+        return _with_trial_descent(found, problem, sample, advice)
+
+
+def _with_trial_descent(found: Diagnosis, problem: Problem, sample: Sample, advice: str) -> Diagnosis:
+    """If a model with no fault is no better than guessing, add whether descent lowers its loss."""
+    if found.causes or found.loss < GUESSING * found.guessing:
+        return found
+    descent = own_loop.try_descent(problem, sample.rows)
+    if descent.after < _LOWER * descent.before:
+        return replace(found, _conclusion=f"{_can_learn(descent)} {advice}")
+    return replace(found, _conclusion=_STAYS)
+
+
+def _judge_loop(found: Diagnosis, problem: Problem, sample: Sample, losses: list[float]) -> Diagnosis:
+    """Add the user's loop to the causes if it is why these losses did not fall."""
+    rose = own_loop.rose(losses)
+    # A fault in the model explains a loss that stays level, but not one that climbs.
+    if found.loss < LEARNT * found.guessing or (found.causes and not rose):
+        return found
+    descent = own_loop.try_descent(problem, sample.rows)
+    # A model that beats guessing may have converged, and then descent still gains a little on a sample.
+    is_guessing = found.loss >= GUESSING * found.guessing
+    enough = _LOWER if is_guessing else own_loop.CLEARLY_LOWER
+    can_learn = descent.after < enough * descent.before
+    if not can_learn and not rose:
+        return replace(found, _conclusion=_STAYS) if is_guessing else found
+
+    first, last = own_loop.first_and_last(losses)
+    what = "rose" if rose else "did not clearly fall"
+    finding = f"Your losses {what}: they began at about {first:.3g} and ended at about {last:.3g}."
+    if can_learn:
+        finding = f"{_can_learn(descent)} {finding}"
+    # Data that is out of scale makes any loop overshoot. Other faults may well be the loop's doing.
+    scale = [cause for cause in found.causes if cause.kind == "scale"]
+    others = [cause for cause in found.causes if cause.kind != "scale"]
+    return replace(found, causes=[*scale, Cause("loop", finding, _CHECK_THE_LOOP), *others])
+
+
+def _can_learn(descent: own_loop.Descent) -> str:
+    steps = "1 trial step" if descent.steps == 1 else f"{descent.steps} trial steps"
+    return (
+        f"The model can learn: {steps} of descent took the loss from {descent.before:.3g} "
+        f"to {descent.after:.3g}. Its weights were left as they were."
+    )
 
 
 def verdict(problem: Problem, history: History) -> str | None:
@@ -125,23 +204,26 @@ def examine(
 ) -> Diagnosis:
     """Diagnose the optimiser's parameters. `losses` are those of the epochs that it has run."""
     with np.errstate(all="ignore"):
-        sample = measure(problem, *effort)
-        loss, guess = float(sample.losses.mean()), guessing(problem, sample)
-        share = loss / guess if 0 < guess < np.inf else float(loss != 0)
-        learnt = share < LEARNT
-        causes = [] if learnt else [*_scale(problem, sample)]
-        if not learnt and not causes:
-            causes += too_fast(losses, guess, optimizer)
-        if not share < SOLVED:
-            stuck = [*_blocked(problem, sample, learnt), *_symmetric(sample)]
-            # Chance may leave a new layer 7 dead units of 8, and long training leaves most units flat.
-            unsettled = share >= GUESSING or sample.agreement > 2 * _SETTLED
-            stuck += [] if learnt else _flat(sample, 0.85 if losses else 0.9, 0.7 if unsettled else 0.9)
-            causes += stuck or _linear(problem, sample)
-        if not learnt and not causes:
-            has_stalled = len(losses) >= 20 and share >= GUESSING
-            causes += [*_vanishing(sample, _VANISHED)] or _too_slow(losses, sample, share, optimizer)
-            causes = causes or [*_vanishing(sample, _FADED if has_stalled else 0)]
+        return _find_causes(problem, measure(problem, *effort), losses, optimizer)
+
+
+def _find_causes(problem: Problem, sample: Sample, losses: Sequence[float], optimizer: str) -> Diagnosis:
+    loss, guess = float(sample.losses.mean()), guessing(problem, sample)
+    share = loss / guess if 0 < guess < np.inf else float(loss != 0)
+    learnt = share < LEARNT
+    causes = [] if learnt else [*_scale(problem, sample)]
+    if not learnt and not causes:
+        causes += too_fast(losses, guess, optimizer)
+    if not share < SOLVED:
+        stuck = [*_blocked(problem, sample, learnt), *_symmetric(sample)]
+        # Chance may leave a new layer 7 dead units of 8, and long training leaves most units flat.
+        unsettled = share >= GUESSING or sample.agreement > 2 * _SETTLED
+        stuck += [] if learnt else _flat(sample, 0.85 if losses else 0.9, 0.7 if unsettled else 0.9)
+        causes += stuck or _linear(problem, sample)
+    if not learnt and not causes:
+        has_stalled = len(losses) >= 20 and share >= GUESSING
+        causes += [*_vanishing(sample, _VANISHED)] or _too_slow(losses, sample, share, optimizer)
+        causes = causes or [*_vanishing(sample, _FADED if has_stalled else 0)]
     run, count = len(sample.rows), len(problem.data[0].numbers)
     return Diagnosis(causes, loss, guess, f"{run} of {count:,} rows" if run < count else "the data")
 
