@@ -1,10 +1,11 @@
 """The playground: a network that learns before your eyes, in a notebook.
 
 settings, training_data, features            what can be chosen
-experiment, notices                          one run, and what went wrong with it
+experiment, notices, capacity                one run, and what went wrong with it
 show_python, caller_names                    the Python that repeats it
 heat_maps, page_messages, fallback_picture   what is shown of it
-notebook_widget, page/                       the widget, in the kernel and in the browser
+controller, page/                            what each request does, and the page that makes them
+notebook_widget                              the only part that needs a notebook
 """
 
 from __future__ import annotations

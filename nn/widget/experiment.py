@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import math
 import operator
 from dataclasses import dataclass
@@ -49,10 +50,15 @@ class NewOptimizer:
     kind: str
 
 
-class Moment(NamedTuple):
+class Checkpoint(NamedTuple):
+    """Where a run stood, with all that is needed to go back there."""
+
     epoch: int
     loss: float
     numbers: list[float]  # in `model.parameters()`
+    log: list[Fit | Edit | NewOptimizer]
+    curve: list[tuple[int, float, float]]
+    gap: int  # epochs between the curve's points
 
 
 class Experiment:
@@ -81,7 +87,7 @@ class Experiment:
         self.epoch = 0
         self.log: list[Fit | Edit | NewOptimizer] = []
         self.parameters = self.model.parameters()
-        self._numbers = bulk.read(self.parameters)
+        self.numbers = bulk.read(self.parameters)
         self._new_optimizer()
         self._curve: list[tuple[int, float, float]] = []
         self._gap = 1
@@ -158,40 +164,56 @@ class Experiment:
         elif settings._replace(speed=before.speed) != before:
             self._new_trainer()
 
-    def moment(self) -> Moment:
+    def checkpoint(self) -> Checkpoint:
         """Return where the run stands, before any edits that it has yet to take up."""
-        return Moment(self.epoch, self.losses[0], self._numbers)
+        log = copy.deepcopy(self.log)
+        return Checkpoint(self.epoch, self.losses[0], self.numbers, log, self._curve.copy(), self._gap)
+
+    def go_back(self, checkpoint: Checkpoint) -> None:
+        """Restore the weights. Any epochs since then leave the counter, the curve and the log too."""
+        bulk.write(self.parameters, checkpoint.numbers)
+        if checkpoint.epoch == self.epoch:
+            self.take_up_edits()
+            return
+        self.epoch = checkpoint.epoch
+        self.numbers = checkpoint.numbers
+        self.log = copy.deepcopy(checkpoint.log)
+        self._curve = checkpoint.curve.copy()
+        self._gap = checkpoint.gap
+        self._new_optimizer()  # The old one's momentum comes from the epochs that were taken back.
+        self._measure_afresh()
 
     @cached_property
     def guessing(self) -> float:
         """The loss of the best answer that ignores the inputs."""
         return examine(self.problem, QUICK).guessing
 
-    def take_up_edits(self) -> bool:
-        """Log any weight that was set from outside, on the page or in another cell. Say whether one was."""
+    def take_up_edits(self) -> Checkpoint | None:
+        """Log any weight that was set on the page or in a cell. If one was, return the run before that."""
         parameters = self.model.parameters()
         if len(parameters) != len(self.parameters):
             raise ValueError("The model's layers were changed in another cell. Reset the playground.")
         numbers = bulk.read(parameters)
-        edits = {i: new for i, (old, new) in enumerate(zip(self._numbers, numbers)) if new != old}
+        edits = {i: new for i, (old, new) in enumerate(zip(self.numbers, numbers)) if new != old}
         replaced = not all(map(operator.is_, parameters, self.parameters))
         if not edits and not replaced:
-            return False
+            return None
         if not all(map(math.isfinite, edits.values())):
             raise ValueError("A weight was set to infinity or NaN in another cell. Reset the playground.")
+        before = self.checkpoint()
         last = self.log[-1]
         if isinstance(last, Edit):
             last.numbers |= edits
         else:
             self.log.append(Edit(edits))
-        self._numbers = numbers
+        self.numbers = numbers
         if replaced:
             self.parameters, self.layers = parameters, self.model.layers[self.trained]
             self._new_optimizer()
         else:
             self._new_trainer()
         self._measure_afresh()
-        return True
+        return before
 
     def train(self, epochs: int) -> None:
         """Run more epochs. If they diverge or are interrupted, the run stays at the curve's last point."""
@@ -206,7 +228,7 @@ class Experiment:
                 self.log.append(self._fit)
             self._fit.epochs += now
             self.epoch, epochs = self.epoch + now, epochs - now
-            self._numbers = bulk.read(self.parameters)
+            self.numbers = bulk.read(self.parameters)
             self._record(losses)
 
     def _measure_afresh(self) -> None:

@@ -12,19 +12,19 @@ import numpy as np
 from autograd.system.imports import require
 from autograd.views.text.notation import printable
 from nn.support.plot_parts import BLUE, ORANGE, gradient, scatter, shade_class, shade_heights
-from nn.widget.heat_maps import SIDE, Look, Maps
+from nn.widget.heat_maps import SIDE, Maps, Readings
 
 _STYLE = {"font.size": 9}
 
 
 def picture(maps: Maps) -> str:
     """Return an <img> of the network, its output and its loss. An untrusted notebook shows it too."""
-    look = maps.look()
+    readings = maps.measure()
     caption = f"A picture of the playground at epoch {maps.run.epoch:,}. Run the cell to play with it."
     with require("matplotlib.style", "nn.playground").context(["default", _STYLE]):
         figure = require("matplotlib.figure", "nn.playground").Figure(figsize=(9.6, 4))
-        _network(figure.add_axes((0.01, 0.08, 0.56, 0.9)), maps, look)
-        _output(figure.add_axes((0.62, 0.34, 0.26, 0.63)), maps, look)
+        _network(figure.add_axes((0.01, 0.08, 0.56, 0.9)), maps, readings)
+        _output(figure.add_axes((0.62, 0.34, 0.26, 0.63)), maps, readings)
         _losses(figure.add_axes((0.62, 0.07, 0.26, 0.14)), maps)
     figure.text(0.02, 0.03, caption, color="#5d6778", fontsize=10)
     file = io.BytesIO()
@@ -33,11 +33,11 @@ def picture(maps: Maps) -> str:
     return f'<img src="data:image/png;base64,{encoded}" alt="{caption}" style="max-width:100%">'
 
 
-def _network(ax: Any, maps: Maps, look: Look) -> None:
+def _network(ax: Any, maps: Maps, readings: Readings) -> None:
     run = maps.run
     inputs = maps.features[[run.offered.index(feature) for feature in run.features]]
-    outputs = np.tanh(look.outputs / 2) if run.source.classes else look.outputs - run.targets.mean()
-    columns, shade = [inputs, *look.hidden, outputs], gradient(ORANGE, "white", BLUE)
+    outputs = np.tanh(readings.outputs / 2) if run.source.classes else readings.outputs - run.targets.mean()
+    columns, shade = [inputs, *readings.hidden, outputs], gradient(ORANGE, "white", BLUE)
     xs = np.linspace(1.3, 5.6, len(columns))
     pitches = [min(0.55, 3.9 / len(column)) for column in columns]
     ys = [2 + pitch * ((n - 1) / 2 - np.arange(n)) for n, pitch in zip(map(len, columns), pitches)]
@@ -62,19 +62,19 @@ def _network(ax: Any, maps: Maps, look: Look) -> None:
     ax.set_axis_off()
 
 
-def _output(ax: Any, maps: Maps, look: Look) -> None:
+def _output(ax: Any, maps: Maps, readings: Readings) -> None:
     run, plane, classes = maps.run, maps.plane, maps.run.source.classes
     names = [printable(name, 40) for name in (*(run.offered[k].label for k in maps.axes), run.source.target)]
     legend = classes and [printable(str(label), 24) for label in classes]
     scatter(ax, plane, maps.points, names, run.targets[maps.shown], legend)
     if classes:
-        logits = look.outputs if len(classes) > 2 else np.vstack([0 * look.outputs, look.outputs])
+        logits = readings.outputs if len(classes) > 2 else np.vstack([0 * readings.outputs, readings.outputs])
         for k in range(len(classes)):
             shade_class(ax, plane, logits[k] - np.delete(logits, k, axis=0).max(axis=0), k)
     elif len(maps.axes) == 2:
-        shade_heights(ax, plane, look.outputs[0])
+        shade_heights(ax, plane, readings.outputs[0])
     else:
-        ax.plot(plane.across, look.outputs[0, :SIDE], color="black")
+        ax.plot(plane.across, readings.outputs[0, :SIDE], color="black")
     ax.set(xticks=[], yticks=[])
 
 

@@ -22,7 +22,7 @@ SIDE = 50
 MAX_POINTS = 1000
 
 
-class Look(NamedTuple):
+class Readings(NamedTuple):
     """The network at one moment. A map is a row of SIDE × SIDE numbers, from the top left."""
 
     hidden: list[Floats]  # for each hidden layer, each unit's map of activations
@@ -63,7 +63,7 @@ class Maps:
         self._units = Predictor(_Probe(run.model.layers), tabulate(run.features, grid))
         self._answers = Predictor(run.model, run.inputs)
 
-    def look(self) -> Look:
+    def measure(self) -> Readings:
         run = self.run
         maps = self._units().T
         first = len(run.features) * run.settings.scale
@@ -72,9 +72,9 @@ class Maps:
         answers = self._answers()
         if not run.source.classes:
             errors = self._means(abs(answers[:, 0] - run.targets))
-            return Look(hidden, outputs, np.zeros(len(run.inputs), bool), errors=errors)
+            return Readings(hidden, outputs, np.zeros(len(run.inputs), bool), errors=errors)
         wrong = (answers.argmax(axis=1) if answers.shape[1] > 1 else answers[:, 0] > 0.5) != run.targets
-        return Look(hidden, outputs, wrong, self._means(~wrong))
+        return Readings(hidden, outputs, wrong, self._means(~wrong))
 
     def _means(self, each: NDArray[Any]) -> tuple[float | None, float | None]:
         train, test = (

@@ -2,14 +2,22 @@
 
 from __future__ import annotations
 
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from autograd.graphs import bulk
 from autograd.views.text.notation import figure
-from nn.train.diagnosis.causes import GUESSING, QUICK, Cause, examine, too_fast
-from nn.widget.experiment import Experiment, Moment
+from nn.data.tables import Floats
+from nn.train.diagnosis.causes import GUESSING, LEARNT, QUICK, Cause, examine, too_fast
+from nn.widget import capacity
+from nn.widget.experiment import Checkpoint, Experiment
+
+_UNDO = "Undo the edit"
+#: A run has stalled if it has had this many epochs, and their second half kept this share of the loss.
+_STALLED_EPOCHS = 400
+_STALLED_SHARE = 0.9
 
 _TITLES = {
     "blocked": "Only the output layer is learning.",
@@ -32,26 +40,45 @@ class Notice(NamedTuple):
 class Watch:
     """Follows a run from the user's last change. A notice stays until the next, and says when it was true."""
 
-    def __init__(self, run: Experiment, before_edit: Moment | None = None) -> None:
-        self.run, self.before_edit, self.start = run, before_edit, run.moment()
+    def __init__(self, run: Experiment, before_edit: Checkpoint | None = None) -> None:
+        self.run, self.before_edit, self.start = run, before_edit, run.checkpoint()
         self._size = self._weight_size()
         self._said: set[str] = set()
-        self._next_look = 1
+        self._next_diagnosis = 1
         self._at_start: set[str] | None = None
         self.notice = self._edit = self._harmful_edit()
+
+    def after_new_settings(self) -> Watch:
+        """Return a Watch that judges the new settings afresh, and keeps any offer to undo an edit."""
+        watch = Watch(self.run)
+        if self.notice and self.notice.remedy == _UNDO:
+            watch.before_edit = self.before_edit
+            watch.notice = self.notice
+        return watch
+
+    def shown(self) -> Notice | None:
+        """Return the notice for the page. An offer to undo an edit says what else it would take back."""
+        notice = self.notice
+        before = self.before_edit
+        if not notice or notice.remedy != _UNDO or not before or before.epoch == self.run.epoch:
+            return notice
+        return notice._replace(
+            text=f"{notice.text} Undoing it also takes back the training since.",
+            remedy=f"Go back to epoch {before.epoch:,}",
+        )
 
     def _harmful_edit(self) -> Notice | None:
         if (before := self.before_edit) is None:
             return None
         drawn = set(self.run.optimizer.parameters)
         is_drawn = [p in drawn for p in self.run.parameters]
-        largest, was = (abs(np.array(moment.numbers))[is_drawn].max() for moment in (self.start, before))
+        largest, was = (abs(np.array(point.numbers))[is_drawn].max() for point in (self.start, before))
         text = f"It took the loss from {figure(before.loss, 3)} to {figure(self.start.loss, 3)}."
         if largest > 10 * max(was, 1):
             text += f" The largest weight is {figure(largest, 3)} in size, and was {figure(was, 3)}."
-            return Notice("An edit made a weight very large.", text, "Undo the edit")
+            return Notice("An edit made a weight very large.", text, _UNDO)
         if self.start.loss > 1.2 * before.loss + 0.2 * self.run.guessing:
-            return Notice("An edit raised the loss.", text, "Undo the edit")
+            return Notice("An edit raised the loss.", text, _UNDO)
         return None
 
     def train(self, epochs: int) -> None:
@@ -78,16 +105,40 @@ class Watch:
         if (settings.l1 or settings.l2) and self._weight_size() < shrunk_below * self._size:
             text = f"It pulls the weights towards 0, and the loss has gone to {figure(losses[-1], 3)}."
             return Notice("The penalty is too strong.", text, "Start again with none", {"l1": 0, "l2": 0})
-        if (age := run.epoch - self.start.epoch) >= self._next_look:  # A look takes a few frames' time.
-            self._next_look = 2 * age
+        if (age := run.epoch - self.start.epoch) >= self._next_diagnosis:  # It takes a few frames.
+            self._next_diagnosis = 2 * age
             each = np.interp(range(age + 1), [0, *epochs - self.start.epoch], losses)
             found = examine(run.problem, QUICK, each.tolist(), who)
             overshoot = too_fast(each.tolist(), found.guessing, who)
             # Units that flatten as the loss falls are doing no harm.
             causes = [c for c in found.causes if c.kind != "saturated" or found.loss > 0.8 * guess]
-        elif "scale" in (self._at_start or ()):  # That makes any rate too high, and a look will say so.
+            if not causes and _has_stalled(each) and losses[-1] > LEARNT * guess:
+                return self._too_small()
+        elif "scale" in (self._at_start or ()):
+            # Data that is out of scale makes any rate overshoot. The next diagnosis names the scale.
             return None
         return self._notice(causes, bool(overshoot)) if causes else None
+
+    @cached_property
+    def _shortfall(self) -> capacity.Shortfall | None:
+        try:
+            return capacity.shortfall(self.run)
+        except FloatingPointError:  # A trial that diverges shows nothing about size.
+            return None
+
+    def _too_small(self) -> Notice | None:
+        found = self._shortfall
+        # A run that is well behind the others of its size is slow, whatever else it is.
+        if found is None or self.run.losses[0] > 1.2 * max(found.losses):
+            return None
+        units = " + ".join(map(str, found.larger))
+        text = (
+            f"The loss has stalled, and the best of {capacity.STARTS} other tries at this size got only to "
+            f"{figure(min(found.losses), 2)}. "
+            f"One with {units} units soon got to {figure(found.larger_loss, 2)}."
+        )
+        remedy = f"Start again with {units} units"
+        return Notice("The network seems too small.", text, remedy, {"hidden": found.larger})
 
     def _notice(self, causes: list[Cause], too_high: bool) -> Notice:
         (first, *_), settings = causes, self.run.settings
@@ -141,3 +192,10 @@ class Watch:
 
     def _weight_size(self) -> float:
         return float(np.linalg.norm(self.run.problem.is_weight * bulk.read(self.run.optimizer.parameters)))
+
+
+def _has_stalled(losses: Floats) -> bool:
+    """Say whether the second half of these epochs did little better than the first."""
+    if len(losses) < _STALLED_EPOCHS:
+        return False
+    return bool(losses.min() > _STALLED_SHARE * losses[: len(losses) // 2].min())

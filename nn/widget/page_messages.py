@@ -13,7 +13,7 @@ from nn.data.labels import class_numbers
 from nn.data.tables import Floats
 from nn.support.plot_parts import COLOURS
 from nn.widget import settings, training_data
-from nn.widget.heat_maps import SIDE, Look, Maps, sample
+from nn.widget.heat_maps import SIDE, Maps, Readings, sample
 
 _THUMBNAIL_POINTS = 200
 _LARGEST = 1e30  # It fits in 32 bits.
@@ -52,25 +52,25 @@ def scene(maps: Maps, own: training_data.Source | None) -> dict[str, Any]:
     }
 
 
-def frame(maps: Maps, look: Look) -> tuple[dict[str, Any], list[bytes]]:
+def frame(maps: Maps, readings: Readings) -> tuple[dict[str, Any], list[bytes]]:
     """Return the readouts, and the arrays in the order in which page/main.js unpacks them."""
     run = maps.run
     readouts = {
         "epoch": run.epoch,
         "losses": [None if loss is None else figure(loss, 3) for loss in run.losses],
-        "accuracy": look.accuracy,
-        "errors": [None if error is None else figure(error, 3) for error in look.errors],
+        "accuracy": readings.accuracy,
+        "errors": [None if error is None else figure(error, 3) for error in readings.errors],
         # It changes with anything that a stepper, the code or a picture would show.
         "version": str(
-            hash((repr(run.settings._replace(speed=1)), run.epoch, np.array(run.moment().numbers).tobytes()))
+            hash((repr(run.settings._replace(speed=1)), run.epoch, np.array(run.numbers).tobytes()))
         ),
     }
     # An activation under 1 is drawn pale, as it is; a larger one is scaled to fit.
-    hidden = b"".join(shades(layer, least=1) for layer in look.hidden)
-    outputs = look.outputs if run.source.classes else _level(look.outputs, run.targets)
+    hidden = b"".join(shades(layer, least=1) for layer in readings.hidden)
+    outputs = readings.outputs if run.source.classes else _level(readings.outputs, run.targets)
     weights = np.array(bulk.read(run.optimizer.parameters))
     floats = [_floats(numbers) for numbers in (weights, run.gradient(), outputs, run.curve)]
-    return readouts, [*floats, hidden, look.wrong[maps.shown].tobytes()]
+    return readouts, [*floats, hidden, readings.wrong[maps.shown].tobytes()]
 
 
 def shades(maps: Floats, least: float = 1e-300) -> bytes:

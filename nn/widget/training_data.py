@@ -18,6 +18,9 @@ MAX_COLUMNS = 100
 #: Past this, a square's variance would overflow.
 MAX_SIZE = 1e50
 
+#: Fewer rows than this are all used for training, unless the user says otherwise.
+FEWEST_TO_SPLIT = 20
+
 OWN = "yours"
 #: All but "three classes" are functions of nn.datasets.
 BUILT_IN = ["xor", "quadrants", "blobs", "circles", "moons", "spirals", "three classes", "plane", "hills"]

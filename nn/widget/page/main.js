@@ -92,7 +92,8 @@ class View {
       clearTimeout(this.timer);
       this.waiting = false;
       write(this.parts.waiting, "");
-      if (message.still) this.root.append(element("style", {}, `.${message.still} { display: none; }`));
+      if (message.still) this.hideStill(message.still);
+      if (message.picture) this.saveStill(message.picture);
       if (message.code) this.showCode(message.code);
       if (message.stepper) this.showStepper(message.stepper, message.row);
       this.sendNext();
@@ -104,9 +105,26 @@ class View {
     this.keepStill();
   }
 
+  // The still is the picture that stands in for this page in a saved notebook. Only a notebook names one.
+  hideStill(name) {
+    this.still = name;
+    this.root.append(element("style", {}, `.${name} { display: none; }`));
+  }
+
+  // The kernel updates the still by its display id, but JupyterLab forgets those when it is reloaded.
+  // So there the picture is also written straight into the notebook's outputs.
+  saveStill(data) {
+    for (const { outputs } of this.model.widget_manager?.context?.model?.cells ?? []) {
+      for (let i = 0; i < (outputs?.length ?? 0); i++) {
+        const html = String(outputs.get(i).data["text/html"]);
+        if (html.includes(this.still) && html !== data["text/html"]) outputs.set(i, { output_type: "display_data", data, metadata: {} });
+      }
+    }
+  }
+
   keepStill() {
     clearTimeout(this.resting);
-    if (this.playing || this.waiting || this.pictured === this.frame?.version) return;
+    if (!this.still || this.playing || this.waiting || this.pictured === this.frame?.version) return;
     this.resting = setTimeout(() => {
       this.pictured = this.frame.version;
       this.ask({ do: "still" });

@@ -594,9 +594,66 @@ def test_a_harmful_edit_is_blamed_and_can_be_undone_even_after_training(in_a_cel
         page.ask("edit", index=len(before) - 1, number=1000)
     for request in "tick", "step", "step":
         notice = page.ask(request)["notice"]
-        assert notice["remedy"] == "Undo the edit" and "rate" not in notice["text"]
+        assert notice["remedy"] == ("Undo the edit" if demo.epoch == 30 else "Go back to epoch 30")
+        assert "rate" not in notice["text"]
     assert page.ask("undo")["notice"] is None and weights(demo.model) == before
+    assert demo.epoch == page.curve.reshape(-1, 3)[:, 0].max() == 30
     assert_repeats(demo)
+    demo.train(5)
+    assert_repeats(demo)
+
+
+@pytest.mark.parametrize("epochs", [0, 185])
+@pytest.mark.parametrize("changes", [{"speed": 10}, {"lr": 0.01}, {"optimizer": "sgd"}])
+def test_the_offer_to_undo_outlives_a_change_of_settings(changes, epochs):
+    demo = nn.playground("moons")
+    demo.train(30)
+    page = Page(demo)
+    before = weights(demo.model)
+    page.ask("edit", index=0, number=1000)
+    demo.train(epochs)
+    offer = page.message["notice"]
+    assert ("takes back the training" in offer["text"]) == bool(epochs)
+    assert page.ask("set", changes=changes)["notice"] == offer
+    page.ask("undo")
+    assert (demo.epoch, weights(demo.model)) == (30, before)
+    demo.train(3)
+    assert_repeats(demo)
+
+
+def notices_in(demo, epochs):
+    page = Page(demo)
+    seen = []
+    while demo.epoch < epochs:
+        demo.train(100)
+        if page.message["notice"]:
+            seen.append(page.message["notice"])
+    return seen
+
+
+@pytest.mark.parametrize(("data", "hidden"), [("spirals", [4]), ("circles", [2]), ("xor", [1])])
+def test_a_network_that_is_too_small_is_told_so_and_the_cure_works(data, hidden):
+    demo = nn.playground(data, hidden=hidden)
+    notice = notices_in(demo, 2000)[-1]
+    assert "too small" in notice["title"]
+    assert_repeats(demo)
+    demo.set(**notice["changes"])
+    demo.train(500)
+    assert demo.accuracy[0] > 0.97
+
+
+@pytest.mark.parametrize(
+    "start",
+    [
+        {"data": "spirals", "lr": 0.001},
+        {"data": "spirals", "hidden": [16], "activation": "sigmoid", "lr": 0.003},
+        {"data": "spirals", "l2": 0.01},
+        {"data": "moons", "hidden": [3], "noise": 0.4},
+        {"data": "moons", "hidden": [3], "noise": 0.4, "test": 0},
+    ],
+)
+def test_a_slow_run_or_noisy_data_is_not_blamed_on_the_size(start):
+    assert not any("too small" in notice["title"] for notice in notices_in(nn.playground(**start), 2000))
 
 
 def test_cancelling_takes_back_only_what_that_editor_did():

@@ -328,6 +328,19 @@ def test_it_follows_the_theme(book):
     book.expect(book.page.locator(".buthow-playground")).to_have_css("background-color", "rgb(255, 255, 255)")
 
 
+def test_the_saved_picture_follows_the_run_after_a_reload(book):
+    book.show("'xor'")
+    book.lab.command(book.page, "docmanager:save")
+    book.lab.visit(book.page, "playground.ipynb")
+    book.step()
+    picture = book.page.locator(".buthow-still img")
+    book.expect(picture).to_have_attribute("alt", re.compile("at epoch 1\\."))
+    assert picture.is_hidden()
+    book.lab.command(book.page, "docmanager:save")
+    saved = (book.lab.folder / "playground.ipynb").read_text(encoding="utf-8")
+    assert set(re.findall(r"playground at epoch (\d+)", saved)) == {"1"}
+
+
 def test_a_saved_notebook_shows_the_run_as_last_paused_and_a_restart_is_noticed(book):
     book.show()
     picture = book.page.locator(".buthow-still img")
