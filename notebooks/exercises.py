@@ -217,7 +217,7 @@ def _product_rule(slope_of_product: Any) -> Hint:
 @exercise("4.1", "hidden_delta to return a signal")
 def _hidden_delta(hidden_delta: Any) -> Hint:
     as_function(hidden_delta, "h, w1, delta1, w2, delta2")
-    for h, w1, delta1, w2, delta2 in (0.6, 2.0, 0.3, -1.5, 0.7), (-0.2, 0.5, -1.0, 3.0, 0.4):
+    for h, w1, delta1, w2, delta2 in (0.6, 2.0, 0.3, -1.5, 0.9), (-0.2, 0.5, -1.0, 3.0, 0.4):
         z = Value(math.atanh(h))
         unit = z.tanh()
         first, second = w1 * unit, w2 * unit
@@ -225,6 +225,8 @@ def _hidden_delta(hidden_delta: Any) -> Hint:
         loss = dot([first, second], [delta1, delta2])
         advice = "Bring each output's signal back through its weight, add them, and multiply by the slope."
         answer = returned(hidden_delta(h, w1, delta1, w2, delta2))
+        if math.isclose(answer, (delta1 + delta2) * (1 - h * h)) or math.isclose(answer, delta1 + delta2):
+            return f"The weights w1 and w2 are missing. {advice}"
         if hint := _marked(worksheet(loss), "∂loss/∂z", answer, advice):
             return hint
     return None

@@ -98,12 +98,16 @@ def test_notebook_3_stops_where_it_says(capsys, monkeypatch):
     scope, stops = {}, []
     monkeypatch.syspath_prepend(FOLDER)
     monkeypatch.delenv("PYTHONBREAKPOINT", raising=False)
-    monkeypatch.setattr("sys.breakpointhook", lambda: stops.append(sys._getframe(1).f_locals["input"]))
+    monkeypatch.setattr("sys.breakpointhook", lambda: stops.append(dict(sys._getframe(1).f_locals)))
     monkeypatch.setattr("sys.stdin", io.StringIO("\nbreak x\ncontinue\nwhere\nback\nquit\n"))
-    for source in cells[:2] + [source for source in cells if "pause = False" in source]:
+    # As after Run All, the later cells have had their chance to reuse a name.
+    for source in cells[:2] + [source for source in cells if "Mine(" in source]:
+        exec(source, scope)
+    for source in [source for source in cells if "pause = False" in source]:
         exec(source.replace("pause = False", "pause = True"), scope)
     assert "Step 5 of 5: h → x" in capsys.readouterr().out
-    assert stops == [scope["h"]] * 3 + [scope["x"]]
+    assert [stop["input"] for stop in stops] == [scope["h"]] * 3 + [scope["x"]]
+    assert (stops[-1]["before"], stops[-1]["after"]) == (0, 39)
 
 
 def test_the_kernel_cannot_connect():
