@@ -40,6 +40,7 @@ class Controller:
             raise TypeError('task is for your own data. For regression, choose the data "plane" or "hills".')
         self.playing = False
         self.epoch_seconds = FRAME_BUDGET
+        self.watch: notices.Watch
         self._editor: tuple[Any, dict[Value, float]] = None, {}  # the last one used, and what it overwrote
         self._start(*self._settle(Settings(), changes))
 
