@@ -88,7 +88,7 @@ ANSWERS = {
     "4.1": Answers(
         ["(w1 * delta1 + w2 * delta2) * (1 - h * h)"],
         {
-            "the slope of sigmoid": ["(w1 * delta1 + w2 * delta2) * h * (1 - h)"],
+            "the slope of σ": ["(w1 * delta1 + w2 * delta2) * h * (1 - h)"],
             "weights w1 and w2 are missing": ["(delta1 + delta2) * (1 - h * h)"],
         },
     ),
