@@ -3,13 +3,14 @@
 JAX's form takes a whole batch. `p` holds the weights of each of the model's parts, by its name.
 """
 
+import random
 from functools import reduce
 
 import jax
 import jax.numpy as jnp
 
 import nn
-from autograd import dot, maximum, total
+from autograd import Value, dot, maximum, total
 
 
 def pieces(row, size):
@@ -24,13 +25,29 @@ def dense(layer, x):
     return x @ layer[0] + layer[1]
 
 
+class HandLayer(nn.Module):
+    """What `nn.Layer` does, from lists of Values and `dot`."""
+
+    def __init__(self, inputs, units, activation, seed):
+        chance = random.Random(seed)
+        self.rows = [[Value(chance.gauss(0, inputs**-0.5)) for _ in range(inputs)] for _ in range(units)]
+        self.biases = [Value(0.0) for _ in range(units)]
+        self.activation = activation
+
+    def __call__(self, x):
+        sums = [dot(row, x) + bias for row, bias in zip(self.rows, self.biases)]
+        if self.activation == "linear":
+            return sums
+        return [getattr(z, self.activation)() for z in sums]
+
+
 class Letters(nn.Module):
     """The next letter from the last few, through an embedding and a hidden layer."""
 
-    def __init__(self, letters, context, size, hidden):
+    def __init__(self, letters, context, size, hidden, layer=nn.Layer):
         self.letter = nn.Embedding(letters, size, seed=0)
-        self.hidden = nn.Layer(context * size, hidden, "tanh", seed=1)
-        self.head = nn.Layer(hidden, letters, "linear", seed=2)
+        self.hidden = layer(context * size, hidden, "tanh", seed=1)
+        self.head = layer(hidden, letters, "linear", seed=2)
 
     def __call__(self, tokens):
         return self.head(self.hidden(self.letter(tokens)))
@@ -66,10 +83,10 @@ def rnn_in_jax(model, p, x, unroll):
 class CNN(nn.Module):
     """3×3 filters on a square image, then the largest of each 2×2, then a layer."""
 
-    def __init__(self, side, filters, classes):
+    def __init__(self, side, filters, classes, layer=nn.Layer):
         self.side = side
-        self.filters = nn.Layer(9, filters, "relu", seed=0)
-        self.head = nn.Layer((side // 2 - 1) ** 2 * filters, classes, "linear", seed=1)
+        self.filters = layer(9, filters, "relu", seed=0)
+        self.head = layer((side // 2 - 1) ** 2 * filters, classes, "linear", seed=1)
 
     def __call__(self, x):
         image, pooled = pieces(list(x), self.side), []
@@ -146,15 +163,13 @@ def normalised_in_jax(x):
 class GPT(nn.Module):
     """One layer of causal attention with several heads. It scores the next letter at every position."""
 
-    def __init__(self, letters, positions, width, heads):
+    def __init__(self, letters, positions, width, heads, hidden, layer=nn.Layer):
         self.letters, self.size = letters, width // heads
         self.letter, self.place = nn.Embedding(letters, width, seed=6), nn.Embedding(positions, width, seed=7)
-        self.query, self.key, self.value, self.mix = (
-            nn.Layer(width, width, "linear", seed=k) for k in range(4)
-        )
-        self.up = nn.Layer(width, 4 * width, "relu", seed=4)
-        self.down = nn.Layer(4 * width, width, "linear", seed=5)
-        self.head = nn.Layer(width, letters, "linear", seed=8)
+        self.query, self.key, self.value, self.mix = (layer(width, width, "linear", seed=k) for k in range(4))
+        self.up = layer(width, hidden, "relu", seed=4)
+        self.down = layer(hidden, width, "linear", seed=5)
+        self.head = layer(width, letters, "linear", seed=8)
 
     def __call__(self, tokens):
         keys, values, scores = [], [], []

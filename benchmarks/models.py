@@ -7,7 +7,7 @@ import numpy as np
 
 import nn
 from benchmarks import peers
-from benchmarks.architectures import CNN, GPT, IN_JAX, RNN, Attention, Letters
+from benchmarks.architectures import CNN, GPT, IN_JAX, RNN, Attention, HandLayer, Letters
 from benchmarks.timing import faster, mean_ratio, medians
 
 
@@ -42,9 +42,14 @@ class ModelJob:
 
 
 def weights_by_name(model):
+    def numbers(rows):
+        return np.array([[w.data for w in row] for row in rows])
+
     def weights(part):
         if isinstance(part, nn.Embedding):
-            return np.array([[w.data for w in row] for row in part.rows])
+            return numbers(part.rows)
+        if isinstance(part, HandLayer):
+            return numbers(part.rows).T, np.array([bias.data for bias in part.biases])
         return np.array(part.weights).T, np.array(part.biases)
 
     return {name: weights(part) for name, part in vars(model).items() if isinstance(part, nn.Module)}
@@ -57,6 +62,9 @@ def check(ours, theirs):
 
 def jobs():
     letters = partial(Letters, 27, 3, 8, 64)
+    hand_letters = partial(Letters, 40, 5, 6, 50, HandLayer)
+    hand_cnn = partial(CNN, 12, 5, 7, HandLayer)
+    hand_block = partial(GPT, 30, 12, 20, 5, 60, HandLayer)
     return [
         ModelJob("3 letters of 8, 64 units", letters, 3, 27, 32, 20, ways=(False, True), letters=True),
         ModelJob("an RNN of 24 units over 12 steps", partial(RNN, 4, 24, 5), 48, 5, 32, 20, ways=(1, True)),
@@ -64,6 +72,11 @@ def jobs():
         ModelJob("attention over 8 positions of 16", partial(Attention, 16, 4), 128, 4, 1, 200),
         ModelJob("attention over 12 positions of 12", partial(Attention, 12, 4), 144, 4, 1, 200),
         ModelJob("attention over 8 positions of 16", partial(Attention, 16, 4), 128, 4, 16, 20),
+        ModelJob(
+            "5 letters of 6, 50 units, by hand", hand_letters, 5, 40, 20, 20, (False, True), letters=True
+        ),
+        ModelJob("a CNN of 5 filters on 12×12, by hand", hand_cnn, 144, 7, 12, 20, ways=(False, True)),
+        ModelJob("a transformer block of 12 positions, by hand", hand_block, 12, 30, 1, 200, letters=True),
     ]
 
 
@@ -85,7 +98,7 @@ def step_times(job, seconds=0.3):
 
 
 def gpt_job():
-    return ModelJob("a GPT of 16 positions", partial(GPT, 27, 16, 16, 4), 16, 27, 1, 1000, letters=True)
+    return ModelJob("a GPT of 16 positions", partial(GPT, 27, 16, 16, 4, 64), 16, 27, 1, 1000, letters=True)
 
 
 def whole_gpt():
