@@ -38,11 +38,19 @@ class Subject:
     outputs: Sequence[Value] = ()  # the roots, if there are several
     notation: Notation = None
     unknown_grads: Container[Value] = ()  # in a learner's graph, the nodes whose true gradient is not known
+    has_numbers: bool = True  # or else only names are drawn
 
     @classmethod
     def of(cls, record: Record, grad: Callable[[Value], float] | None) -> Subject:
         """Return the graph of a recorded pass, with these gradients to show."""
         return cls(record.order, record.names, grad, record.units, notation=record.notation)
+
+    def hide_numbers(self) -> None:
+        """Leave out every value and gradient, and all that would be said of them."""
+        self.has_numbers = False
+        self.grad = None
+        self.changed = {}
+        self.mismatches = {}
 
     @property
     def roots(self) -> Sequence[Value]:
@@ -97,6 +105,8 @@ class Subject:
 
     def numbers(self, node: Value) -> list[tuple[Kind, float]]:
         """Return a node's "value" and, if there are gradients to show, its "grad"."""
+        if not self.has_numbers:
+            return []
         if self.grad:
             return [("value", self.value(node)), ("grad", self.grad(node))]
         return [("value", self.value(node))]
@@ -114,6 +124,8 @@ class Subject:
 
     def legend(self) -> list[tuple[str, str]]:
         """Return the key to the colours of numbers."""
+        if not self.has_numbers:
+            return []
         of = f" of {self.short[self.order[-1]]}" if self.order else ""
         words = ".grad, as it stands" if self.mismatches or self.outputs else f"gradient{of}"
         return [("● value", "value"), *[(f"● {words}", "grad")] * bool(self.grad)]
@@ -167,9 +179,9 @@ def add_card(
             for z, y in zip(node.operands, targets)
             if y
         ]
-        rows.append(cell(text(f"  target {listed(wanted, 3) if wanted else 0}  ", "muted", 12), colspan=2))
+        rows.append(cell(text(f"  target {listed(wanted, 3) if wanted else 0}  ", "muted"), colspan=2))
     for kind, _ in subject.numbers(node):
-        word = cell(text(f"  {kind} ", "muted", 11), align="right")
+        word = cell(text(f"  {kind} ", "muted", 12), align="right")
         rows.append(
             word
             + cell(
@@ -178,35 +190,49 @@ def add_card(
         )
     changed = node in subject.changed
     if changed:
-        rows.append(cell(text(f" now {figure(node.data)} ", "ink", 11), colspan=2))
+        rows.append(cell(text(f" now {figure(node.data)} ", "ink", 12), colspan=2))
     fill = "root" if node in subject.roots else "card" if node.op else "leaf"
     look = box(fill, ",dashed" * changed, **where)
-    key = scene.shape(table([*rows, cell("", colspan=2, height=4)]), subject.tip(node), **look)
+    if len(rows) > 1:
+        rows.append(cell("", colspan=2, height=4))
+    key = scene.shape(table(rows), subject.tip(node), **look)
     scene.home[node], scene.readouts[key] = key, (node, node)
     return key
 
 
-def add_pill(
-    scene: Scene, subject: Subject, node: Value, size: int = 13, digits: int = 4, **where: str
-) -> str:
+def add_pill(scene: Scene, subject: Subject, node: Value, **where: str) -> str:
     """Add a leaf on one line, and return its id."""
-    changed = node in subject.changed
-    width = round(size * (digits * 0.56 + 2.7))
-    row = cell(text(f" {subject.short[node]} ", size=size, bold=True), align="left", width=round(size * 3.5))
-    row += cell(number(subject.printed(node, "value", digits), "value", size), align="left", width=width)
-    if subject.grad:  # A rule keeps the two numbers apart, however long the first is.
-        row += cell("", width=3, cellpadding=0)
-        row += cell("", width=3, cellpadding=0, border=1, sides="L", color=COLOURS["line"])
-        row += cell(
-            number(subject.printed(node, "grad", digits), "grad", size), align="left", width=width + 4
-        )
-    if changed:
-        row += cell(text(f"now {figure(node.data, digits)} ", size=size - 2))
-    label = table([row], padding=3 if size > 12 else 1)
-    key = scene.shape(
-        label, subject.tip(node, printable(subject.names[node])), **box("leaf", ",dashed" * changed, **where)
-    )
-    scene.home[node], scene.readouts[key] = key, (node, node)
+    row = cell(text(f" {subject.short[node]} ", bold=True), align="left", width=46)
+    for kind, _ in subject.numbers(node):
+        if kind == "grad":  # A rule keeps the two numbers apart, however long the first is.
+            row += cell("", width=3, cellpadding=0)
+            row += cell("", width=3, cellpadding=0, border=1, sides="L", color=COLOURS["line"])
+        row += cell(number(subject.printed(node, kind), kind), align="left", width=66)
+    if node in subject.changed:
+        row += cell(text(f"now {figure(node.data)} ", size=12))
+    return _add_leaf(scene, subject, node, table([row], padding=3), where)
+
+
+def add_weight(scene: Scene, subject: Subject, node: Value, **where: str) -> str:
+    """Add a leaf that is narrow enough to stand on a link, with its value over its gradient."""
+    name = f" {subject.short[node]} "
+    if not subject.has_numbers:
+        return _add_leaf(scene, subject, node, table([cell(text(name, size=14, bold=True))]), where)
+    numbers = [
+        cell(number(subject.printed(node, kind, 3), kind, 12), align="left", width=54)
+        for kind, _ in subject.numbers(node)
+    ]
+    row = cell(text(name, size=12, bold=True), align="left", width=42) + cell(table(numbers, padding=0))
+    if node in subject.changed:
+        row += cell(text(f"now {figure(node.data, 3)} ", size=12))
+    return _add_leaf(scene, subject, node, table([row], padding=1), where)
+
+
+def _add_leaf(scene: Scene, subject: Subject, node: Value, label: str, where: Mapping[str, str]) -> str:
+    style = ",dashed" if node in subject.changed else ""
+    key = scene.shape(label, subject.tip(node, printable(subject.names[node])), **box("leaf", style, **where))
+    scene.home[node] = key
+    scene.readouts[key] = node, node
     return key
 
 

@@ -12,7 +12,7 @@ from itertools import pairwise
 from autograd.engine import Value
 from autograd.graphs.module_calls import Call, calls_in
 from autograd.views.draw.boxes import Subject, add_stub
-from autograd.views.draw.pinning import PINNED, add_loss, at, link_the_rest
+from autograd.views.draw.pinning import PINNED, add_loss, at, link_the_rest, loss_headings
 from autograd.views.draw.scene import Kind, Scene, box, cell, number, table, text
 from autograd.views.draw.wiring import Column
 from autograd.views.text.notation import counted, figure, printable
@@ -84,11 +84,12 @@ def layer_scene(subject: Subject, columns: Sequence[Column]) -> Scene:
     for tail, head in pairwise(range(len(keys))):  # A model has no edges to follow, nor has a plain number.
         if not subject.order or (tail < ends and blocks[tail].is_input):
             scene.link(keys[tail], keys[head])
-    add_loss(scene, subject, lambda k, _: spot(len(keys) + k))
+    add_loss(scene, subject, loss_headings(scene, subject), lambda k: spot(len(keys) + k))
     link_the_rest(scene, subject, {p for block in blocks for p in block.parameters}, ())
     scene.legend = subject.legend()
     each = "a call of a module or a layer, with its ops" if calls else "a layer, with its units"
-    scene.notes.append(f"Each box is {each} hidden. rms is the root mean square.")
+    rms = " rms is the root mean square." if subject.has_numbers else ""
+    scene.notes.append(f"Each box is {each} hidden.{rms}")
     if any(uses[block.title] > 1 and block.parameters for block in blocks):
         scene.notes.append("Shared parameters are shown once, at their first use.")
         if subject.grad:
@@ -171,7 +172,7 @@ def _add_block(scene: Scene, subject: Subject, block: Block, use: int, uses: int
     if subject.grad and shared:
         summaries.append((subject.symbols.letter("delta"), "grad", list(map(subject.grad, block.signals))))
     for words, kind, numbers in summaries:
-        if numbers:
+        if numbers and subject.has_numbers:
             rms = math.hypot(*numbers) / math.sqrt(len(numbers))
             row = cell(text(f" {words} rms  ", "muted", 11), align="right")
             rows.append(row + cell(number(figure(rms, 3), kind), align="left"))

@@ -59,7 +59,9 @@ def op_scene(subject: Subject, limit: int, lit: Collection[Value], direction: st
     if len(nodes) > 150:  # Settle for a rougher layout, found sooner.
         layout |= {"nslimit1": "1", "mclimit": "0.5"}
     scene = Scene("ops", layout)
-    scene.legend = [*subject.legend(), *[("× local derivative", "local")] * (len(nodes) > 1)]
+    scene.legend = subject.legend()
+    if subject.has_numbers and len(nodes) > 1:
+        scene.legend.append(("× local derivative", "local"))
 
     for node in nodes:
         if node.op is None and node not in carded:
@@ -170,6 +172,9 @@ def _add_links(
             continue
         port = f":p{i}:w" if is_dot else ""
         at = next((j for j in true_places if node.operands[j] is x), None) if folded else i
+        if not subject.has_numbers:
+            scene.link(scene.home[x], head + port)
+            continue
         if at is None or not edges:
             scene.link(scene.home[x], head)
             continue

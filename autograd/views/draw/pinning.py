@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 
 from autograd.engine import Value
 from autograd.views.draw.boxes import Subject, add_card, add_other_examples, add_other_outputs, fold_the_rest
@@ -17,23 +17,31 @@ def at(x: float, y: float) -> str:
     return f"{x:.1f},{-y:.1f}!"
 
 
-def add_loss(scene: Scene, subject: Subject, spot: Callable[[int, int], tuple[float, float]]) -> None:
-    """Add boxes for what follows the network: a batch's one example's loss, and the roots.
-
-    `spot(k, n)` is where box k of n goes.
-    """
+def loss_headings(scene: Scene, subject: Subject) -> dict[Value, str]:
+    """Return headings for what follows the network: one example's loss in a batch, and the roots."""
     term = subject.batch.kept[:1] if subject.batch else []
-    cards = [node for node in dict.fromkeys([*term, *subject.roots]) if node not in scene.home][:_MOST_CARDS]
-    for k, node in enumerate(cards):
-        # A formula helps only if its operands are in the picture.
-        plain = all(input in scene.home for input in subject.operands(node) if isinstance(input, Value))
-        heading = subject.heading(node) if plain else subject.short[node]
+    nodes = [node for node in dict.fromkeys([*term, *subject.roots]) if node not in scene.home]
+    headings: dict[Value, str] = {}
+    for node in nodes[:_MOST_CARDS]:
+        inputs = [x for x in subject.operands(node) if isinstance(x, Value)]
         if subject.batch and node not in subject.roots:
-            heading = f"example {subject.batch.example + 1}: {subject.short[node]}"
-        add_card(scene, subject, node, heading=heading, pos=at(*spot(k, len(cards))))
-    add_other_outputs(scene, subject, pos=at(*spot(len(cards), len(cards))))
+            headings[node] = f"example {subject.batch.example + 1}: {subject.short[node]}"
+        elif all(x in scene.home or x in headings for x in inputs):
+            headings[node] = subject.heading(node)
+        else:  # A formula helps only if its operands are in the picture.
+            headings[node] = subject.short[node]
+    return headings
+
+
+def add_loss(
+    scene: Scene, subject: Subject, headings: Mapping[Value, str], spot: Callable[[int], tuple[float, float]]
+) -> None:
+    """Add a box for each of `loss_headings`. `spot(k)` is where box k goes."""
+    for k, (node, heading) in enumerate(headings.items()):
+        add_card(scene, subject, node, heading=heading, pos=at(*spot(k)))
+    add_other_outputs(scene, subject, pos=at(*spot(len(headings))))
     if subject.batch:
-        x, y = spot(max(len(cards) - 1, 0), len(cards))
+        x, y = spot(max(len(headings) - 1, 0))
         add_other_examples(scene, subject, scene.home[subject.order[-1]], pos=at(x, y + 110))
 
 

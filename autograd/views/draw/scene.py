@@ -127,6 +127,7 @@ class Scene:
     originals: dict[str, str] = field(default_factory=dict)
     legend: list[tuple[str, str]] = field(default_factory=list)  # words and their colour
     notes: list[str] = field(default_factory=list)  # what is hidden
+    names: Iterable[str] = ()  # of the nodes, of which some are mathematics
 
     def shape(self, label: str, tip: str = "", **attributes: str) -> str:
         """Add a shape and return its id."""
@@ -177,11 +178,9 @@ class Scene:
             edge_attr={**common, "arrowsize": "0.7"},
         )
         if caption:
-            key = "".join(cell(text(f"  {words}  ", colour, 12)) for words, colour in self.legend)
+            key = "".join(cell(text(f"  {words}  ", colour)) for words, colour in self.legend)
             rows = [cell("", height=10), *([cell(table([key]))] if key else [])]
-            rows += [
-                cell(text(line, "muted", 12)) for note in self.notes for line in textwrap.wrap(note, 110)
-            ]
+            rows += [cell(text(line, "muted")) for note in self.notes for line in textwrap.wrap(note, 110)]
             graph.attr(label=f"<{table(rows, padding=1)}>")
         for key, mark in self.marks.items():
             label = f"<{mark.label}>" if mark.label else None

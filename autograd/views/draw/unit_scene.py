@@ -8,10 +8,11 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from itertools import pairwise
+from typing import NamedTuple
 
 from autograd.engine import Value
-from autograd.views.draw.boxes import Subject, add_pill, add_stub
-from autograd.views.draw.pinning import PINNED, add_loss, at, link_the_rest
+from autograd.views.draw.boxes import Subject, add_stub, add_weight
+from autograd.views.draw.pinning import PINNED, add_loss, at, link_the_rest, loss_headings
 from autograd.views.draw.scene import COLOURS, Scene, cell, number, table, text
 from autograd.views.draw.wiring import Circle, Column
 from autograd.views.text.notation import counted, figure, printable
@@ -19,6 +20,23 @@ from autograd.views.text.notation import counted, figure, printable
 WIDEST = 16  # the most circles in a column
 _MOST_LINKS = 3000
 _MOST_COLUMNS = 120
+_LETTER = 7.5  # the width of a letter in a name, in points
+
+
+class _Sizes(NamedTuple):
+    """The room that the shapes take, in points."""
+
+    diameter: int  # of a circle
+    label_width: int  # of a weight's label, with the space around it
+    label_height: int
+
+
+def _sizes(subject: Subject) -> _Sizes:
+    if not subject.has_numbers:
+        return _Sizes(46, 58, 25)
+    if subject.grad:
+        return _Sizes(76 if subject.order else 46, 106, 33)
+    return _Sizes(60 if subject.order else 46, 106, 25)
 
 
 def unit_scene(subject: Subject, columns: Sequence[Column]) -> Scene:
@@ -35,25 +53,25 @@ def unit_scene(subject: Subject, columns: Sequence[Column]) -> Scene:
     kept = [stack if len(stack) <= most else stack[: min(most, 10)] for stack in stacks]
     fans = [min(len(a), len(b)) for a, b in pairwise(kept)]
     written = all(len(a) * len(b) <= 24 for a, b in pairwise(kept)) and max(map(len, kept)) <= 8
-    diameter = 80 if subject.order and subject.grad else 60 if subject.order else 46
-    gap = diameter + 10.0
-    if written:
-        gap = max(diameter + 44, 25 * (max(fans, default=0) + 1), 4.6 * diameter / max(map(len, kept)))
+    diameter, label_width, label_height = _sizes(subject)
+    gap = diameter + 10.0  # between the centres of a column's circles
+    if written:  # There must be room for a bias, and for the labels of one circle's links.
+        gap = max(diameter + label_height + 16, label_height * (max(fans, default=0) + 1))
     slots = [len(circles) + (circles is not stack) for circles, stack in zip(kept, stacks)]
-    top = -(max(slots) - 1) / 2 * gap - diameter / 2 - 26
+    top = -(max(slots) - 1) / 2 * gap - diameter / 2 - 18
     widths = [max(diameter, *(10 * len(circle.name) + 10 for circle in circles)) for circles in kept]
     weights = [w for circles in kept for circle in circles for w in circle.weights] if written else []
-    reach = 178 if subject.grad else 116  # from a circle's centre to a weight's
-    reach += 7 * max([0, *(len(subject.short[w]) - 6 for w in weights)]) + 50 * bool(subject.changed)
+    label_width += 7 * max([0, *(len(subject.short[w]) - 6 for w in weights)])
+    if subject.changed:
+        label_width += 70
 
     where: dict[Circle, tuple[str, float, float]] = {}
     x = 0.0
     for k, (column, circles) in enumerate(zip(columns, kept)):
         numbered = written and column.use == 1  # Shared weights are written once.
         if k:
-            x += (
-                max(reach * (fans[k - 1] + 1), 2.2 * reach) if numbered else max(190, 0.22 * gap * max(slots))
-            )
+            # Labels stand 1 / (fan + 1) of the way along the links, where they are evenly spread.
+            x += label_width * max(fans[k - 1] + 1, 2.3) if numbered else max(190, 0.22 * gap * max(slots))
             x += widths[k - 1] + widths[k] - 2 * diameter
         use = f"use {column.use}" * (column.uses > 1)
         title = " · ".join(filter(None, [column.title, column.activation, use]))
@@ -64,7 +82,7 @@ def unit_scene(subject: Subject, columns: Sequence[Column]) -> Scene:
             if circle.original in where:
                 scene.originals[where[circle][0]] = where[circle.original][0]
             if numbered and circle.bias is not None:
-                _add_weight(scene, subject, circle.bias, x, y + diameter / 2 + 14)
+                _add_weight(scene, subject, circle.bias, x, y + (diameter + label_height) / 2 + 2)
         if hidden := stacks[k][len(circles) :]:
             stub = add_stub(scene, f"{len(hidden):,} more", pos=at(x, ys[-1]))
             for circle in hidden:
@@ -77,14 +95,15 @@ def unit_scene(subject: Subject, columns: Sequence[Column]) -> Scene:
             )
         for node in column.within:
             scene.home.setdefault(node, where[circles[0]][0])
-    x += widths[-1] / 2 + 190
-    add_loss(
-        scene, subject, lambda k, n: (x, 110 * k - 55 * (n - 1)) if subject.outputs else (x + 230 * k, 0)
-    )
+    headings = loss_headings(scene, subject)
+    box_width = max([130, *(_LETTER * len(heading) + 20 for heading in headings.values())])
+    x += widths[-1] / 2 + 34 + box_width / 2
+    add_loss(scene, subject, headings, lambda k: (x, 110 * k - 55 * (len(headings) - 1)))
     parameters = {p for c in columns for circle in c.circles for p in circle.parameters}
     link_the_rest(scene, subject, parameters, {node for column in columns for node in column.within})
 
-    scene.legend = [*subject.legend(), ("━ positive weight", "plus"), ("━ negative weight", "minus")]
+    if subject.has_numbers:
+        scene.legend = [*subject.legend(), ("━ positive weight", "plus"), ("━ negative weight", "minus")]
     if subject.order and subject.grad:
         symbol = subject.symbols.letter
         scene.legend.insert(2, (f"{symbol('delta')}: the gradient at a unit's {symbol('z')}", "grad"))
@@ -106,12 +125,13 @@ def _add_circle(scene: Scene, subject: Subject, circle: Circle, width: float, he
     out = circle.out
     if isinstance(out, Value):
         signal = out if circle.z is None else circle.z
-        lines.append(number(subject.printed(out, "value", 3), "value"))
+        if subject.has_numbers:
+            lines.append(number(subject.printed(out, "value", 3), "value"))
         if subject.grad:
             delta = f"{subject.symbols.letter('delta')} " * (circle.z is not None)
             lines.append(number(delta + subject.printed(signal, "grad", 3), "grad", 12))
         tip = "\n".join(map(subject.tip, dict.fromkeys([out, signal])))
-    elif out is not None:
+    elif out is not None and subject.has_numbers:
         lines.append(text(figure(out, 3), "muted"))
     if circle.bias is not None:
         tip += "\n" + subject.tip(circle.bias)
@@ -139,7 +159,7 @@ def _house(scene: Scene, circle: Circle, key: str) -> None:
 
 
 def _add_weight(scene: Scene, subject: Subject, weight: Value, x: float, y: float) -> None:
-    add_pill(scene, subject, weight, 12, 3, pos=at(x, y), penwidth="0.6")
+    add_weight(scene, subject, weight, pos=at(x, y), penwidth="0.6")
 
 
 def _add_weights(
@@ -159,10 +179,11 @@ def _add_weights(
                 continue
             tail, x0, y0 = where[source]
             strength = min(1, abs(subject.value(w)) / largest)
-            look = {"color": COLOURS["minus" if subject.value(w) < 0 else "plus"]}
-            if along is None:
-                look |= {"penwidth": f"{0.3 + 2.2 * strength**2:.2f}", "arrowhead": "none"}
-            else:
-                look |= {"penwidth": f"{1 + 2.2 * strength:.2f}", "arrowsize": "0.6"}
+            look = {"arrowhead": "none"} if along is None else {"arrowsize": "0.6"}
+            if subject.has_numbers:
+                thickness = 0.3 + 2.2 * strength**2 if along is None else 1 + 2.2 * strength
+                look["penwidth"] = f"{thickness:.2f}"
+                look["color"] = COLOURS["minus" if subject.value(w) < 0 else "plus"]
+            if along is not None:
                 _add_weight(scene, subject, w, x0 + along * (x1 - x0), y0 + along * (y1 - y0))
             scene.weight_links.setdefault(w, {})[head] = scene.link(tail, head, "", subject.tip(w), **look)

@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from autograd import ops
-from autograd.views.sheets.document import Block, Grid, Heading, Line, Paragraph, Solution, maths, words
+from autograd.views.sheets.document import Block, Grid, Heading, Paragraph, Solution
 from autograd.views.sheets.exercise import Blank, Exercise
 from autograd.views.sheets.working import Working
 from autograd.views.text.expressions import has_condition, in_numbers, in_symbols, numeral
+from autograd.views.text.runs import Line, maths, words
 
 _PARTS = {"value": "Forward pass", "grad": "Backward pass", "update": "Update"}
 _DEFINITIONS = {

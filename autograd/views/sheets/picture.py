@@ -10,7 +10,7 @@ from xml.etree import ElementTree
 
 from autograd.engine import Value
 from autograd.views.draw import layout
-from autograd.views.draw.boxes import Subject, add_pill
+from autograd.views.draw.boxes import Subject, add_weight
 from autograd.views.draw.drawing import graph_scene
 from autograd.views.draw.op_scene import op_scene
 from autograd.views.draw.pinning import at
@@ -92,9 +92,9 @@ def _add_targets(scene: Scene, subject: Subject) -> None:
     parameters = {p for unit in subject.units for p in (*unit.weights, unit.bias)}
     folded = [n for n in subject.order if not n.op and scene.home[n] == box and n not in parameters]
     for k, leaf in enumerate(folded):
-        pill = add_pill(scene, subject, leaf, 12, 3, pos=at(x, 70 + 26 * k - y))
+        key = add_weight(scene, subject, leaf, pos=at(x, 70 + 26 * k - y))
         if not k:
-            scene.link(pill, box)
+            scene.link(key, box)
 
 
 @lru_cache(maxsize=8)

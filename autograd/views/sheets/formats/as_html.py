@@ -10,7 +10,8 @@ from html import escape
 from importlib.resources import files
 from importlib.resources.abc import Traversable
 
-from autograd.views.sheets.document import Block, Document, Figure, Grid, Heading, Line, Paragraph
+from autograd.views.sheets.document import Block, Document, Figure, Grid, Heading, Paragraph
+from autograd.views.text.runs import Line
 
 #: The styles and the script that a sheet with boxes needs.
 WITH_BOXES = [files(__package__) / name for name in ("sheet.css", "boxes.css", "boxes.js")]

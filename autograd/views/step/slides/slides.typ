@@ -50,7 +50,7 @@
     slide.labels.map(label).join()
     place(top, line(length: width, stroke: 2pt + paint("line")))
   })
-  block(width: 100%, height: footer, fill: paint("card"), stroke: (top: 1pt + paint("line")), inset: (x: 28pt, y: 8pt), {
+  if footer > 0pt { block(width: 100%, height: footer, fill: paint("card"), stroke: (top: 1pt + paint("line")), inset: (x: 28pt, y: 8pt), {
     let note = if k == 0 { doc.hidden } else { slide.note }
     set align(center + horizon)
     fitted(grid(
@@ -58,5 +58,5 @@
       if slide.terms.len() > 0 { terms(slide) } else { lines(slide) },
       ..if note != "" { (box(width: width - 56pt, text(18pt, paint("muted"), note)),) },
     ))
-  })
+  }) }
 }

@@ -17,7 +17,10 @@ from autograd.views.text.notation import figure
 
 Box = tuple[float, float, float, float]  # left, top, right, bottom
 
-_READABLE, _LARGEST = 1.25, 2.0  # These take a picture's 12 pt to 15 pt and 24 pt.
+# How much a picture is enlarged. Its smallest type is 12 pt, on a slide that is 960 pt wide.
+_READABLE = 0.75  # the least at which the whole picture is shown
+_CLOSE_UP = 1.25  # for a part of it
+_LARGEST = 2.0
 _MARGIN = 10
 _LETTER = 0.55  # its width, for a size of 1
 
@@ -42,6 +45,9 @@ class Stills:
         self.svg.set("xmlns", "http://www.w3.org/2000/svg")
         del self.svg[0].attrib["transform"]  # The view is chosen in the shapes' own coordinates.
         self.boxes = {key: _extent(group) for key, group in _marks(self.svg)}
+        self.whole = _around(self.boxes.values())
+        #: Whether each weight has its numbers in the picture, and not only a line.
+        self.shows_weights = all((weight, weight) in scene.readouts.values() for weight in scene.weight_links)
         # For each mark, the slides from which its value and its gradient show.
         self.known: dict[str, tuple[int, int]] = {}
         for node, key in scene.home.items():
@@ -51,6 +57,10 @@ class Stills:
             self.known[key] = timeline.born.get(valued, 0), timeline.complete(signal)
         for (node, _), key in scene.link_of.items():
             self.known[key] = timeline.born[node], timeline.complete(node)
+
+    def reads(self, width: float, height: float) -> bool:
+        """Say whether the whole picture can be read in a window of this many points."""
+        return _fit(self.whole, width, height) >= _READABLE
 
     def still(self, now: int, width: float, height: float) -> Still:
         """Return the picture for one slide, in a window of this many points."""
@@ -68,10 +78,14 @@ class Stills:
         for key, group in _marks(svg):
             if key in working:
                 _light(group, *(("grad", "root") if is_backward else ("value", "leaf")), key in receiving)
+            # Part of a name or of a number would be a wrong one, so a shape that runs off the slide has none.
+            is_cut = group.get("class") == "node" and not _holds(view, self.boxes[key])
+            if is_cut:
+                group.set("opacity", "0.4")
             for text in group.findall("text"):
                 group.remove(text)
                 text.text = self._words(key, text, now)
-                if text.text.strip() and _shows(text, view):
+                if text.text.strip() and not is_cut and _holds(view, _text_extent(text)):
                     labels.append(_label(text, left, top, scale))
         svg.attrib.update(viewBox=f"{left} {top} {right - left} {bottom - top}")
         svg.attrib.update(width=f"{width}pt", height=f"{height}pt")
@@ -96,10 +110,13 @@ class Stills:
 
     def _view(self, action: set[str], width: float, height: float) -> Box:
         """Return what to show: all of the picture if that reads, and otherwise all of the action."""
-        whole = _around(self.boxes.values())
-        wanted = _around(self.boxes[key] for key in action) if action else whole
-        fits = [min(width / (box[2] - box[0]), height / (box[3] - box[1])) for box in (whole, wanted)]
-        scale = min(_LARGEST, max(fits[0], min(_READABLE, fits[1])))
+        whole = self.whole
+        if self.reads(width, height) or not action:
+            wanted = whole
+            scale = min(_LARGEST, _fit(whole, width, height))
+        else:
+            wanted = _around(self.boxes[key] for key in action)
+            scale = min(_CLOSE_UP, _fit(wanted, width, height))
         starts = []
         for axis, size in enumerate((width / scale, height / scale)):
             first = whole[axis]
@@ -161,11 +178,12 @@ def _around(boxes: Iterable[Box], margin: float = _MARGIN) -> Box:
     return min(lefts) - margin, min(tops) - margin, max(rights) + margin, max(bottoms) + margin
 
 
-def _shows(text: Element, view: Box) -> bool:
-    """Say whether to set a text. A name may run off the slide, but half a number would be a wrong one."""
-    left, top, right, bottom = _text_extent(text)
-    if top < view[1] or view[3] < bottom:
-        return False
-    if text.get("data-kind"):
-        return view[0] <= left and right <= view[2]
-    return view[0] <= right and left <= view[2]
+def _fit(box: Box, width: float, height: float) -> float:
+    """Return the scale at which a box fills a window."""
+    left, top, right, bottom = box
+    return min(width / (right - left), height / (bottom - top))
+
+
+def _holds(view: Box, box: Box) -> bool:
+    left, top, right, bottom = box
+    return view[0] <= left and view[1] <= top and right <= view[2] and bottom <= view[3]
