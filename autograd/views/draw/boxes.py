@@ -217,7 +217,8 @@ def add_weight(scene: Scene, subject: Subject, node: Value, **where: str) -> str
     """Add a leaf that is narrow enough to stand on a link, with its value over its gradient."""
     name = f" {subject.short[node]} "
     if not subject.has_numbers:
-        return _add_leaf(scene, subject, node, table([cell(text(name, size=14, bold=True))]), where)
+        label = table([cell(text(name, size=14, bold=True), height=25)])
+        return _add_leaf(scene, subject, node, label, where)
     numbers = [
         cell(number(subject.printed(node, kind, 3), kind, 12), align="left", width=54)
         for kind, _ in subject.numbers(node)

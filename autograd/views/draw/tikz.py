@@ -103,9 +103,8 @@ class _Writer:
         if shape.tag == "ellipse":
             radii = f"{self.length(at['rx'])}pt and {self.length(at['ry'])}pt"
             return f"{self.point(at['cx'], at['cy'])} ellipse ({radii})"
-        points = [
-            self.point(x, y) for x, y in re.findall(r"([-\d.]+),([-\d.]+)", at.get("d") or at["points"])
-        ]
+        pairs = re.findall(r"([-\d.]+),([-\d.]+)", at.get("d") or at["points"])
+        points = [self.point(x, y) for x, y in pairs]
         if shape.tag == "path":
             curves = zip(points[1::3], points[2::3], points[3::3])
             return points[0] + "".join(f" .. controls {a} and {b} .. {end}" for a, b, end in curves)
@@ -138,7 +137,7 @@ class _Writer:
             if piece in names:
                 tex += rf"\({self.latex[piece]}\)"
                 continue
-            runs = maths(piece)
+            runs = maths(piece.replace("'s", "’s") if is_prose else piece)
             if is_prose:
                 runs = [run._replace(italic=run.italic and bool(run.low or run.high)) for run in runs]
             tex += tex_line(runs).replace(" ", r"\ ")

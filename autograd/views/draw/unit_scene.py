@@ -33,10 +33,10 @@ class _Sizes(NamedTuple):
 
 def _sizes(subject: Subject) -> _Sizes:
     if not subject.has_numbers:
-        return _Sizes(46, 58, 25)
+        return _Sizes(46, 60, 30)
     if subject.grad:
-        return _Sizes(76 if subject.order else 46, 106, 33)
-    return _Sizes(60 if subject.order else 46, 106, 25)
+        return _Sizes(76 if subject.order else 46, 110, 36)
+    return _Sizes(60 if subject.order else 46, 110, 25)
 
 
 def unit_scene(subject: Subject, columns: Sequence[Column]) -> Scene:

@@ -117,7 +117,7 @@ def test_a_grad_that_is_not_the_roots_own_gradient_is_pointed_out():
 def test_a_rule_parts_a_weights_value_from_its_gradient():
     out = nn.Neuron(1, "linear", weights=[-0.00838])([0])
     out.backward()
-    (pill,) = [g for g in marks(draw(out, "units"), "node") if lines_of(g) == ["w₁₁", "−0.00838", "0"]]
+    (pill,) = [g for g in marks(draw(out, "ops"), "node") if lines_of(g) == ["w₁₁", "−0.00838", "0"]]
     _, value, grad = (float(text.get("x")) for text in pill.iter(SVG + "text"))
     rule = float(pill.find(SVG + "polyline").get("points").split(",")[0])
     assert value + 50 < rule < grad  # In 12 point Helvetica the number is 50 wide.
@@ -403,7 +403,7 @@ def test_each_format_is_saved(tmp_path):
 
 def test_an_unknown_format_is_refused_and_the_file_is_left(tmp_path):
     (tmp_path / "notes.txt").write_text("mine")
-    with pytest.raises(ValueError, match=r"\.svg, \.png, \.pdf or \.dot"):
+    with pytest.raises(ValueError, match=r"\.svg, \.png, \.pdf, \.tex or \.dot"):
         draw(Value(1.0)).save(tmp_path / "notes.txt")
     assert (tmp_path / "notes.txt").read_text() == "mine"
 

@@ -2,25 +2,16 @@
 
 import html
 import re
-import shutil
-import subprocess
 
 import pytest
 
 import nn
 from autograd import Value, total, worksheet
+from tests.views.programs import run
 from tests.views.sheets.examples import lecture
 
 LABELS = ["<w><b>", "a|{b}", "R&D5%", "\\N", '#read("x")\\', "</script>", "$x", "[*q]", "\\input{x}", "a--b"]
 STUDENT = "Zoë_<i>#1$\\"
-
-
-def run(*command, folder):
-    if not shutil.which(command[0]):
-        pytest.skip(f"needs {command[0]}")
-    done = subprocess.run(command, cwd=folder, capture_output=True, encoding="utf-8", errors="replace")
-    assert done.returncode == 0, done.stdout[-1000:]
-    return done.stdout
 
 
 @pytest.fixture(params=["html", "pdf", "tex"])

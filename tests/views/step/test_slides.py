@@ -78,6 +78,43 @@ def test_labels_stay_text(slides):
     assert [label for label in labels if label not in text] == []
 
 
+def places(path, word):
+    """Return, for each page, the boxes in which a word stands."""
+    pages = subprocess.check_output(["pdftotext", "-bbox", path, "-"], encoding="utf-8").split("<page ")[1:]
+    boxes = [re.findall(rf"<word ([^>]*)>{word}</word>", page) for page in pages]
+    return [[tuple(map(float, re.findall(r"[\d.]+", box))) for box in page] for page in boxes]
+
+
+@pytest.mark.parametrize("by", ["edge", "node", "layer"])
+def test_a_small_networks_picture_stays_in_one_place(slides, tmp_path, by):
+    slides(Stepper(worked_loss()), by=by)
+    first, *others = places(tmp_path / "slides.pdf", "input")  # the title of its first column
+    assert len(first) == 1
+    assert all(page == first for page in others)
+
+
+def test_the_first_and_last_slides_give_a_tall_picture_all_their_room(slides, tmp_path):
+    model = nn.MLP(3, [4, 1], "sigmoid", "sigmoid")
+    pages = slides(Stepper(nn.binary_cross_entropy(model([1.0, 2.0, 3.0]), 1)))
+    for k in 0, -1:
+        assert pages[k].count("w") == 16
+        ((_, top, _, bottom),) = places(tmp_path / "slides.pdf", "input")[k]
+        assert bottom - top >= 14 * 9 / 12  # A title is 14 pt where the smallest type is 12.
+
+
+def test_a_close_up_crops_no_name(slides):
+    node = Value(1.0, "start")
+    for letter in "ABCDEFGH":
+        node = node.tanh()
+        node.label = f"quite{letter}long"
+    pages = slides(Stepper(node))
+    assert any("start" not in page for page in pages)
+    pieces = {
+        piece for page in pages for piece in re.findall(r"[a-z]*(?<=[a-z])[A-H][a-z]*|qu\w*|\w*ng\b", page)
+    }
+    assert pieces == {f"quite{letter}long" for letter in "ABCDEFGH"}
+
+
 def test_a_gif_has_a_frame_for_each_step(tmp_path):
     with Image.open(Stepper(Value(2.0) * 3).save(tmp_path / "steps.gif")) as gif:
         assert (gif.format, gif.size, gif.n_frames, gif.info["loop"]) == ("GIF", (1280, 720), 5, 0)
