@@ -8,6 +8,7 @@ import pytest
 
 import nn
 from autograd import Value, draw, total
+from tests.learners.engines import engine
 from tests.views.pictures import AWKWARD_LABELS, SVG, circles, marks, texts, tooltips, worked_loss
 from tests.views.programs import run
 
@@ -79,18 +80,9 @@ def test_a_model_is_drawn_with_names_alone():
 
 
 def test_a_learners_graph_is_drawn_with_names_alone():
-    class Theirs:
-        def __init__(self, data, children=(), op=""):
-            self.data = data
-            self.grad = 9.0
-            self._prev = children
-            self._op = op
-
-        def backward(self):
-            pass
-
-    x = Theirs(3.0)
-    y = Theirs(9.0, (x, x), "*")
+    x = engine()(3.0)
+    y = x * x
+    y.backward()
     assert texts(draw(y, numbers=False)) == ["x", "y = x × x"]
 
 
@@ -123,7 +115,7 @@ def test_each_level_compiles_and_fits_a_narrow_column(compiled):
 
 
 def test_a_picture_that_is_wider_than_tex_can_measure_compiles(compiled):
-    picture = draw(nn.MLP(1, [1] * 80), "units", numbers=True)
+    picture = draw(nn.MLP(1, [1] * 80), "units")
     assert float(ElementTree.fromstring(picture.svg).get("viewBox").split()[2]) > 16384
     assert "layer80" in compiled(picture)
 
