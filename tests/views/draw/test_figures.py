@@ -83,7 +83,7 @@ def test_a_learners_graph_is_drawn_with_names_alone():
     x = engine()(3.0)
     y = x * x
     y.backward()
-    assert texts(draw(y, numbers=False)) == ["x", "y = x × x"]
+    assert texts(draw(y, numbers=False)) == ["x", "y = x · x"]
 
 
 @pytest.fixture
