@@ -11,11 +11,13 @@ from typing import NoReturn
 
 from autograd import Stepper, Value, debug, draw, explain, topological_order
 from autograd.system.processes import write_utf8
-from autograd.views.text.parsing import FUNCTIONS, NAME, named_root, parse, plain
+from autograd.views.text.named_steps import named_root
+from autograd.views.text.parsing import FUNCTIONS, NAME, parse, plain
 
 _EPILOG = f"""\
-example:
+examples:
   python -m autograd "sigmoid(w*x + b)" w=0.5 x=2 b=-1 --explain w
+  python -m autograd "z = w*x + b; a = sigmoid(z); E = (a - y)^2" w=0.5 x=2 b=-1 y=1
 
 A formula has numbers, variables, pi, e, + - * / ^, brackets and these functions:
 {textwrap.fill(" ".join(sorted(FUNCTIONS)), 80, initial_indent="  ", subsequent_indent="  ")}
@@ -104,7 +106,8 @@ def _variables(words: Sequence[str]) -> dict[str, Value]:
                 f"Expected a value such as x=2, but got {pair!r:.60}. If it is part of the formula, "
                 "put the formula in quotes."
             )
-        if (name := plain(name)) in variables:
+        name = plain(name)
+        if name in variables:
             raise ValueError(f"{name} is given twice.")
         try:
             variables[name] = Value(float(parse(number, {})), name)

@@ -82,15 +82,15 @@ def test_the_opening_example_can_be_stepped_before_python_comes(chromium, server
         held = []
         page.context.route("**/packages.zip", lambda route: held.append(route))
         page.goto(server[0])
-        expect(page.locator("#value")).to_have_text("E = 0.110099")  # (σ(0.7) − 1)²
+        expect(page.locator("#value")).to_have_text("E = 0.403186")  # −ln σ(0.7)
         stepper(page, "#next").click()
-        expect(stepper(page, "#counter")).to_have_text("Backward 1 of 8")
+        expect(stepper(page, "#counter")).to_contain_text("Backward 1 of")
         expect(page.locator("#progress")).to_be_visible()
         box(page, "b").fill("-1")
         while not held:
             page.wait_for_timeout(50)
         held[0].continue_()
-        expect(page.locator("#value")).to_have_text("E = 0.25")  # What was typed meanwhile counts.
+        expect(page.locator("#value")).to_have_text("E = 0.693147")  # What was typed meanwhile counts.
         expect(page.locator("#progress")).to_be_hidden()
         assert not errors
 
@@ -101,7 +101,7 @@ def test_a_python_that_does_not_load_says_so_and_can_be_tried_again(chromium, se
         page.goto(server[0])
         expect(page.locator("#mistake")).to_contain_text("Python could not be loaded")
         box(page, "b").fill("-1")
-        expect(page.locator("#value")).to_have_text("E = 0.25")
+        expect(page.locator("#value")).to_have_text("E = 0.693147")
 
 
 # A formula
@@ -148,12 +148,67 @@ def test_each_press_is_one_step_of_descent_on_the_variables_that_learn(visit):
     expect(page.locator("#descent")).to_have_text("No variable is set to learn.")
 
 
+def test_descent_lists_its_losses_says_when_the_rate_is_too_high_and_can_be_reset(visit):
+    page = visit("formula=(w-3)^2&w=1&learning-rate=0.25")
+    page.evaluate("descend.click(), descend.click()")
+    expect(page.locator("#loss-list li")).to_have_text(["step 04", "step 11", "step 20.25"])
+    assert "too high" not in page.inner_text("#descent")
+    page.fill("#rate", "1")  # This jumps to the same height on the other side.
+    page.click("#descend")
+    expect(page.locator("#descent")).to_contain_text("is now 0.25. The rate is too high")
+    page.click("#reset")
+    expect(page.locator("#value")).to_have_text("f = 4")
+    expect(page.locator("#losses")).to_be_hidden()
+
+    page.fill("#rate", "100")
+    page.evaluate("for (let k = 0; k < 7; k++) descend.click()")
+    expect(page.locator("td.number span")).to_have_text(re.compile(r"^2\.472e\+?16$"))  # 2·199⁷
+
+
+def test_a_new_formula_has_settings_of_its_own_but_an_edited_one_keeps_them(visit):
+    page = visit("formula=(w*x-1)^2&w=1&x=3&keep-fixed=x&learning-rate=1")
+    page.fill("#formula", "(w*x-2)^2")
+    expect(page).to_have_url(re.compile("-2.*keep-fixed=x&learning-rate=1$"))
+    page.fill("#formula", "x^2")
+    expect(page).to_have_url(re.compile(r"#formula=x\^2&x=3$"))
+    page.click("#descend")
+    expect(box(page, "x")).to_have_value("2.4")
+
+
+def test_named_steps_are_typed_on_separate_lines_and_have_no_numbers(visit):
+    page = visit("formula=1")
+    page.fill("#formula", "")
+    page.locator("#formula").press_sequentially("z = 3x\nE = z^2")
+    expect(gradients(page)).to_have_text(["18"])
+    page = visit("formula=z=3x;E=z^2&x=2&z=5")
+    expect(page.locator("#refusal")).to_contain_text("z is a step, so it cannot be given a number too")
+    expect(page.locator("#value")).to_have_text("E = 36")
+
+
+@pytest.mark.parametrize(
+    ("link", "value"),
+    [
+        (
+            "formula=E=(sigmoid(w*x+b)-y)^2&w=0.5&x=2&b=-0.3&y=1&keep-fixed=x,y&learning-rate=1",
+            "E = 0.110099",
+        ),
+        ("formula=y=2y&y=4", "out = 8"),
+        ("formula=f(x)=x*y%0A+x&x=3&y=2", "f = 9"),
+    ],
+)
+def test_a_link_from_version_0_2_opens_the_same_exercise(visit, link, value):
+    expect(visit(link).locator("#value")).to_have_text(value)
+
+
 @pytest.mark.parametrize(
     ("formula", "marked", "message"),
     [
         ("y = 2*sigmod(x) ", "sigmod", "Did you mean sigmoid?"),
         ("𝑥 * (x + 1", "(", "never closed"),
-        ("x = y = 2", "=", "Only the result has a name"),
+        ("x = y = 2", "=", "Put ; between named steps."),
+        ("E = z^2\nz = 2x", "z", "used before it is defined"),
+        ("z = x; z = 2x; z", "z", "defined twice"),
+        ("z = x;\nE = (z", "(", "never closed"),
         ("frob(x)", "frob", "What can I write?"),
         ("__import__('os').getcwd()", "'", "A formula has no"),
         (MARKUP, "=", "A formula has no"),
@@ -231,6 +286,7 @@ def test_code_in_a_link_waits_for_run_and_an_endless_loop_can_be_stopped(visit):
     expect(page.locator("#printed")).to_contain_text("begun")
     page.click("#stop")
     expect(page.locator("#error")).to_have_text("Stopped.")
+    expect(page.locator("#error")).to_be_in_viewport()
     assert page.locator(".cm-line").all_text_contents() == code.split("\n")
     expect(visit("formula=x^2&x=3").locator("#value")).to_have_text("f = 9")
 
@@ -254,6 +310,34 @@ del x, total
 print("after")
 """
     assert run(visit, code).text_content("#printed").split() == [str(19_999 * 10_000.0), "freed", "after"]
+
+
+@pytest.mark.parametrize("wrap", ["{'next': x}", "(lambda x: lambda: x)(x)", "[x]", "Table(next=x)"])
+def test_deeply_nested_objects_are_freed(visit, wrap):
+    code = f"class Table(dict): pass\nx = None\nfor _ in range(20_000): x = {wrap}\ndel x\nprint('freed')"
+    assert run(visit, code).inner_text("#output").strip() == "freed"
+
+
+@pytest.mark.parametrize(
+    ("code", "advice"),
+    [
+        ("import buthow", "from autograd import Value"),
+        ("from micrograd.engine import Value", "from autograd import Value"),
+        ("nn.MLP(2, [1])", "Begin with: import nn"),
+        ("if True:\n    %matplotlib inline\nMLP(2, [1])", "from nn import MLP"),
+    ],
+)
+def test_a_wrong_or_missing_import_is_given(visit, code, advice):
+    assert run(visit, code).inner_text("#error").endswith(advice)
+
+
+def test_a_new_program_opens_at_its_start(visit):
+    page = run(visit, "from autograd import Value\nValue(2.0) * 3")
+    stepper(page, "#last").click()
+    expect(page).to_have_url(re.compile("at-step=end$"))
+    page.locator(".cm-content").fill("from autograd import Value\nValue(5.0).exp()")
+    page.click("#run")
+    expect(stepper(settled(page), "#counter")).to_have_text("Backward")
 
 
 def test_a_run_does_not_change_the_package_for_the_next(visit):
@@ -298,6 +382,9 @@ def test_numpy_comes_when_it_is_needed_and_the_rest_is_explained(visit, server):
 def test_an_engine_is_reviewed(visit):
     page = run(visit, ENGINE, "engine")
     expect(stepper(page, "h2")).to_have_text(["1. A gradient is overwritten, in *"])
+    lit = page.locator(".cm-line.failed")
+    expect(lit.first).to_contain_text("def __mul__")
+    expect(lit).to_have_count(11)
     assert stepper(page, "img").evaluate("image => image.decode().then(() => image.width)") > 100
     page = run(visit, re.sub(r"grad = (\w+\.data)", r"grad += \1", ENGINE), "engine")
     expect(stepper(page, "h1")).to_have_text("Value passes.")
@@ -330,7 +417,7 @@ def test_an_engine_that_hangs_is_reported_with_no_threads_to_help(visit):
 @pytest.mark.parametrize(
     ("title", "by_formula", "by_python"),
     [
-        ("One sigmoid unit", "∂E/∂w = −0.294268", "∂E/∂w = −0.294268"),  # 2(a − 1)·a(1 − a)·2 at a = σ(0.7)
+        ("A single neuron", "∂E/∂w = −0.663624", "∂E/∂w = −0.663624"),  # (a − y)x at a = σ(0.7)
         ("A value used twice", "∂f/∂x = 3, the sum over 2 paths", "∂f/∂x = 3"),
         ("A dead relu", "∂E/∂w = 0", "∂E/∂w = 0"),
         ("The 2-2-1 network", "∂J/∂x1 = −0.27289", "∂J/∂x1 = −0.27289"),  # from PyTorch
@@ -367,7 +454,7 @@ def test_a_program_can_be_a_quiz(visit):
     page = visit("python=&as-quiz=yes")
     page.select_option("#examples", "The 2-2-1 network")
     expect(stepper(page, "#headline")).to_have_text("Find the gradient of J at every node.")
-    expect(page.locator("#printed")).to_be_hidden()
+    expect(page.locator("#printed")).to_be_visible()
 
 
 def test_back_and_reload_lose_nothing(visit):
@@ -393,6 +480,34 @@ def test_back_and_reload_lose_nothing(visit):
     expect(page.locator(".cm-content")).to_have_text("a = '1 + 1 & 100% #é'")
 
 
+def test_typed_text_can_always_be_got_back(chromium, server):
+    with browser.tab(chromium) as (page, errors, _):
+        editor = page.locator(".cm-content")
+        page.goto(f"{server[0]}#python=")
+        editor.fill("first = 1")
+        page.go_back()
+        expect(editor).to_have_text("")
+        page.click("#to-formula")
+        page.click("#to-python")
+        expect(editor).to_have_text("first = 1")
+
+        editor.fill("second = 2")
+        editor.fill("third = 3")
+        page.select_option("#examples", "A dead relu")
+        page.goto(f"{server[0]}#python=handed_out")
+        page.goto("about:blank")
+        page.goto(f"{server[0]}#python=another")
+        titles = [re.compile(f"{text}$") for text in ("third = 3", "second = 2", "first = 1")]
+        expect(page.locator("#yours option")).to_have_text(["Your work", *titles, "Forget all my work…"])
+        page.select_option("#yours", index=2)
+        expect(editor).to_have_text("second = 2")
+
+        page.on("dialog", lambda dialog: dialog.accept())
+        page.select_option("#yours", "forget")
+        expect(page.locator("#yours")).to_be_hidden()
+        assert (page.evaluate("localStorage.length"), errors) == (0, [])
+
+
 def test_code_too_long_for_a_link_is_kept(visit):
     page = visit("python=")
     page.click(".cm-content")
@@ -409,6 +524,8 @@ def test_it_fits_a_phone_and_follows_the_theme(chromium, server):
         expect(stepper(page, "#next")).to_be_visible()
         for body in page.locator("body"), stepper(page, "body"):
             expect(body).to_have_css("background-color", "rgb(20, 24, 31)")
+        expect(page.locator("#purpose")).to_be_in_viewport()
+        expect(stepper(page, "#stage")).to_be_in_viewport(ratio=0.95)
         for way in "formula", "python", "engine":
             page.locator(f"#to-{way}").press("Enter")
             assert page.evaluate("document.documentElement.scrollWidth") == 360

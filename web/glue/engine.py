@@ -11,17 +11,24 @@ from autograd import review
 from autograd.checks.grader.loading import definitions_kept
 from autograd.checks.review.findings import Finding, Review
 from autograd.checks.review.illustrated import as_html, audits_of
+from autograd.checks.review.op_forms import OP_NAMES, OPERATORS
+from autograd.learners.identifying import plain
 from autograd.views.text.notation import counted
 from glue.running import execute, failure, new_module, statements
 from glue.sheet import sheet
+
+_OPS_OF_METHODS = {
+    **{f"__{word}__": op for op, word in OPERATORS.items()},
+    **{"__pow__": "**", "__neg__": "neg", "__abs__": "abs"},
+}
 
 
 def answer(request: Mapping[str, Any]) -> dict[str, Any]:
     module = new_module("your_code")  # So what is under `if __name__ == "__main__"` is left out.
     failures: list[dict[str, Any]] = []
-    reply = {}
+    reply: dict[str, Any] = {}
     try:
-        for statement in _without_magics(request["text"]):
+        for statement in statements(request["text"]):
             try:
                 with definitions_kept(statement, module):
                     execute([statement], vars(module))
@@ -29,26 +36,38 @@ def answer(request: Mapping[str, Any]) -> dict[str, Any]:
                 if isinstance(statement, ast.ClassDef):  # An earlier draft must not be reviewed in its place.
                     raise
                 failures.append(failure(error))
-        reply["page"] = sheet("".join(_report(review(module), len(failures))))
+        report = review(module)
+        reply["page"] = sheet("".join(_report(report, len(failures))))
+        reply["faulty"] = _lines_of(report, request["text"])
     except BaseException as error:
         failures.append(failure(error))
     if failures:
-        return reply | failures[0] | {"error": "\n\n".join(each["error"] for each in failures)}
+        reply["error"] = "\n\n".join(each["error"] for each in failures)
+        reply["faulty"] = reply.get("faulty", []) + [line for each in failures for line in each["faulty"]]
     return reply
 
 
-def _without_magics(source: str) -> list[ast.stmt]:
-    """Parse code from a notebook, less each line such as `%matplotlib inline`. This page has no IPython."""
-    lines = source.split("\n")
-    while True:
-        try:
-            return statements("\n".join(lines))
-        except SyntaxError as error:
-            if not error.lineno or not (error.text or "").startswith(("%", "!")):
-                raise
-            if lines[error.lineno - 1] == "":
-                raise
-            lines[error.lineno - 1] = ""
+def _lines_of(report: Review, source: str) -> list[int]:
+    """Return the lines of each function or class in which the report places a mistake."""
+    places = {place for mistake in report.mistakes if mistake.kind != "missing" for place in mistake.ops}
+    # A later definition replaces an earlier one, so a draft that was left above is not lit.
+    definitions = {}
+    for statement in statements(source):
+        members = [statement]
+        if isinstance(statement, ast.ClassDef) and statement.name == report.name:
+            members = statement.body
+        for member in members:
+            if isinstance(member, ast.FunctionDef | ast.ClassDef):
+                definitions[member.name] = range(member.lineno, (member.end_lineno or member.lineno) + 1)
+    faulty = [lines for name, lines in definitions.items() if _is_at(name, places)]
+    return sorted(line for lines in faulty for line in lines)
+
+
+def _is_at(name: str, places: set[str]) -> bool:
+    """Say whether a definition of this name is one of the places, such as *, __rsub__, tanh or MLP."""
+    if name.startswith("__"):
+        return name in places or _OPS_OF_METHODS.get(name) in places
+    return name in places or OP_NAMES.get(plain(name)) in places
 
 
 def _report(report: Review, failed: int) -> Iterator[str]:

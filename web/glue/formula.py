@@ -2,33 +2,38 @@
 
 from __future__ import annotations
 
+import json
 import math
 import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 from autograd import Stepper, Value, explain
+from autograd.views.text.named_steps import named_root, steps_of
 from autograd.views.text.notation import TEXT, Text, figure, listed
-from autograd.views.text.parsing import CONSTANTS, FUNCTIONS, Mistake, named_root, names_in, parse, plain
+from autograd.views.text.parsing import CONSTANTS, FUNCTIONS, NAME, Mistake, names_in, parse, plain
+
+_CALL = re.compile(rf"(?:{NAME})[\s\u200b\u2061\u2062]*[(\[{{]")  # a name, and then a bracket
 
 # The parser's advice is for the shell.
 _ADVICE = {
-    "Give the values after the formula, as in x=2.": "Only the result has a name, as in y = x^2.",
+    " Give the values after the formula, as in x=2.": "",
     "--help lists them.": "They are listed under “What can I write?”.",
 }
 
 
 def answer(request: Mapping[str, Any]) -> dict[str, Any]:
-    text, typed = request["text"], {plain(name): number for name, number in request["numbers"]}
+    text = request["text"]
+    given = {plain(name): number for name, number in request["numbers"]}
     if not text.strip():
         return {"error": "Type a formula, such as x^3 * y."}
     try:
-        typed = {name: typed.get(name, "1") for name in _variables_of(text, typed)}
+        typed = {name: given.get(name, "1") for name in _variables_of(text, given)}
         numbers = {name: _number(number) for name, number in typed.items()}
         variables = {name: Value(1.0 if x is None else x, name) for name, x in numbers.items()}
         root = named_root(text, variables)
     except Mistake as mistake:
-        start = len(text.rstrip()) - len(mistake.rest)
+        start = mistake.column
         end = start + len(mistake.token)
         cause = mistake.cause
         for shell, here in _ADVICE.items():
@@ -38,7 +43,8 @@ def answer(request: Mapping[str, Any]) -> dict[str, Any]:
         return {"error": str(error)}
 
     rows = [{"name": name, "typed": typed[name], "number": x} for name, x in numbers.items()]
-    if unreadable := [name for name, x in numbers.items() if x is None]:
+    unreadable = [name for name, x in numbers.items() if x is None]
+    if unreadable:
         return {"variables": rows, "error": f"{unreadable[0]} must be a number such as 2, −0.5 or pi/4."}
 
     try:
@@ -46,13 +52,18 @@ def answer(request: Mapping[str, Any]) -> dict[str, Any]:
     except ValueError as error:  # It is too large or too small for a quiz.
         return {"variables": rows, "error": str(error)}
     reply = {"root": root.label, "value": figure(root.data, 6), "variables": rows, "page": steps.html}
+    reply["loss"] = json.dumps(root.data)  # as text, because JSON has no number for NaN or ∞
+    reply["overruled"] = [name for name in _step_names(text) if name in given]
     steps.run()
     grads = {name: steps.grad(x) if x in steps.names else 0.0 for name, x in variables.items()}
     for row in rows:
         row["grad"] = figure(grads[row["name"]])
+        row["rounded"] = figure(variables[row["name"]].data)
     if variables:
         wrt = plain(request["wrt"])
-        reply["wrt"] = wrt = wrt if wrt in variables else next(iter(variables))
+        if wrt not in variables:
+            wrt = next(iter(variables))
+        reply["wrt"] = wrt
         reply["chain"] = explain(root, variables[wrt])._write(_CELLS)
     fixed = set(map(plain, request["fixed"]))
     free = {name: (x.data, grads[name]) for name, x in variables.items() if name not in fixed}
@@ -61,14 +72,20 @@ def answer(request: Mapping[str, Any]) -> dict[str, Any]:
 
 def _variables_of(text: str, given: Mapping[str, str]) -> list[str]:
     """Return the variables in order of appearance. Before a bracket, a word is meant as a function."""
-    return list(
-        dict.fromkeys(
-            name
-            for name, called in names_in(text)
-            if name not in FUNCTIONS
-            if name in given or (name not in CONSTANTS and (not called or re.fullmatch(r".\d*", name)))
-        )
-    )
+    taken = {*FUNCTIONS, *_step_names(text)}
+    variables = []
+    for step in steps_of(text):
+        for name, column in names_in(step.body):
+            called = _CALL.match(step.body, column) and not re.fullmatch(r".\d*", name)
+            if name not in taken and (name in given or not (called or name in CONSTANTS)):
+                variables.append(name)
+    return list(dict.fromkeys(variables))
+
+
+def _step_names(text: str) -> list[str]:
+    """Return the names that cannot be variables. A lone step's name can, as in y = 2y."""
+    steps = steps_of(text)
+    return [step.name for step in steps] if len(steps) > 1 else []
 
 
 def _number(text: str) -> float | None:
@@ -85,12 +102,15 @@ def _descent(free: Mapping[str, tuple[float, float]], rate: float | None) -> dic
         return {"stuck": "The learning rate must be a number above 0, such as 0.1."}
     if not free:
         return {"stuck": "No variable is set to learn."}
-    after = {name: x - rate * grad for name, (x, grad) in free.items() if x - rate * grad != x}
-    if lost := [name for name, x in after.items() if not math.isfinite(x)]:
+    after = {name: f"{x - rate * grad:.12g}" for name, (x, grad) in free.items()}
+    after = {name: typed for name, typed in after.items() if typed != f"{free[name][0]:.12g}"}
+    lost = [name for name, typed in after.items() if not math.isfinite(float(typed))]
+    if lost:
         return {"stuck": f"A step would leave no finite number in {listed(lost, 3)}."}
     if not after:
         return {"stuck": "A step would change nothing: the gradients are 0, or too small to count."}
-    return {"descent": [[name, f"{x:.12g}"] for name, x in after.items()]}
+    fall = rate * sum(grad * grad for _, grad in free.values())  # if the slopes held for the whole step
+    return {"descent": list(after.items()), "expectedFall": json.dumps(fall)}
 
 
 class _Cells(Text):

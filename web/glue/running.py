@@ -6,12 +6,12 @@ import ast
 import linecache
 import sys
 import traceback
+from importlib import import_module
 from types import ModuleType
 from typing import Any
 
-import autograd
-
 FILE = "your code"
+_IMPORTS = "    import nn\n    from autograd import Value"
 
 
 def new_module(name: str) -> ModuleType:
@@ -31,9 +31,19 @@ def run(source: str, variables: dict[str, Any]) -> Any:
 
 
 def statements(source: str) -> list[ast.stmt]:
-    """Parse a program, and keep its lines for tracebacks."""
-    linecache.cache[FILE] = len(source), None, source.splitlines(keepends=True), FILE
-    return ast.parse(source, FILE).body
+    """Parse a program, less each line such as `%matplotlib inline`, which only a notebook can run."""
+    linecache.cache[FILE] = len(source), None, source.splitlines(keepends=True), FILE  # for tracebacks
+    lines = source.split("\n")
+    while True:
+        try:
+            return ast.parse("\n".join(lines), FILE).body
+        except SyntaxError as error:
+            place = (error.lineno or 1) - 1
+            line = lines[place] if place < len(lines) else ""
+            if not line.lstrip().startswith(("%", "!")):
+                raise
+            indent = line.removesuffix(line.lstrip())
+            lines[place] = f"{indent}pass"
 
 
 def execute(body: list[ast.stmt], variables: dict[str, Any]) -> None:
@@ -48,9 +58,28 @@ def failure(error: BaseException) -> dict[str, Any]:
     if isinstance(error, SyntaxError) and error.filename == FILE:
         line = error.lineno
     text = "".join(report.format(chain=False))
-    if isinstance(error, NameError) and error.name in autograd.__all__:
-        text += f"\nTo use buthow's, begin with: from autograd import {error.name}"
-    if isinstance(error, ModuleNotFoundError) or "needs Numba" in text:
+    advice = _import_advice(error)
+    if advice:
+        # Python's own guess, such as "Did you mean", would lead elsewhere.
+        text = text.rstrip().rpartition("\n")[0] + f"\n{type(error).__name__}: {error}\n\n{advice}"
+    elif isinstance(error, ModuleNotFoundError) or "needs Numba" in text:
         text += "\nThis page has only buthow, NumPy and the standard library. "
         text += "For the rest, install buthow on your own computer."
-    return {"error": text.rstrip()[-10_000:], "line": line}
+    return {"error": text.rstrip()[-10_000:], "faulty": [line] if line else []}
+
+
+def _import_advice(error: BaseException) -> str:
+    """Return the import that the program lacks, if it is one of buthow's."""
+    if isinstance(error, ModuleNotFoundError):
+        package = (error.name or "").partition(".")[0]
+        if package in ("buthow", "autograd", "nn"):
+            return f"buthow's two packages are autograd and nn. Begin with:\n{_IMPORTS}"
+        if package == "micrograd":
+            return f"buthow has micrograd's Value, and its MLP as nn.MLP. Import them with:\n{_IMPORTS}"
+    if isinstance(error, NameError):
+        if error.name in ("autograd", "nn"):
+            return f"Begin with: import {error.name}"
+        for package in "autograd", "nn":
+            if error.name in import_module(package).__all__:
+                return f"To use buthow's, begin with: from {package} import {error.name}"
+    return ""

@@ -1,4 +1,4 @@
-// The editor for Python, which can light one line.
+// The editor for Python, which can light lines.
 
 import { defaultKeymap, history, historyKeymap, indentWithTab } from "@codemirror/commands";
 import { python } from "@codemirror/lang-python";
@@ -38,14 +38,17 @@ export function makeEditor(parent, listener) {
     /** @param {string} doc */
     load: (doc) => view.setState(EditorState.create({ doc, extensions })),
 
-    /** Light the line of this number, or none. @type {(number?: number, kind?: string) => void} */
-    light(number, kind = "lit") {
-      const line = number && number <= view.state.doc.lines ? view.state.doc.line(number) : undefined;
-      const marks = Decoration.set(line ? Decoration.line({ class: kind }).range(line.from) : []);
+    /** Light the lines of these numbers, and bring the first of them into view. @type {(numbers: number[], kind?: string) => void} */
+    light(numbers, kind = "lit") {
+      const { doc } = view.state;
+      const lines = numbers.filter((number) => number >= 1 && number <= doc.lines).map((number) => doc.line(number));
+      const marks = Decoration.set(lines.map((line) => Decoration.line({ class: kind }).range(line.from)), true);
       view.dispatch({ effects: lit.reconfigure(EditorView.decorations.of(marks)) });
-      if (!line) return;
+      if (!lines.length) return;
       // Scroll the editor alone. On a phone, the page must stay at the stepper.
-      const { top, bottom } = view.lineBlockAt(line.from), box = view.scrollDOM;
+      const { top } = view.lineBlockAt(lines[0].from);
+      const { bottom } = view.lineBlockAt(lines[lines.length - 1].from);
+      const box = view.scrollDOM;
       box.scrollTop = Math.min(Math.max(box.scrollTop, bottom + 32 - box.clientHeight), top - 16);
     },
   };

@@ -1,8 +1,14 @@
 // The panel for a formula: its field, a row for each variable, gradient descent, and the chain rule.
 
+import { showLosses, verdict } from "./descent.js";
 import { byId, element, fill } from "./elements.js";
+import { replaces } from "./kept.js";
+import { fresh } from "./link.js";
 
 /** @import { Reply, State, Variable } from "./types" */
+
+/** A longer number would be cut off, exponent first. So it shows rounded until its box is entered. */
+const BOX_CHARACTERS = 8;
 
 /**
  * @param {() => State} current
@@ -15,11 +21,26 @@ export function makeFormulaPanel(current, change) {
   const parked = new Map();
   /** The reply to the state as it is now, once that has come. @type {Reply | undefined} */
   let latest;
-  let stepsOwed = 0, lastStep = "";
+  let stepsOwed = 0;
+  /** Where descent has been since the formula or a number was last typed. @type {import("./descent.js").Place[]} */
+  let places = [];
+  /** The numbers before its first step. @type {State["numbers"]} */
+  let start = [];
+  let stepping = false; // A step is taken, and its loss has not yet come.
+  /** The formula for which the rate and the fixed variables were chosen. */
+  let chosenFor = "";
+
+  function forgetDescent() {
+    places = [];
+    stepsOwed = 0;
+    stepping = false;
+    showLosses(places);
+  }
 
   /** @param {Partial<State>} changes */
   function edit(changes) {
     latest = undefined;
+    if ("rate" in changes || "fixed" in changes) chosenFor = changes.text ?? current().text;
     change(changes);
   }
 
@@ -32,19 +53,26 @@ export function makeFormulaPanel(current, change) {
     const slider = element("input", { type: "range", ariaLabel: `Slider for ${name}`, max: "0" });
     const learns = element("input", { type: "checkbox", ariaLabel: `${name} learns` });
     const grad = element("td", { className: "grad answer" });
-    box.oninput = () => setNumbers([[name, box.value]]);
-    slider.oninput = () => {
-      box.value = slider.value;
+    const rounded = element("span", { ariaHidden: "true" });
+    const typed = () => {
+      rounded.textContent = "";
+      forgetDescent();
       setNumbers([[name, box.value]]);
     };
+    box.oninput = typed;
+    slider.oninput = () => {
+      box.value = slider.value;
+      typed();
+    };
     learns.onchange = () => edit({ fixed: [...rows].filter(([, row]) => !row.learns.checked).map(([name]) => name) });
-    const cells = [element("td", {}, box), element("td", {}, slider), grad, element("td", { className: "answer" }, learns)];
-    return { box, slider, learns, grad, line: element("tr", {}, element("th", { scope: "row" }, name), ...cells) };
+    const cells = [element("td", { className: "number" }, box, rounded), element("td", {}, slider), grad, element("td", { className: "answer" }, learns)];
+    return { box, rounded, slider, learns, grad, line: element("tr", {}, element("th", { scope: "row" }, name), ...cells) };
   }
 
   /** @type {(row: ReturnType<typeof makeRow>, variable: Variable) => void} */
-  function settleRow({ box, slider, learns }, { name, typed, number }) {
+  function settleRow({ box, rounded, slider, learns }, { name, typed, number, rounded: short = "" }) {
     fill(box, typed);
+    rounded.textContent = typed.length > BOX_CHARACTERS ? short : "";
     box.ariaInvalid = String(number === null);
     learns.checked = !current().fixed.includes(name);
     if (number === null || (slider.value === typed && slider.max !== "0")) return; // A drag keeps its range.
@@ -52,11 +80,17 @@ export function makeFormulaPanel(current, change) {
     Object.assign(slider, { min: -reach, max: reach, step: reach / 100, value: number });
   }
 
+  /** @param {Reply} reply */
+  const placeOf = ({ root, value, loss, expectedFall }) => ({ root, value, loss, expectedFall });
+
   function descend() {
     if (!latest || !stepsOwed) return;
     stepsOwed = latest.descent ? stepsOwed - 1 : 0;
     if (!latest.descent) return;
-    lastStep = `${latest.root} was ${latest.value}`;
+    if (!places.length) start = current().numbers;
+    // The last place is written again, because the rate may have changed since it was reached.
+    places = [...places.slice(0, -1), placeOf(latest)];
+    stepping = true;
     setNumbers(latest.descent);
   }
 
@@ -71,10 +105,20 @@ export function makeFormulaPanel(current, change) {
   const field = byId("formula");
   field.oninput = () => {
     byId("marked").replaceChildren(field.value);
-    edit({ text: field.value, numbers: [...new Map([...parked, ...current().numbers])] });
+    forgetDescent();
+    const text = field.value;
+    const numbers = [...new Map([...parked, ...current().numbers])];
+    // A formula that is typed over, or mostly rubbed out, gives way to a new one, with settings of its own.
+    if (replaces(current().text, text) || text.length < chosenFor.length / 2) {
+      const { rate, fixed, wrt } = fresh("formula", text);
+      byId("rate").value = rate;
+      edit({ text, numbers, rate, fixed, wrt });
+    } else edit({ text, numbers });
   };
-  field.onkeydown = (event) => {
-    if (event.key === "Enter") event.preventDefault();
+  byId("reset").onclick = () => {
+    forgetDescent();
+    setNumbers(start);
+    byId("descend").focus();
   };
   byId("rate").oninput = () => edit({ rate: byId("rate").value });
   byId("wrt").onchange = () => edit({ wrt: byId("wrt").value });
@@ -87,7 +131,10 @@ export function makeFormulaPanel(current, change) {
     /** Start on another state. */
     load() {
       const { text, rate } = current();
-      [latest, stepsOwed, rows] = [undefined, 0, new Map()];
+      latest = undefined;
+      rows = new Map();
+      chosenFor = text;
+      forgetDescent();
       parked.clear();
       [field.value, field.ariaInvalid, byId("rate").value] = [text, "false", rate];
       byId("marked").replaceChildren(text);
@@ -129,8 +176,14 @@ export function makeFormulaPanel(current, change) {
       byId("marked").replaceChildren(...(mark ? [mark[0], element("mark", {}, mark[1] || " "), mark[2]] : [field.value]));
       byId("mistake").textContent = error ?? "";
       byId("descend").ariaDisabled = String(!reply.descent);
-      byId("descent").textContent = reply.stuck ?? (lastStep && `${lastStep}, and is now ${value}.`);
-      [latest, lastStep] = [reply, ""];
+      const stepped = stepping && !error;
+      if (stepped) places.push(placeOf(reply));
+      stepping = false;
+      showLosses(places);
+      const { text, tooHigh } = verdict(stepped ? places : []);
+      byId("descent").textContent = `${text} ${reply.stuck ?? ""}`.trim();
+      byId("descent").classList.toggle("too-high", tooHigh);
+      latest = reply;
       descend();
     },
   };

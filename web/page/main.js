@@ -3,6 +3,7 @@
 import { makeEditor } from "./editor.js";
 import { byId, element } from "./elements.js";
 import { makeFormulaPanel } from "./formula.js";
+import { closeEntry, forgetAll, keep, kept, titleOf } from "./kept.js";
 import { fresh, MAX_LINK, read, requestOf, WAYS, write } from "./link.js";
 import { Python } from "./python.js";
 
@@ -21,9 +22,9 @@ const menuOf = (way) => examples.filter((example) => example[way]);
 /** @type {(a: Request, b: Request) => boolean} */
 const same = (a, b) => write({ ...a, position: 0 }) === write({ ...b, position: 0 });
 
-/** The work in each way. It is kept with the entry in the browser's history, so it outlasts a reload. */
+/** What each way's tab opens. It is kept with the entry in the browser's history, so it outlasts a reload. */
 const drafts = /** @type {Record<Way, State>} */ (
-  history.state?.drafts ?? Object.fromEntries(WAYS.map((way) => [way, stateOf(menuOf(way)[0], way)]))
+  history.state?.drafts ?? Object.fromEntries(WAYS.map((way) => [way, kept(way)[0]?.state ?? stateOf(menuOf(way)[0], way)]))
 );
 let state = drafts.formula;
 /** The last request that was answered in each way, and the reply. @type {Partial<Record<Way, [Request, Reply]>>} */
@@ -47,7 +48,6 @@ function save() {
 /** @param {"pushState" | "replaceState"} how */
 function record(how) {
   const link = write(state), fits = link.length <= MAX_LINK;
-  drafts[state.way] = state;
   history[how]({ drafts, state }, "", `#${fits ? link : state.way}`);
   byId("copy").disabled = !fits;
   byId("too-long").hidden = fits;
@@ -72,6 +72,7 @@ function openLink() {
 function go(next) {
   record("replaceState");
   load(next);
+  drafts[state.way] = state;
   record("pushState");
 }
 
@@ -79,7 +80,10 @@ function go(next) {
 function change(changes) {
   if (untouched) record("replaceState"); // Back returns to the exercise as it was handed out.
   state = { ...state, ...changes, progress: undefined };
-  if (state.quiz) state.position = 0; // It is another quiz now.
+  drafts[state.way] = state;
+  if (state.quiz || state.way !== "formula") state.position = 0; // It is another quiz now, or another program.
+  byId("unkept").hidden = keep(state);
+  if (byId("yours").hidden) listKept();
   if (state.way === "formula") python.ask(requestOf(state));
   else showWhetherRun();
   if (untouched) record("pushState");
@@ -88,15 +92,31 @@ function change(changes) {
   byId("examples").value = "";
 }
 
+/** The entries in the menu "Your work". @type {ReturnType<typeof kept>} */
+let listed = [];
+
+function listKept() {
+  listed = kept(state.way);
+  byId("yours").hidden = !listed.length;
+  byId("yours").replaceChildren(
+    element("option", { value: "", hidden: true }, "Your work"),
+    ...listed.map((entry, place) => element("option", { value: place }, titleOf(entry))),
+    element("option", { value: "forget" }, "Forget all my work…"),
+  );
+}
+
 // The three ways in
 
 const formula = makeFormulaPanel(() => state, change);
 const editor = makeEditor(byId("editor"), { edited: (text) => change({ text }), run });
+let scrolling = 0;
 const python = new Python({
   changed: showWork,
   printed(text) {
     // A progress bar writes over its line.
-    byId("printed").textContent = (byId("printed").textContent + text).replace(/^.*\r(?=.)/gm, "");
+    byId("printed").textContent = text.replace(/^.*\r(?=.)/gm, "");
+    cancelAnimationFrame(scrolling); // Scrolling lays the text out, so it is done once for each frame.
+    scrolling = requestAnimationFrame(showEndOfOutput);
   },
   answered(request, reply) {
     if (request.way !== state.way) return;
@@ -112,6 +132,8 @@ let loading = true; // until this exercise's first reply
 function load(next) {
   if (state.way !== "formula" || slow) python.stop();
   [state, untouched, loading] = [next, true, true];
+  closeEntry();
+  listKept();
   const { way, text, quiz } = state, menu = menuOf(way), [request, reply] = answers[way] ?? [];
   document.body.dataset.way = way;
   document.body.classList.toggle("quiz", quiz);
@@ -153,13 +175,19 @@ function show(request, reply) {
     if (reply.page || loading) display(reply.page ? reply : { note: "The graph appears when the formula and its numbers can be read." });
     byId("view").classList.toggle("stale", Boolean(reply.error));
     formula.show(reply, behind);
+    if (loading && reply.overruled?.length) byId("refusal").textContent = `${reply.overruled[0]} is a step, so it cannot be given a number too. The link's number is left out.`;
     if (!behind && !untouched && !same(request, state)) save(); // The formula's variables have changed.
   } else {
     byId("error").textContent = reply.error ?? "";
     display(reply.error && !reply.page ? { note: "The code did not finish. The reason is under the Run button." } : reply);
     showWhetherRun();
+    showEndOfOutput();
   }
   loading = false;
+}
+
+function showEndOfOutput() {
+  byId("output").scrollTop = byId("output").scrollHeight;
 }
 
 /** Return the reply to the code as it now stands, if it has been run. */
@@ -172,7 +200,7 @@ function showWhetherRun() {
   const stale = Boolean(answers[state.way]) && !currentReply();
   byId("view").classList.toggle("stale", stale);
   byId("keys").classList.toggle("changed", stale);
-  editor.light(currentReply()?.line, "failed");
+  editor.light(currentReply()?.faulty ?? [], "failed");
 }
 
 // The view
@@ -197,8 +225,9 @@ addEventListener("message", ({ source, data }) => {
   if (source !== frame.contentWindow) return;
   if (data.listening) return sendPage();
   if (data.serial !== serial) return;
+  if (state.way !== "formula" && !currentReply()) return; // The stepper is that of an earlier program.
   const line = currentReply()?.lines?.[data.node];
-  if (state.way === "python" && currentReply()) editor.light(line);
+  if (state.way === "python" && currentReply()) editor.light(line ? [line] : []);
   byId("line").textContent = line ? `${line}  ${state.text.split("\n")[line - 1]?.trim()}` : "";
   // Opening is no move: a pass that is short while its formula is retyped must not lose the place.
   if (opened === serial) {
@@ -235,11 +264,21 @@ byId("stop").onclick = () => {
   python.stop();
   show(requestOf(state), { error: "Stopped." });
   byId(state.way === "formula" ? "formula" : "run").focus();
+  byId("error").scrollIntoView({ block: "nearest" });
 };
 byId("examples").onchange = () => {
   const example = examples.find(({ title }) => title === byId("examples").value);
   if (example) go({ ...stateOf(example, state.way), quiz: state.quiz });
   if (state.way !== "formula") run();
+};
+// The list is brought up to date just before it opens, and not at each key press.
+byId("yours").onfocus = listKept;
+byId("yours").onpointerdown = listKept;
+byId("yours").onchange = () => {
+  const choice = byId("yours").value;
+  if (choice !== "forget") go({ ...listed[Number(choice)].state });
+  else if (confirm("Forget every formula and program that was typed on this site in this browser?")) forgetAll();
+  listKept();
 };
 byId("quiz").onchange = () => {
   const wasRun = state.way !== "formula" && currentReply();

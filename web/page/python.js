@@ -71,7 +71,7 @@ export class Python {
     if (ready) this.ready = true;
     if (failed) {
       const cause = failed.trim().split("\n").at(-1);
-      reply = { error: this.ready ? `Python broke down (${cause}). Endless recursion can do that.` : `Python could not be loaded (${cause}). Check the connection, and try again.` };
+      reply = { error: this.ready ? `Python broke down (${cause}). Calls or objects that are nested very deeply can do that.` : `Python could not be loaded (${cause}). Check the connection, and try again.` };
       this.#end();
     }
     if (reply) this.#running = undefined;

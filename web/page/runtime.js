@@ -4,31 +4,41 @@ import { instance } from "@viz-js/viz";
 
 /** @import { CPython } from "./types" */
 
+const TP_DEALLOC = 52; // Python's number for the slot of a type that holds its freeing function
+const MAX_FREEING_DEPTH = 50;
+
 /**
  * Freeing a node frees its inputs, and so on down. Python turns that recursion into a loop when it sees its stack
- * run low, but it cannot see the browser's, so a graph 1,000 deep would crash it. Here we count the depth for it,
- * in the one function that frees an instance of any class written in Python.
+ * run low, but it cannot see the browser's, so a graph 1,000 deep would crash it. Here we count the depth for it.
  * @param {import("pyodide").PyodideInterface} pyodide
+ * @returns {(type: string) => void} a function that starts counting for a type, which is given as Python source
  */
-function freeInALoop(pyodide) {
-  const c = /** @type {typeof pyodide & { _module: CPython }} */ (pyodide)._module, TP_DEALLOC = 52;
-  const slot = c._PyType_GetSlot(pyodide.runPython("id(type('Instance', (), {}))"), TP_DEALLOC), free = c.wasmTable.get(slot);
-  /** @type {number[]} */
+function freeingInALoop(pyodide) {
+  const c = /** @type {typeof pyodide & { _module: CPython }} */ (pyodide)._module;
+  /** @type {(() => void)[]} */
   const later = [];
   let depth = 0;
-  /** @param {number} address */
-  function counted(address) {
-    if (depth > 50 && c._PyObject_IS_GC(address)) {
-      c._PyObject_GC_UnTrack(address);
-      later.push(address);
-      return;
+  /** An object's type is its second word. @param {number} address */
+  const slotOf = (address) => c._PyType_GetSlot(c.HEAPU32[(address >>> 2) + 1], TP_DEALLOC);
+
+  return (type) => {
+    const slot = c._PyType_GetSlot(pyodide.runPython(`id(${type})`), TP_DEALLOC);
+    const free = c.wasmTable.get(slot);
+    /** @param {number} address */
+    function counted(address) {
+      // An instance of a subclass comes here half freed, and must be finished at once.
+      if (depth > MAX_FREEING_DEPTH && slotOf(address) === slot && c._PyObject_IS_GC(address)) {
+        c._PyObject_GC_UnTrack(address);
+        later.push(free.bind(null, address));
+        return;
+      }
+      depth += 1;
+      free(address);
+      while (depth === 1 && later.length) later.pop()?.();
+      depth -= 1;
     }
-    depth += 1;
-    free(address);
-    while (depth === 1 && later.length) free(later.pop());
-    depth -= 1;
-  }
-  c.wasmTable.set(slot, c.wasmTable.get(c.addFunction(counted, "vi")));
+    c.wasmTable.set(slot, c.wasmTable.get(c.addFunction(counted, "vi")));
+  };
 }
 
 /**
@@ -39,10 +49,16 @@ function freeInALoop(pyodide) {
  */
 export async function connect(pyodide, download) {
   const viz = await instance();
-  freeInALoop(pyodide);
+  const countDepthOf = freeingInALoop(pyodide);
+  countDepthOf("type('Instance', (), {})"); // One function frees the instances of every class written in Python.
+  // Counting takes time, so these wait for the first program. A closure holds its variables in a tuple.
+  const containers = ["dict", "list", "tuple", "set", "__import__('collections').deque"];
   pyodide.runPython("import sys; sys.path.insert(0, '/packages')");
   const host = pyodide.pyimport("glue.host").Host((/** @type {string} */ dot) => viz.renderString(dot, { format: "svg" }), download);
   pyodide.pyimport("glue.formula"); // now, while the progress bar shows
-  // A request goes in as data. Nothing that a user typed is ever written into source.
-  return (request) => JSON.parse(host.answer(JSON.stringify(request)));
+  return (request) => {
+    if (request.way === "python" || request.way === "engine") containers.splice(0).forEach(countDepthOf);
+    // A request goes in as data. Nothing that a user typed is ever written into source.
+    return JSON.parse(host.answer(JSON.stringify(request)));
+  };
 }

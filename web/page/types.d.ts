@@ -21,6 +21,7 @@ export interface Variable {
   name: string;
   typed: string;
   number: number | null;
+  rounded?: string;
   grad?: string;
 }
 
@@ -38,8 +39,15 @@ export interface Reply {
   chain?: (string | [name: string, number: string][])[];
   descent?: [string, string][];
   stuck?: string;
+  /** The value in full, and how far a step should lower it. They are text, because JSON has no NaN. */
+  loss?: string;
+  expectedFall?: string;
+  /** The named steps that were given a number too. */
+  overruled?: string[];
   // For code
-  line?: number;
+  /** The lines that failed, or that hold an engine's mistakes. */
+  faulty?: number[];
+  /** The line that made each node. */
   lines?: number[];
   /** The page adds this. */
   printed?: string;
@@ -49,6 +57,7 @@ export type Example = { title: string } & Partial<Record<Way, string>>;
 
 /** The part of Python's C API that runtime.js uses. */
 export interface CPython {
+  HEAPU32: Uint32Array;
   wasmTable: WebAssembly.Table;
   addFunction(body: (address: number) => void, signature: string): number;
   _PyType_GetSlot(type: number, slot: number): number;

@@ -5,9 +5,12 @@ import { connect } from "./runtime.js";
 
 // Characters of one run's output. Among the first, each write counts as at least 50.
 const FIRST_PRINTED = 50_000, LAST_PRINTED = 5_000;
+const FLOOD_PAUSE = 50; // milliseconds between reports of a flood
 
 const here = new URL(".", import.meta.url).href, plainFetch = fetch;
-let loaded = 0, printed = 0, rest = "";
+let loaded = 0;
+/** The output of this run: its start, how much that counts for, its end, and when the page was last told. */
+let output = { first: "", count: 0, last: "", sent: 0 };
 
 // Count the bytes as they arrive, for the progress bar. Not every static host knows WebAssembly's type.
 self.fetch = async (address) => {
@@ -35,12 +38,20 @@ function download(name) {
 
 const decoder = new TextDecoder();
 
-/** Pass output on as it comes. Of a flood, keep only the end, for when the run is over. @param {Uint8Array} bytes */
+function sendOutput() {
+  const { first, last } = output;
+  const gap = last.length < LAST_PRINTED ? "" : "\n… Some output is left out here.\n";
+  postMessage({ printed: first + gap + last });
+  output.sent = performance.now();
+}
+
+/** Pass output on as it comes. Of a flood, keep the two ends, and pass them on now and then. @param {Uint8Array} bytes */
 function write(bytes) {
-  const text = decoder.decode(bytes, { stream: true }), room = Math.max(0, FIRST_PRINTED - printed);
-  if (room) postMessage({ printed: text.slice(0, room) });
-  printed += Math.max(text.length, 50);
-  rest = (rest + text.slice(room)).slice(-LAST_PRINTED);
+  const text = decoder.decode(bytes, { stream: true }), room = Math.max(0, FIRST_PRINTED - output.count);
+  output.first += text.slice(0, room);
+  output.count += Math.max(text.length, 50);
+  output.last = (output.last + text.slice(room)).slice(-LAST_PRINTED);
+  if (room || performance.now() > output.sent + FLOOD_PAUSE) sendOutput();
   return bytes.length;
 }
 
@@ -55,10 +66,10 @@ async function start() {
   pyodide.setStdin({ stdin: () => null });
   const answer = await connect(pyodide, download);
   self.onmessage = ({ data }) => {
-    [printed, rest] = [0, ""];
+    output = { first: "", count: 0, last: "", sent: 0 };
     try {
       const reply = answer(data);
-      if (rest) postMessage({ printed: rest.length < LAST_PRINTED ? rest : `\n… Some output is left out here.\n${rest}` });
+      if (output.last) sendOutput();
       postMessage({ reply });
     } catch (error) {
       postMessage({ failed: String(error) });

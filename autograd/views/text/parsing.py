@@ -1,6 +1,7 @@
 """Turning a typed formula into a graph.
 
 Each level of precedence is a method that calls the next tighter one. Nothing is ever run as Python.
+named_steps.py cuts `z = w*x; E = z^2` into the single formulas that are read here.
 
 >>> x = Value(3.0)
 >>> parse("−2x^2 + ln(e)", {"x": x}).data
@@ -15,7 +16,6 @@ import operator
 import re
 import unicodedata
 from collections.abc import Callable, Iterator, Mapping
-from itertools import pairwise
 from typing import Any, NamedTuple
 
 from autograd import ops
@@ -46,7 +46,6 @@ _TOKEN = re.compile(
     rf"|(?P<name>{NAME})|(?P<raised>⁻?[{_RAISED}]+)"
     r"|\*\*|[<>]=|[^\s\u200b\u2061\u2062]"  # Slides hold invisible characters too.
 )
-_HEAD = re.compile(rf"\s*({NAME})\s*(?:\([\w\s,]*\)\s*)?=\s*")  # the y = or f(x) = before a formula
 _KINDS = {
     **{mark: mark for mark in ["+", "/", "**", ",", "<", ">", "<=", ">="]},
     **dict.fromkeys("-−–", "-"),
@@ -58,15 +57,33 @@ _KINDS = {
 _ADVICE = {
     "|": "Write abs(x) for |x|.",
     ".": "Write a function by itself, as in exp(x).",
-    "=": "Give the values after the formula, as in x=2.",
+    "=": "Put ; between named steps. Give the values after the formula, as in x=2.",
 }
 _COMPARISONS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 
 
 class Mistake(ValueError):
-    """A mistake in a formula. `rest` is the text from its place on, and `token` is what stands there."""
+    """A mistake in a formula. `token` is what stands at its `column`."""
 
-    cause = rest = token = ""
+    column = 0
+    token = ""
+    cause = ""
+
+    @classmethod
+    def at(cls, text: str, column: int, token: str, cause: str) -> Mistake:
+        """Return the mistake, with a message of one line that points at it."""
+        before = text[:column]
+        if len(before) > 30:
+            before = "…" + before[-30:]
+        after = text[column:]
+        if len(after) > 30:
+            after = after[:30] + "…"
+        shown = "".join(character if character.isprintable() else " " for character in f"{before}▶{after}")
+        mistake = cls(f'"{shown}": {cause}')
+        mistake.column = column
+        mistake.token = token
+        mistake.cause = cause
+        return mistake
 
 
 def parse(text: str, variables: Mapping[str, Value]) -> Value | float:
@@ -78,32 +95,20 @@ def parse(text: str, variables: Mapping[str, Value]) -> Value | float:
     return root
 
 
-def named_root(formula: str, variables: Mapping[str, Value]) -> Value:
-    """Return the formula's root, which is called f unless the formula begins with a name and =."""
-    label, body = _head_and_body(formula)
-    root = parse(body, variables)
-    if not isinstance(root, Value):
-        root = Value(root)
-    elif root.op is None:
-        root = ops.identity(root)
-    root.label = "out" if label in variables else label
-    return root
+def names_in(text: str) -> Iterator[tuple[str, int]]:
+    """Yield each name, and its column. The text need not be a whole formula.
 
-
-def names_in(formula: str) -> Iterator[tuple[str, bool]]:
-    """Yield each name after the formula's head, and whether a bracket follows it.
-
-    >>> list(names_in("y = 1e3 sin(x₁)"))
-    [('sin', True), ('x1', False)]
+    >>> list(names_in("1e3 sin(x₁)"))
+    [('sin', 4), ('x1', 8)]
     """
-    for token, after in pairwise(_Parser(_head_and_body(formula)[1], {}).tokens):
-        if token.kind == "name":
-            yield token.text, after.kind == "("
+    for match in _TOKEN.finditer(text):
+        if match.lastgroup == "name":
+            yield plain(match[0]), match.start()
 
 
-def _head_and_body(formula: str) -> tuple[str, str]:
-    head = _HEAD.match(formula[:MAX_LENGTH])
-    return (plain(head[1]), formula[head.end() :].strip()) if head else ("f", formula.strip())
+def check_length(text: str) -> None:
+    if len(text) > MAX_LENGTH:
+        raise ValueError(f"A formula has at most {MAX_LENGTH:,} characters, but this one has {len(text):,}.")
 
 
 def plain(text: str) -> str:
@@ -119,13 +124,13 @@ class _Token(NamedTuple):
 
 class _Parser:
     def __init__(self, text: str, variables: Mapping[str, Value]) -> None:
-        if (length := len(text)) > MAX_LENGTH:
-            raise ValueError(f"A formula has at most {MAX_LENGTH:,} characters, but this one has {length:,}.")
+        check_length(text)
         self.text = text
         self.known: dict[str, Value | float] = {**CONSTANTS, **variables}
         self.tokens = [*self._split(), _Token("", "", len(text.rstrip()))]
         self._tokens = iter(self.tokens)
-        self.last = self.next = next(self._tokens)
+        self.next = next(self._tokens)
+        self.last = self.next
 
     def _split(self) -> Iterator[_Token]:
         for match in _TOKEN.finditer(self.text):
@@ -143,9 +148,11 @@ class _Parser:
 
     def _take(self, *kinds: str) -> bool:
         """Move past the next token, if it is of one of these kinds."""
-        if found := self.next.kind in kinds:
-            self.last, self.next = self.next, next(self._tokens)
-        return found
+        if self.next.kind not in kinds:
+            return False
+        self.last = self.next
+        self.next = next(self._tokens)
+        return True
 
     def enclosed(self, opening: _Token, depth: int, commas: bool = False) -> list[Any]:
         """Read up to the bracket that closes `opening`, or to the end if that is no bracket."""
@@ -178,8 +185,10 @@ class _Parser:
 
     def _product(self, depth: int) -> Any:
         """Neighbours multiply too, as in 2x, a(1−a) and (x+1)(x−1)."""
-        left, op = self._power(depth), ops.multiply
-        while (signed := self._take("*", "/")) or self.next.kind in ("name", "("):
+        left = self._power(depth)
+        op = ops.multiply
+        while self.next.kind in ("*", "/", "name", "("):
+            signed = self._take("*", "/")
             if op is ops.divide and not signed:
                 self._refuse_neighbour("It is unclear where the fraction ends. Write 1/(2x) or (1/2)x.")
             op = ops.divide if self.last.kind == "/" else ops.multiply
@@ -218,7 +227,7 @@ class _Parser:
         if self._take("("):
             return self._call(token, depth)
         if name in FUNCTIONS:
-            example = f"{name}(x)" + "^2" * (self.next.kind == "**")
+            example = f"{name}(x)^2" if self.next.kind == "**" else f"{name}(x)"
             raise self._mistake(token, f"{name} needs brackets, as in {example}.")
         advice = self._as_product(name) or f"Give one after the formula, as in {name:.20}=2."
         raise self._mistake(token, f"{name:.20} has no value. {advice}")
@@ -248,9 +257,4 @@ class _Parser:
         return f"Did you mean {'*'.join(parts)}?"
 
     def _mistake(self, token: _Token, cause: str) -> Mistake:
-        before, after = self.text[: token.column], self.text[token.column :]
-        shown = f"{'…' * (len(before) > 30)}{before[-30:]}▶{after[:30]}{'…' * (len(after) > 30)}"
-        shown = "".join(character if character.isprintable() else " " for character in shown)
-        mistake = Mistake(f'"{shown}": {cause}')
-        mistake.cause, mistake.rest, mistake.token = cause, after, token.text
-        return mistake
+        return Mistake.at(self.text, token.column, token.text, cause)
