@@ -34,6 +34,8 @@ def takes_no_work(exercise: Exercise, blank: Blank, number: float | None) -> boo
     if blank.kind != "update":
         return number == 0
     old = exercise.record.numbers[blank.node]
+    if number is not None and blank.answer == old and agrees(number, old):
+        return True
     return number in (old, round(old, 3), *(float(f"{old:.{figures}g}") for figures in (3, 4, 5)))
 
 

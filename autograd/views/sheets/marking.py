@@ -26,6 +26,7 @@ _OTHER_SHEET = (
     "These look like answers to another sheet: they agree with each other, but not with this sheet's "
     "numbers. Please look at them, and check the name or seed, the secret and the options."
 )
+_NEGLIGIBLE = 0.001  # the last of the three decimals that an answer needs
 _NO_NAMES = "None of the answers has the name of a blank on this sheet. Please look at their names."
 
 
@@ -84,9 +85,11 @@ class _Marker:
         attempt = Attempt(self.exercise, self.written)
         expected = attempt.expected(*place)
         slack = attempt.slack(blank, self.rounded_by)
-        is_zero_gradient = blank.kind == "grad" and given == 0
-        if is_zero_gradient:
-            if not self._forward_pass_gives_zero(blank, slack):
+        stands_for_zero = blank.kind != "update" and self._stands_for_zero(blank, given, attempt)
+        if stands_for_zero and agrees(given, 0):
+            given = 0.0
+        if stands_for_zero and blank.kind == "grad":
+            if given != 0 or not self._forward_pass_gives_zero(blank, slack):
                 return Mark("wrong", given)  # It is not written in, so nothing can follow from it.
             mark = self._credit(blank, given)
         elif agrees(given, blank.answer) or self._follows(blank, given, expected, slack):
@@ -96,6 +99,20 @@ class _Marker:
         self.written[place] = given
         self.rounded_by[place] = _lost_to_rounding(given, expected, slack)
         return mark
+
+    def _stands_for_zero(self, blank: Blank, given: float, attempt: Attempt) -> bool:
+        """Say whether a number is 0, or next to 0 where no right step and no known slip makes it small.
+
+        Within rounding, any small number follows from any other, so 0.0001 must earn no more than 0 does.
+        """
+        if given == 0:
+            return True
+        if abs(given) > _NEGLIGIBLE:
+            return False
+        mistaken = [*attempt.slips(blank), *network_slips(attempt, blank, self.numbers)]
+        expected = attempt.expected(blank.kind, blank.node)
+        possible = [blank.answer, expected, *(slip.number for slip in mistaken)]
+        return not any(0 < abs(number) <= 2 * _NEGLIGIBLE for number in possible)
 
     def _follows(self, blank: Blank, given: float, expected: float, slack: float) -> bool:
         if given * blank.answer < 0 and expected == 0:

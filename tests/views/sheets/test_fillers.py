@@ -39,6 +39,19 @@ def test_random_attempts_that_do_no_work_earn_nothing_after_the_forward_pass(act
         assert marks.score is not None and credited(marks) <= set(forward)
 
 
+@pytest.mark.parametrize("activation", ["relu", "tanh"])
+def test_a_number_next_to_zero_earns_no_more_than_zero(activation):
+    generator = random.Random(0)
+    for sheet in sheets(activation, 4):
+        forward = part(sheet, "forward")
+        tiny = {name: generator.uniform(1e-6, 1e-4) for name in sheet.answers} | copied_weights(sheet)
+        assert sheet.mark(tiny).score == 0
+        right = {name: sheet.answers[name] for name in forward}
+        assert credited(sheet.mark(tiny | right)) == set(forward)
+        thousandths = {name: generator.choice([-0.001, 0, 0.001]) for name in part(sheet, "backward")}
+        assert credited(sheet.mark(tiny | right | thousandths)) == set(forward)
+
+
 @pytest.mark.parametrize("activation", UNITS)
 def test_every_single_slip_costs_one_mark_whether_or_not_it_is_carried_on(activation):
     for sheet in sheets(activation, 3):
