@@ -185,7 +185,11 @@ CAUSES = {
     ),
     "slow": ("The file takes too long", "Look for a loop that never ends. " + _GUARD),
     # Neuron, Layer and MLP
-    "empty": ("A model is empty", "Its constructor must make the weights, as nodes, and keep them."),
+    "empty": (
+        "A model is empty or incomplete",
+        "Its constructor must make all the weights, as nodes, and keep them. "
+        "Calling it must return its output.",
+    ),
     "repeated": (
         "One node serves as several weights",
         "[thing] * n holds the same thing n times, so those weights can never differ. Make a new weight, "

@@ -55,7 +55,7 @@ def check_models(
     names: Mapping[str, Any],
     wanted: Collection[str],
     required: Collection[str],
-    engine_is_right: bool,
+    graph_is_whole: bool,
 ) -> list[ModelCheck]:
     """Check each wanted model that is among the learner's names, and is built on this engine."""
     classes = {plain(name): name for name, thing in names.items() if isinstance(thing, type)}
@@ -66,7 +66,7 @@ def check_models(
             continue
         model = _model(part, name, names[name], layout)
         if isinstance(model, Model):
-            mistake = _mistake_in(model, layout, engine_is_right) or _lack_in(model, part in required)
+            mistake = _mistake_in(model, layout, graph_is_whole) or _lack_in(model, part in required)
         elif model and (model.kind == "empty" or part in required):
             mistake = model
         else:
@@ -117,10 +117,10 @@ def _lack_in(model: Model, is_required: bool) -> Finding | None:
     return Finding("missing", f"model = {model.call}", expected, "not both", (model.name,))
 
 
-def _mistake_in(model: Model, layout: Layout, engine_is_right: bool) -> Finding | None:
-    """Return the model's first mistake. It is only called on inputs if its engine is right."""
+def _mistake_in(model: Model, layout: Layout, graph_is_whole: bool) -> Finding | None:
+    """Return the model's first mistake. Only a whole graph can show which weights it uses."""
     lines = [f"model = {model.call}"]
-    outcome = contained(lambda: next(_mistakes(model, layout, engine_is_right, lines), None), _LINES)
+    outcome = contained(lambda: next(_mistakes(model, layout, graph_is_whole, lines), None), _LINES)
     if outcome.error:
         outcome.result = "hangs" if outcome.hung else "raises", "no error", outcome.error
     if outcome.result is None:
@@ -129,7 +129,9 @@ def _mistake_in(model: Model, layout: Layout, engine_is_right: bool) -> Finding 
     return Finding(kind, "\n".join(dict.fromkeys([lines[0], lines[-1]])), expected, actual, (model.name,))
 
 
-def _mistakes(model: Model, layout: Layout, call: bool, lines: list[str]) -> Iterator[tuple[str, str, str]]:
+def _mistakes(
+    model: Model, layout: Layout, graph_is_whole: bool, lines: list[str]
+) -> Iterator[tuple[str, str, str]]:
     """Yield a kind, what was expected and what came. Each line that is about to run is added to `lines`."""
     made = model.make()
     places = list(nodes_in(made, layout.family, _DEPTH))
@@ -137,13 +139,15 @@ def _mistakes(model: Model, layout: Layout, call: bool, lines: list[str]) -> Ite
     if len(held) < min(model.weights, len(places)):
         yield "repeated", f"at least {model.weights} different weights", f"{len(held)} nodes, with the biases"
 
-    used = None
-    if call:
-        for node in places:  # With every unit on, a relu that returns a new 0 hides no weight.
-            with suppress(AttributeError):
-                setattr(node, layout.number, 0.1)
-        lines.append(f"model([{', '.join(map(layout.written, _X))}])")
-        used = _leaves_used(made, layout)
+    for node in places:  # With every unit on, a relu that returns a new 0 hides no weight.
+        with suppress(AttributeError):
+            setattr(node, layout.number, 0.1)
+    lines.append(f"model([{', '.join(map(layout.written, _X))}])")
+    used = _leaves_used(made, layout)
+    if used == set():
+        yield "empty", "an output made from its weights", "no node"
+    if not graph_is_whole:
+        used = None
     if not hasattr(made, "parameters"):
         return
 
@@ -157,6 +161,9 @@ def _mistakes(model: Model, layout: Layout, call: bool, lines: list[str]) -> Ite
     if len(ids) < len(listed) or needed - ids:
         repeats = f", of which {len(ids)} differ" if len(ids) < len(listed) else ""
         yield "parameters", f"{len(needed | ids)} parameters", f"{len(listed)}{repeats}"
+    if len(ids) < model.weights:
+        kind = "empty" if len(held) < model.weights else "parameters"
+        yield kind, f"at least {model.weights} parameters", str(len(ids))
     if used and ids - used:
         lines.append(lines[1])
         yield "unused", f"an output made from all {len(ids)} parameters", f"one made from {len(ids & used)}"
@@ -183,4 +190,4 @@ def _leaves_used(model: Any, layout: Layout) -> set[int] | None:
         outputs = forward([layout.new(x) for x in _X])
     except Exception:  # It may wrap plain inputs itself.
         outputs = forward(list(_X))
-    return set(map(id, layout.graph(*nodes_in(outputs, layout.family)))) or {id(outputs)}
+    return set(map(id, layout.graph(*nodes_in(outputs, layout.family))))

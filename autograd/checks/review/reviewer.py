@@ -104,14 +104,19 @@ def _review(
     if isinstance(engine, Finding):
         return Review.stopped_by(engine, printable(given.__name__))
     name = printable(engine.__name__)
+    borrowed = Finding("borrowed", "", "an op or a backward pass of your own", "none")
     if discovery.is_borrowed(engine, engine.__module__):
-        return Review.stopped_by(Finding("borrowed", "", "methods of your own", "none"), name)
+        return Review.stopped_by(borrowed, name)
     names = discovery.names_beside(engine, module)
     runner = discovery.runner_for(engine, names, grad, backward)
     if isinstance(runner, Finding):
         return Review.stopped_by(runner, name)
 
     forms = forms_of(runner, required)
+    passes = [getattr(engine, method) for method in dir(engine) if discovery.is_named_as_a_pass(method)]
+    tested = [*passes, *(form.function for form in forms if form.function)]
+    if all(discovery.is_borrowed(function, engine.__module__) for function in tested):
+        return Review.stopped_by(borrowed, name)
     ops = tuple(dict.fromkeys(form.op for form in forms))
     # Until the trials show which of the other forms it has, only these count.
     certain = [f for f in forms if scoring.is_required(f, required) or not (f.optional or f.takes_a_number)]
@@ -126,7 +131,8 @@ def _review(
         credit["+="] = 0.5
 
     wanted = [model for model in scoring.MODELS if module or model in required]
-    models = network_checks.check_models(runner.layout, names, wanted, required, engine_is_right=not mistakes)
+    graph_is_whole = results.chain_rule_is_right and not any(m.kind in ("inputs", "node") for m in mistakes)
+    models = network_checks.check_models(runner.layout, names, wanted, required, graph_is_whole)
     credit |= {model.part: model.credit for model in models}
     # A Layer is made of Neurons, so it has their mistakes too. Only the first model with each is named.
     in_models: dict[str, Finding] = {}

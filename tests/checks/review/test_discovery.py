@@ -60,11 +60,16 @@ def test_a_subclass_of_our_value_is_not_the_students_engine(body):
     assert (report.score, report.mistakes[0].kind) == (0, "borrowed")
 
 
-def test_an_empty_subclass_scores_nothing_when_it_is_given_itself():
+def test_a_subclass_with_no_op_of_its_own_scores_nothing_when_it_is_given_itself():
     class Mine(Value):
         pass
 
+    class Decorated(Value):
+        def describe(self):
+            return "mine"
+
     assert review(Mine).score == 0
+    assert review(Decorated).score == 0
 
 
 def test_imported_ops_and_models_are_not_the_students():

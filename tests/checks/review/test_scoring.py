@@ -58,11 +58,34 @@ def test_leaving_work_out_never_beats_trying_it(left_out, tried, require):
     assert score(left_out, require) <= score(tried, require)
 
 
-@pytest.mark.parametrize("body", ["pass", "def __init__(self, nin, nouts): pass"])
+SKELETON = """def __init__(self, nin, nouts): self.w = {weights}
+    def __call__(self, x): return {output}
+    def parameters(self): return self.w
+"""
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "pass",
+        "def __init__(self, nin, nouts): pass",
+        SKELETON.format(weights="[]", output="None"),
+        SKELETON.format(weights="[]", output="x"),
+        SKELETON.format(weights="[Value(1.0)]", output="self.w"),
+        SKELETON.format(weights="[Value(1.0) for _ in range(46)]", output="None"),
+    ],
+)
 def test_an_empty_model_scores_less_than_one_with_a_slip(body):
     report = review(module_of(f"{CLOSURES}class MLP:\n    {body}"))
     assert [mistake.kind for mistake in report.mistakes] == ["empty"]
     assert report.score < score(CLOSURES + edited(NETWORK, "in self.layers for", "in self.layers[1:] for"))
+
+
+@pytest.mark.parametrize(("call", "credit"), [("layr(x)", 0), ("layer(x[:1])", 0.5)])
+def test_a_stub_of_an_extra_op_hides_no_mistake_in_a_model(call, credit):
+    source = CLOSURES + edited(NETWORK, r"= layer\(x\)", f"= {call}")
+    stub = "\ndef sin(self): raise NotImplementedError\nValue.sin = sin"
+    assert score(source + stub, ["MLP"]) == pytest.approx(0.5 + (2 + credit) / 6, abs=1e-3)
 
 
 def test_a_required_op_loses_credit_for_the_op_that_it_is_built_from():
