@@ -45,7 +45,7 @@ def _mark(record: ClassRecord, entry: Entry, attempts: list[Attempt]) -> Result:
         return Result(entry.student, None, ABSENT)
     # A file that cannot be read as this student's is no attempt, but the teacher hears of it.
     usable = [attempt for attempt in attempts if attempt.answers or attempt.times] or attempts[-1:]
-    notes = [attempt.problem for attempt in attempts if attempt not in usable]
+    notes = [f"{each.file} was set aside. {each.problem}" for each in attempts if each not in usable]
     if len({attempt.uploader for attempt in usable if attempt.uploader}) > 1:
         note = "Several students handed in answers to this sheet."
         return Result(entry.student, None, note, ", ".join(attempt.file for attempt in usable))

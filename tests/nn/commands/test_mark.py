@@ -98,6 +98,16 @@ def test_a_canvas_download_is_marked_and_the_gradebook_filled_in(entries, capsys
     assert [row[-1] for row in gradebook] == ["Week 3 (77)", "20.00", "20", "", "18.89", "18.89"]
 
 
+def test_a_file_that_does_not_count_is_named_beside_the_score_of_one_that_does(entries, capsys):
+    files = {
+        "samplebo_102_1_own.json": answer_file(entries[1]),
+        "samplebo_102_2_b.json": answer_file(entries[0]),
+    }
+    scores, notes = marked(capsys, zipped("d.zip", files))
+    assert scores[1] == 1
+    assert notes[1].endswith("b.json was set aside. These are answers to another student's sheet.")
+
+
 def test_nobody_gets_the_mark_of_another_students_work(entries, capsys):
     files = {
         "samplebo_102_1_a.json": answer_file(entries[0]),
