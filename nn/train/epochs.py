@@ -1,4 +1,4 @@
-"""The two ways to run epochs: on the engine, or in the kernels. Both give the same weights."""
+"""The two ways to run epochs: on the engine, or compiled. Both give the same weights."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from autograd.compiler import CompileError, Dependencies, Learner, Rule, State
+from autograd.compiler import CompileError, Dependencies, Learner, Rule, State, learner_type
 from autograd.graphs import bulk
 from autograd.graphs.traversal import own_pass
 from autograd.training import update_rules
@@ -38,7 +38,7 @@ def set_state(optimizer: Optimizer, state: State) -> None:
 
 
 def own_part(optimizer: Optimizer) -> str | None:
-    """Return the name of something in a step that is the user's own code, which the kernels cannot run."""
+    """Return the name of something in a step that is the user's own code, which a `Learner` cannot run."""
     if not isinstance(optimizer, optim.SGD | Adam):
         return "step"
     for name in "step", "_update", "zero_grad", "lr", "_lr", "momentum", "betas", "eps", "steps":
@@ -126,7 +126,7 @@ class EagerRun:
 
 
 class CompiledRun(EagerRun):
-    """Batches, gradients and steps all in the kernels, which hold the weights between `load` and `store`.
+    """Batches, gradients and steps all in a `Learner`, which holds the weights between `load` and `store`.
 
     The engine has the last word on a NaN: it names the cause, or finds that a blocked edge hid it.
     """
@@ -146,7 +146,7 @@ class CompiledRun(EagerRun):
             raise CompileError(
                 "The code reads the optimiser's count of steps, or its memory. Use a callback for a schedule."
             )
-        return Learner(
+        return learner_type()(
             trace_example(problem.example_loss, problem.data, problem.reads, [problem.first_loss]),
             self.optimizer.parameters,
             problem.schedule.rows,
@@ -181,7 +181,7 @@ class CompiledRun(EagerRun):
         return self.problem.schedule.key() if self.learner.trace.draws else 0.0
 
     def step(self, rows: list[int]) -> tuple[float, Any]:
-        """Take, on the engine, a step that the kernels could not."""
+        """Take, on the engine, a step that the `Learner` could not."""
         self.store()
         results = super().step(rows)
         self.load(state_of(self.optimizer))

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from autograd import ops
-from autograd.compiler import CompileError, Dependencies, Evaluator
+from autograd.compiler import CompileError, Dependencies, Evaluator, evaluator_type
 from autograd.graphs import bulk
 from autograd.training.draws import Stream, drawing_from, source
 from nn.data.labels import (
@@ -53,7 +53,7 @@ class Predictor:
             result, self.table = first_result(model, self.table)
         self.outputs = as_outputs(result)
         try:
-            self._evaluator = Evaluator(trace_example(model, [self.table], reads, self.outputs), rows)
+            self._evaluator = evaluator_type()(trace_example(model, [self.table], reads, self.outputs), rows)
         except CompileError as cause:
             reads.undo()
             warn_eager(cause)

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from autograd.compiler import Learner, Rule, State
+from autograd.compiler import Rule, State, learner_type
 from autograd.compiler.tracing import Trace
 
 
 def learner_for(loss, weights, X, batch):
     """Return a Learner of `loss(row)`, loaded with the weights as they are."""
-    learner = Learner(Trace(lambda x: [loss(x)], X[0].tolist()), weights, len(X), batch)
+    learner = learner_type()(Trace(lambda x: [loss(x)], X[0].tolist()), weights, len(X), batch)
     learner.load(State(np.array([w.data for w in weights]), np.zeros((2, len(weights))), 0))
     return learner
 

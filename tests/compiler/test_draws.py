@@ -21,7 +21,7 @@ from autograd import (
     uniform,
     where,
 )
-from autograd.compiler import Evaluator
+from autograd.compiler import evaluator_type
 from autograd.compiler.tracing import Trace
 from autograd.training.draws import Stream, drawing_from
 from tests.compiler.in_kernels import in_kernels
@@ -81,7 +81,7 @@ def test_other_draws_are_still_refused():
 
 
 def kernels_draws(draw, rows, count, key):
-    return Evaluator(Trace(lambda x: [draw() for _ in range(count)], [0.0]), rows)(
+    return evaluator_type()(Trace(lambda x: [draw() for _ in range(count)], [0.0]), rows)(
         np.zeros((rows, 1)), key=key
     )
 

@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from autograd import Value, defop, dot, grad, hessian, jit, total, value_and_grad, where
-from autograd.compiler import Evaluator
+from autograd.compiler import evaluator_type
 from autograd.compiler.layout import lanes
 from autograd.compiler.tracing import Trace
 from tests.compiler.in_kernels import in_kernels
@@ -117,7 +117,7 @@ def test_descent_on_a_tangle_of_matrices_matches_the_engine(seed, width, batch, 
         mock.patch("autograd.compiler.many_rows.STEPPED_BY_TWO", split),
     ):
         learner = learner_for(loss, weights, X, batch)
-    evaluated = Evaluator(Trace(lambda x: [loss(x)], X[0].tolist()), len(X))(X)
+    evaluated = evaluator_type()(Trace(lambda x: [loss(x)], X[0].tolist()), len(X))(X)
     assert evaluated[:, 0].tolist() == close([loss(row).data for row in X.tolist()])
     assert descend(learner, X, 2, 0.02, momentum) == close(
         descend_eagerly(loss, weights, X, batch, 2, 0.02, momentum)

@@ -7,7 +7,7 @@ import pytest
 from mpmath import mp
 
 from autograd import Value, jit, ops, value_and_grad
-from autograd.compiler import Evaluator
+from autograd.compiler import evaluator_type
 from autograd.compiler.tracing import Trace
 from tests.compiler.in_kernels import in_kernels
 from tests.compiler.learners import mean_gradient
@@ -17,7 +17,7 @@ from tests.samples import CASES, SAMPLES, edge_points, exact
 
 def in_lanes(name, points):
     trace = Trace(lambda xs: [ops.TABLE[name](*xs)], [0.5] * len(points[0]))
-    return Evaluator(trace, len(points))(np.array(points))[:, 0]
+    return evaluator_type()(trace, len(points))(np.array(points))[:, 0]
 
 
 def same(expected):

@@ -7,7 +7,6 @@ import json
 import os
 import re
 import sys
-import warnings
 from collections.abc import Callable
 from importlib import import_module, invalidate_caches
 from importlib.machinery import ModuleSpec, PathFinder
@@ -28,7 +27,6 @@ class Host:
     def __init__(self, dot: Callable[[str], str], download: Callable[[str], Any]) -> None:
         self._dot, self._download = dot, download
         sys.meta_path.append(self)
-        warnings.filterwarnings("ignore", "Running eagerly")  # Its advice is to install Numba.
         # The usual bar is wider than the panel, which would hide the loss at its end.
         os.environ["TQDM_BAR_FORMAT"] = "{bar:10} {n_fmt}/{total_fmt}{unit}{postfix}"
 

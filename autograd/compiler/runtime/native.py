@@ -41,14 +41,25 @@ def kernels() -> Callable[[int], int]:
     return outcome
 
 
+def why_missing() -> str | None:
+    """Return why the kernels cannot be had, or None if they can."""
+    try:
+        kernels()
+    except CompileError as error:
+        return str(error)
+    return None
+
+
 @cache
 def _entry_or_reason() -> Callable[[int], int] | str:
     try:
         return _load()
     except ImportError as error:
-        return f'Compiling needs Numba ({error}). Where it has a release, `pip install "numba<0.69"` gets it.'
-    except Exception as error:  # Whatever went wrong, the engine can still do the work.
-        return f"The compiler's kernels could not be built: {error}"
+        return f'The kernels need Numba ({error}). If it has a release, `pip install "numba<0.69"` gets it.'
+    except Exception as error:  # Whatever went wrong, NumPy and the engine can still do the work.
+        reason = f"The compiler's kernels could not be built: {error}"
+        print(f"{reason}\nTraining will run on NumPy, which is slower.", file=sys.stderr)
+        return reason
 
 
 def _load() -> Callable[[int], int]:

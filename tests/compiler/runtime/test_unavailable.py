@@ -1,4 +1,4 @@
-"""Where the kernels cannot be had, `fit` and `predict` run on the engine and `jit` says why."""
+"""Where the kernels cannot be had, `fit` and `predict` run on NumPy, and `jit` on the engine."""
 
 import functools
 import os
@@ -6,12 +6,14 @@ import subprocess
 import sys
 import threading
 import time
+import warnings
 
 import numpy as np
 import pytest
 
 import nn
-from autograd import CompileError, jit
+from autograd import CompileError, Value, jit
+from autograd.compiler import EagerWarning, function
 from autograd.compiler.runtime import native, second_thread
 
 # What Pyodide lacks.
@@ -28,31 +30,40 @@ del time.thread_time
 threading.Thread.start = refuse(RuntimeError("can't start new thread"))
 subprocess.Popen.__init__ = refuse(OSError("emscripten does not support processes."))
 
-from tests.compiler.runtime.test_unavailable import check_the_engine_takes_over
-check_the_engine_takes_over("llvmlite.*pip install")
+from tests.compiler.runtime.test_unavailable import check_all_still_runs
+check_all_still_runs("llvmlite.*pip install")
 """
 
 
-def check_the_engine_takes_over(why):
+def check_all_still_runs(why):
     unit, X = nn.Neuron(1, "linear", weights=[3.0]), [[1.0], [-1.0]]
-    with pytest.warns(UserWarning, match=why) as caught:
+    with warnings.catch_warnings(action="error"):
         history = nn.fit(
-            unit, X, [1, -1], nn.squared_error, optimizer=nn.SGD(unit.parameters(), 0.5), epochs=1
+            unit,
+            X,
+            [1, -1],
+            nn.squared_error,
+            optimizer=nn.SGD(unit.parameters(), 0.5),
+            epochs=1,
+            progress=False,
         )
-    assert len(caught) == 1
-    assert not history.compiled and history.loss == [2]  # ½(3 − 1)², and then w = 3 − 0.5·2
-    with pytest.warns(UserWarning, match=why):
+        assert history.compiled and history.loss == [2]  # ½(3 − 1)², and then w = 3 − 0.5·2
         assert nn.predict(unit, X).tolist() == [2, -2]
-    with pytest.warns(UserWarning, match=why):
         assert nn.accuracy(nn.Neuron(1, "sigmoid", weights=[3.0]), X, [1, 1]) == 0.5
+    square = jit(lambda x: x * x)
+    with pytest.warns(EagerWarning, match=why) as caught:
+        assert [square(float(x)) for x in range(8)] == [0, 1, 4, 9, 16, 25, 36, 49]
+        assert jit(lambda x: x**3).value_and_grad(2.0) == (8, 12)
+    assert [warning.filename for warning in caught] == [__file__]
     with pytest.raises(CompileError, match=why):
-        jit(lambda x: x * x)(3.0)
+        square.program(3.0)
 
 
 @pytest.fixture
 def cache(tmp_path, monkeypatch):
     """An empty cache, in a process that has not yet asked for the kernels."""
     monkeypatch.setattr(native, "_entry_or_reason", functools.cache(native._entry_or_reason.__wrapped__))
+    function._warn_once_of_the_engine.cache_clear()
     monkeypatch.setenv("BUTHOW_CACHE", str(tmp_path / "cache"))
     return tmp_path / "cache"
 
@@ -64,8 +75,22 @@ def test_with_no_llvmlite_threads_or_processes(request):
 
 def test_with_no_numba(cache, monkeypatch, capsys):
     monkeypatch.setitem(sys.modules, "numba", None)
-    check_the_engine_takes_over("needs Numba.*pip install")
-    assert "Building" not in capsys.readouterr().err
+    check_all_still_runs("need Numba.*pip install")
+    assert capsys.readouterr().err == ""
+
+
+@pytest.mark.filterwarnings("ignore:jit runs functions on the engine")
+def test_jit_on_the_engine_keeps_its_forms_and_its_refusals(cache, monkeypatch):
+    monkeypatch.setitem(sys.modules, "numba", None)
+    w = Value(3.0)
+    assert repr(jit(lambda x: x.relu())(2)) == "2.0"
+    assert repr(jit(lambda x: w * x, numbers=True)(2)) == "6.0"
+    assert jit(lambda x: [x[1], x[0]])(np.array([1, 2])).tolist() == [2, 1]
+    assert jit(lambda x: 1 / x)(0.0) == np.inf
+    jit(lambda x: (w * x) ** 2)(2).backward()
+    assert w.grad == 24  # 2wx²
+    with pytest.raises(CompileError, match="branches"):
+        jit(lambda x: x if x > w else -x)(1.0)
 
 
 @pytest.mark.skipif(os.name == "nt", reason="the stand-in for Python is a shell script")
@@ -83,13 +108,14 @@ def test_a_build_that_fails_is_tried_once_and_leaves_nothing(script, why, cache,
     python.write_text(f"#!/bin/sh\necho once >> '{starts}'\n{script}\n")
     python.chmod(0o755)
     monkeypatch.setattr(sys, "executable", str(python))
-    check_the_engine_takes_over(why)
+    check_all_still_runs(why)
     assert starts.read_text() == "once\n" and not cache.exists()
 
 
-def test_a_python_that_cannot_be_started(cache, tmp_path, monkeypatch):
+def test_a_python_that_cannot_be_started(cache, tmp_path, monkeypatch, capsys):
     monkeypatch.setattr(sys, "executable", str(tmp_path / "gone"))
-    check_the_engine_takes_over("could not be built")
+    check_all_still_runs("could not be built")
+    assert capsys.readouterr().err.count("Training will run on NumPy") == 1
 
 
 def test_code_that_does_not_load_is_not_cached(cache, monkeypatch):
@@ -97,7 +123,7 @@ def test_code_that_does_not_load_is_not_cached(cache, monkeypatch):
 
     empty = llvm.target_machine().emit_object(llvm.binding.parse_assembly(""))
     monkeypatch.setattr(native, "_build", lambda: empty)
-    check_the_engine_takes_over("no entry point")
+    check_all_still_runs("no entry point")
     assert not cache.exists()
 
 
