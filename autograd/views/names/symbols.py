@@ -34,14 +34,14 @@ Notation = str | Mapping[str, str] | None
 
 _OURS = {
     **{"loss": r"\textit{loss}", "x": "x_i", "y": "y", "g": "g", "w": "w_{ij}", "b": "b_j"},
-    **{"z": "z_{lj}", "a": "a_{lj}", "delta": r"\delta_{lj}"},
+    **{"z": "z_{lj}", "a": "a_{lj}", "delta": r"\delta_{lj}", "rate": r"\eta"},
 }
 _LECTURES = {
-    "li": {"loss": "E"},
+    "li": {"loss": "E", "rate": r"\alpha"},
     "hamilton": {
         **{"loss": "J", "g": r"\varphi", "z": "z_j", "a": "h_j", "w": "w_{ji}", "delta": r"\delta_j"},
         **{"z_out": r"z_{\text{out},j}", "a_out": r"\hat{y}_j", "delta_out": r"\delta_{\text{out},j}"},
-        **{"w_out": r"w_{\text{out},ji}", "b_out": r"b_{\text{out},j}"},
+        **{"w_out": r"w_{\text{out},ji}", "b_out": r"b_{\text{out},j}", "rate": r"\alpha"},
     },
 }
 _LAYERED = "z", "a", "delta", "w", "b"
@@ -72,9 +72,8 @@ class Symbols:
     def whole(self, role: str, layer: int = 0) -> Symbol:
         """Return the name of a layer's vector or matrix, such as δ⁽²⁾ or W⁽²⁾."""
         atoms, layers = self._template(role, layer)
-        is_row = self._outputs == 1 and layer == self._depth and "w_out" in self._given
         capital = typeset(f"${atoms[0].text.upper()}$")
-        if role == "w" and not is_row and isinstance(capital, Symbol) and len(capital) == 1:
+        if role == "w" and not self.is_vector(layer) and isinstance(capital, Symbol) and len(capital) == 1:
             atoms[0] = atoms[0]._replace(text=capital, latex=capital.latex)
         number = read(str(layer))
         if any("l" in _letters(atom.high) for atom in atoms):
@@ -82,6 +81,10 @@ class Symbols:
         layered = layers > 1 or (self._depth > 1 and any("l" in _letters(atom.low) for atom in atoms))
         atoms = _filled(atoms, lambda _: [])
         return write(_with(atoms, [], read(f"({layer})") * (layered and layer > 0)))
+
+    def is_vector(self, layer: int) -> bool:
+        """Say whether a layer's weights are written as a column, as in Hamilton's ŷ = wₒᵤₜᵀh."""
+        return self._outputs == 1 and layer == self._depth and "w_out" in self._given
 
     def letter(self, role: str, layer: int = 0) -> Symbol:
         """Return a role's symbol with no indices, such as δ."""

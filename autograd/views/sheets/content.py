@@ -119,18 +119,18 @@ def _parts(blanks: Sequence[Blank]) -> Iterator[tuple[str, str, list[Blank]]]:
 def _given(working: Working) -> Iterator[Block]:
     given = list(working.given().items())
     if working.exercise.lr:
-        given.append(("η", working.exercise.lr))
+        given.append((working.record.symbols.letter("rate"), working.exercise.lr))
     yield Heading("Given")
     yield _grid([f"{name} = {numeral(number)}" for name, number in given], blanks=[])
 
 
 def _task(exercise: Exercise, kind: str) -> Line:
     root = exercise.names[exercise.record.root]
-    w, z, delta = map(exercise.record.symbols.letter, ("w", "z", "delta"))
+    w, z, delta, rate = map(exercise.record.symbols.letter, ("w", "z", "delta", "rate"))
     if kind == "value":
         return words("Find each value.") + _activations(exercise)
     if kind == "update":
-        rule = maths(f"new {w} = {w} − η · ∂{root}/∂{w}.")
+        rule = maths(f"new {w} = {w} − {rate} · ∂{root}/∂{w}.")
         return words("Take one step of gradient descent. For each weight, ") + rule
     line = [*words("Find each gradient of "), *maths(root + ".")]
     if exercise.has_deltas:

@@ -44,7 +44,9 @@ class Working:
             return self._computed(blank.node)
         if blank.kind == "grad":
             return self._gathered(blank.node)
-        step = times(Expr(self.exercise.lr or 0.0, "η"), self._grad(blank.node))
+        step = times(
+            Expr(self.exercise.lr or 0.0, self.record.symbols.letter("rate")), self._grad(blank.node)
+        )
         return applied(ops.subtract, [self._value(blank.node), step])
 
     def _value(self, node: Value) -> Expr | float:

@@ -14,12 +14,11 @@ from autograd.views.text.notation import TEXT, figure, op_name
 
 
 def report(cause: BadValue | BadEdge, names: Mapping[Value, str]) -> str:
-    """Return one sentence that names the op or the edge, with its numbers."""
+    """Say which op or edge made the NaN, with its numbers."""
     node, name = cause.node, TEXT.words(names[cause.node])
     if node.op is None:
         return f"The leaf {name} is NaN."
-    forms = dict.fromkeys([written_out(node, names), written_out(node, None, digits_for(node))])
-    call = " = ".join([name, *forms])
+    call = _call(node, names)
     if isinstance(cause, BadEdge):
         input, number = TEXT.words(names[cause.input]), figure(number_in(node, cause.input))
         if math.isnan(cause.local):
@@ -28,13 +27,29 @@ def report(cause: BadValue | BadEdge, names: Mapping[Value, str]) -> str:
             why = f"{figure(cause.upstream)} × {figure(cause.local)} has no value"
         else:
             why = "it adds an infinity to the opposite infinity"
-        return f"The gradient becomes NaN on the edge from {call} to {input}: {why}."
+        return f"The gradient becomes NaN on the edge from {call} to {input}: {why}.{_source(cause, names)}"
     if cause.given is None:
         return f"The first op to make a NaN was {call}."
     given = (
         f"The leaf {TEXT.words(names[cause.given])}" if isinstance(cause.given, Value) else "A plain number"
     )
     return f"{given} is NaN and went into {call}."
+
+
+def _call(node: Value, names: Mapping[Value, str]) -> str:
+    forms = dict.fromkeys([written_out(node, names), written_out(node, None, digits_for(node))])
+    return " = ".join([TEXT.words(names[node]), *forms])
+
+
+def _source(cause: BadEdge, names: Mapping[Value, str]) -> str:
+    """Return a further sentence if another op made the infinity on this edge."""
+    if cause.infinity is None:
+        return ""
+    node, input = cause.infinity
+    if input is None:
+        return f" The ∞ is the result of {_call(node, names)}."
+    at = f"{TEXT.words(names[input])} = {figure(number_in(node, input))}"
+    return f" The ∞ is the slope of {op_name(node.op)} at {at}, in {_call(node, names)}."
 
 
 def remark(step: Step, cause: BadValue | BadEdge | None) -> str:

@@ -8,6 +8,8 @@
 #set text(font: ("Liberation Sans", "Arial", "Helvetica", "DejaVu Sans", "Libertinus Serif"), fill: paint("ink"), ligatures: false)
 #set text(top-edge: 0.72em) // whichever font a letter comes from
 #set block(spacing: 0pt)
+// Unicode has no raised square brackets, so a layer's number in them arrives as ^[1].
+#show regex("\^\[\d+\]"): it => super(typographic: false, it.text.slice(1))
 
 // What is too large for its place shrinks, so that nothing is cut off.
 #let fitted(body) = layout(room => {
