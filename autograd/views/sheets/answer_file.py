@@ -13,7 +13,7 @@ MAX_BYTES = 1_000_000
 class AnswerFile(NamedTuple):
     """One student's answers, as they typed them, by the names of the blanks."""
 
-    #: The id of the sheet, which differs between any two sheets that read differently.
+    #: The id of the sheet, which differs between any two sheets with different headings, numbers or blanks.
     sheet: str
     #: The title and the name that are printed on the sheet. A sheet may have no name.
     title: str

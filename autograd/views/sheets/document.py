@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -56,13 +55,5 @@ class Document:
     student: str | None
     note: str
     blocks: Sequence[Block]
-
-    @property
-    def id(self) -> str:
-        """A digest of what the page says, by which an answer file names its sheet."""
-        # A picture counts by its words alone, since its layout depends on the version of Graphviz.
-        said = [
-            sorted(re.sub("<[^>]*>", " ", block.svg).split()) if isinstance(block, Figure) else block
-            for block in self.blocks
-        ]
-        return hashlib.sha256(ascii([self.title, self.student, self.note, said]).encode()).hexdigest()[:16]
+    #: What an answer file calls this sheet. A key has none.
+    id: str = ""

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import hashlib
+import json
 import os
 from collections.abc import Iterable
 from pathlib import Path
@@ -112,7 +114,25 @@ class Worksheet(_Page):
     def _document(self) -> Document:
         exercise = self._exercise
         blocks = [content.introduction(exercise), picture(exercise, False), *content.questions(exercise)]
-        return Document(self._title, self._student or "", self._note, blocks)
+        return Document(self._title, self._student or "", self._note, blocks, self._id())
+
+    def _id(self) -> str:
+        """Return a digest of the heading, the graph, its numbers and the blanks.
+
+        It leaves out our wording and the picture, so that a later release gives the same sheet the same id.
+        """
+        exercise = self._exercise
+        record = exercise.record
+        places = {node: place for place, node in enumerate(record.order)}
+        graph = [
+            [node.op.name, *(places[x] if isinstance(x, Value) else x.hex() for x in node.operands)]
+            if node.op
+            else record.numbers[node].hex()
+            for node in record.order
+        ]
+        blanks = [[blank.name, float(blank.marks)] for blank in exercise.blanks]
+        facts = [self._title, self._student or "", self._note, graph, exercise.lr, blanks]
+        return hashlib.sha256(json.dumps(facts).encode()).hexdigest()[:16]
 
     def __repr__(self) -> str:
         return f"<Worksheet with {counted(len(self.answers), 'blank')}: {listed(list(self.answers), 6)}>"

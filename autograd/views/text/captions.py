@@ -10,6 +10,7 @@ from typing import Any
 
 from autograd import ops
 from autograd.engine import Value
+from autograd.views.names.mathematics import Symbol, symbol
 from autograd.views.text.expressions import (
     COMPARISONS,
     Expr,
@@ -20,7 +21,19 @@ from autograd.views.text.expressions import (
     shortened,
     written,
 )
-from autograd.views.text.notation import ATOM, CROSS, DOT, PRODUCT, SUM, Text, Written, op_name, printable
+from autograd.views.text.notation import (
+    ATOM,
+    CROSS,
+    DOT,
+    LATEX,
+    PRODUCT,
+    SUM,
+    Latex,
+    Text,
+    Written,
+    op_name,
+    printable,
+)
 
 _FORMULAS = Text(DOT, " / ", digits=4)
 _LONGEST = 48  # letters in a local derivative
@@ -35,6 +48,17 @@ def formula(node: Value, names: Mapping[Value, str]) -> str:
     if node.op in _CROSS_ENTROPIES:
         return _as_one_op(node, names, _FORMULAS, terms=4)
     return written_out(node, names)
+
+
+def typeset_formula(node: Value, names: Mapping[Value, str]) -> str:
+    """Return `formula` for a Sentence: as a Symbol, unless it only sums up a long list of operands."""
+    text = formula(node, names)
+    if node.op is ops.dot or len(node.operands) > 4 or not any(isinstance(x, Symbol) for x in names.values()):
+        return text
+    symbols = tuple(_symbol(x, number, names) for x, number in zip(node.operands, node.numbers))
+    whole = Expr(node.data, node.op.name, symbols)
+    latex = Latex(LATEX.times, digits=4)
+    return symbol(text, written(whole, latex, lambda x: Written(latex.name(x.name))).text)
 
 
 def _in_vectors(node: Value, names: Mapping[Value, str]) -> str:
@@ -183,8 +207,8 @@ def _written(x: Expr | float, style: Text) -> str:
     return written(x, style, partial(_write_symbol, style)).text
 
 
-def _write_symbol(style: Text, symbol: Expr) -> Written:
+def _write_symbol(style: Text, x: Expr) -> Written:
     """Return a symbol's name, or else its number. A label such as a+b is bracketed where it could mislead."""
-    if not symbol.name:
-        return style.constant(symbol.number)
-    return Written(printable(symbol.name, 200), SUM if re.search(r"[-+*/×·−]", symbol.name) else ATOM)
+    if not x.name:
+        return style.constant(x.number)
+    return Written(printable(x.name, 200), SUM if re.search(r"[-+*/×·−]", x.name) else ATOM)

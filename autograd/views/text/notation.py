@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import textwrap
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from decimal import Decimal
 from typing import NamedTuple
 
@@ -12,6 +12,7 @@ from autograd.engine import Value
 from autograd.support.figures import numeral
 from autograd.views.names.mathematics import Symbol, read, write
 from autograd.views.names.naming import Names, typed
+from autograd.views.text.sentences import Sentence
 
 #: How tightly a piece of an expression holds together.
 SUM, PRODUCT, POWER, ATOM = range(4)
@@ -177,24 +178,35 @@ class Text:
         note = names.edges.note(node, input, position)
         return self.words(f" ({note})") if note else ""
 
-    def prose(self, text: str, names: Iterable[str] = ()) -> list[str]:
-        """Return sentences, which may mention `names`, as lines. A no-break space keeps words on one."""
-        lines = textwrap.wrap(printable(text, 10_000), WIDTH, break_on_hyphens=False)
-        # A name that is only letters, such as a, could as well be a word.
-        signs: dict[str, Symbol] = {
-            x: x for x in names if isinstance(x, Symbol) and not re.fullmatch("[A-Za-z]+", x) and x in text
-        }
-        mention = "|".join(map(re.escape, sorted(signs, key=len, reverse=True))) or "(?!)"
-        pieces = (
-            re.split(rf"(?<![^\s(∂])({mention})(?![^\s),./])", line.replace("\xa0", " ")) for line in lines
+    def prose(self, text: str) -> list[str]:
+        """Return text, or a Sentence, as lines. A no-break space keeps words on one."""
+        symbols = text.symbols if isinstance(text, Sentence) else {}
+        letters = list(_UNPRINTABLE.sub("\ufffd", text))
+        for start, name in symbols.items():
+            letters[start : start + len(name)] = name.replace(" ", "\xa0")
+        wrapped = textwrap.wrap(
+            "".join(letters), WIDTH, break_on_hyphens=False, break_long_words=False, drop_whitespace=False
         )
-        return [
-            "".join(self.mention(signs[x]) if k % 2 else self.words(x) for k, x in enumerate(line))
-            for line in pieces
-        ]
+        lines = []
+        start = 0
+        for line in wrapped:
+            indent = len(line) - len(line.lstrip(" "))
+            lines.append(self.words_and_symbols(text, symbols, start + indent, start + len(line.rstrip(" "))))
+            start += len(line)
+        return lines
+
+    def words_and_symbols(self, text: str, symbols: Mapping[int, Symbol], start: int, end: int) -> str:
+        """Return text[start:end], with each symbol in it written as mathematics."""
+        line = ""
+        for at, name in symbols.items():
+            if start <= at < end:
+                line += self.words(text[start:at]) + self.mention(name)
+                start = at + len(name)
+        return (line + self.words(text[start:end])).replace("\xa0", " ")
 
     def mention(self, name: Symbol) -> str:
-        return name
+        """Return a piece of mathematics as it stands in a sentence."""
+        return self.words(name)
 
     def columns(self, *rows: Sequence[str]) -> list[str]:
         """Return the lines of a table with centred columns."""
@@ -239,7 +251,7 @@ class Latex(Text):
         return self.words(name, italic=True) if _ONE_WORD.fullmatch(name) else super().name(name)
 
     def mention(self, name: Symbol) -> str:
-        return f"{{{name.latex}}}"
+        return f"{{{name.latex}}}".replace(r"\dfrac", r"\frac")
 
     def number(self, x: float | Decimal, digits: int | None = None) -> str:
         text = super().number(x, digits).replace("−", "-").replace("∞", r"\infty")
