@@ -195,3 +195,20 @@ def test_a_whole_model_is_refused():
     model = worked()
     with pytest.raises(ValueError, match=r"model.layers\[0\]"):
         explain(model([1, 2]), model)
+
+
+@pytest.mark.parametrize("notation", [None, "li"])
+def test_it_says_which_weight_an_entry_belongs_to(notation):
+    model = nn.MLP(2, [2, 1], activation="sigmoid", seed=0)
+    E = nn.squared_error(model([1, 0.5]), 1)
+    form = explain(E, model.layers[0], notation=notation)
+    assert "entry (1, 2) of its gradient is ∂E/∂w₂₁⁽¹⁾." in " ".join(repr(form).split())
+    assert form.total[0, 1] == explain(E, "w21(1)").total
+
+
+def test_hamiltons_output_weights_are_a_column():
+    model = nn.MLP(2, [2, 1], activation="sigmoid", seed=0)
+    J = nn.squared_error(model([1, 0.5]), 1)
+    hidden, last = (repr(explain(J, layer, notation="hamilton")) for layer in model.layers)
+    assert "∂J/∂wₒᵤₜ = (ŷ − y) · h\n" in last
+    assert hidden.startswith("δ = (wₒᵤₜ δₒᵤₜ) ⊙ φ′(z)\n")

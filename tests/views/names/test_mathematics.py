@@ -61,7 +61,7 @@ def test_every_view_typesets_a_label():
     assert '"ŷ"' in Stepper(out).html and r"\\hat" not in Stepper(out).html
     assert repr(explain(out, w)).startswith("∂ŷ/∂W_hy = 3")
     assert r"\dfrac{\partial \hat{y}}{\partial W_{hy}}" in explain(out, w)._repr_latex_()
-    assert r"\text{where v1 = exp(}{W_{hy}}" in explain(w.exp() * 2, w)._repr_latex_()
+    assert r"\text{exp}\!\left(W_{hy}\right)" in explain(w.exp() * 2, w)._repr_latex_()
     assert explain(out, price).formula().latex == "W_{hy}"
 
 

@@ -146,3 +146,20 @@ def test_bad_input_is_refused_with_its_cause(make, message):
 def test_the_key_for_a_sigmoid_with_cross_entropy_has_the_lectures_delta():
     assert "δ = a − 1 = 0.5312 − 1 = −0.4688\n" in str(worksheet(lecture()).key)
     assert "δ = a − y = " in str(nn.homework([2, 2, 1], output="sigmoid", seed=1).key)
+
+
+@pytest.mark.parametrize(("notation", "rate"), [(None, "η"), ("li", "α"), ("hamilton", "α")])
+def test_the_rate_has_the_lectures_letter(notation, rate):
+    w = Value(3.0)
+    assert f"new w = w − {rate} · " in repr(worksheet(w * w, lr=0.1, notation=notation).key)
+
+
+def test_a_sheets_id_depends_on_its_numbers_and_not_on_our_wording():
+    def id_of(number, target, **options):
+        w = Value(number, label="w")
+        E = (w - target) ** 2
+        return worksheet(E, **options)._document().id
+
+    assert id_of(3, 1) == "PINNED"  # Answer files carry this, so it must never change.
+    others = [id_of(2, 1), id_of(3, 2), id_of(3, 1, lr=0.1), id_of(3, 1, student="A"), id_of(3, 1, ask=["E"])]
+    assert len({id_of(3, 1), *others}) == 6

@@ -9,6 +9,9 @@ from PIL import Image
 
 import nn
 from autograd import Stepper, Value
+from autograd.views.record import Record
+from autograd.views.step.slides.captions import Captions
+from autograd.views.step.slides.timeline import Timeline
 from tests.views.pictures import AWKWARD_LABELS, worked_loss
 
 pytest.importorskip("typst")
@@ -126,3 +129,12 @@ def test_too_many_slides_are_refused_and_the_old_file_is_kept(tmp_path, name):
     with pytest.raises(ValueError, match=r'up to 200 slides.*by="layer"'):
         Stepper(nn.MLP(10, [20, 1])([1.0] * 10)).save(path)
     assert path.read_text() == "old"
+
+
+@pytest.mark.parametrize(("inputs", "is_cut"), [(3, False), (6, False), (40, True)])
+def test_a_slide_writes_every_term_that_fits(inputs, is_cut):
+    record = Record(nn.Neuron(inputs, "linear", seed=0)([1] * inputs))
+    caption = Captions(record, Timeline(record, "edge")).caption(1)
+    words = "".join(words for line in caption.lines for words, _ in line)
+    assert ("…" in words) == is_cut
+    assert words.count("×") >= min(inputs, 5)

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import nn
-from autograd import Value, defop, dot, draw
-from autograd.views.text.captions import local_formula, written_out
+from autograd import Value, defop, dot, draw, ops
+from autograd.views.text.captions import formula, local_formula, written_out
 from autograd.views.text.notation import figure
 from tests.views.pictures import texts
 
@@ -79,3 +79,16 @@ def test_a_symbol_stays_when_its_number_is_0_or_1():
     a, b = Value(0.0), Value(1.0)
     y = a / b
     assert local_formula(y, 0, {a: "a", b: "b", y: "y"}) == "1 / b"
+
+
+def test_a_loss_is_written_as_arithmetic_that_can_be_checked():
+    a, y = Value(0.25), Value(1.0)
+    assert written_out(ops.squared_error(a, 1.5), None) == "½(0.25 − 1.5)²"
+    assert written_out(ops.bce(a, y), {a: "a", y: "y"}) == "−(y · ln(a) + (1 − y) · ln(1 − a))"
+    assert written_out(ops.bce(a, 1.0), None) == "−ln(0.25)"
+
+
+def test_a_weighted_sum_is_written_in_its_own_letters():
+    w, h, b = Value(1.0), Value(2.0), Value(3.0)
+    assert formula(ops.dot(w, h, b), {w: "wₒᵤₜ,₁", h: "h₁", b: "bₒᵤₜ"}) == "w·h + b"
+    assert formula(ops.dot(w, h, b), {w: "price", h: "h₁", b: "b"}) == "weighted sum"
