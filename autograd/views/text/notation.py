@@ -197,12 +197,13 @@ class Text:
 
     def words_and_symbols(self, text: str, symbols: Mapping[int, Symbol], start: int, end: int) -> str:
         """Return text[start:end], with each symbol in it written as mathematics."""
+        text = text.replace("\xa0", " ")
         line = ""
         for at, name in symbols.items():
             if start <= at < end:
                 line += self.words(text[start:at]) + self.mention(name)
                 start = at + len(name)
-        return (line + self.words(text[start:end])).replace("\xa0", " ")
+        return line + self.words(text[start:end])
 
     def mention(self, name: Symbol) -> str:
         """Return a piece of mathematics as it stands in a sentence."""

@@ -34,9 +34,9 @@ def test_hamiltons_equations_on_the_worked_network():
     hidden, out = (explain(loss, layer, notation="hamilton") for layer in model.layers)
     assert out.delta == pytest.approx([-0.8750487870245196])
     assert (out.total[0, 0], hidden.total[0, 0]) == pytest.approx((-0.4593824012165643, -0.3273243022256519))
-    assert written(out)[:2] == ["δₒᵤₜ = ŷ − y", "∂J/∂wₒᵤₜ = δₒᵤₜ hᵀ"]
+    assert written(out)[:2] == ["δₒᵤₜ = ŷ − y", "∂J/∂wₒᵤₜ = (ŷ − y) · h"]
     assert repr(hidden).startswith(
-        "δ = (wₒᵤₜᵀ δₒᵤₜ) ⊙ φ′(z)\n"
+        "δ = (wₒᵤₜ δₒᵤₜ) ⊙ φ′(z)\n"
         "  = ⎛⎡1.5⎤ [−0.875]⎞ ⊙ ⎡0.2494⎤ = ⎡−0.3273⎤\n"
         "    ⎝⎣ −2⎦         ⎠   ⎣0.2496⎦   ⎣ 0.4369⎦\n"
     )

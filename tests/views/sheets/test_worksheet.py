@@ -160,6 +160,6 @@ def test_a_sheets_id_depends_on_its_numbers_and_not_on_our_wording():
         E = (w - target) ** 2
         return worksheet(E, **options)._document().id
 
-    assert id_of(3, 1) == "PINNED"  # Answer files carry this, so it must never change.
+    assert id_of(3, 1) == "62a9c58964deb06e"  # Answer files carry this, so it must never change.
     others = [id_of(2, 1), id_of(3, 2), id_of(3, 1, lr=0.1), id_of(3, 1, student="A"), id_of(3, 1, ask=["E"])]
     assert len({id_of(3, 1), *others}) == 6
