@@ -6,6 +6,7 @@ It runs in a child process, because a layout can take for ever and ignores Ctrl-
 from __future__ import annotations
 
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -14,6 +15,7 @@ from xml.etree import ElementTree
 
 from autograd.system.processes import search_path
 from autograd.views.draw.scene import COLOURS, kind_in
+from autograd.views.names.mathematics import RAISED_BRACKETS
 
 TIME_LIMIT = 30  # seconds
 
@@ -99,6 +101,23 @@ def tidy(svg: bytes, tips: Mapping[str, str], recolour: Mapping[str, str]) -> st
         if (circle := group.find("ellipse")) is not None:
             for line in group.iter("text"):
                 line.attrib.update({"x": circle.attrib["cx"], "text-anchor": "middle"})
+    for text in list(root.iter("text")):
+        _raise_brackets(text)
     root.set("xmlns", "http://www.w3.org/2000/svg")
     root.set("font-family", "Helvetica, Arial, 'Liberation Sans', sans-serif")
     return ElementTree.tostring(root, encoding="unicode")
+
+
+def _raise_brackets(text: ElementTree.Element) -> None:
+    """Set the [1] of z^[1] as a superscript. `data-words` keeps the text for those who set it themselves."""
+    words = text.text or ""
+    first, *pieces = re.split(f"({RAISED_BRACKETS})", words)
+    if not pieces:
+        return
+    text.set("data-words", words)
+    text.text = first
+    size = float(text.attrib["font-size"])
+    for raised, after in zip(pieces[::2], pieces[1::2]):
+        up = {"dy": f"{-0.4 * size:.1f}", "font-size": f"{0.7 * size:.1f}"}
+        ElementTree.SubElement(text, "tspan", up).text = raised.removeprefix("^")
+        ElementTree.SubElement(text, "tspan", dy=f"{0.4 * size:.1f}").text = after

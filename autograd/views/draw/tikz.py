@@ -111,7 +111,7 @@ class _Writer:
         return " -- ".join(points) + (" -- cycle" if shape.tag == "polygon" else "")
 
     def text(self, text: Element, is_prose: bool = False) -> Iterator[str]:
-        words = (text.text or "").rstrip()
+        words = text.get("data-words", text.text or "").rstrip()
         if not words:
             return
         size = float(text.attrib["font-size"]) * self.scale * self.type_scale

@@ -28,6 +28,9 @@ LOWERED = dict(
 RAISED = dict(zip("0123456789+−=()′*⊤" + SLOTS, "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁼⁽⁾′*ᵀ" + HIGH_SLOTS))
 RAISED |= zip("abcdefghijklmnoprstuvwxyzABDEGHIJKLMNOPRTUW", "ᵃᵇᶜᵈᵉᶠᵍʰⁱʲᵏˡᵐⁿᵒᵖʳˢᵗᵘᵛʷˣʸᶻᴬᴮᴰᴱᴳᴴᴵᴶᴷᴸᴹᴺᴼᴾᴿᵀᵁᵂ")
 
+#: Unicode has no raised square brackets, so z^{[1]} is written z^[1]. Pages and pictures raise it.
+RAISED_BRACKETS = r"\^\[\d+\]"
+
 #: Each accent's combining character.
 ACCENTS = {"hat": "\u0302", "bar": "\u0304", "tilde": "\u0303", "dot": "\u0307", "vec": "\u20d7"}
 _ACCENT_NAMES = {mark: name for name, mark in ACCENTS.items()}

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from autograd.engine import Value
 from autograd.support.figures import numeral
-from autograd.views.names.mathematics import Symbol, read, write
+from autograd.views.names.mathematics import RAISED_BRACKETS, Symbol, read, write
 from autograd.views.names.naming import Names, typed
 from autograd.views.text.sentences import Sentence
 
@@ -40,7 +40,9 @@ _SPECIAL = {
 _LOW, _HIGH = "₀-₉ₐₑₒₓₕ-ₜᵢ-ᵥⱼ", "⁰¹²³⁴-⁹⁻⁽⁾′"
 _MARKS = re.escape("".join(_SPECIAL))
 _PIECE = re.compile(rf"([{_MARKS}]|[^{_MARKS}{_LOW}{_HIGH}]*)([{_LOW}]+(?:,[{_LOW}]+)*)?([{_HIGH}]*)")
-_ONE_WORD = re.compile(rf"(?:[\w.#′'⁽⁾₊-₎⁺⁻\u0300-\u036f\u20d7]|,(?=[{_LOW}])|\[[^\[\]]*\])+")
+_ONE_WORD = re.compile(
+    rf"(?:[\w.#′'⁽⁾₊-₎⁺⁻\u0300-\u036f\u20d7]|,(?=[{_LOW}])|\[[^\[\]]*\]|{RAISED_BRACKETS})+"
+)
 
 
 def printable(text: str, limit: int = 1000) -> str:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
-from autograd.views.names.mathematics import LOWERED, RAISED
+from autograd.views.names.mathematics import LOWERED, RAISED, RAISED_BRACKETS
 from autograd.views.names.naming import typed
 from autograd.views.text.notation import printable
 
@@ -14,7 +14,7 @@ _LETTER = "[A-Za-zα-ωŷ][\u0300-\u036f\u20d7]?"
 _IN_WORD = rf"[^\W\d_{_LOW}{_HIGH}]"
 _RUN = re.compile(
     rf"(?:((?<!{_IN_WORD}){_LETTER}(?!{_IN_WORD}))|(\d[\d.]*e−?\d+|.[\u0300-\u036f\u20d7]?))"
-    rf"([{_LOW}]+(?:,[{_LOW}]+)*)?([{_HIGH}]*)"
+    rf"([{_LOW}]+(?:,[{_LOW}]+)*)?({RAISED_BRACKETS}|[{_HIGH}]*)"
 )
 
 
@@ -45,5 +45,5 @@ def maths(text: str) -> Line:
     for letter, other, low, high in _RUN.findall(printable(text, len(text))):
         if other and runs and not any(runs[-1][1:]):
             other = runs.pop().text + other
-        runs.append(Run(letter or other, bool(letter), typed(low), typed(high)))
+        runs.append(Run(letter or other, bool(letter), typed(low), typed(high).removeprefix("^")))
     return runs

@@ -1,6 +1,7 @@
 """`notation=`: the lectures' symbols and a teacher's own, in every view."""
 
 import io
+from xml.etree import ElementTree
 
 import pytest
 
@@ -92,3 +93,16 @@ def test_a_sheet_typesets_labels(tmp_path):
     tex = sheet.save(tmp_path / "sheet.tex").read_text("utf-8").partition(r"\begin{document}")[2]
     assert all(part in tex for part in (r"\bar{x}", "_{t-1}", r"\Theta", r"\mathcal{L}"))
     assert r"\letter" not in tex and "<sub>t−1</sub>" in sheet._repr_html_()
+
+
+def test_a_layers_number_in_square_brackets_is_raised(tmp_path):
+    notation = {"z": "z_j^{[l]}", "w": "w_{ji}^{[l]}"}
+    E = nn.squared_error(nn.MLP(1, [1, 1], seed=0)([1]), 1)
+    shown = "".join(
+        ElementTree.fromstring(draw(E, "ops", notation=notation).svg).find(".//{*}tspan").itertext()
+    )
+    assert shown in ("[1]", "[2]")
+    sheet = worksheet(E, notation=notation)
+    assert "<sup>[1]</sup>" in sheet._repr_html_()
+    assert "^[" not in sheet.save(tmp_path / "sheet.tex").read_text(encoding="utf-8")
+    assert "∂E/∂(w₁₁^[1])" in sheet.answers  # as in 0.2.0

@@ -100,7 +100,7 @@ class Stills:
         kind = text.get("data-kind", "")
         shows_from = {"value": born, "local": born, "grad": complete, "wrong": complete}
         if now >= shows_from.get(kind, 0):
-            return text.text or ""
+            return text.get("data-words", text.text or "")
         if kind != "grad" or now < self.timeline.turn:
             return ""
         pair = self.scene.readouts.get(key)
