@@ -127,7 +127,9 @@ def _terms(subject: Subject, node: Value, positions: Sequence[int]) -> Iterator[
     n = len(operands) // 2
 
     def word(x: Value | float) -> str:
-        return text(subject.short[x]) if isinstance(x, Value) else text(figure(x), "muted")
+        if isinstance(x, Value):
+            return text(subject.short[x])
+        return text(f"({figure(x)})" if x < 0 else figure(x), "muted")
 
     def row(content: str, port: str) -> str:
         return cell(content, colspan=2, align="left", port=port, height=26)

@@ -105,4 +105,4 @@ def test_a_layers_number_in_square_brackets_is_raised(tmp_path):
     sheet = worksheet(E, notation=notation)
     assert "<sup>[1]</sup>" in sheet._repr_html_()
     assert "^[" not in sheet.save(tmp_path / "sheet.tex").read_text(encoding="utf-8")
-    assert "∂E/∂(w₁₁^[1])" in sheet.answers  # as in 0.2.0
+    assert "∂loss/∂(w₁₁^[1])" in sheet.answers  # as in 0.2.0

@@ -42,6 +42,7 @@ class Stills:
         self.svg = ElementTree.fromstring(layout.tidy(layout.render(scene.source(False), "svg"), tips, {}))
         for element in self.svg.iter():
             element.tag = element.tag.rpartition("}")[2]
+            element.text = element.get("data-words", element.text)  # slides.typ sets its own superscripts.
         self.svg.set("xmlns", "http://www.w3.org/2000/svg")
         del self.svg[0].attrib["transform"]  # The view is chosen in the shapes' own coordinates.
         self.boxes = {key: _extent(group) for key, group in _marks(self.svg)}
@@ -100,7 +101,7 @@ class Stills:
         kind = text.get("data-kind", "")
         shows_from = {"value": born, "local": born, "grad": complete, "wrong": complete}
         if now >= shows_from.get(kind, 0):
-            return text.get("data-words", text.text or "")
+            return text.text or ""
         if kind != "grad" or now < self.timeline.turn:
             return ""
         pair = self.scene.readouts.get(key)
