@@ -448,6 +448,20 @@ def test_a_quiz_hides_the_gradients_and_outlasts_a_reload(visit):
     page.reload()
     expect(stepper(page, "#counter")).to_have_text(second)
     assert second.startswith("Question 2") and page.url.endswith("#formula=x*y&x=3&y=5&as-quiz=yes")
+    link = page.url
+    box(page, "x").fill("4")  # This is another quiz.
+    expect(stepper(page, "#counter")).to_have_text("Quiz")
+    page.go_back()
+    expect(stepper(page, "#counter")).to_have_text(second)
+    page.click("#to-python")
+    page.click("#to-formula")
+    expect(stepper(page, "#counter")).to_have_text(second)
+    other = page.context.new_page()
+    other.goto(link)
+    expect(stepper(other, "#counter")).to_have_text(second, timeout=120_000)
+    stepper(other, "#reveal").click()
+    expect(stepper(page, "#counter")).to_have_text("Done")
+    other.close()
 
 
 def test_a_program_can_be_a_quiz(visit):

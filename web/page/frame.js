@@ -4,12 +4,12 @@
 const FITTING = `<style>
   #theme { display: none; }
   @media (max-width: 1100px) { body > aside { display: none; } }
-  @media (max-width: 760px) { body:has(#stage) { grid-template-rows: auto minmax(14rem, 1fr) auto 0; min-height: 100dvh; } }
+  @media (max-width: 760px) and (min-height: 481px) { body:has(#stage) { grid-template-rows: auto minmax(14rem, 1fr) auto 0; min-height: 100dvh; } }
 </style>`;
 
 let latest = 0; // The first page is sent both at once and when we say that we are listening.
 
-/** @param {MessageEvent<{ page: string, position: number, progress: unknown, same: boolean, serial: number }>} event */
+/** @param {MessageEvent<{ page: string, position: number, progress?: string, same: boolean, serial: number }>} event */
 function replace({ source, data: { page, position, progress, same, serial } }) {
   if (source !== parent || serial === latest) return;
   latest = serial;
@@ -18,7 +18,8 @@ function replace({ source, data: { page, position, progress, same, serial } }) {
     position,
     progress,
     view: same ? view : undefined,
-    moved: (position, node, progress) => parent.postMessage({ position, node, progress, serial }, "*"),
+    moved: (position, node) => parent.postMessage({ position, node, serial }, "*"),
+    keep: (progress) => parent.postMessage({ progress, serial }, "*"),
   };
   document.open(); // This drops every listener, ours too.
   // This document has the same policy already, and each copy would be checked for ever after.

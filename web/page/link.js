@@ -12,7 +12,7 @@ export const WAYS = ["formula", "python", "engine"];
 export const fresh = (way, text) => ({ way, text, numbers: [], fixed: [], wrt: "", rate: "0.1", quiz: false, position: 0 });
 
 /** @type {(state: State) => Request} */
-export const requestOf = ({ position: _position, progress: _progress, ...request }) => request;
+export const requestOf = ({ position: _position, ...request }) => request;
 
 /** @param {string} text */
 const encode = (text) => encodeURIComponent(text.toWellFormed()).replace(/%(5E|2B|2F|3D|2C)/g, decodeURIComponent);

@@ -6,6 +6,7 @@ import { makeFormulaPanel } from "./formula.js";
 import { closeEntry, forgetAll, keep, kept, titleOf } from "./kept.js";
 import { fresh, MAX_LINK, read, requestOf, WAYS, write } from "./link.js";
 import { Python } from "./python.js";
+import { keepAnswers, keyOf, recallAnswers } from "./quizzes.js";
 
 /** @import { Example, Reply, Request, State, Way } from "./types" */
 
@@ -79,7 +80,7 @@ function go(next) {
 /** @param {Partial<State>} changes */
 function change(changes) {
   if (untouched) record("replaceState"); // Back returns to the exercise as it was handed out.
-  state = { ...state, ...changes, progress: undefined };
+  state = { ...state, ...changes };
   drafts[state.way] = state;
   if (state.quiz || state.way !== "formula") state.position = 0; // It is another quiz now, or another program.
   byId("unkept").hidden = keep(state);
@@ -216,22 +217,30 @@ function display({ page = "", note = "" }) {
   if (page === shown && !loading) return; // The reader may be playing it.
   [shown, serial] = [page, serial + 1];
   // Python's HTML goes only into the sandbox, because code that was run can make Python reply with anything.
-  const message = { page, same: !loading && state.way === "formula", serial };
-  sendPage = () => frame.contentWindow?.postMessage({ ...message, position: state.position, progress: state.progress }, "*");
+  const same = !loading && state.way === "formula";
+  sendPage = () => frame.contentWindow?.postMessage({ page, same, serial, position: state.position, progress: recallAnswers(keyOf(page)) }, "*");
   sendPage();
 }
+
+// Another tab has moved on in the same quiz. Without its answers, our next one would replace them.
+addEventListener("storage", ({ key }) => {
+  if (key !== keyOf(shown)) return;
+  serial += 1;
+  sendPage();
+});
 
 addEventListener("message", ({ source, data }) => {
   if (source !== frame.contentWindow) return;
   if (data.listening) return sendPage();
   if (data.serial !== serial) return;
+  if (typeof data.progress === "string" && keyOf(shown)) return keepAnswers(keyOf(shown), data.progress);
   if (state.way !== "formula" && !currentReply()) return; // The stepper is that of an earlier program.
   const line = currentReply()?.lines?.[data.node];
   if (state.way === "python" && currentReply()) editor.light(line ? [line] : []);
   byId("line").textContent = line ? `${line}  ${state.text.split("\n")[line - 1]?.trim()}` : "";
   // Opening is no move: a pass that is short while its formula is retyped must not lose the place.
   if (opened === serial) {
-    [state.position, state.progress] = [Number(data.position) || 0, data.progress];
+    state.position = Number(data.position) || 0;
     save();
   }
   opened = serial;
@@ -282,7 +291,7 @@ byId("yours").onchange = () => {
 };
 byId("quiz").onchange = () => {
   const wasRun = state.way !== "formula" && currentReply();
-  go({ ...state, quiz: byId("quiz").checked, position: 0, progress: undefined });
+  go({ ...state, quiz: byId("quiz").checked, position: 0 });
   if (wasRun) run();
 };
 byId("copy").onclick = async () => {

@@ -11,11 +11,9 @@ export interface State {
   quiz: boolean;
   /** The stepper's place: backward steps taken, below 0 in the forward pass, and Infinity at the end. */
   position: number;
-  /** A quiz's answers so far. They alone are left out of the link, which may be handed on. */
-  progress?: unknown;
 }
 
-export type Request = Omit<State, "position" | "progress">;
+export type Request = Omit<State, "position">;
 
 export interface Variable {
   name: string;
@@ -71,9 +69,10 @@ declare global {
   interface Window {
     stepperHost: {
       position: number;
-      progress: unknown;
+      progress?: string;
       view: unknown;
-      moved(position: number, node?: number, progress?: unknown): void;
+      moved(position: number, node?: number): void;
+      keep(progress: string): void;
       leave?(): unknown;
     };
   }

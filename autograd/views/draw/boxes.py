@@ -254,6 +254,8 @@ def add_other_examples(scene: Scene, subject: Subject, into: str, **where: str) 
     if batch := subject.batch:
         key = add_stub(scene, counted(batch.size - 1, "more example"), **where)
         scene.link(key, into, style="dashed")
+        scene.batch = batch
+        scene.other_examples = key
         shown = set(batch.shown)
         hidden = [node for node in subject.order if node not in shown]
         scene.home.update(dict.fromkeys(hidden, key))

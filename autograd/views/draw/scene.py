@@ -12,6 +12,7 @@ from typing import Literal, NamedTuple
 import graphviz
 
 from autograd.engine import Value
+from autograd.views.draw.batches import Batch
 from autograd.views.text.notation import printable
 
 #: Each colour has one meaning. The stepper's page and the playground have them by these names.
@@ -125,6 +126,9 @@ class Scene:
     weight_links: dict[Value, dict[str, str]] = field(default_factory=dict)
     #: For a shape that repeats another, to keep a link short: that other.
     originals: dict[str, str] = field(default_factory=dict)
+    #: The batch of which one example is drawn, and the shape that stands for the others.
+    batch: Batch | None = None
+    other_examples: str = ""
     legend: list[tuple[str, str]] = field(default_factory=list)  # words and their colour
     notes: list[str] = field(default_factory=list)  # what is hidden
     names: Iterable[str] = ()  # of the nodes, of which some are mathematics

@@ -93,6 +93,17 @@ def _parse(text: str, near: float) -> float:
     return min(numbers, key=lambda number: abs(number - near), default=math.nan)
 
 
+def rule_for_script() -> dict[str, object]:
+    """Return the patterns and constants with which a quiz's script reads and judges a number."""
+    return {
+        "spellings": {chr(written): chr(plain) for written, plain in SPELLINGS.items()},
+        "before": _BEFORE.pattern,
+        "after": _AFTER.pattern,
+        "number": NUMBER.pattern.replace("(?P<", "(?<"),
+        "noise": _NOISE,
+    }
+
+
 def tolerance(right: float) -> float:
     """Return how far rounding to three decimal places, or to three significant figures, can move a number."""
     place = math.floor(math.log10(abs(right))) - 2 if 1 <= abs(right) < math.inf else -3

@@ -1,6 +1,7 @@
 """The stepper's page in a real browser: as a saved file, and inside JupyterLab."""
 
 import math
+import re
 
 import pytest
 
@@ -204,6 +205,34 @@ def test_every_frame_of_a_folded_batch_shows(page, show, level):
     assert "Example 1 of 12" in page.inner_text("#notes")
 
 
+def four_examples():
+    model = nn.MLP(2, [2, 1], "tanh", seed=1)
+    rows = [[0.1, 0.5], [0.3, 1], [1, 0.2], [0.7, -1]]
+    return sum(nn.squared_error(model(x), k % 2) for k, x in enumerate(rows))
+
+
+def test_the_picture_has_the_example_that_the_text_works_out(page, show):
+    show(Stepper(four_examples(), "ops"))
+    reading = """[headline.innerText, notes.innerText, sum.querySelector('.local')?.innerText,
+        stage.querySelector('.edge.lit text')?.textContent]"""
+    labelled = 0
+    for headline, notes, local, label in every_frame(page, reading):
+        for example in re.findall(r"#(\d)", headline):
+            assert notes.startswith(f"Example {example} of 4")
+        if local and label:
+            assert float(label.strip(" ×").replace("−", "-")) == pytest.approx(worked_out(local), rel=1e-3)
+            labelled += 1
+    assert labelled >= 4 * 14  # Each example has 9 parameters, 2 tanhs, 2 hidden outputs and 1 output.
+
+
+def test_a_step_in_an_example_that_is_not_drawn_says_so(page, show):
+    steps = Stepper(four_examples(), example=0)
+    steps.position = 5
+    show(steps)
+    assert page.inner_text("#notes").startswith("This step is not in the example that is drawn.")
+    assert page.locator(".edge.lit").count() == 0
+
+
 def every_frame(page, reading):
     """Return what a JavaScript expression gives at each frame."""
     press(page, "Home")
@@ -303,6 +332,11 @@ def long_names():
 
 
 MEASURES = """{
+    isStep: /\\d/.test(counter.textContent),
+    whole: [...stage.querySelectorAll('.node')].every(node => {
+        const box = node.getBoundingClientRect(), room = stage.getBoundingClientRect();
+        return box.x >= room.x && box.y >= room.y && box.right <= room.right && box.bottom <= room.bottom;
+    }),
     inPicture: Math.min(...[...stage.querySelectorAll('.to text, .from text, .lit text')]
         .map(text => text.getAttribute('font-size') * text.getScreenCTM().a), 99),
     inWords: Math.min(...[...document.querySelectorAll('footer *')]
@@ -315,13 +349,55 @@ MEASURES = """{
 }"""
 
 
-@pytest.mark.parametrize(("width", "height", "least"), [(360, 720, 12), (1024, 768, 14)])
+@pytest.mark.parametrize(("width", "height", "least"), [(360, 720, 12), (844, 390, 12), (1024, 768, 14)])
 @pytest.mark.parametrize("make", [long_names, lambda: Stepper(worked_loss(), "units")])
 def test_a_phone_and_a_projector_show_all_of_each_step_large_enough(page, show, make, width, height, least):
     page.set_viewport_size({"width": width, "height": height})
     show(make())
     for seen in every_frame(page, MEASURES):
-        assert min(seen["inPicture"], seen["inWords"]) >= least and seen["cut"] == []
+        if not seen["whole"]:
+            assert seen["inPicture"] >= least
+        elif seen["isStep"]:  # The first and the last frame may be an overview.
+            assert seen["inPicture"] >= 12
+        assert seen["inWords"] >= least and seen["cut"] == []
+
+
+def ten_nodes():
+    x1, w1, x2, w2, b = Value(2.0), Value(-3.0), Value(0.0), Value(1.0), Value(6.88)
+    x1w1 = x1 * w1
+    x2w2 = x2 * w2
+    both = x1w1 + x2w2
+    n = both + b
+    return Stepper(n.tanh())
+
+
+@pytest.mark.parametrize("size", [(1024, 768), (1280, 800)])
+def test_a_graph_that_reads_at_12_px_is_whole_at_every_step(page, show, size):
+    page.set_viewport_size({"width": size[0], "height": size[1]})
+    show(ten_nodes())
+    assert all(seen["whole"] and seen["inPicture"] >= 12 for seen in every_frame(page, MEASURES))
+
+
+def test_fit_lasts_until_the_reader_zooms(page, show):
+    show(Stepper(worked_loss(), "ops"))
+    page.click("#fit")
+    assert all(seen["whole"] for seen in every_frame(page, MEASURES))
+    press(page, "+")
+    assert not any(seen["whole"] for seen in every_frame(page, MEASURES))
+
+
+def test_the_last_frame_of_a_2_2_1_has_every_gradient(page, show):
+    show(Stepper(worked_loss()))
+    press(page, "End")
+    assert len(arithmetic(page)) == 9 + 2  # the parameters, and the inputs
+
+
+@pytest.mark.parametrize("clicked", ["#next", "#fit", "#to-backward", "#order .row", ".node[aria-label=h]"])
+def test_space_plays_whatever_was_clicked_last(page, show, clicked):
+    show(diamond())
+    page.locator(clicked).first.click()
+    press(page, " ")
+    assert page.inner_text("#play") == "Pause"
 
 
 def test_a_phone_stays_with_the_use_of_a_shared_layer_and_shows_its_whole_caption(page, show):
@@ -339,7 +415,7 @@ def test_a_phone_stays_with_the_use_of_a_shared_layer_and_shows_its_whole_captio
     assert page.evaluate("notes.scrollHeight <= notes.clientHeight")
 
 
-def test_fingers_pinch_and_drag_and_fit_resumes_following(chromium, tmp_path):
+def test_fingers_pinch_and_drag_and_fit_shows_it_all(chromium, tmp_path):
     phone = {"viewport": {"width": 360, "height": 720}, "has_touch": True, "is_mobile": True}
     with browser.tab(chromium, reduced_motion="reduce", **phone) as (page, errors, _):
         page.goto(long_names().save(tmp_path / "page.html").as_uri())
@@ -360,8 +436,7 @@ def test_fingers_pinch_and_drag_and_fit_resumes_following(chromium, tmp_path):
         page.locator("#fit").dispatch_event("click")
         page.locator("#last").dispatch_event("click")
         page.locator("#back").dispatch_event("click")
-        box = page.locator(".node.to").bounding_box()
-        assert page.evaluate(f"({MEASURES})")["inPicture"] >= 12 and 0 <= box["x"] <= 360 - box["width"]
+        assert page.evaluate(f"({MEASURES})")["whole"]
         assert errors == []
 
 

@@ -1,13 +1,15 @@
 """The stepper as a quiz, taken in a real browser."""
 
 import base64
+import random
 import re
 
 import pytest
 
 import nn
 from autograd import Stepper, Value, dot
-from autograd.views.sheets.slips import read_number
+from autograd.views.sheets.slips import agrees, read_number
+from autograd.views.step.page.builder import embed
 from tests.views.pictures import AWKWARD_LABELS, worked_loss
 
 
@@ -69,7 +71,8 @@ def test_a_slip_gets_its_cause_and_costs_once(page, show):
     answer(page, "24")
     assert finish(page) == "You scored 4 of 8 (50%)."
     assert page.locator(".slip").count() == 4
-    page.click("#onward")
+    page.click("#again")
+    page.click("#erase")
     assert "24" not in everything(page)
     answer(page, "1")
     assert page.inner_text("#feedback").startswith("✓")
@@ -112,27 +115,116 @@ def test_the_still_picture_in_a_notebook_has_no_answers(monkeypatch):
     assert [secret for secret in ("1.88", "0.249", "0.468", "0.175", "grad") if secret in words] == []
 
 
-def test_a_number_is_read_as_a_worksheet_reads_it(page, show):
-    typed = [
-        "0,25",
-        "1/4",
-        "−.5",
-        "1½",
-        "2×10⁻³",
-        "2E-3",
-        " = 3. ",
-        "- 1 1/2",
-        "+4",
-        "1/-2",
-        "1,5/3",
-        "z = 1 − 3 = (−2)",
-        "1,250",
-    ]
-    locals = [*map(read_number, typed), 1250.0]
-    show(Stepper(dot([Value(1.0) for _ in locals], locals), quiz=True))
-    for words in "1/0", "1e999", "0x10", "1..2":
-        assert "is not a number" in answer(page, words)
-    assert [words for words in [*typed, "1,250"] if not answer(page, words).startswith("✓")] == []
+def typed_number(rng):
+    """Return a number as a student might type it, or something that only looks like one."""
+    before = ["", "", "", "~", "$", "about ", "approx. ", "z = ", "z = 1 − 3 ≈ ", "(", "\u200b", "x"]
+    sign = ["", "", "-", "−", "+", "- ", "–"]
+    x = rng.random() * 10 ** rng.randint(-2, 4)
+    size = [f"{x:.3f}", f"{x:.2E}", f"{x:,.0f}", f"{x:,.1f}", f"{x:.3f}".replace(".", ","), f"{x:.1f}×10⁻³"]
+    size += [".5", "1/4", "1 1/2", "1½", "1/-2", "1,5/3", "１２", "1/0", "1e999", "0x10", "1..2", "one"]
+    after = ["", "", "", ".", "…", "$", " (3 dp)", " to 3 s.f.", ")", " ", "%"]
+    return "".join(map(rng.choice, [before, sign, size, after]))
+
+
+def test_the_script_reads_and_judges_a_number_as_a_worksheet_does(page):
+    rng = random.Random(0)
+    cases = []
+    for _ in range(3000):
+        right = rng.choice([-1, 1, 1, 0]) * rng.choice([1, rng.random()]) * 10.0 ** rng.randint(-17, 5)
+        near = right * rng.choice([1, 1, -1]) + rng.choice([0, 1e-4, 1e-3, right / 200]) * rng.uniform(-1, 1)
+        cases.append((typed_number(rng), right))
+        cases.append((format(near, rng.choice([".2f", ".3f", ".2g", ".3g", ".5g"])), right))
+
+    def verdict(typed, right):
+        try:
+            given = read_number(typed, right)
+        except ValueError:
+            return None
+        return [given, agrees(given, right)]
+
+    exposed = "Object.assign(window, { readNumber, agrees });"
+    page.set_content(diamond().html.replace("show(guide.opening());", exposed))
+    found = page.evaluate(
+        """cases => cases.map(([typed, right]) => {
+            const given = readNumber(typed, right);
+            return given === undefined ? null : [given, agrees(given, right)];
+        })""",
+        [list(case) for case in cases],
+    )
+    assert [case for case, theirs in zip(cases, found) if theirs != verdict(*case)] == []
+    assert {theirs and theirs[1] for theirs in found} == {None, True, False}
+
+
+def test_a_number_that_rounds_to_zero_needs_its_sign_and_a_figure(page, show):
+    show(Stepper(Value(1.0) * -1.22e-5, quiz=True))
+    assert "more figures" in answer(page, "0")
+    assert "more figures" in answer(page, "-0.0004")
+    assert answer(page, "-1.2e-5").startswith("✓")
+    assert finish(page) == "You scored 1 of 1 (100%)."
+    show(Stepper(Value(2.0) * -1.22e-5, quiz=True))
+    assert answer(page, "+0.0004").startswith("✗")
+
+
+@pytest.mark.parametrize("by", ["edge", "layer"])
+def test_a_product_of_accepted_answers_is_right_and_the_list_has_it(page, show, by):
+    show(Stepper(worked_loss(), quiz=True, by=by))
+    assert all(answer(page, words).startswith("✓") for words in ("-1.88", "0.249", "-0.468"))
+    while not page.is_visible("#answer"):
+        page.keyboard.press("ArrowRight")
+    z = page.locator("#order .row", has=page.get_by_text("z", exact=True))
+    assert z.locator(".grad").inner_text() == page.locator("#sum b").first.inner_text() == "−0.4688"
+
+
+def test_a_score_outlives_extra_keys_and_a_reload_until_it_is_erased(page, show):
+    show(diamond())
+    for words in "-1", "1", "1", "7":
+        answer(page, words)
+    page.reload()
+    assert page.inner_text("#counter") == "Question 4 of 8"
+    for words in "8", "6", "6", "3", "24":
+        answer(page, words)
+    for _ in range(4):
+        assert finish(page) == "You scored 7 of 8 (88%)."
+    page.dblclick("#again")
+    for _ in range(4):
+        page.keyboard.press("Enter")
+    page.reload()
+    assert page.inner_text("#headline") == "You scored 7 of 8 (88%)."
+    assert "The sign is wrong" in page.inner_text(".slip")
+    page.click("#again")
+    page.keyboard.press("Tab")
+    page.keyboard.press("Enter")
+    page.reload()
+    assert page.inner_text("#counter") == "Quiz"
+
+
+def test_a_double_click_shows_one_answer(page, show):
+    show(diamond())
+    answer(page, "1")
+    answer(page, "1")
+    page.click("#onward")
+    page.dblclick("#reveal")
+    assert page.inner_text("#counter") == "Question 4 of 8"
+    assert page.inner_text("#feedback").startswith("The answer was")
+
+
+def test_only_the_same_quiz_shares_answers_even_between_tabs(page, show):
+    show(diamond())
+    other = page.context.new_page()
+    other.goto(page.url)
+    answer(page, "1")
+    other.get_by_text("Question 2 of 8").wait_for()
+    show(Stepper(Value(2.0) * 3, quiz=True))  # in the same file
+    assert page.inner_text("#counter") == "Quiz"
+
+
+def test_a_quiz_runs_in_a_frame_with_no_storage(page):
+    page.set_content(embed(diamond().html))
+    frame = page.locator("iframe").content_frame
+    frame.locator("#onward").click()
+    frame.locator("#answer").fill("1")
+    frame.locator("#check").click()
+    assert frame.locator("#feedback").inner_text().startswith("✓")
 
 
 def test_working_from_rounded_numbers_is_right_but_two_places_are_too_few(page, show):

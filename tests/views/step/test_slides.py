@@ -39,6 +39,16 @@ def test_there_is_a_page_for_each_step(slides, by, count):
     assert "∂loss/∂x₁ = −0.1462" in pages[-1]
 
 
+def test_a_slide_of_a_batch_draws_the_example_that_it_works_out(slides):
+    neuron = nn.Neuron(1, "tanh", seed=0)
+    inputs = ["0.111", "0.222", "0.333", "0.444"]
+    loss = sum(nn.squared_error(neuron([float(x)]), 1) for x in inputs)
+    pages = slides(Stepper(loss, "ops"))
+    for x in inputs:
+        (page,) = [page for page in pages if re.search(rf"upstream.* × {x} =", page)]
+        assert [other for other in inputs if other in page] == [x]
+
+
 def test_the_steppers_own_size_of_step_is_the_default(slides):
     assert len(slides(Stepper(worked_loss(), by="layer"))) == 9
 

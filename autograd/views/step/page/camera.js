@@ -1,21 +1,30 @@
-// Zoom and pan for the picture. Until the reader zooms, it keeps the action large enough to read.
+// Zoom and pan for the picture. It shows the whole graph if that can be read, and otherwise follows the action.
+// The reader may choose instead: Fit keeps the whole graph in view, and a zoom keeps its scale.
 
 function makeCamera(stage) {
-  const svg = stage.querySelector("svg");
-  const { width, height } = svg.viewBox.baseVal;
-  const shift = svg.querySelector("g").transform.baseVal.consolidate().matrix;
+  let svg, width, height, shift, smallest; // the picture, its size, its origin and its smallest text
   const MARGIN = 12;
-  let x = 0, y = 0, scale = 1, chosen = false, again = () => {}; // `again` repeats the last move after a resize.
-  svg.setAttribute("width", width);
-  svg.setAttribute("height", height);
+  const READABLE = 12, LEGIBLE = 7; // pixels of text: for following the steps, and for an overview
+  let x = 0, y = 0, scale = 1, chosen = false, fitted = false, again = () => {}; // `again` repeats the last move after a resize.
 
-  const sizes = [...svg.querySelectorAll("text")].map((text) => Number(text.getAttribute("font-size")));
-  const smallest = sizes.reduce((a, b) => Math.min(a, b), 14);
+  function aimAt(picture) {
+    picture.style.transform = svg?.style.transform ?? "";
+    svg = picture;
+    ({ width, height } = svg.viewBox.baseVal);
+    shift = svg.querySelector("g").transform.baseVal.consolidate().matrix;
+    svg.setAttribute("width", width);
+    svg.setAttribute("height", height);
+    const sizes = [...svg.querySelectorAll("text")].map((text) => Number(text.getAttribute("font-size")));
+    smallest = sizes.reduce((a, b) => Math.min(a, b), 14);
+    arrange();
+  }
+
   // A phone is held close, and a projector is seen from the back of a room.
-  const readableScale = () => (innerWidth < 600 ? 12.1 : 14.1) / smallest;
+  const readableScale = () => (innerWidth < 600 || innerHeight <= 480 ? 12.1 : 14.1) / smallest;
   const wholeScale = () => Math.min(stage.clientWidth / width, stage.clientHeight / height, Math.max(innerWidth / 700, readableScale()));
 
   function place(glide) {
+    byId("fit").ariaPressed = fitted;
     svg.classList.toggle("glide", glide && svg.style.transform !== ""); // It opens in place.
     svg.style.transform = `translate(${x}px, ${y}px) scale(${scale})`;
   }
@@ -42,18 +51,19 @@ function makeCamera(stage) {
   function follow(marks, glide = true) {
     again = () => follow(marks, false);
     if (!stage.clientWidth) return; // A notebook can build its outputs out of sight.
+    if (fitted || (!chosen && wholeScale() * smallest >= READABLE)) return showAll(glide);
     const boxes = marks.map((mark) => mark.getBBox());
     const spans = (start, size, by) => boxes.map((box) => [box[start] + by, box[start] + box[size] + by]);
     const before = scale;
-    if (!chosen) scale = Math.max(wholeScale(), readableScale());
+    if (!chosen) scale = readableScale();
     x = slide(x, spans("x", "width", shift.e), stage.clientWidth, width, scale !== before);
     y = slide(y, spans("y", "height", shift.f), stage.clientHeight, height, scale !== before);
     place(glide);
   }
 
-  // Show it all if that is nearly readable, and otherwise these elements.
+  // Show it all if that is legible, and otherwise these elements.
   function survey(marks, glide = true) {
-    if (chosen || wholeScale() < 0.7 * readableScale()) follow(marks, glide);
+    if (chosen || wholeScale() * smallest < LEGIBLE) follow(marks, glide);
     else showAll(glide);
     again = () => survey(marks, false);
   }
@@ -62,12 +72,12 @@ function makeCamera(stage) {
     const next = Math.min(8, Math.max(wholeScale() / 2, scale * factor));
     x = aboutX - ((aboutX - x) * next) / scale;
     y = aboutY - ((aboutY - y) * next) / scale;
-    [scale, chosen] = [next, true];
+    [scale, chosen, fitted] = [next, true, false];
     place(false);
   }
 
   function fit() {
-    [chosen, again] = [false, () => showAll(false)];
+    [chosen, fitted] = [false, true];
     showAll(true);
   }
 
@@ -99,10 +109,17 @@ function makeCamera(stage) {
     else zoom((apart(to, other) || 1) / (apart(from, other) || 1), ...other);
     place(false);
   });
+
+  // The list gives up its place beside the picture if that lets the whole graph be read.
+  function arrange() {
+    const least = READABLE / smallest, beside = innerWidth - document.querySelector("aside").offsetWidth;
+    document.body.classList.toggle("wide", beside < width * least && width * least <= innerWidth && height * least <= 0.6 * innerHeight);
+  }
   new ResizeObserver(() => again()).observe(stage);
+  addEventListener("resize", arrange);
 
-  const view = () => [x, y, scale, chosen];
-  const resume = (earlier) => ([x, y, scale, chosen] = earlier);
+  const view = () => [x, y, scale, chosen, fitted];
+  const resume = (earlier) => ([x, y, scale, chosen, fitted] = earlier);
 
-  return { follow, survey, zoom, fit, view, resume };
+  return { aimAt, follow, survey, zoom, fit, view, resume };
 }

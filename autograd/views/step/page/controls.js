@@ -1,14 +1,9 @@
 // Moving from frame to frame, by button, key or slider.
 
-// A page that writes one stepper after another into this window, as web/ does, leaves a host here. That has the
-// `position` to open at, counted from TURN, the last stepper's `view`, and a quiz's `progress`. It is told of each
-// move, with the place in the order of the node at work, and it calls `leave` before the next stepper comes.
-const host = window.stepperHost;
-
 let timer = null;
 
 function show(wanted) {
-  known = frame = Math.max(0, Math.min(guide.reach(), wanted));
+  frame = Math.max(0, Math.min(guide.reach(), wanted));
   const [story, lit] = guide.present();
   document.documentElement.classList.toggle("backward", frame >= TURN);
   showStory(story);
@@ -20,7 +15,7 @@ function show(wanted) {
   showOrder(lit);
   if (frame === LAST) pause();
   const node = (frame > TURN ? lit.from : lit.to)[0]?.index;
-  host?.moved(frame === LAST ? Infinity : frame - TURN, node, guide.progress?.());
+  host?.moved(frame === LAST ? Infinity : frame - TURN, node);
 }
 
 function pause() {
@@ -66,6 +61,10 @@ const keys = {
 };
 for (const [id, command] of Object.entries(commands)) byId(id).addEventListener("click", command);
 byId("slider").addEventListener("input", (event) => jump(Number(event.target.value)));
+// A pointer leaves no button with the focus, so space plays. After Tab, space presses the button that it reached.
+addEventListener("click", (event) => {
+  if (event.detail && document.activeElement.matches("button, [role=button]") && !document.activeElement.closest("#quiz")) document.activeElement.blur();
+});
 addEventListener("keydown", (event) => {
   if (!Object.hasOwn(keys, event.key) || event.ctrlKey || event.metaKey || event.altKey) return;
   if (event.key === " " && event.target.matches("button, [role=button]")) return; // Space presses it.
@@ -80,4 +79,4 @@ byId("slider").max = LAST;
 byId("timeline").style.setProperty("--turn", `${(100 * TURN) / LAST}%`);
 if (host?.view) camera.resume(host.view);
 if (host) host.leave = () => (pause(), camera.view());
-show(host ? TURN + host.position : recording.quiz ? TURN : (steps[recording.position - 1]?.frame ?? 0));
+show(guide.opening());

@@ -8,12 +8,17 @@
 const byId = (id) => document.getElementById(id);
 const recording = JSON.parse(byId("recording").textContent);
 
+// A page that writes one stepper after another into this window, as web/ does, leaves a host here. That has the
+// `position` to open at, counted from TURN, the last stepper's `view`, and a quiz's `progress`, which it can `keep`. It is
+// told of each move, with the place in the order of the node at work, and it calls `leave` before the next stepper comes.
+const host = window.stepperHost;
+
 // A number is how it is shown and then, if that is rounded, a space and all its digits.
 const shown = (number) => number.split(" ")[0];
 const exact = (number) => number.split(" ").at(-1);
 
-const nodes = recording.nodes.map(([name, value, home, formula, numbers, exactly, edited], index) => (
-  { name, value, home, formula, numbers, exactly, edited, index, born: 0, arrivals: [], departures: [] }
+const nodes = recording.nodes.map(([name, value, picture, formula, numbers, exactly, edited], index) => (
+  { name, value, picture, formula, numbers, exactly, edited, index, born: 0, arrivals: [], departures: [] }
 ));
 const root = nodes.at(-1);
 const inner = nodes.filter((node) => node.formula !== undefined);
@@ -22,9 +27,9 @@ const forwards = recording.groups?.map(([start, end, layer]) => ({ nodes: inner.
 forwards.forEach((group, k) => group.nodes.forEach((node) => (node.born = k + 1)));
 const TURN = forwards.length + 1;
 const backwards = []; // each frame's edges
-const steps = recording.steps.map(([from, to, upstream, local, contribution, before, after, link, rule, blocked, remark, edgeNote], k) => {
+const steps = recording.steps.map(([from, to, upstream, local, contribution, before, after, rule, blocked, remark, edgeNote], k) => {
   const [node, input] = [nodes[from], nodes[to]], turn = recording.groups ? forwards.length - node.born : k;
-  const step = { node, input, upstream, local, contribution, before, after, link, rule, blocked, remark, edgeNote, frame: TURN + 1 + turn };
+  const step = { node, input, upstream, local, contribution, before, after, rule, blocked, remark, edgeNote, index: k, frame: TURN + 1 + turn };
   (backwards[turn] ??= []).push(step);
   input.arrivals.push(step);
   node.departures.push(step);
@@ -42,15 +47,17 @@ const failure = recording.nan && {
 const audit = recording.audit && { ...recording.audit, frame: steps[recording.audit.step]?.frame };
 
 let frame = 0;
-let known = 0; // the last frame whose gradients show: this one, unless a quiz is still asking for them
+let withheld = Infinity; // the index of the step that a quiz is asking about; its result and later ones are hidden
 
+const isTaken = (step) => step.frame <= frame && step.index < withheld;
 const completeAt = (node) => node.arrivals.at(-1)?.frame ?? TURN;
-const waitsFor = (node) => node.arrivals.filter((step) => step.frame > known);
+const isComplete = (node) => (node === root ? frame >= TURN : node.arrivals.length === 0 || isTaken(node.arrivals.at(-1)));
+const waitsFor = (node) => node.arrivals.filter((step) => !isTaken(step));
 const valueOf = (node) => (frame >= node.born ? node.value : "");
 
 function gradOf(node) {
   if (frame < TURN) return "";
-  return node === root ? "1" : (node.arrivals.findLast((step) => step.frame <= known)?.after ?? "0");
+  return node === root ? "1" : (node.arrivals.findLast(isTaken)?.after ?? "0");
 }
 
 function statusOf(node) {

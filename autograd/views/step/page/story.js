@@ -1,6 +1,7 @@
 // What each frame says: a counter, a headline, its arithmetic in tiles, and why.
 
 const TERMS = 1000; // the most contributions that are listed under one gradient
+const LEAVES = 20; // the most leaves that the first and the last frame list
 
 const tile = (kind, above, words, below = "", title = "") => Object.assign(
   element("div", words.length > 26 ? "tile long" : "tile", element("small", "", above), element("b", kind, words), element("small", "", below)),
@@ -15,7 +16,12 @@ const sentence = (words) => words.split("\t").map((part, k) => (k % 2 ? element(
 const slope = (of, by) => `∂${of.name}/∂${by.name}`;
 // An edge's own derivative. It has a note, such as (direct), unless it is the whole one.
 const localSlope = (step) => slope(step.node, step.input) + step.edgeNote;
-const firstLeaves = (toTile) => [...leaves.slice(0, 6).map(toTile), leaves.length > 6 ? element("span", "sign", "…") : ""];
+
+function firstLeaves(toTile) {
+  const tiles = leaves.slice(0, LEAVES).map(toTile);
+  if (leaves.length > LEAVES) tiles.push(element("small", "more", `and ${leaves.length - LEAVES} more`));
+  return leaves.length > 6 ? [element("div", "many", ...tiles)] : tiles;
+}
 
 function listed(some) {
   const names = [...new Set(some)].map(called);
@@ -102,8 +108,8 @@ function tell() {
   return frame === TURN ? tellTurn() : tellEnd();
 }
 
-// The guide says how far the reader may go, and what a frame tells and lights. A quiz has its own.
-let guide = { reach: () => LAST, present: () => [tell(), action()] };
+// The guide says where to open, how far the reader may go, and what a frame tells and lights. A quiz has its own.
+let guide = { opening: () => (host ? TURN + host.position : (steps[recording.position - 1]?.frame ?? 0)), reach: () => LAST, present: () => [tell(), action()] };
 
 function showStory([counter, headline, sum, why, terms = []]) {
   for (const [id, words] of Object.entries({ counter, headline, why })) byId(id).replaceChildren(...sentence(words));
