@@ -191,7 +191,7 @@ def test_the_printed_text_means_the_same(f):
     answer = explain(f(x, b), x)
     text = str(answer.formula()).replace("²", "^2").replace("³", "^3")
     python = text.translate(str.maketrans({"·": "*", "−": "-", "^": "**"}))
-    assert eval(python, {**vars(math), "x": 2.0, "b": 3.5}) == pytest.approx(answer.total)
+    assert eval(python, {**vars(math), "ln": math.log, "x": 2.0, "b": 3.5}) == pytest.approx(answer.total)
 
 
 def test_guards_and_blocked_edges_hold_at_awkward_points():

@@ -62,8 +62,8 @@ def test_a_step_shows_its_edge_its_arithmetic_and_what_still_waits(page, show):
     press(page, "ArrowRight", 3)
     assert counter(page) == "Backward 3 of 5"
     assert arithmetic(page) == ["1", "6", "6", "1 → 7"]
-    assert "∂square/∂h = h" in page.inner_text("#sum")
-    assert page.locator(".edge.lit title").all_text_contents() == ["∂square/∂h = 6.0"]
+    assert "∂square/∂h (left use) = h" in page.inner_text("#sum")
+    assert page.locator(".edge.lit title").all_text_contents() == ["∂square/∂h (left use) = 6.0"]
     assert page.inner_text("#why").startswith("h passes nothing on yet: 2 of its 3 uses")
     assert gradient(page, "h = x · 3") == "7+…"
     assert order(page) == [
@@ -277,7 +277,7 @@ def test_a_nan_that_is_blocked_raises_no_alarm(page, show):
 def worked_out(text):
     """Return the value of arithmetic as the page writes it."""
     source = text.translate(str.maketrans({"−": "-", "×": "*", "·": "*", "²": "**2"}))
-    return eval(source, {**vars(math), "sigmoid": lambda z: 1 / (1 + math.exp(-z))})
+    return eval(source, {**vars(math), "ln": math.log, "σ": lambda z: 1 / (1 + math.exp(-z))})
 
 
 @pytest.mark.parametrize(
