@@ -38,8 +38,13 @@ if (!reply.page) throw new Error(`The opening example failed: ${reply.error}`);
 packer.pack();
 
 const bytes = ["pyodide.asm.wasm", "python_stdlib.zip", "packages.zip"].reduce((sum, name) => sum + statSync(`dist/${name}`).size, 0);
-const bundling = { bundle: true, minify: true, external: ["node:*", "ws"], define: { DOWNLOAD_BYTES: String(bytes) } };
+const bundling = { bundle: true, minify: true, external: ["node:*", "ws", "./playground.js"], define: { DOWNLOAD_BYTES: String(bytes) } };
 buildSync({ ...bundling, format: "esm", entryPoints: ["page/main.js", "page/worker.js", "page/style.css"], outdir: "dist", banner: { css: palette } });
+// The playground's page is the notebook's. It is imported only now, so that packages.zip does not hold its bytecode.
+const { script, style } = pyodide.pyimport("nn.widget.page_source");
+writeFileSync("dist/page.js", `${script()}\nexport const style = ${JSON.stringify(style())};`);
+buildSync({ ...bundling, format: "esm", entryPoints: ["page/playground.js"], outdir: "dist", alias: { "playground-page": "./dist/page.js" } });
+rmSync("dist/page.js");
 
 /** @type {(name: string, parts: Record<string, string>) => void} */
 const fillIn = (name, parts) => writeFileSync(`dist/${name}`, text(`page/${name}`).replace(/"?\$(\w+)"?/g, (_, part) => parts[part]));

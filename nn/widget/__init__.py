@@ -1,10 +1,10 @@
-"""The playground: a network that learns before your eyes, in a notebook.
+"""The playground: a network that learns before your eyes, in a notebook or on the site.
 
 settings, training_data, features            what can be chosen
 experiment, notices, capacity                one run, and what went wrong with it
 show_python, caller_names                    the Python that repeats it
 heat_maps, page_messages, fallback_picture   what is shown of it
-controller, page/                            what each request does, and the page that makes them
+controller, page/, page_source               what each request does, and the page that makes them
 notebook_widget                              the only part that needs a notebook
 """
 

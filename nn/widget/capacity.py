@@ -1,11 +1,13 @@
 """Whether a network is too small for its data, for `notices`.
 
 A loss that has stalled cannot tell us: the rate may be low, the start unlucky, or the data noisy. So other
-networks are trained, of the same size and larger, and the run itself is not touched.
+networks are trained, of the same size and larger, and the run itself is not touched. That takes
+thousands of epochs, so it is done a little at a time, between the run's frames.
 """
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -21,6 +23,7 @@ STARTS = 5
 _EPOCHS = 1000
 #: The larger network is measured this often, because it may go on to overfit.
 _EPOCHS_BETWEEN_TESTS = 50
+_EPOCHS_AT_A_TIME = 2
 _MOST_ROWS = 400
 
 
@@ -32,31 +35,40 @@ class Shortfall(NamedTuple):
     larger_loss: float
 
 
-def shortfall(run: Experiment) -> Shortfall | None:
-    """Return the evidence, if no network of this size learns the data and a larger one does."""
+def shortfall(run: Experiment) -> Iterator[Shortfall | None]:
+    """Yield None after each short piece of work, and then the evidence if there is any.
+
+    There is, if no network of this size learns the data and a larger one does.
+    """
     hidden = run.settings.hidden
     larger = tuple(min(max(2 * size, 8), MAX_UNITS) for size in hidden)
     while len(larger) < 2:
         larger += (8,)
     if larger == hidden:
-        return None
+        return
 
     same_size = []
     for seed in range(STARTS):
         trial = _trial(run, hidden, seed)
-        trial.train(_EPOCHS)
+        yield from _train(trial, _EPOCHS)
         if trial.losses[0] < LEARNT * trial.guessing:
-            return None
+            return
         same_size.append(trial)
 
     # A larger network can learn noise by heart, so it has to do better on the test data too.
     best = min(_test_curve(trial).min() for trial in same_size)
     trial = _trial(run, larger, seed=0)
     while trial.epoch < _EPOCHS:
-        trial.train(_EPOCHS_BETWEEN_TESTS)
+        yield from _train(trial, _EPOCHS_BETWEEN_TESTS)
         if _test_curve(trial)[-1] < best / 2:
-            return Shortfall([each.losses[0] for each in same_size], larger, trial.losses[0])
-    return None
+            yield Shortfall([each.losses[0] for each in same_size], larger, trial.losses[0])
+            return
+
+
+def _train(trial: Experiment, epochs: int) -> Iterator[None]:
+    for _ in range(0, epochs, _EPOCHS_AT_A_TIME):
+        yield None
+        trial.train(_EPOCHS_AT_A_TIME)
 
 
 def _trial(run: Experiment, hidden: tuple[int, ...], seed: int) -> Experiment:

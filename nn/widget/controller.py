@@ -1,10 +1,12 @@
 """What the playground does with each request from its page. It needs no notebook.
 
-A host, such as `notebook_widget`, passes each request to `do`, and sends back the result with a `frame`.
+A host, such as `notebook_widget` or the site's tab, passes each request to `do`, and sends back the result
+with a `frame`.
 """
 
 from __future__ import annotations
 
+import math
 import time
 from collections.abc import Mapping
 from typing import Any
@@ -20,6 +22,8 @@ from nn.widget.show_python import script
 
 #: A frame trains for about this many seconds at most, whatever the speed, but for at least one epoch.
 FRAME_BUDGET = 0.015
+#: While the loss has stalled, it spends about this long on the trials in `capacity` too.
+TRIALS_BUDGET = 0.008
 MAX_WEIGHT = 1e6
 
 
@@ -50,10 +54,11 @@ class Controller:
             case {"do": "open"}:
                 self._new_scene = True
             case {"do": "tick"} if self.playing:
-                self.train(max(1, min(self.run.settings.speed, int(FRAME_BUDGET / self.epoch_seconds))))
+                affordable = max(1, int(FRAME_BUDGET / self.epoch_seconds))
+                self.train(min(self.run.settings.speed, affordable), TRIALS_BUDGET)
             case {"do": "step"}:
                 self.playing = False
-                self.train(1)
+                self.train(1, TRIALS_BUDGET)
             case {"do": "play", "on": on}:
                 self.playing = bool(on)
             case {"do": "set", "changes": changes}:
@@ -147,7 +152,7 @@ class Controller:
         self.run, self.maps = run, Maps(run, axes or telling_axes(run))
         self.watch, self._new_scene = notices.Watch(run), True
 
-    def train(self, epochs: int) -> notices.Notice | None:
+    def train(self, epochs: int, trial_seconds: float = math.inf) -> notices.Notice | None:
         """Run some epochs, and return the notice if they diverge."""
         self.current()
         begun = time.perf_counter()
@@ -157,6 +162,7 @@ class Controller:
             self.playing = False
             return self.watch.notice
         self.epoch_seconds = (time.perf_counter() - begun) / max(epochs, 1)
+        self.watch.try_other_networks(trial_seconds)
         return None
 
     def _edit(self, index: int, number: Any, editor: Any) -> None:

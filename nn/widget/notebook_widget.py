@@ -5,12 +5,10 @@ The page asks for a few frames at a time and the kernel answers, so no thread is
 
 from __future__ import annotations
 
-import json
 import threading
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from importlib.resources import files
 from typing import Any
 
 import anywidget
@@ -18,11 +16,11 @@ import anywidget
 from autograd import Value
 from autograd.support.floats import whole_number
 from autograd.system.imports import require
-from autograd.views.step.page.builder import exportable, palette
+from autograd.views.step.page.builder import exportable
 from nn.data.tables import Floats, read_table
 from nn.layers import MLP
 from nn.train.trainer import DivergenceError
-from nn.widget import features
+from nn.widget import features, page_source
 from nn.widget.controller import Controller
 from nn.widget.experiment import Experiment
 from nn.widget.fallback_picture import picture
@@ -31,18 +29,12 @@ from nn.widget.show_python import script
 #: The least seconds between frames.
 FRAME_GAP = 0.02
 
-_SCRIPTS = ["paint.js", "network.js", "output.js", "controls.js", "main.js"]
-
-
-def _asset(name: str) -> str:
-    return files(__package__).joinpath("page", name).read_text(encoding="utf-8")
-
 
 class Playground(anywidget.AnyWidget):  # type: ignore[misc]
     """What `nn.playground` returns. Whatever the page can do, a cell can do too."""
 
-    _esm = "\n".join([f"const MARKUP = {json.dumps(_asset('page.html'))};", *map(_asset, _SCRIPTS)])
-    _css = palette() + _asset("page.css")
+    _esm = page_source.script()
+    _css = page_source.style()
 
     def __init__(
         self, X: Any, y: Any, task: str | None, changes: Mapping[str, Any], spelling: tuple[str, str]
@@ -200,7 +192,7 @@ class Playground(anywidget.AnyWidget):  # type: ignore[misc]
     def _show_still(self, update: bool) -> dict[str, str]:
         """The page asks for an update whenever it has come to rest, so a saved notebook has that picture."""
         name = self._still_name
-        style = f"<style>{_asset('still.css')}</style>"
+        style = f"<style>{page_source.asset('still.css')}</style>"
         with self._current():
             page = f'<div class="buthow-still {name}">{style}{picture(self._controller.maps)}</div>'
         bundle = {**exportable(page), "text/plain": "A picture of the playground."}

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from functools import cached_property
+import time
+from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -46,6 +48,8 @@ class Watch:
         self._said: set[str] = set()
         self._next_diagnosis = 1
         self._at_start: set[str] | None = None
+        self._trials: Iterator[capacity.Shortfall | None] | None = None  # They begin when the loss stalls.
+        self._shortfall: capacity.Shortfall | None = None
         self.notice = self._edit = self._harmful_edit()
 
     def after_new_settings(self) -> Watch:
@@ -90,7 +94,22 @@ class Watch:
         except FloatingPointError:
             self.notice = self._divergence()
             raise
-        if not self._edit and (notice := self._trouble()) and notice.title not in self._said:
+        if not self._edit:
+            self._say(self._trouble())
+
+    def try_other_networks(self, seconds: float) -> None:
+        """If the loss has stalled, spend about this long on finding out whether the network is too small."""
+        end = time.perf_counter() + seconds
+        with suppress(FloatingPointError):  # A trial that diverges shows nothing about size.
+            for found in self._trials or ():
+                if found:
+                    self._shortfall = found
+                    self._say(self._too_small())
+                if time.perf_counter() > end:
+                    return
+
+    def _say(self, notice: Notice | None) -> None:
+        if notice and notice.title not in self._said:
             self._said.add(notice.title)
             self.notice = notice._replace(title=f"Epoch {self.run.epoch:,}: {notice.title}")
 
@@ -113,23 +132,19 @@ class Watch:
             # Units that flatten as the loss falls are doing no harm.
             causes = [c for c in found.causes if c.kind != "saturated" or found.loss > 0.8 * guess]
             if not causes and _has_stalled(each) and losses[-1] > LEARNT * guess:
+                self._trials = self._trials or capacity.shortfall(run)
                 return self._too_small()
         elif "scale" in (self._at_start or ()):
             # Data that is out of scale makes any rate overshoot. The next diagnosis names the scale.
             return None
         return self._notice(causes, bool(overshoot)) if causes else None
 
-    @cached_property
-    def _shortfall(self) -> capacity.Shortfall | None:
-        try:
-            return capacity.shortfall(self.run)
-        except FloatingPointError:  # A trial that diverges shows nothing about size.
-            return None
-
     def _too_small(self) -> Notice | None:
         found = self._shortfall
         # A run that is well behind the others of its size is slow, whatever else it is.
         if found is None or self.run.losses[0] > 1.2 * max(found.losses):
+            return None
+        if self.run.losses[0] <= LEARNT * self.run.guessing:  # It got going again during the trials.
             return None
         units = " + ".join(map(str, found.larger))
         text = (

@@ -38,7 +38,7 @@ class Host:
         try:
             return json.dumps(import_module(f"glue.{asked['way']}").answer(asked))
         finally:
-            if asked["way"] != "formula":
+            if asked["way"] in ("python", "engine"):
                 # A program may have added an op or changed a class, so the next request imports them anew.
                 sys.stdout, sys.stderr = sys.__stdout__, sys.__stderr__
                 print(end="", flush=True)

@@ -6,7 +6,7 @@
 export const MAX_LINK = 100_000; // characters
 
 /** @type {Way[]} */
-export const WAYS = ["formula", "python", "engine"];
+export const WAYS = ["formula", "python", "engine", "playground"];
 
 /** @type {(way: Way, text: string) => State} */
 export const fresh = (way, text) => ({ way, text, numbers: [], fixed: [], wrt: "", rate: "0.1", quiz: false, position: 0 });
@@ -19,6 +19,7 @@ const encode = (text) => encodeURIComponent(text.toWellFormed()).replace(/%(5E|2
 
 /** @param {State} state */
 export function write({ way, text, numbers, fixed, wrt, rate, quiz, position }) {
+  if (way === "playground") return `${way}=${text}`;
   const options = {
     "keep-fixed": fixed.filter((name) => numbers.some(([other]) => other === name)).join(","),
     "chain-rule": wrt,
@@ -40,7 +41,8 @@ export function read(link) {
   }
   const [[first, text = ""] = [], ...rest] = new URLSearchParams(link.replaceAll("+", "%2B")); // In a formula, + is plus.
   const way = WAYS.find((way) => way === first);
-  if (!way) throw new Error("This link holds no exercise: after its # comes formula=, python= or engine=.");
+  if (!way) throw new Error("This link holds no exercise: after its # comes formula=, python=, engine= or playground=.");
+  if (way === "playground") return fresh(way, link.slice("playground=".length)); // Its Python reads the settings.
   const options = new Map(rest), step = options.get("at-step");
   /** @type {State} */
   const state = { ...fresh(way, text.replace(/\r\n?/g, "\n")), quiz: options.get("as-quiz") === "yes" };

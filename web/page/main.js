@@ -24,9 +24,11 @@ const menuOf = (way) => examples.filter((example) => example[way]);
 const same = (a, b) => write({ ...a, position: 0 }) === write({ ...b, position: 0 });
 
 /** What each way's tab opens. It is kept with the entry in the browser's history, so it outlasts a reload. */
-const drafts = /** @type {Record<Way, State>} */ (
-  history.state?.drafts ?? Object.fromEntries(WAYS.map((way) => [way, kept(way)[0]?.state ?? stateOf(menuOf(way)[0], way)]))
-);
+const drafts = /** @type {Record<Way, State>} */ ({
+  ...Object.fromEntries(WAYS.map((way) => [way, kept(way)[0]?.state ?? stateOf(menuOf(way)[0], way)])),
+  playground: fresh("playground", "circles"),
+  ...history.state?.drafts,
+});
 let state = drafts.formula;
 /** The last request that was answered in each way, and the reply. @type {Partial<Record<Way, [Request, Reply]>>} */
 const answers = { formula: opening };
@@ -131,7 +133,7 @@ let loading = true; // until this exercise's first reply
 
 /** Show a state. A formula is worked out at once, but code waits for Run. @param {State} next */
 function load(next) {
-  if (state.way !== "formula" || slow) python.stop();
+  if (python.busy && (state.way !== "formula" || slow)) python.stop();
   [state, untouched, loading] = [next, true, true];
   closeEntry();
   listKept();
@@ -146,6 +148,9 @@ function load(next) {
   );
   byId("quiz").checked = quiz;
   byId("refusal").textContent = byId("error").textContent = "";
+  tellPlayground(chosen);
+  if (way === "playground") return;
+  python.start();
   if (way === "formula") formula.load();
   else editor.load(text);
   const known = request && reply && same(request, state);
@@ -202,6 +207,33 @@ function showWhetherRun() {
   byId("view").classList.toggle("stale", stale);
   byId("keys").classList.toggle("changed", stale);
   editor.light(currentReply()?.faulty ?? [], "failed");
+}
+
+// The playground
+
+/** Its script is fetched when its tab is first opened. @type {Promise<import("./types").Visit> | undefined} */
+let playground;
+
+/** @param {Example} [lesson] */
+function tellPlayground(lesson) {
+  const link = state.way === "playground" ? state.text : undefined;
+  if (link !== undefined) playground ??= import("./playground.js").then(({ start }) => start({ linked, runCode }));
+  playground?.then((visit) => visit(link, lesson?.advice));
+}
+
+/** @param {string} link */
+function linked(link) {
+  if (state.way !== "playground" || state.text === link) return;
+  state = { ...state, text: link };
+  drafts.playground = state;
+  byId("examples").value = "";
+  save();
+}
+
+/** @param {string} code */
+function runCode(code) {
+  go(fresh("python", code));
+  run();
 }
 
 // The view
@@ -278,7 +310,7 @@ byId("stop").onclick = () => {
 byId("examples").onchange = () => {
   const example = examples.find(({ title }) => title === byId("examples").value);
   if (example) go({ ...stateOf(example, state.way), quiz: state.quiz });
-  if (state.way !== "formula") run();
+  if (state.way === "python" || state.way === "engine") run();
 };
 // The list is brought up to date just before it opens, and not at each key press.
 byId("yours").onfocus = listKept;
@@ -307,4 +339,3 @@ byId("copy").onclick = async () => {
 addEventListener("popstate", openLink);
 
 openLink();
-python.start();

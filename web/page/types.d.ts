@@ -1,4 +1,4 @@
-export type Way = "formula" | "python" | "engine";
+export type Way = "formula" | "python" | "engine" | "playground";
 
 /** Everything that a link holds. Numbers are kept as they were typed. */
 export interface State {
@@ -51,7 +51,24 @@ export interface Reply {
   printed?: string;
 }
 
-export type Example = { title: string } & Partial<Record<Way, string>>;
+/** What glue/playground.py sends back, besides what only the playground's own page reads. */
+export interface PlaygroundReply extends Reply {
+  link?: string;
+  refused?: string[];
+  scene?: object;
+  buffers?: string[];
+}
+
+/** What the Playground tab needs of the rest of the site. */
+export interface PlaygroundHost {
+  linked(link: string): void;
+  runCode(code: string): void;
+}
+
+/** Tells the playground that a tab was opened: its own, with a link and any lesson's advice, or another. */
+export type Visit = (link: string | undefined, advice?: string) => void;
+
+export type Example = { title: string; advice?: string } & Partial<Record<Way, string>>;
 
 /** The part of Python's C API that runtime.js uses. */
 export interface CPython {

@@ -70,7 +70,7 @@ class Controls {
 
   drawSets() {
     const { scene, theme } = this.view, { sets } = this.parts, groups = new Map();
-    const focused = [...sets.querySelectorAll("button")].indexOf(document.activeElement);
+    const focused = [...sets.querySelectorAll("button")].indexOf(sets.getRootNode().activeElement);
     for (const { name, regression, spot, target } of scene.sets) {
       const canvas = element("canvas"), pen = surface(canvas, 38, 38), chosen = name === scene.settings.data;
       spot.forEach(([x, y], i) => {

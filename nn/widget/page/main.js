@@ -4,10 +4,12 @@ const PATIENCE = 2000; // milliseconds without an answer, before saying so
 const BURST = 0.15; // seconds of frames for one request, and so the longest that a click or a cell waits
 const READABLE = 100; // milliseconds between changes of the numbers, while it plays
 const REST = 300; // milliseconds of quiet, before the kernel redraws the picture that is saved with the notebook
-const WAITING = "Waiting for the kernel… If it was restarted, run this cell again.";
 const GONE = { title: "The kernel has restarted, or cannot be reached.", text: "Run this cell again to get a new playground." };
 
-class View {
+// The site extends this, in web/page/playground.js.
+export class View {
+  static WAITING = "Waiting for the kernel… If it was restarted, run this cell again.";
+
   constructor(model, host) {
     this.root = element("div", { className: "buthow-playground buthow-palette", innerHTML: MARKUP, hidden: true });
     this.root.dataset.lmSuppressShortcuts = true; // Keys pressed here are not the notebook's.
@@ -40,10 +42,7 @@ class View {
       clearTimeout(this.timer);
       clearTimeout(this.resting);
     };
-    this.parts.close.onclick = () => {
-      this.parts.sheet.hidden = true;
-      this.parts.content.replaceChildren();
-    };
+    this.parts.close.onclick = () => this.closeSheet();
     this.parts.dismiss.onclick = () => this.ask({ do: "dismiss" });
     this.ask({ do: "open" });
   }
@@ -67,7 +66,7 @@ class View {
     const request = this.queue.shift();
     this.waiting = true;
     clearTimeout(this.resting);
-    this.timer = setTimeout(() => (this.parts.waiting.textContent = WAITING), PATIENCE);
+    this.timer = setTimeout(() => (this.parts.waiting.textContent = this.constructor.WAITING), PATIENCE);
     const message = { ...(typeof request === "function" ? request() : request), from: this.id };
     try {
       this.model.send(message);
@@ -77,10 +76,10 @@ class View {
   }
 
   // No answer will come. If only the connection was lost, the next click tries again.
-  lose() {
+  lose(notice = GONE) {
     clearTimeout(this.timer);
     write(this.parts.waiting, "");
-    Object.assign(this, { notice: GONE, playing: false, waiting: false, queue: [] });
+    Object.assign(this, { notice, playing: false, waiting: false, queue: [] });
     this.repaint();
   }
 
@@ -202,10 +201,19 @@ class View {
   }
 
   showStepper(page, row) {
-    const frame = element("iframe", { title: "Stepper", sandbox: "allow-scripts", allow: "fullscreen", srcdoc: page });
+    const frame = this.stepperFrame(page);
     const example = this.output.describe(this.scene.points.row.indexOf(row));
     this.showSheet(`${example}, at epoch ${this.frame.epoch.toLocaleString("en")}`, frame, { do: "stepper", row });
     this.parts.copy.hidden = true;
+  }
+
+  stepperFrame(page) {
+    return element("iframe", { title: "Stepper", sandbox: "allow-scripts", allow: "fullscreen", srcdoc: page });
+  }
+
+  closeSheet() {
+    this.parts.sheet.hidden = true;
+    this.parts.content.replaceChildren();
   }
 
   showSheet(heading, content, request) {

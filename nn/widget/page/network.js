@@ -32,7 +32,7 @@ class Network {
     const longest = Math.min(24, Math.max(...scene.features.map(({ label }) => label.length)));
     this.view.root.classList.toggle("wide", 0.64 * this.view.root.clientWidth - 50 < 60 + 7.2 * longest + 32 * scene.sizes.length);
     const { clientWidth: width, clientHeight: height } = wiring;
-    const focused = [...units.querySelectorAll("button")].indexOf(document.activeElement);
+    const focused = [...units.querySelectorAll("button")].indexOf(units.getRootNode().activeElement);
     const counts = [scene.features.length, ...scene.sizes], last = counts.length - 1;
     const room = (names) => Math.min(0.4 * width, (width - 42 - 32 * last) / (counts[last] > 1 ? 2 : 1), 10 + 7.2 * Math.max(...names.map((name) => name.length)));
     const outputs = counts[last] > 1 ? scene.classes : [""];
