@@ -1,6 +1,7 @@
 """A real browser and a real JupyterLab, for the tests of pages and widgets.
 
 With no browser these tests skip and say so, unless BUTHOW_REQUIRE_BROWSER=1 makes that a failure.
+The browser here is Chromium. Firefox and WebKit are in webdriver.py.
 """
 
 import json
@@ -47,22 +48,6 @@ def chromium():
             yield browser
         finally:
             browser.close()
-
-
-def firefox_screenshot(path, width, height):
-    """Return a file as Firefox shows it once loaded. Playwright cannot drive the system's Firefox."""
-    from PIL import Image
-
-    if not (firefox := shutil.which("firefox-esr") or shutil.which("firefox")):
-        pytest.skip("Firefox is not installed")
-    profile, shot = path.with_suffix(".profile"), path.with_suffix(".png")
-    profile.mkdir()
-    (profile / "user.js").write_text('user_pref("network.dns.disabled", true);')  # It stays off the network.
-    options = ["--headless", "--no-remote", "--profile", profile, f"--window-size={width},{height}"]
-    command = [firefox, *options, "--screenshot", shot, path.as_uri()]
-    environment = os.environ | {"HOME": str(profile)}
-    subprocess.run(command, env=environment, check=True, capture_output=True, timeout=180)
-    return Image.open(shot).convert("RGB")
 
 
 class Tab(NamedTuple):

@@ -37,6 +37,8 @@ def run(capsys, tmp_path, monkeypatch):
         ("'g(x, y) = x*y' 'x=2 y=3'", "g = 6|∂g/∂x = 3|∂g/∂y = 2"),
         ("2f f=1", "out = 2|∂out/∂f = 2"),
         ("x₁ x1=2 z=1", "f = 2|∂f/∂x1 = 1|∂f/∂z = 0  (f is not computed from z)"),
+        ("'z = 2x; E = z^2' x=3", "E = 36|∂E/∂x = 24"),
+        ("'bce(a, 1)' a=0.5", "f = 0.6931471806|∂f/∂a = -2"),
         ("2pi", "f = 6.283185307"),
     ],
 )

@@ -83,8 +83,10 @@ def test_the_opening_example_can_be_stepped_before_python_comes(chromium, server
         page.context.route("**/packages.zip", lambda route: held.append(route))
         page.goto(server[0])
         expect(page.locator("#value")).to_have_text("E = 0.403186")  # −ln σ(0.7)
+        for name in "w", "E":
+            expect(stepper(page, f'.node[aria-label="{name}"]')).to_be_in_viewport(ratio=0.99)
         stepper(page, "#next").click()
-        expect(stepper(page, "#counter")).to_contain_text("Backward 1 of")
+        expect(stepper(page, "#counter")).to_have_text("Backward 1 of 7")
         expect(page.locator("#progress")).to_be_visible()
         box(page, "b").fill("-1")
         while not held:
@@ -193,6 +195,7 @@ def test_named_steps_are_typed_on_separate_lines_and_have_no_numbers(visit):
             "E = 0.110099",
         ),
         ("formula=y=2y&y=4", "out = 8"),
+        ("formula=2*bce&bce=4", "f = 8"),
         ("formula=f(x)=x*y%0A+x&x=3&y=2", "f = 9"),
     ],
 )
@@ -417,7 +420,7 @@ def test_an_engine_that_hangs_is_reported_with_no_threads_to_help(visit):
 @pytest.mark.parametrize(
     ("title", "by_formula", "by_python"),
     [
-        ("A single neuron", "∂E/∂w = −0.663624", "∂E/∂w = −0.663624"),  # (a − y)x at a = σ(0.7)
+        ("The neuron, op by op", "∂E/∂w = −0.663624", "∂E/∂w = −0.663624"),  # (a − y)x at a = σ(0.7)
         ("A value used twice", "∂f/∂x = 3, the sum over 2 paths", "∂f/∂x = 3"),
         ("A dead relu", "∂E/∂w = 0", "∂E/∂w = 0"),
         ("The 2-2-1 network", "∂J/∂x1 = −0.27289", "∂J/∂x1 = −0.27289"),  # from PyTorch
@@ -499,14 +502,16 @@ def test_typed_text_can_always_be_got_back(chromium, server):
         editor = page.locator(".cm-content")
         page.goto(f"{server[0]}#python=")
         editor.fill("first = 1")
+        expect(page).to_have_url(re.compile("first"))
         page.go_back()
         expect(editor).to_have_text("")
         page.click("#to-formula")
         page.click("#to-python")
         expect(editor).to_have_text("first = 1")
 
-        editor.fill("second = 2")
-        editor.fill("third = 3")
+        for text in "second = 2", "third = 3":
+            editor.fill(text)
+            expect(page.locator("#yours")).to_contain_text(text)
         page.select_option("#examples", "A dead relu")
         page.goto(f"{server[0]}#python=handed_out")
         page.goto("about:blank")

@@ -71,15 +71,24 @@ def answer(request: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _variables_of(text: str, given: Mapping[str, str]) -> list[str]:
-    """Return the variables in order of appearance. Before a bracket, a word is meant as a function."""
-    taken = {*FUNCTIONS, *_step_names(text)}
+    """Return the variables in order of appearance."""
+    step_names = _step_names(text)
     variables = []
     for step in steps_of(text):
         for name, column in names_in(step.body):
-            called = _CALL.match(step.body, column) and not re.fullmatch(r".\d*", name)
-            if name not in taken and (name in given or not (called or name in CONSTANTS)):
+            if name not in step_names and _is_variable(name, bool(_CALL.match(step.body, column)), given):
                 variables.append(name)
     return list(dict.fromkeys(variables))
+
+
+def _is_variable(name: str, before_bracket: bool, given: Mapping[str, str]) -> bool:
+    if name in FUNCTIONS:
+        return name in given and not before_bracket
+    if name in given:
+        return True
+    # a(1 − a) is a product, but sigmod(x) is meant as a function.
+    is_word = not re.fullmatch(r".\d*", name)
+    return name not in CONSTANTS and not (before_bracket and is_word)
 
 
 def _step_names(text: str) -> list[str]:

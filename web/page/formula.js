@@ -171,6 +171,7 @@ export function makeFormulaPanel(current, change) {
         current().numbers = variables.map(({ name, typed }) => [name, typed]);
         for (const variable of variables) settleRow(rows.get(variable.name) ?? makeRow(variable.name), variable);
       }
+      byId("about-bce").hidden = !field.value.includes("bce(");
       if (reply.wrt) byId("wrt").value = reply.wrt;
       field.ariaInvalid = String(Boolean(error && !variables));
       byId("marked").replaceChildren(...(mark ? [mark[0], element("mark", {}, mark[1] || " "), mark[2]] : [field.value]));

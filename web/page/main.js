@@ -86,7 +86,8 @@ function change(changes) {
   drafts[state.way] = state;
   if (state.quiz || state.way !== "formula") state.position = 0; // It is another quiz now, or another program.
   byId("unkept").hidden = keep(state);
-  if (byId("yours").hidden) listKept();
+  clearTimeout(listing); // The menu waits for a pause in the typing.
+  listing = window.setTimeout(listKept, 200);
   if (state.way === "formula") python.ask(requestOf(state));
   else showWhetherRun();
   if (untouched) record("pushState");
@@ -97,6 +98,7 @@ function change(changes) {
 
 /** The entries in the menu "Your work". @type {ReturnType<typeof kept>} */
 let listed = [];
+let listing = 0;
 
 function listKept() {
   listed = kept(state.way);
@@ -312,9 +314,7 @@ byId("examples").onchange = () => {
   if (example) go({ ...stateOf(example, state.way), quiz: state.quiz });
   if (state.way === "python" || state.way === "engine") run();
 };
-// The list is brought up to date just before it opens, and not at each key press.
-byId("yours").onfocus = listKept;
-byId("yours").onpointerdown = listKept;
+addEventListener("storage", listKept); // Another tab has kept something.
 byId("yours").onchange = () => {
   const choice = byId("yours").value;
   if (choice !== "forget") go({ ...listed[Number(choice)].state });

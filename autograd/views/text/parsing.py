@@ -30,7 +30,7 @@ MAX_DEPTH = 100  # of brackets, signs and powers within one another
 CONSTANTS = {"pi": math.pi, "π": math.pi, "e": math.e}
 FUNCTIONS: dict[str, Callable[..., Any]] = {
     **{name: row for name, row in ops.TABLE.items() if hasattr(Value, name)},
-    **{"elu": list_ops.elu, "leaky_relu": list_ops.leaky_relu, "where": ops.where},
+    **{"elu": list_ops.elu, "leaky_relu": list_ops.leaky_relu, "where": ops.where, "bce": ops.bce},
     **{"ln": ops.log, "σ": ops.sigmoid, "√": ops.sqrt, "max": ops.maximum, "min": ops.minimum},
     **{"arcsin": ops.asin, "arccos": ops.acos, "arctan": ops.atan, "logsumexp": ops.logsumexp},
     "log2": lambda x: ops.log(x) / math.log(2),

@@ -460,16 +460,6 @@ def test_the_keyboard_reaches_buttons_nodes_and_rows(page, show):
     assert page.inner_text("#ledger") == "∂y/∂h = 13 = 1 + 6 + 6"
 
 
-def test_firefox_runs_the_page(tmp_path):
-    steps = diamond()
-    steps.position = 3
-    shot = browser.firefox_screenshot(steps.save(tmp_path / "page.html"), 1024, 768)
-    # Only the script tints the node that receives, in the picture and in the list.
-    for part in (0, 60, 700, 560), (760, 60, 1024, 560):
-        counts = {colour: count for count, colour in shot.crop(part).getcolors(1 << 20)}
-        assert counts.get((255, 243, 228), 0) > 2000
-
-
 def test_a_lone_leaf_has_a_page(page, show):
     show(Stepper(Value(2.0, "x")))
     press(page, "End")
