@@ -10,6 +10,8 @@ from importlib import import_module
 from types import ModuleType
 from typing import Any
 
+from autograd.checks.grader.magics import parse_without_magics
+
 FILE = "your code"
 _IMPORTS = "    import nn\n    from autograd import Value"
 
@@ -31,19 +33,9 @@ def run(source: str, variables: dict[str, Any]) -> Any:
 
 
 def statements(source: str) -> list[ast.stmt]:
-    """Parse a program, less each line such as `%matplotlib inline`, which only a notebook can run."""
-    linecache.cache[FILE] = len(source), None, source.splitlines(keepends=True), FILE  # for tracebacks
-    lines = source.split("\n")
-    while True:
-        try:
-            return ast.parse("\n".join(lines), FILE).body
-        except SyntaxError as error:
-            place = (error.lineno or 1) - 1
-            line = lines[place] if place < len(lines) else ""
-            if not line.lstrip().startswith(("%", "!")):
-                raise
-            indent = line.removesuffix(line.lstrip())
-            lines[place] = f"{indent}pass"
+    """Parse a program, and keep its lines for tracebacks."""
+    linecache.cache[FILE] = len(source), None, source.splitlines(keepends=True), FILE
+    return parse_without_magics(source, FILE).body
 
 
 def execute(body: list[ast.stmt], variables: dict[str, Any]) -> None:

@@ -5,6 +5,7 @@
 /** @typedef {{ time: number, state: State }} Entry */
 
 const PREFIX = `buthow ${new URL(".", location.href).pathname} `;
+const QUIZ_PREFIX = "buthow-quiz-"; // Under this, quizzes.js keeps answers.
 
 /** The entries that the browser would not store, because its storage is full or turned off. @type {Map<string, Entry>} */
 const unstored = new Map();
@@ -46,9 +47,10 @@ export function keep(state) {
   }
 }
 
-function storedKeys() {
+/** @param {string} prefix */
+function storedKeys(prefix) {
   try {
-    return Object.keys(localStorage).filter((key) => key.startsWith(PREFIX));
+    return Object.keys(localStorage).filter((key) => key.startsWith(prefix));
   } catch {
     return []; // Storage is turned off.
   }
@@ -57,13 +59,13 @@ function storedKeys() {
 /** Return the newest entry for each text that was typed in this way, newest first. @param {Way} way */
 export function kept(way) {
   /** @type {Entry[]} */
-  const stored = storedKeys().map((key) => JSON.parse(localStorage[key]));
+  const stored = storedKeys(PREFIX).map((key) => JSON.parse(localStorage[key]));
   const entries = [...stored, ...unstored.values()].filter(({ state }) => state.way === way).sort((a, b) => b.time - a.time);
   return entries.filter((entry) => entry === entries.find(({ state }) => state.text === entry.state.text));
 }
 
 export function forgetAll() {
-  for (const key of storedKeys()) localStorage.removeItem(key);
+  for (const key of [...storedKeys(PREFIX), ...storedKeys(QUIZ_PREFIX)]) localStorage.removeItem(key);
   unstored.clear();
   closeEntry();
 }

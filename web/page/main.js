@@ -318,7 +318,7 @@ addEventListener("storage", listKept); // Another tab has kept something.
 byId("yours").onchange = () => {
   const choice = byId("yours").value;
   if (choice !== "forget") go({ ...listed[Number(choice)].state });
-  else if (confirm("Forget every formula and program that was typed on this site in this browser?")) forgetAll();
+  else if (confirm("Forget every formula, program and quiz answer that was typed on this site in this browser?")) forgetAll();
   listKept();
 };
 byId("quiz").onchange = () => {

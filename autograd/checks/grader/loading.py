@@ -20,6 +20,7 @@ from pathlib import Path
 from types import CodeType, ModuleType
 from typing import Any, NamedTuple
 
+from autograd.checks.grader.magics import parse_without_magics
 from autograd.checks.review.op_forms import OP_NAMES
 from autograd.checks.review.scoring import MODELS
 from autograd.checks.review.timed_calls import describe, printable
@@ -155,7 +156,7 @@ def _statements(file: Path, notes: list[str]) -> list[_Statement]:
     for name, text in sources.items():
         linecache.cache[name] = len(text), None, text.splitlines(keepends=True), name
         try:
-            for tree in ast.parse(text, name).body:
+            for tree in parse_without_magics(text, name).body:
                 code = compile(ast.Module([tree], []), name, "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT)
                 statements.append(_Statement(tree, code))
         except SyntaxError as error:

@@ -68,6 +68,10 @@ def test_a_syntax_error_is_not_blamed_on_a_magic(reviewed):
     assert result["score"] == 0 and "def tanh(self)" in result["mistakes"][0]["actual"]
 
 
+def test_a_magic_that_was_copied_into_a_python_file_costs_nothing(reviewed):
+    assert reviewed({"a.py": f"%matplotlib inline\n!pip install graphviz\n{PAIRS}"})["score"] == 1
+
+
 def test_a_demo_that_fails_costs_nothing_and_is_noted(reviewed):
     result = reviewed({"a.py": f"{PAIRS}\nrows = open('moons.csv')"})
     assert result["score"] == 1 and "moons.csv" in result["note"]
