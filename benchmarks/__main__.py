@@ -17,6 +17,7 @@ SECTIONS = [
     "functions",
     "loops",
     "generated",
+    "without_numba",
     "eager",
     "startup",
     "wide",
