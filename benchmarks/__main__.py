@@ -61,7 +61,8 @@ def main():
     start = time.perf_counter()
     module = import_module(f"benchmarks.{sections[0]}")
     gc.freeze()  # No contender should pay for the collector's scan of the others' imports.
-    print(f"\n### {sections[0].capitalize()}\n\n| What | Measured | Target | |\n|---|---|---|---|")
+    title = sections[0].replace("_", " ").capitalize()
+    print(f"\n### {title}\n\n| What | Measured | Target | |\n|---|---|---|---|")
     for what, measured, target, met in module.rows():
         print(f"| {what} | {measured} | {target} | {VERDICTS[met]} |", flush=True)
     print(f"\nThis section took {time.perf_counter() - start:.0f} s.")

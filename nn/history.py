@@ -15,7 +15,7 @@ class History:
     - `loss`: the mean loss over the epoch's examples, without L1 and L2.
     - `validation_loss`: the same on the validation data, after the epoch.
     - `gradient_norms`: the length of each layer's gradient, if `fit` was asked to record it.
-    - `loss_name`, `optimizer`: what ran. `compiled`: whether it ran compiled.
+    - `loss_name`, `optimizer`: what ran. `compiled`: whether it ran compiled, in the kernels or with NumPy.
     - `stopped`: why it ended early, if it did. `best_epoch`: whose weights were kept, with `patience`.
     - `verdict`: if it ended no better than guessing, a line that says so, with `diagnose`'s first cause.
     """

@@ -5,8 +5,9 @@ import sys
 
 sys.modules["numba"] = sys.modules["llvmlite"] = None  # Importing either now fails.
 
-import nn  # noqa: E402
 import numpy as np  # noqa: E402
+
+import nn  # noqa: E402
 from benchmarks.timing import per_call  # noqa: E402
 from nn.train.epochs import EagerRun  # noqa: E402
 from nn.train.inference import Predictor  # noqa: E402
@@ -26,7 +27,9 @@ def steps(activation):
     arrays, engine = Trainer(problem(activation)).run, EagerRun(problem(activation))
     arrays.load(EagerRun.save(arrays))
     np.testing.assert_allclose(*([loss for loss, _ in run.epochs(2)] for run in (arrays, engine)), rtol=1e-9)
-    seconds = per_call({"ours": lambda: list(arrays.epochs(EPOCHS)), "engine": lambda: list(engine.epochs(1))})
+    seconds = per_call(
+        {"ours": lambda: list(arrays.epochs(EPOCHS)), "engine": lambda: list(engine.epochs(1))}
+    )
     return seconds["ours"] / EPOCHS * BATCH / ROWS, seconds["engine"] * BATCH / ROWS
 
 

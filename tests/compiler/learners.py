@@ -1,20 +1,35 @@
-"""Driving the compiler's Learner directly, and the same descent on the engine."""
+"""Driving the compiler's Evaluators and Learners directly, and the same descent on the engine."""
 
 import numpy as np
 
-from autograd.compiler import Rule, State, learner_type
+from autograd.compiler import Rule, State
+from autograd.compiler.arrays.jobs import ArrayEvaluator, ArrayLearner
+from autograd.compiler.many_rows import KernelEvaluator, KernelLearner
 from autograd.compiler.tracing import Trace
 
+EVALUATORS = KernelEvaluator, ArrayEvaluator
+LEARNERS = KernelLearner, ArrayLearner
 
-def learner_for(loss, weights, X, batch):
+
+def agreed(in_kernels, with_numpy):
+    """Return the kernels' numbers, once NumPy's are the same. So one reference checks them both."""
+    np.testing.assert_allclose(with_numpy, in_kernels, rtol=1e-9, atol=1e-13)
+    return in_kernels
+
+
+def evaluate(trace, X, key=0.0):
+    return agreed(*(kind(trace, len(X))(X, key=key) for kind in EVALUATORS))
+
+
+def learner_for(loss, weights, X, batch, kind=KernelLearner):
     """Return a Learner of `loss(row)`, loaded with the weights as they are."""
-    learner = learner_type()(Trace(lambda x: [loss(x)], X[0].tolist()), weights, len(X), batch)
+    learner = kind(Trace(lambda x: [loss(x)], X[0].tolist()), weights, len(X), batch)
     learner.load(State(np.array([w.data for w in weights]), np.zeros((2, len(weights))), 0))
     return learner
 
 
 def mean_gradient(loss, weights, X, batch):
-    return learner_for(loss, weights, X, batch).gradient(X, X[:, :0])
+    return agreed(*(learner_for(loss, weights, X, batch, kind).gradient(X, X[:, :0]) for kind in LEARNERS))
 
 
 def descend(learner, X, epochs, rate, momentum=0.0):

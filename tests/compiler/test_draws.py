@@ -21,11 +21,11 @@ from autograd import (
     uniform,
     where,
 )
-from autograd.compiler import evaluator_type
+from autograd.compiler.many_rows import KernelEvaluator
 from autograd.compiler.tracing import Trace
 from autograd.training.draws import Stream, drawing_from
 from tests.compiler.in_kernels import in_kernels
-from tests.compiler.learners import mean_gradient
+from tests.compiler.learners import EVALUATORS, mean_gradient
 
 
 def noisy(x):
@@ -80,15 +80,16 @@ def test_other_draws_are_still_refused():
         jit(defop("jitter", lambda x: 2 * x, lambda x, out: 2 + uniform())).value_and_grad(1.0)
 
 
-def kernels_draws(draw, rows, count, key):
-    return evaluator_type()(Trace(lambda x: [draw() for _ in range(count)], [0.0]), rows)(
-        np.zeros((rows, 1)), key=key
-    )
+def compiled_draws(draw, rows, count, key, kind=KernelEvaluator):
+    trace = Trace(lambda x: [draw() for _ in range(count)], [0.0])
+    return kind(trace, rows)(np.zeros((rows, 1)), key=key)
 
 
-def test_the_kernels_make_the_draws_of_a_stream():
+@pytest.mark.parametrize("kind", EVALUATORS)
+def test_compiled_code_makes_the_draws_of_a_stream(kind):
     streams = [Stream(lambda: 0.25, row) for row in range(21)]
-    assert kernels_draws(uniform, 21, 3, 0.25).tolist() == [[draw() for _ in range(3)] for draw in streams]
+    found = compiled_draws(uniform, 21, 3, 0.25, kind)
+    assert found.tolist() == [[draw() for _ in range(3)] for draw in streams]
 
 
 @pytest.mark.parametrize("seed", range(12))
@@ -116,10 +117,10 @@ def test_random_programs_with_draws_agree_with_the_engine(seed):
 
 @pytest.mark.parametrize("key", [0.0, 0.3, 0.30000000000000004])
 def test_the_kernels_draws_are_independent_and_have_the_right_distribution(key):
-    draws = kernels_draws(uniform, 20_000, 40, key)
+    draws = compiled_draws(uniform, 20_000, 40, key)
     assert len(np.unique(draws)) == draws.size
     assert stats.kstest(draws.ravel(), "uniform").pvalue > 1e-3
-    assert stats.kstest(kernels_draws(normal, 20_000, 4, key).ravel(), "norm").pvalue > 1e-3
+    assert stats.kstest(compiled_draws(normal, 20_000, 4, key).ravel(), "norm").pvalue > 1e-3
     neighbours = np.hstack([draws[1:], draws[:-1]])  # each draw, with those of its own row and the next
     assert abs(np.corrcoef(neighbours.T) - np.eye(80)).max() < 5 / 20_000**0.5
     patterns = (draws > 0.5).reshape(-1, 8) @ 2 ** np.arange(8)

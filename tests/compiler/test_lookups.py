@@ -7,10 +7,9 @@ import numpy as np
 import pytest
 
 from autograd import CompileError, Value, dot, grad, hessian, jit, log, pick, tanh, value_and_grad, where
-from autograd.compiler import evaluator_type
 from autograd.compiler.tracing import Trace
 from tests.compiler.in_kernels import in_kernels
-from tests.compiler.learners import mean_gradient
+from tests.compiler.learners import evaluate, mean_gradient
 
 BAD = [-1, 3, 0.5, 2.5, 1e300, math.inf, math.nan]
 
@@ -109,7 +108,7 @@ def test_random_programs_agree_with_the_engine(seed):
 
     weights = [*map(Value, start)]
     trace = Trace(lambda x: [f(weights, x)], X[0].tolist())
-    np.testing.assert_allclose(evaluator_type()(trace, len(X))(X)[:, 0], values, atol=1e-12)
+    np.testing.assert_allclose(evaluate(trace, X)[:, 0], values, atol=1e-12)
     for batch in 1, 8, 21:
         np.testing.assert_allclose(
             mean_gradient(lambda x: f(weights, x), weights, X, batch), np.mean(gradients, 0), atol=1e-12

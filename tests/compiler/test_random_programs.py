@@ -9,11 +9,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from autograd import Value, defop, dot, grad, hessian, jit, total, value_and_grad, where
-from autograd.compiler import evaluator_type
 from autograd.compiler.layout import lanes
 from autograd.compiler.tracing import Trace
 from tests.compiler.in_kernels import in_kernels
-from tests.compiler.learners import descend, descend_eagerly, learner_for, mean_gradient
+from tests.compiler.learners import LEARNERS, descend, descend_eagerly, evaluate, learner_for, mean_gradient
 from tests.graphs import close, recipes
 
 quick = settings(derandomize=True, deadline=None, max_examples=120)
@@ -116,12 +115,12 @@ def test_descent_on_a_tangle_of_matrices_matches_the_engine(seed, width, batch, 
         mock.patch.object(lanes, "pays_to_split", lambda *_: split is not None and batch > 1),
         mock.patch("autograd.compiler.many_rows.STEPPED_BY_TWO", split),
     ):
-        learner = learner_for(loss, weights, X, batch)
-    evaluated = evaluator_type()(Trace(lambda x: [loss(x)], X[0].tolist()), len(X))(X)
+        learners = [learner_for(loss, weights, X, batch, kind) for kind in LEARNERS]
+    evaluated = evaluate(Trace(lambda x: [loss(x)], X[0].tolist()), X)
     assert evaluated[:, 0].tolist() == close([loss(row).data for row in X.tolist()])
-    assert descend(learner, X, 2, 0.02, momentum) == close(
-        descend_eagerly(loss, weights, X, batch, 2, 0.02, momentum)
-    )
+    expected = descend_eagerly(loss, weights, X, batch, 2, 0.02, momentum)
+    for learner in learners:
+        assert descend(learner, X, 2, 0.02, momentum) == close(expected)
 
 
 @pytest.mark.parametrize("batch", [1, 3])

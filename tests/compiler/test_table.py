@@ -7,17 +7,16 @@ import pytest
 from mpmath import mp
 
 from autograd import Value, jit, ops, value_and_grad
-from autograd.compiler import evaluator_type
 from autograd.compiler.tracing import Trace
 from tests.compiler.in_kernels import in_kernels
-from tests.compiler.learners import mean_gradient
+from tests.compiler.learners import EVALUATORS, mean_gradient
 from tests.graphs import close
 from tests.samples import CASES, SAMPLES, edge_points, exact
 
 
-def in_lanes(name, points):
+def in_lanes(kind, name, points):
     trace = Trace(lambda xs: [ops.TABLE[name](*xs)], [0.5] * len(points[0]))
-    return evaluator_type()(trace, len(points))(np.array(points))[:, 0]
+    return kind(trace, len(points))(np.array(points))[:, 0]
 
 
 def same(expected):
@@ -44,7 +43,8 @@ def test_values_at_the_edges_are_the_engines(name):
     op, points = ops.TABLE[name], edge_points(name)
     fast, expected = jit(lambda xs: op(*xs)), [op(*point) for point in points]
     assert [fast(list(point)) for point in points] == same(expected)
-    assert in_lanes(name, points).tolist() == same(expected)
+    for kind in EVALUATORS:
+        assert in_lanes(kind, name, points).tolist() == same(expected)
 
 
 @pytest.mark.parametrize("name", SAMPLES)
@@ -65,13 +65,14 @@ def test_gradients_at_the_edges_are_the_engines(name):
 
 
 @pytest.mark.parametrize("name", ["exp", "log", "log1p", "tanh", "sigmoid"])
-def test_vectorised_functions_are_within_4_ulp_over_the_whole_range(name):
+@pytest.mark.parametrize("kind", EVALUATORS)
+def test_vectorised_functions_are_within_4_ulp_over_the_whole_range(name, kind):
     random, count = np.random.default_rng(0), 20_000
     any_float = random.integers(0, 2**64, count, dtype=np.uint64).view(float)
     near = [random.uniform(-size, size, count) for size in (1e-3, 1, 25, 750)]
     xs = np.concatenate([any_float[np.isfinite(any_float)], *near, 1 + near[0], near[3] * 1e-311])
     expected = np.array([ops.TABLE[name](x) for x in xs.tolist()])
-    found = in_lanes(name, xs[:, None])
+    found = in_lanes(kind, name, xs[:, None])
     finite = np.isfinite(expected)
     np.testing.assert_array_equal(found[~finite], expected[~finite])
     assert (abs(found[finite] - expected[finite]) <= 4 * np.spacing(abs(expected[finite]))).all()
@@ -81,9 +82,10 @@ def test_vectorised_functions_are_within_4_ulp_over_the_whole_range(name):
 
 
 @pytest.mark.parametrize("name", ["exp", "log", "log1p", "tanh", "sigmoid"])
-def test_vectorised_functions_keep_the_signs_of_zeros_and_infinities(name):
+@pytest.mark.parametrize("kind", EVALUATORS)
+def test_vectorised_functions_keep_the_signs_of_zeros_and_infinities(name, kind):
     xs = [0.0, -0.0, 1.0, -1.0, math.inf, -math.inf, math.nan, 1e308, -1e308]
-    found = in_lanes(name, [[x] for x in xs]).tolist()
+    found = in_lanes(kind, name, [[x] for x in xs]).tolist()
     special = [
         (y, ops.TABLE[name](x)) for x, y in zip(xs, found) if not 0 < abs(ops.TABLE[name](x)) < math.inf
     ]

@@ -27,9 +27,10 @@ def _rebound(function: Any, **names: object) -> Form:
     return FunctionType(function.__code__, {**function.__globals__, **names})
 
 
-def _logistic(z: Floats) -> Floats:
+def _logistic(z: Floats) -> Any:
     small = np.exp(-np.abs(z))
-    return np.where(z >= 0, 1.0, small) / (1 + small)
+    numerator = np.where(z >= 0, 1.0, small)
+    return numerator / (1 + small)
 
 
 _NUMPYS_OWN: dict[ops.Op, Form] = {

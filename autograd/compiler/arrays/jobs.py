@@ -27,12 +27,15 @@ class ArrayEvaluator(Evaluator):
         for start in range(0, len(x), program.width):
             stop = min(start + program.width, len(x))
             block = program.block(stop - start)
-            outputs = program.forward(block, x[start:stop], y[start:stop], key, np.arange(start, stop))
-            out[start:stop] = outputs.T
+            runs = np.arange(start, stop, dtype=float)
+            out[start:stop] = program.forward(block, x[start:stop], y[start:stop], key, runs).T
 
 
 class ArrayLearner(Learner):
     _evaluator_type = ArrayEvaluator
+    #: The weights, the optimiser's two memories and its count of steps. A step replaces all four at once,
+    #: so Ctrl-C never finds half of one.
+    _state: tuple[Floats, Floats, Floats, int]
 
     def _lay_out(self, rows: int, batch: int, is_weight: Floats | None, groups: Ids | None) -> None:
         self._program = program = ArrayProgram(self._graph, self.trace.draws, rows)
@@ -46,16 +49,15 @@ class ArrayLearner(Learner):
     def load(self, state: State) -> None:
         program = self._program
         program.numbers[program.leaf_places[self._is_fixed]] = bulk.read(self._fixed)
-        # A step replaces these four at once, so Ctrl-C never finds half of one.
-        self._state = np.array(state.weights), *np.array(state.memory), state.steps
+        first, second = state.memory.copy()
+        self._state = state.weights.copy(), first, second, state.steps
 
     def save(self) -> State:
         weights, first, second, steps = self._state
         return State(weights.copy(), np.array([first, second]), steps)
 
     def _weights(self) -> Floats:
-        weights: Floats = self._state[0]
-        return weights
+        return self._state[0]
 
     def epochs(
         self,
@@ -73,13 +75,13 @@ class ArrayLearner(Learner):
             if shuffles:
                 update_rules.shuffle(order.data, len(x), seed)  # Python is quicker on a memoryview.
             total = 0.0
-            first_squares = np.zeros(0)
+            first_squares: Floats = np.zeros(0)
             for start in range(0, len(x), self._batch):
                 rows = order[start : start + self._batch]
                 taken = self._descend(x, y, rows, rule, key, runs + epoch * len(x))
                 share, squares = taken or rescue(rows.tolist())
                 total += share
-                if start == 0 and self._groups is not None:
+                if start == 0 and squares is not None:
                     first_squares = squares
             yield [total], first_squares[None]
 
@@ -90,7 +92,9 @@ class ArrayLearner(Learner):
         """Take a step, and return what a `Rescue` does. If the loss or gradient is not finite, do neither."""
         weights, first, second, steps = self._state
         loss, gradient = self._differentiate(x, y, rows, key, runs)
-        squares = None if self._groups is None else np.bincount(self._groups, gradient * gradient)
+        squares = None
+        if self._groups is not None:
+            squares = np.bincount(self._groups, gradient * gradient).astype(float)
         if self._is_weight is not None:
             gradient += self._is_weight * update_rules.penalty_slope(weights, rule.l1, rule.l2)
         norm = math.sqrt(gradient.dot(gradient))
@@ -120,7 +124,7 @@ class ArrayLearner(Learner):
             some = rows[start : start + program.width]
             block = program.block(len(some), self._is_careful)
             targets = y.take(some, 0) if y.size else y
-            losses = program.forward(block, x.take(some, 0), targets, key, runs + some)
+            losses = program.forward(block, x.take(some, 0), targets, key, np.add(some, float(runs)))
             total += float(np.add.reduce(losses, None))
             program.backward(block, 1 / len(rows))
         program.finish(self._is_careful)

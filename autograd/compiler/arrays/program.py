@@ -90,8 +90,8 @@ class ArrayProgram:
         # A shared number that a step on rows reads is spread over a row, and its gradient is gathered.
         spread = np.flatnonzero(~self._varies & (row.given >= 0))
         gathered = spread[graph.active[spread]]
-        self._spread = index_for(row(spread)), number(spread)
-        self._gathered = (row(gathered), number(gathered)) if len(gathered) else None
+        self._spread = index_for(row(spread)), index_for(number(spread))
+        self._gathered = [index_for(row(gathered)), index_for(number(gathered))] if len(gathered) else None
 
         largest = max(row.count, len(self._terms.node), len(self._edges))
         self.width = min(examples, max(FEWEST_EXAMPLES, BLOCK_NUMBERS // largest))
@@ -197,7 +197,7 @@ class ArrayProgram:
         rows = flat[start:].reshape(-1, width)
         return Block(flat, grads, rows, grads[start:].reshape(-1, width), is_careful)
 
-    def forward(self, block: Block, x: Floats, y: Floats, key: float, runs: Ids) -> Floats:
+    def forward(self, block: Block, x: Floats, y: Floats, key: float, runs: Floats) -> Floats:
         """Return a row for each output. Example i's draws are those of `Stream(key, runs[i])`."""
         rows = block.rows
         inputs = len(self._graph.inputs)
@@ -208,9 +208,9 @@ class ArrayProgram:
         if y.size:
             rows[x.shape[1] : columns] = y.T
         if columns < inputs:
-            rows[columns:inputs] = stream_draws(key, runs.astype(float), self._salts)
+            rows[columns:inputs] = stream_draws(key, runs, self._salts)
         spread_rows, spread_numbers = self._spread
-        rows[spread_rows] = self.numbers[spread_numbers][:, None]
+        rows[spread_rows] = self.numbers[spread_numbers, None]
         for step in self._forward:
             step(block)
         return rows[self._outputs]

@@ -39,7 +39,7 @@ def index_for(addresses: Ids) -> slice | Ids:
     flat = addresses.ravel()
     if len(flat) and (np.diff(flat) == 1).all():
         return slice(int(flat[0]), int(flat[-1]) + 1)
-    return flat
+    return flat.astype(np.intp)  # In a browser this is 32 bits, and NumPy would convert at every use.
 
 
 def _adder(addresses: Ids) -> Callable[[Floats, Floats], None]:
@@ -50,7 +50,7 @@ def _adder(addresses: Ids) -> Callable[[Floats, Floats], None]:
         array[index] += amounts
 
     def add_with_repeats(array: Floats, amounts: Floats) -> None:
-        np.add.at(array, index, amounts)
+        np.add.at(array, addresses.ravel(), amounts)
 
     return add if len(np.unique(addresses)) == addresses.size else add_with_repeats
 
@@ -168,7 +168,8 @@ class Picks:
         items = self._items[chosen]
         width = index.shape[1]
         first_row = len(block.flat) - block.rows.size
-        return np.where(self._varies[chosen], first_row + items * width + np.arange(width), items)
+        places: Ids = np.where(self._varies[chosen], first_row + items * width + np.arange(width), items)
+        return places
 
     def forward(self, block: Block) -> None:
         block.rows[self._nodes] = block.flat[self._places(block)]

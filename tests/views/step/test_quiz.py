@@ -7,7 +7,7 @@ import re
 import pytest
 
 import nn
-from autograd import Stepper, Value, dot
+from autograd import Stepper, Value
 from autograd.views.sheets.slips import agrees, read_number
 from autograd.views.step.page.builder import embed
 from tests.views.pictures import AWKWARD_LABELS, worked_loss
