@@ -452,12 +452,12 @@ def test_a_quiz_hides_the_gradients_and_outlasts_a_reload(visit):
     expect(stepper(page, "#counter")).to_have_text(second)
     assert second.startswith("Question 2") and page.url.endswith("#formula=x*y&x=3&y=5&as-quiz=yes")
     link = page.url
+    page.click("#to-python")
+    page.click("#to-formula")
+    expect(stepper(page, "#counter")).to_have_text(second)
     box(page, "x").fill("4")  # This is another quiz.
     expect(stepper(page, "#counter")).to_have_text("Quiz")
     page.go_back()
-    expect(stepper(page, "#counter")).to_have_text(second)
-    page.click("#to-python")
-    page.click("#to-formula")
     expect(stepper(page, "#counter")).to_have_text(second)
     other = page.context.new_page()
     other.goto(link)
