@@ -1,4 +1,4 @@
-"""The playground's frames a second in a real JupyterLab, its time to learn a spiral, and a frame's cost."""
+"""The playground in JupyterLab and on the site: its rates, its time to learn a spiral, and its cost."""
 
 import json
 import shutil
@@ -12,13 +12,16 @@ from pathlib import Path
 import websocket  # It comes with JupyterLab.
 
 import nn
-from benchmarks.timing import linear, per_call, under
+from benchmarks.timing import linear, per_call, show, under
 from tests import browser
+from tests.web.site import IS_BUILT, NOT_BUILT, served
 
 LEARNT = 95  # per cent right, on the training data and on the test data
 
 _HELPERS = """
-    const part = (name) => document.querySelector(`[data-is=${name}]`);
+    const root = () => document.querySelector("#playground")?.shadowRoot ?? document;
+    const find = (selector) => root().querySelector(selector);
+    const part = (name) => find(`[data-is=${name}]`);
     const epoch = () => parseInt(part("epoch")?.textContent.replaceAll(",", ""));
     const sleep = (milliseconds) => new Promise((done) => setTimeout(done, milliseconds));
     const until = async (met) => { while (!met()) await sleep(20); };
@@ -33,8 +36,20 @@ _FRAMES_A_SECOND = """
     return Math.min(paints, epoch() - first) / (performance.now() - start) * 1000;
 """
 
+_EPOCHS_A_SECOND = """
+    const first = epoch(), start = performance.now();
+    await sleep(2000);
+    return (epoch() - first) / (performance.now() - start) * 1000;
+"""
+
+_HIGHEST_SPEED = """
+    const menu = find("[name=speed]");
+    menu.selectedIndex = menu.length - 1;
+    menu.dispatchEvent(new Event("change"));
+"""
+
 _SECONDS_TO_LEARN = """
-    document.querySelector("%s").click();
+    find("%s").click();
     await until(() => epoch() === 0);
     const right = () => Math.min(...[0, 1].map((k) => parseInt(part(`right-${k}`).textContent)));
     const start = performance.now();
@@ -50,7 +65,8 @@ def rows():
     if program := next(
         filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None
     ):
-        yield from _browser_rows(program)
+        yield from _notebook_rows(program)
+        yield from _site_rows(program)
     else:
         yield "Frames a second, and the spiral", "not measured: no Chromium on PATH", "≥ 30; < 10 s", False
     yield from _kernel_rows()
@@ -105,7 +121,7 @@ def _chromium(program, profile):
             process.terminate()
 
 
-def _browser_rows(program):
+def _notebook_rows(program):
     with (
         tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder,
         browser.jupyterlab(folder) as lab,
@@ -113,14 +129,48 @@ def _browser_rows(program):
     ):
         lab.open(page, "playground.ipynb", ["import nn\nnn.playground()"])
         page.run("await jupyterapp.commands.execute('notebook:run-all-cells')")
-        page.run("await until(() => epoch() === 0); part('play').click(); await sleep(2000)")
-        rate = statistics.median(page.run(_FRAMES_A_SECOND) for _ in range(5))
-        yield "Frames a second, default network, JupyterLab with no GPU", f"{rate:.0f}", "≥ 30", rate >= 30
+        page.run("await until(() => epoch() === 0)")
+        yield _rate(page, "JupyterLab with no GPU: frames a second, default network", _FRAMES_A_SECOND, 30)
+        yield _spiral(page, "JupyterLab")
 
+
+def _site_rows(program):
+    if not IS_BUILT:
+        yield "The site's playground", f"not measured: {NOT_BUILT}", "", False
+        return
+    with (
+        tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder,
+        served() as (address, _),
+        _chromium(program, Path(folder)) as page,
+    ):
+        page.goto(f"{address}#playground=circles")
+        page.wait_for_function("epoch() === 0", timeout=120_000)
+        ready = page.run("return performance.now() / 1000")
+        yield "The site: from a link to the playground, with an empty cache", show(ready), "", None
+        yield _rate(page, "The site with no GPU: frames a second, default network", _FRAMES_A_SECOND, 25)
+        yield _spiral(page, "The site")
+        page.run(_HIGHEST_SPEED)
+        yield _rate(page, "The site: epochs a second, at the highest speed", _EPOCHS_A_SECOND, 120)
+        yield _rate(page, "The site: frames a second, at the highest speed", _FRAMES_A_SECOND, 25)
+
+        page.goto(f"{address}#playground=circles&hidden=2&speed=100")
+        page.run("await until(() => epoch() === 0); part('play').click(); await until(() => epoch() > 1100)")
         page.run("part('play').click()")
-        buttons = ["[aria-label=spirals]", *["[data-is=dice]"] * 4]
-        slowest = max(page.run(_SECONDS_TO_LEARN % (button, LEARNT)) for button in buttons)
-        yield under(f"Spiral, from Play to {LEARNT}% right: slowest of 5 starting weights", slowest, 10)
+        yield _rate(page, "The site: the same, while other sizes are tried", _FRAMES_A_SECOND, 25)
+
+
+def _rate(page, what, script, least):
+    """Play, and return the row for the median of five measurements."""
+    page.run("part('play').click(); await sleep(2000)")
+    rate = statistics.median(page.run(script) for _ in range(5))
+    page.run("part('play').click()")
+    return what, f"{rate:.0f}", f"≥ {least}", rate >= least
+
+
+def _spiral(page, where):
+    buttons = ["[aria-label=spirals]", *["[data-is=dice]"] * 4]
+    slowest = max(page.run(_SECONDS_TO_LEARN % (button, LEARNT)) for button in buttons)
+    return under(f"{where}: spiral, from Play to {LEARNT}% right, slowest of 5 starting weights", slowest, 10)
 
 
 def _kernel_rows():

@@ -11,7 +11,7 @@ import pytest
 import nn
 from autograd import draw, explain
 from nn.train.trainer import DivergenceError
-from nn.widget import experiment, heat_maps, settings, training_data
+from nn.widget import controller, experiment, heat_maps, settings, training_data
 from tests.views.pictures import texts
 
 X4, XOR = [[0, 0], [0, 1], [1, 0], [1, 1]], [0, 1, 1, 0]
@@ -640,6 +640,27 @@ def test_a_network_that_is_too_small_is_told_so_and_the_cure_works(data, hidden)
     demo.set(**notice["changes"])
     demo.train(500)
     assert demo.accuracy[0] > 0.97
+
+
+def test_the_trials_of_other_networks_are_spread_over_frames(monkeypatch):
+    monkeypatch.setattr(controller, "TRIALS_BUDGET", 0)
+    demo = nn.playground("xor", hidden=[1])
+    page = Page(demo)
+    train = experiment.Experiment.train
+    trained = []
+
+    def counted(run, epochs):
+        trained[-1] += epochs
+        train(run, epochs)
+
+    monkeypatch.setattr(experiment.Experiment, "train", counted)
+    demo.play()
+    for _ in range(1100):
+        trained.append(0)
+        page.ask("tick")
+    assert (demo.epoch, max(trained)) == (1100, 3)  # one epoch of the run, and two of a trial
+    demo.train(1)  # A cell waits for the rest.
+    assert "too small" in page.message["notice"]["title"]
 
 
 @pytest.mark.parametrize(
