@@ -76,13 +76,18 @@ class Arguments:
     key: Any
 
     def __init__(self, x: Any, args: Any, kwargs: Any, fixed: frozenset[Group], gradient: bool) -> None:
-        self.given, self.fixed, self._gradient = (x, args, kwargs), fixed, gradient
-        if (
-            type(x) is np.ndarray and not args and not kwargs and x.dtype.kind == "f"
-        ):  # as SciPy calls, quickly
+        self.given = x, args, kwargs
+        self.fixed = fixed
+        self._gradient = gradient
+        # Arrays alone, as from SciPy or a training loop, need not be taken apart.
+        if type(x) is np.ndarray and x.dtype.kind == "f" and not kwargs:
             self.key = gradient, x.shape
-        else:
-            self.key = self._sort()
+            if not args:
+                return
+            if not fixed and all(type(y) is np.ndarray and y.dtype.kind in "biuf" for y in args):
+                self.key += tuple([(y.shape, y.dtype) for y in args])
+                return
+        self.key = self._sort()
 
     def _sort(self) -> Any:
         """Take the arguments apart, and return their key."""
@@ -149,7 +154,9 @@ class Arguments:
     def inputs(self) -> Any:
         """Return the numbers for the program, as a flat array."""
         if self._inputs is None:
-            x = self.given[0]
+            x, args, _ = self.given
+            if args:
+                return np.concatenate((x, *args), axis=None, dtype=float)
             return x if x.ndim == 1 else x.ravel()
         if len(self._inputs) == 1:
             return np.asarray(self._inputs[0].numbers, float)
@@ -220,7 +227,7 @@ class Arguments:
         finally:
             edited = [place for place in places if place.has_changed()]
             for place in edited:
-                place.put(place.was)
+                place.restore()
         if edited:
             raise EditedArgumentError(
                 "The code edits one of its arguments, as `w -= step` does, and compiled code would not. "

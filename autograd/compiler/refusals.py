@@ -17,6 +17,7 @@ _ADVICE = {
     "makes the op": "Make it with defop instead.",
     "index": "For items[i], write pick(items, i).",
     "calls backward()": "Return the loss, and call backward() and the optimiser outside.",
+    "calls predict": "Call the model itself, as in detach(model(x)), or pass the predictions in.",
     "picks": "Pad the rows to one length, or compute every choice and pick among the results.",
     "copies": "Arithmetic never changes a Value, so use it as it is. To copy a list, write list(x).",
     "~": "Write the opposite comparison, or 1 - (a > 0).",

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from autograd import ops
 from autograd.compiler import CompileError, Dependencies, Evaluator, evaluator_type
 from autograd.graphs import bulk
+from autograd.support.base import watcher
 from autograd.training.draws import Stream, drawing_from, source
 from nn.data.labels import (
     check_classes,
@@ -35,6 +36,9 @@ class Predictor:
 
     @evaluating()
     def __init__(self, model: Model, X: Any) -> None:
+        tracer = watcher.get()
+        if tracer is not None:  # The numbers would stay in the program after the weights had changed.
+            tracer.refuse("calls predict, classify or accuracy")
         self.model = model
         self.table = X if isinstance(X, Table) else read_table(X, getattr(model, "columns_", None))
         rows = len(self.table.numbers)
@@ -64,7 +68,7 @@ class Predictor:
             return self._eagerly(range(len(self.table.numbers)), key)
         outputs = self._evaluator(self.table.numbers, key=key() if self._evaluator.draws else 0.0)
         # The code may deal with a NaN, or raise.
-        if (self._reads.foreign or self._evaluator.checks) and not np.isfinite(outputs).all():
+        if (self._reads.has_users_code or self._evaluator.checks) and not np.isfinite(outputs).all():
             rows = np.flatnonzero(~np.isfinite(outputs).all(axis=1))
             outputs[rows] = self._eagerly(rows.tolist(), key)
         return outputs

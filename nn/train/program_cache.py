@@ -28,7 +28,7 @@ def take(model: Any, job: Hashable) -> tuple[Dependencies, Any] | None:
 def put(model: Any, job: Hashable, reads: Dependencies, program: Any) -> None:
     """Keep a program that holds neither the model nor its data."""
     key, kept = (id(model), job), _kept
-    if reads.foreign or not isinstance(model, Module):
+    if reads.has_users_code or not isinstance(model, Module):
         return
     reads.finish()
     kept[key] = weakref.ref(model, lambda _: kept.pop(key, None)), reads, program

@@ -106,9 +106,9 @@ class Problem:
                 "None of the optimiser's parameters belongs to this model. "
                 "If you made the model again, make the optimiser again from model.parameters()."
             )
-        if self.reads.foreign and isinstance(model, Module):
+        if self.reads.has_users_code and isinstance(model, Module):
             check_for_strays(model, self.outputs, self.optimizer.parameters)
-        if self.reads.foreign and any(p.age > since for p in self.optimizer.parameters):
+        if self.reads.has_users_code and any(p.age > since for p in self.optimizer.parameters):
             self.look_again()  # The first call made the parameters, and that must not be undone.
 
     def _listening(self) -> AbstractContextManager[None]:

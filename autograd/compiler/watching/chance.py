@@ -7,11 +7,13 @@ import pickle
 import random
 import sys
 import time
+from collections.abc import Callable
 from functools import partial
-from types import CodeType, FrameType
+from types import BuiltinFunctionType, CodeType, FrameType
 from typing import Any
 
-from autograd.compiler.watching.code_names import HOUSEKEEPING
+from autograd.compiler.watching.code_names import HOUSEKEEPING, is_installed
+from autograd.compiler.watching.places import Place
 from autograd.system.imports import package_of
 
 DRAWS = "draws random numbers"
@@ -23,10 +25,11 @@ _READS = "open", "input", "read", "readline", "readlines", "getvalue"
 NAMES = {*_SYSTEM, *_READS, *dir(time), "seed", "now", "utcnow", "today"}
 
 
-def consulted_by(called: Any, caller: FrameType) -> str:
+def consulted_by(called: BuiltinFunctionType, caller: FrameType) -> str:
     """Say which such source this built-in function consults, if any."""
     name = called.__name__
-    owner, module = getattr(called, "__self__", None), getattr(called, "__module__", None) or ""
+    owner = getattr(called, "__self__", None)
+    module = getattr(called, "__module__", None)
     if name == "seed":  # A generator that is made from a fixed seed gives the same numbers on each call.
         return DRAWS if isinstance(owner, random.Random) and caller.f_locals.get("a") is None else ""
     if isinstance(owner, type) and issubclass(owner, datetime.date) and name in ("now", "utcnow", "today"):
@@ -39,59 +42,46 @@ def consulted_by(called: Any, caller: FrameType) -> str:
 
 
 def asks_the_time(code: CodeType) -> bool:
-    """Say whether it names pandas's or NumPy's time now. Their calls cannot be overheard."""
+    """Say whether it names pandas's or NumPy's time now. A profiler is not told of their calls."""
     if {"Timestamp", "datetime64", "to_datetime"}.isdisjoint(code.co_names):
         return False
     return any(word in (*code.co_names, *code.co_consts) for word in ("now", "today", "utcnow"))
 
 
 def is_housekeeping(frame: FrameType | None, start: FrameType) -> bool:
-    """Say whether this frame, called from `start`, serves an import, a message or a debugger."""
+    """Say whether a frame since `start` serves an import, a message, a debugger or `is_installed`."""
     while frame is not None and frame is not start:
-        if package_of(frame.f_globals.get("__name__")) in HOUSEKEEPING:
+        module = frame.f_globals.get("__name__")
+        if package_of(module) in HOUSEKEEPING or module == is_installed.__module__:
             return True
         frame = frame.f_back
     return False
 
 
-class Generator:
-    """A generator of random numbers. NumPy's calls cannot be overheard, so its state shows the draws."""
+def state_of_generator(thing: object) -> Place | None:
+    """Return the place of a random generator's state. Nothing else shows that NumPy has drawn a number."""
+    numpy = sys.modules.get("numpy.random")
+    torch = sys.modules.get("torch")
 
-    def __init__(self, get: Any, put: Any) -> None:
-        self._get, self._put, self._first = get, put, get()
-        self._marked, self._drawn = _comparable(self._first), False
+    def place(get: Callable[[], object], put: Callable[[Any], object]) -> Place:
+        return Place(
+            "a generator", id(thing), lambda: pickle.dumps(get()), lambda was: put(pickle.loads(was))
+        )
 
-    def mark(self) -> None:
-        self._marked = _comparable(self._get())
-
-    def has_drawn(self) -> bool:
-        """Say whether it has since the mark."""
-        moved = _comparable(self._get()) != self._marked
-        self._drawn |= moved
-        return moved
-
-    def rewind(self) -> None:
-        if self._drawn:
-            self._put(self._first)
-
-
-def _comparable(state: Any) -> bytes:
-    return pickle.dumps(state.numpy() if hasattr(state, "numpy") else state)
-
-
-def as_generator(thing: Any) -> Generator | None:
-    numpy, torch = sys.modules.get("numpy.random"), sys.modules.get("torch")
     if isinstance(thing, random.Random) and not isinstance(thing, random.SystemRandom):
-        return Generator(thing.getstate, thing.setstate)
-    if (numpy and isinstance(thing, numpy.RandomState)) or (torch and isinstance(thing, torch.Generator)):
-        return Generator(thing.get_state, thing.set_state)
+        return place(thing.getstate, thing.setstate)
+    if numpy and isinstance(thing, numpy.RandomState):
+        return place(thing.get_state, thing.set_state)
     if numpy and isinstance(thing, numpy.Generator | numpy.BitGenerator):
         bits = getattr(thing, "bit_generator", thing)
-        return Generator(partial(getattr, bits, "state"), partial(setattr, bits, "state"))
+        return place(partial(getattr, bits, "state"), partial(setattr, bits, "state"))
+    if torch and isinstance(thing, torch.Generator):
+        return place(lambda: thing.get_state().numpy(), lambda state: thing.set_state(torch.tensor(state)))
     return None
 
 
-def shared_generators() -> list[Any]:
+def shared_generators() -> list[object]:
     """Return those that any code can draw from without holding one."""
-    numpy, torch = sys.modules.get("numpy.random"), sys.modules.get("torch")
+    numpy = sys.modules.get("numpy.random")
+    torch = sys.modules.get("torch")
     return [random.random.__self__, numpy and numpy.rand.__self__, torch and torch.default_generator]  # type: ignore[attr-defined]

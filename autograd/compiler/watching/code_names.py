@@ -6,6 +6,7 @@ import linecache
 import re
 import sys
 from functools import cache, lru_cache
+from pathlib import Path
 from types import CodeType
 from typing import NamedTuple
 
@@ -20,12 +21,23 @@ HOUSEKEEPING |= {"ipykernel", "_pytest", *DEBUGGERS}
 _TYPE_TESTS = {"isinstance", "type", "hasattr", "isscalar", "is", "match", "except", "suppress"}
 
 
+#: Among the names of attributes, this stands for all. Code gets it by using one of `_BY_ANY_NAME`.
+ANY_NAME = "*"
+_BY_ANY_NAME = {"getattr", "hasattr", "attrgetter", "vars", "__dict__", "AttributeError"}
+
+
 @cache
 def is_installed(package: str) -> bool:
     """Say whether this is a third party's package, such as NumPy."""
-    folders = getattr(sys.modules.get(package), "__path__", None)
-    where = str(folders or getattr(sys.modules.get(package), "__file__", ""))
-    return "-packages" in where and package not in OURS and package != "__main__"
+    if package in OURS or package == "__main__" or package in sys.stdlib_module_names:
+        return False
+    module = sys.modules.get(package)
+    path = Path(next(iter(getattr(module, "__path__", ())), None) or getattr(module, "__file__", None) or "")
+    if path.parent.name.endswith("-packages"):
+        return True
+    # `pip install --target` uses any folder, and lists the files that it put there.
+    records = path.parent.glob("*.dist-info/RECORD") if path.name else ()
+    return any(path.name in re.findall(r"(?m)^[^/,]+", record.read_text("utf-8")) for record in records)
 
 
 def is_library(package: str) -> bool:
@@ -35,7 +47,7 @@ def is_library(package: str) -> bool:
 
 class Names(NamedTuple):
     globals: frozenset[str]
-    attributes: frozenset[str]  # and any text, which getattr may be given
+    attributes: frozenset[str]  # and those in text, such as "k" for getattr or "{0.k}" for format
     reads_grad: bool
     tests_types: bool
 
@@ -57,7 +69,10 @@ def names_in(code: CodeType) -> Names:
         not_global |= after_a_dot - alone
 
     constants = [x for held in code.co_consts for x in (held if isinstance(held, tuple) else [held])]
-    texts = {part for x in constants if isinstance(x, str) for part in x.split(".") if part.isidentifier()}
+    parts = [part for x in constants if isinstance(x, str) for part in re.split(r"[.{}:]", x)]
+    texts = set(filter(str.isidentifier, parts))
+    if _BY_ANY_NAME.intersection(code.co_names):
+        texts.add(ANY_NAME)
     only_calls_grad = is_known and not re.search(r"\.\s*grad\b(?!\()", source)
     inner = [names_in(x) for x in constants if isinstance(x, CodeType)]
     return Names(

@@ -1,52 +1,57 @@
-"""Somewhere that holds something: how to see whether it still does, and how to put it back."""
+"""Somewhere that holds something: how to see whether it still does, and how to put that back."""
 
 from __future__ import annotations
 
-import io
+import inspect
 import operator
-import pickle
 import weakref
-from collections.abc import Callable, Collection, Iterable
+from collections import deque
+from collections.abc import Callable, Collection, Hashable, Iterable
 from contextlib import suppress
+from dataclasses import dataclass
 from functools import partial, reduce
 from itertools import chain
-from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from autograd.engine import Value
-from autograd.support.base import watcher
+from autograd.compiler.stored import Stored
 
 #: The types that cannot change inside, and hold nothing that can.
 ATOMS = {int, float, complex, bool, str, bytes, range, type(None), *np.sctypeDict.values()} - {np.void}
+#: What a variable holds while it does not exist.
 ABSENT = object()
 
 
+@dataclass(eq=False)
 class Place:
-    """`look()` gives what is there, and `was` is what it gave at first. `put(was)`, if any, puts that back.
+    """`read()` gives what is there, `was` is what it gave at first, and `write(was)` puts that back."""
 
-    Two snapshots have the same `address` for one place. `live` is the collections that `look` goes through.
-    """
+    name: str
+    address: Hashable  # the same in every snapshot
+    read: Callable[[], Any]
+    write: Callable[[Any], object] | None = None
+    is_variable: bool = False  # A variable holds one object. For any other place, `read` makes a copy.
+    #: If `sized` is given, the place is unchanged while that keeps its length and `contents` their items.
+    sized: Collection[object] | None = None
+    contents: tuple[Collection[object], ...] = ()
 
-    is_variable = False  # A variable holds one object. For any other place, `look` makes a copy.
-    live: tuple[Collection[Any], ...] = ()
-
-    def __init__(self, name: str, address: object, look: Callable[[], Any], put: Any = None) -> None:
-        self.name = name
-        self.address = address
-        self.look = look
-        self.put = put
-        self.was = look()
+    def __post_init__(self) -> None:
+        self.was = self.read()
 
     def has_changed(self) -> bool:
         try:
-            return not _same(self.look(), self.was)
+            return not _same(self.read(), self.was)
         except (ValueError, ReferenceError):  # The variable or its holder is gone.
             return True
 
+    def restore(self) -> None:
+        if self.write is not None and self.has_changed():
+            self.write(self.was)
+
     def size(self) -> int:
-        """Return roughly how many bytes each look goes through."""
+        """Return roughly how many bytes each check goes through."""
         if self.is_variable:
             return 0
         parts = self.was if type(self.was) is tuple else (self.was,)
@@ -59,106 +64,82 @@ def _same(a: Any, b: Any) -> bool:
         return a is b
     if type(a) is tuple:
         return len(a) == len(b) and (all(map(operator.is_, a, b)) or all(map(_same, a, b)))
+    if isinstance(a, float):
+        return repr(a) == repr(b)  # This tells 0.0 from −0.0.
+    if type(a) is Stored:  # To use either is an error.
+        return True
     return type(a) in ATOMS and bool(a == b)
 
 
 def quick_test(places: list[Place]) -> Callable[[], bool]:
-    """Return a test that is true if all are just as they are now. Its loops are Python's own, in C."""
-    variables = {place.address: place.look for place in places if place.is_variable}
-    copies = [place for place in places if not place.is_variable and not place.live]
-    collections = [live for place in places if not isinstance(place, NewNames) for live in place.live]
-    rows = [live for live in collections if _is_row_of_values(live)]
-    others = [live for live in collections if not _is_row_of_values(live)]
-    sized = [place.live[0] for place in places if place.live and not _is_row_of_values(place.live[0])]
-    for space in (place.live[0] for place in places if isinstance(place, NewNames)):
-        # A dict that is watched whole, as a neuron's is, takes one loop.
-        if type(space) is dict and space and all((id(space), key) in variables for key in space):
-            others.append(space.values())
-            for key in space:
-                del variables[id(space), key]
-    looks = list(variables.values())
-    old_rows = [*map(list, rows)]
-    old_items = [*map(operator.call, looks), *chain(*others)]
+    """Return a test that is true if all hold the very objects that they hold now. Its loops run in C."""
+    variables = [place.read for place in places if place.is_variable]
+    sized = [place.sized for place in places if place.sized is not None]
+    contents = [items for place in places for items in place.contents]
+    copies = [place for place in places if not place.is_variable and place.sized is None]
     old_sizes = [*map(len, sized)]
+    old_items = [*map(operator.call, variables), *chain(*contents)]
 
     def test() -> bool:
-        items: Iterable[Any] = map(operator.call, looks)
-        if others:
-            items = reduce(operator.iadd, others, [*items])
+        items: Iterable[object] = map(operator.call, variables)
+        if contents:
+            items = reduce(operator.iadd, contents, [*items])
         if [*map(len, sized)] != old_sizes or not all(map(operator.is_, items, old_items)):
-            return False
-        if rows and not _are_the_same_values(old_rows, rows):
             return False
         return not (copies and any(map(Place.has_changed, copies)))
 
     return test
 
 
-def _is_row_of_values(items: object) -> bool:
-    return type(items) is list and set(map(type, items)) == {Value}
+def entry(name: str, owner: dict[str, object] | type, key: str) -> Place:
+    """Return the place of a global, or of an attribute in an object's dict or in a class."""
+    entries = vars(owner) if isinstance(owner, type) else owner
+    read = partial(entries.get, key, ABSENT)
+    return Place(name, (id(owner), key), read, partial(_assign, owner, key), is_variable=True)
 
 
-_NEVER_EQUAL: Any = SimpleNamespace(compare=lambda op, a, b: False)
-
-
-def _are_the_same_values(old_rows: list[Any], rows: list[Any]) -> bool:
-    """`==` on lists passes over identical items very quickly. It asks about others, and must be told no."""
-    token = watcher.set(_NEVER_EQUAL)  # Otherwise a Value would equal the number that has replaced it.
-    try:
-        return old_rows == rows
-    finally:
-        watcher.reset(token)
-
-
-def variable(name: str, address: object, look: Callable[[], Any], put: Any = None) -> Place:
-    place = Place(name, address, look, put)
-    place.is_variable = True
-    return place
-
-
-def attribute(name: str, holder: Any, key: str) -> Place:
-    """Return the place of an attribute that is in no dict. It does not keep the holder alive."""
-    address = id(holder), key
+def attribute(name: str, owner: object, key: str) -> Place:
+    """Return the place of an attribute that is in no dict. It does not keep the owner alive."""
+    address = id(owner), key
     with suppress(TypeError):
-        holder = weakref.proxy(holder)
-    return variable(name, address, partial(getattr, holder, key, ABSENT), partial(assign, holder, key))
+        owner = weakref.proxy(owner)
+    read = partial(getattr, owner, key, ABSENT)
+    return Place(name, address, read, partial(_assign, owner, key), is_variable=True)
 
 
-def assign(holder: Any, key: str, held: Any) -> None:
-    """Set or remove an entry of a dict, or an attribute of anything else."""
-    if type(holder) is dict and held is ABSENT:
-        del holder[key]
-    elif type(holder) is dict:
-        holder[key] = held
+def _assign(owner: object, key: str, held: object) -> None:
+    if type(owner) is dict and held is ABSENT:
+        del owner[key]
+    elif type(owner) is dict:
+        owner[key] = held
     elif held is ABSENT:
-        delattr(holder, key)
+        delattr(owner, key)
     else:
-        setattr(holder, key, held)
+        setattr(owner, key, held)
 
 
-class NewNames(Place):
-    """The names that a class or a dict of attributes has gained, as far as they `count`."""
+def new_names(name: str, owner: dict[str, object] | type, counted: Callable[[set[str]], list[str]]) -> Place:
+    """Return the place of the attributes that an object's dict or a class gains, if they are `counted`."""
+    entries = vars(owner) if isinstance(owner, type) else owner
+    before = set(entries)
 
-    def __init__(self, name: str, space: Any, counts: Callable[[str], bool]) -> None:
-        entries = vars(space) if isinstance(space, type) else space
-        before = set(entries)
+    def read() -> tuple[str, ...]:
+        gained = entries.keys() - before
+        special_methods = [key for key in gained if key.startswith("__") and callable(entries[key])]
+        return tuple({*counted(gained), *special_methods})
 
-        def look() -> tuple[str, ...]:
-            return tuple(filter(counts, entries.keys() - before))
+    def remove(_: object) -> None:
+        for key in read():
+            _assign(owner, key, ABSENT)
 
-        def remove(_: object) -> None:
-            for key in look():
-                assign(space, key, ABSENT)
-
-        super().__init__(name, (id(space), "new names"), look, remove)
-        self.live = (entries,)
+    return Place(name, (id(owner), "new names"), read, remove, sized=entries)
 
 
-def container(name: str, thing: Any) -> Place:
-    """Return the place of the items of a list, set, deque or dict."""
-    live = (thing.keys(), thing.values()) if isinstance(thing, dict) else (thing,)
+def container(name: str, thing: list[object] | set[object] | deque[object] | dict[object, object]) -> Place:
+    """Return the place of a container's items. For a dict those are its keys, and then its values."""
+    contents = (thing.keys(), thing.values()) if isinstance(thing, dict) else (thing,)
 
-    def refill(was: tuple[Any, ...]) -> None:
+    def refill(was: tuple[object, ...]) -> None:
         thing.clear()
         if isinstance(thing, dict):
             for key, held in zip(was, was[len(was) // 2 :]):
@@ -168,15 +149,23 @@ def container(name: str, thing: Any) -> Place:
         else:
             thing.extend(was)
 
-    place = Place(name, id(thing), lambda: tuple(chain(*live)), refill)
-    place.live = live
-    return place
+    return Place(name, id(thing), lambda: tuple(chain(*contents)), refill, sized=thing, contents=contents)
 
 
-def array(name: str, thing: Any) -> Place:
+def iterator(name: str, thing: object) -> Place:
+    """Return a place that always counts as changed, unless it is a generator that has never been started."""
+
+    def read() -> object:
+        is_unstarted = inspect.isgenerator(thing) and inspect.getgeneratorstate(thing) == inspect.GEN_CREATED
+        return True if is_unstarted else object()
+
+    return Place(f"the iterator {name}", id(thing), read)
+
+
+def array(name: str, thing: NDArray[Any]) -> Place:
     """Return the place of an array's items, which are followed by its shape and its type."""
 
-    def look() -> tuple[Any, ...]:
+    def read() -> tuple[object, ...]:
         items = thing.flat if thing.dtype == object else [thing.tobytes()]
         return *items, thing.shape, thing.dtype.str
 
@@ -186,23 +175,4 @@ def array(name: str, thing: Any) -> Place:
             flat = np.fromiter(items, object) if thing.dtype == object else np.frombuffer(items[0], kind)
             thing.flat[:] = flat
 
-    return Place(name, id(thing), look, refill)
-
-
-class _Pickler(pickle.Pickler):
-    is_apart: Callable[[object], bool]
-
-    def reducer_override(self, part: object) -> Any:
-        return (int, (id(part),)) if part is not int and self.is_apart(part) else NotImplemented
-
-
-def pickled(thing: object, is_apart: Callable[[object], bool]) -> object:
-    """Return a copy to compare, in which any part that `is_apart` is noted by its identity alone."""
-    copy = io.BytesIO()
-    pickler = _Pickler(copy)
-    pickler.is_apart = lambda part: part is not thing and is_apart(part)
-    try:
-        pickler.dump(thing)
-    except Exception:  # An object refuses with whatever error it likes.
-        return object()  # This equals nothing, so the place never counts as unchanged.
-    return copy.getvalue()
+    return Place(name, id(thing), read, refill)

@@ -1,7 +1,9 @@
 """The snapshot sees a change wherever it is held, and puts back only what is its own to put back."""
 
 import random
+import sys
 import threading
+import types
 import warnings
 
 import networkx
@@ -12,6 +14,7 @@ import pytest
 import nn
 from autograd import CompileError, Value, jit
 from autograd.compiler import EagerWarning, function
+from autograd.compiler.watching.code_names import is_installed
 from tests.compiler.in_kernels import in_kernels
 from tests.nn.models import by_hand, close, fit
 
@@ -315,3 +318,92 @@ def test_a_graph_of_networkx_may_hold_the_weights(programs):
         assert fast([1.0, 4.0]).data == 18
         w.data = 3.0
         assert (fast([1.0, 4.0]).data, len(programs)) == (27, 1)
+
+
+@in_kernels()
+def test_a_dict_that_the_code_stores_in_is_still_watched():
+    w = Value(1.0)
+    state = {"k": 2.0}
+
+    def f(x):
+        state["hidden"] = w * x
+        return state["hidden"] * state["k"]
+
+    fast = jit(f)
+    assert fast(3.0).data == 6
+    state["k"] = 5.0
+    assert fast(3.0).data == 15
+    f(7.0)
+    assert fast(2.0).data == 10
+    with pytest.raises(RuntimeError, match="out of date"):
+        state["hidden"] + 1
+
+
+@in_kernels()
+def test_a_stored_input_raises_when_it_is_used():
+    class Doubling:
+        def __call__(self, x):
+            self.x = x
+            return 2 * x
+
+    layer = Doubling()
+    fast = jit(layer)
+    assert [fast(1.0), fast(5.0)] == [2, 10]
+    with pytest.raises(RuntimeError, match="out of date"):
+        layer.x + 1
+
+
+def test_a_log_that_grows_on_each_call_is_refused_and_left_as_it_was():
+    log = ["start"]
+    with pytest.raises(CompileError, match="adds to log on each call"):
+        jit(lambda x: log.append(x * x) or x)(2.0)
+    assert log == ["start"]
+
+
+@in_kernels()
+def test_formatting_a_message_does_not_watch_every_attribute(programs):
+    scope = notebook("held = Plain(2.0); held.losses = []\nf = lambda x: len('{}'.format(7)) * held.k * x")
+    fast = jit(scope["f"])
+    for _ in range(3):
+        scope["held"].losses.append(fast(3.0))
+    assert (scope["held"].losses, len(programs)) == ([6, 6, 6], 1)
+
+
+def test_a_package_is_installed_if_pip_lists_it_in_any_folder(tmp_path, monkeypatch):
+    (tmp_path / "other_name-1.0.dist-info").mkdir()
+    (tmp_path / "other_name-1.0.dist-info" / "RECORD").write_text("from_pip/__init__.py,sha256=x,0\n")
+    for name in "from_pip", "beside_it":
+        package = types.ModuleType(name)
+        package.__path__ = [str(tmp_path / name)]
+        monkeypatch.setitem(sys.modules, name, package)
+    assert [is_installed("from_pip"), is_installed("beside_it")] == [True, False]
+
+
+@in_kernels()
+def test_a_context_manager_may_decorate_the_code():
+    scope = notebook(
+        "import contextlib\n@contextlib.contextmanager\ndef timed(): yield\n@timed()\ndef f(x): return 6 * x"
+    )
+    fast = jit(scope["f"])
+    assert [fast(1.0), fast(2.0)] == [6, 12]
+
+
+def test_predict_is_refused_since_its_numbers_would_not_follow_the_weights():
+    teacher = nn.Neuron(1, "linear", weights=[3.0])
+    with pytest.raises(CompileError, match=r"calls predict.*detach"):
+        jit(lambda x: x * nn.predict(teacher, [[2.0]])[0])(1.0)
+
+
+def test_a_generator_that_the_code_starts_is_refused():
+    scales = (2.0 for _ in range(99))
+    with pytest.raises(CompileError, match="iterator scales"):
+        jit(lambda x: x * next(scales))(1.0)
+
+
+@in_kernels()
+def test_two_programs_that_store_in_one_dict_are_each_traced_once(programs):
+    w = Value(1.0)
+    state = {}
+    fast = jit(lambda xs: state.update(hidden=w * sum(xs)) or state["hidden"])
+    assert [fast([1.0] * n).data for n in (1, 2, 1, 2)] == [1, 2, 1, 2]
+    assert len(programs) == 2

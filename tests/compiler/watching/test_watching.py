@@ -32,6 +32,8 @@ pytestmark = pytest.mark.filterwarnings("ignore:.*traced again")
     [
         ("act = lambda x: x * x", "act(x)", "act = lambda x: x**3"),
         ("k = 2.0", "k * x", "k = 3.0"),
+        ("k = 0.0", "np.arctan2(k, -1) * x", "k = -0.0"),
+        ("a = types.SimpleNamespace(k=1)", "float('{0.k}'.format(a)) * x", "a.k = 2"),
         ("a = np.ones(2)", "a[1] * x", "a[1] = 5"),
         ("a = {'k': [1.0]}", "a['k'][0] * x", "a['k'][0] = 5"),
         ("a = pd.DataFrame({'k': [1.0]})", "a.k[0] * x", "a.loc[0, 'k'] = 5"),
