@@ -15,7 +15,7 @@ import numpy as np
 from autograd.compiler.layout.costs import block_size, cycles, outer_pays, pays_to_split, pitch_for
 from autograd.compiler.layout.placement import Numbers
 from autograd.compiler.layout.products import Products, SingleProducts
-from autograd.compiler.layout.stretches import Places, Widener
+from autograd.compiler.layout.stretches import Places, Widener, long_groups
 from autograd.compiler.machine import MULADD, SPREAD, VECTOR, WIDE, whole_vectors
 from autograd.compiler.passes import lookups
 from autograd.compiler.passes.graph import NOTHING, ONE, PER_EXAMPLE, ZERO, Graph, Ids, Mask
@@ -207,7 +207,9 @@ class LaneProgram(Program):
         alone = [nodes for m in self.matrices for nodes in (m.inputs, m.outputs)]
         for nodes in graph.inputs, *map(np.ravel, chain(*self._blocks)), *alone:
             laid.give(nodes)
-        laid.follow(ahead, graph.level)
+        groups = long_groups(ahead, graph.level)
+        laid.order_results(groups)  # What follows from a matrix keeps the order of its outputs.
+        laid.order_operands(groups)
         laid.give(np.flatnonzero(has_row[:size] | has_row[size:]))
         half = whole_vectors(laid.size)
         return np.concatenate([laid.address, half + laid.address]), 2 * half, first

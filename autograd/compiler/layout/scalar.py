@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from autograd.compiler.layout.stretches import Places, Widener
+from autograd.compiler.layout.stretches import Places, Widener, long_groups
 from autograd.compiler.machine import OUTPUT, RUN, whole_vectors
 from autograd.compiler.passes import lookups, steps
 from autograd.compiler.passes.graph import CONSTANT, GIVEN, NOTHING, ZERO, Graph, Ids
@@ -44,7 +44,7 @@ class ScalarProgram(Program):
         laid = Places(size)
         given = np.flatnonzero(graph.kind == GIVEN)
         laid.address[given], laid.size = given, int(given.max(initial=4)) + 1
-        laid.follow(parts[0], graph.level)
+        laid.order_operands(long_groups(parts[0], graph.level))
         used = np.zeros(2 * size + len(results), bool)
         used[self.steps[:, steps.OUT :]] = used[[*graph.constants, graph.outputs[0]]] = True
         laid.give(np.flatnonzero(used[:size] | used[size : 2 * size]))

@@ -18,6 +18,22 @@ def _groups(rows: Ids) -> Ids:
     return np.cumsum(np.diff(rows[:, :OUT], axis=0, prepend=rows[:1, :OUT]).any(axis=1))
 
 
+def long_groups(rows: Ids, level: Ids) -> list[Ids]:
+    """Return the groups of like steps that could fill a vector, in the order in which they run."""
+    group = _groups(rows)
+    counts = np.bincount(group)
+    chosen = (counts[group] >= VECTOR) & (rows[:, INSTRUCTION] != SUM)
+    rows = rows[chosen]
+    group = group[chosen]
+    # Steps that play the same part in a formula have operands of the same levels.
+    order = np.lexsort((*level[rows[:, A:]].T, group))
+    return np.split(rows[order], np.flatnonzero(np.diff(group)) + 1)
+
+
+def _different(addresses: Ids) -> int:
+    return len(set(addresses.tolist()))
+
+
 class Places:
     """Gives out addresses, each to the first who asks. A node with none has −1."""
 
@@ -32,15 +48,19 @@ class Places:
             self.size = start + len(new)
             self.address[new] = np.arange(start, self.size)
 
-    def follow(self, rows: Ids, level: Ids) -> None:
-        """Working back from the last of these steps, put the operands of each group in its results' order."""
-        group = _groups(rows)
-        counts = np.bincount(group)
-        chosen = (counts[group] >= 2 * VECTOR) & (rows[:, INSTRUCTION] != SUM)
-        rows, group = rows[chosen], group[chosen]
-        # Steps that play the same part in a formula have operands of the same levels.
-        order = np.lexsort((*level[rows[:, A:]].T, group))
-        for alike in reversed(np.split(rows[order], np.flatnonzero(np.diff(group)) + 1)):
+    def order_results(self, groups: list[Ids]) -> None:
+        """Working forward, put each group's results in the order of an operand that has its addresses.
+
+        That operand must differ for most of the steps. One that many of them share says little about order.
+        """
+        for alike in groups:
+            addresses = max(self.address[alike[:, A:]].T, key=_different)
+            if 2 * _different(addresses) > len(alike):
+                self.give(alike[np.argsort(addresses, kind="stable"), OUT])
+
+    def order_operands(self, groups: list[Ids]) -> None:
+        """Working back from the last group, put the operands of each in its results' order."""
+        for alike in reversed(groups):
             self.give(alike[:, OUT])
             for operands in alike[np.argsort(self.address[alike[:, OUT]]), A:].T:
                 self.give(operands)
@@ -68,12 +88,16 @@ class Widener:
         moves = np.diff(rows[:, OUT:], axis=0)
         joined = (moves[:, 0] == 1) & (moves >> 1 == 0).all(axis=1) & (np.diff(group) == 0)
         joined &= rows[1:, INSTRUCTION] < SUM
-        joined[1:] &= ~joined[:-1] | (moves[1:] == moves[:-1]).all(axis=1)
+        repeats = (moves[1:] == moves[:-1]).all(axis=1)
+        # A move unlike those on both sides of it lies between two stretches, and belongs to neither.
+        joined &= np.append(repeats, False) | np.append(False, repeats)
+        joined[1:] &= ~joined[:-1] | repeats
         starts = np.flatnonzero(np.append(True, ~joined))
-        lengths = np.diff(starts, append=len(rows)) & -VECTOR
+        lengths = np.diff(starts, append=len(rows))
+        long = lengths >= VECTOR
 
         wide, origins, left = [], [], np.ones(len(rows), bool)
-        for start, length in zip(starts[lengths > 0].tolist(), lengths[lengths > 0].tolist()):
+        for start, length in zip(starts[long].tolist(), lengths[long].tolist()):
             still = [column for column in (A, B, C) if not moves[start, column - OUT]]
             left[start : start + length] = False
             for first in range(start, start + length, WIDEST):

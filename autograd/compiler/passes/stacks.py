@@ -32,12 +32,14 @@ class Blocks(NamedTuple):
 def in_stages(graph: Graph, terms: Terms) -> Graph:
     """Return the graph with new levels, at which sums of products wait for each other.
 
-    They are two apart, which leaves room for the copies.
+    So do the copies that end an op that was written out, as the largest of a list takes more steps for a
+    longer list. The levels are two apart, which leaves room for the copies into stacks.
     """
     size = len(graph.kind)
     count = np.bincount(terms.node, minlength=size)
     products = np.bincount(terms.node[(terms.b != ONE) & (terms.b != MINUS_ONE)], minlength=size)
-    waits = ((count > 1) & (products > 0) & (2 * products >= count)).tolist()
+    is_sum_of_products = (count > 1) & (products > 0) & (2 * products >= count)
+    waits = (is_sum_of_products | (graph.kind == KIND[ops.detach])).tolist()
     merged = ((count == 0) & (graph.kind >= len(KERNEL_OPS)) & (graph.kind < GIVEN)).tolist()
     varying = np.flatnonzero(graph.level >= PER_EXAMPLE)
 
@@ -99,10 +101,11 @@ def _crossed(graph: Graph, terms: Terms, taken: Ids) -> Iterator[tuple[Matrix, l
                 outputs[i, j] = node[one.start]
         weights, inputs = _padded(rows), _padded(columns).T
         used = [i for one in sums for i in range(one.start, one.stop)]
-        cost = (
-            weights.size + inputs.size + outputs.size + weights.size * whole_vectors(len(columns)) // VECTOR
-        )
-        if (outputs != _ABSENT).sum() == len(sums) and len(used) > cost:
+        # In steps, forward and back. Each product is made once for the sum and once for each side's gradient.
+        one_by_one = 3 * len(used)
+        copies = weights.size + inputs.size + outputs.size
+        stacked = copies + 3 * weights.size * whole_vectors(len(columns)) // VECTOR
+        if (outputs != _ABSENT).sum() == len(sums) and stacked < one_by_one:
             biases = np.full(len(rows), ZERO)
             yield Matrix(outputs, weights, inputs, biases, level[node[used[0]]]), chosen[used].tolist()
 

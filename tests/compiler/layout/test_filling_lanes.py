@@ -9,12 +9,18 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from autograd import Value, dot, exp, jit, maximum, ops, pick, sqrt, tanh, total, value_and_grad, where
-from autograd.compiler.machine import WIDE
+from autograd.compiler.machine import KERNEL_OPS, WIDE
 from tests.compiler.in_kernels import in_kernels
 from tests.compiler.learners import descend, descend_eagerly, learner_for, mean_gradient
 from tests.graphs import close
 
 quick = settings(derandomize=True, deadline=None, max_examples=60)
+
+
+def widths(program, op):
+    """Return the lanes of each step of this op, which is 0 for a step on single numbers."""
+    instructions = np.repeat(program.code[:, 0], program.code[:, 2])
+    return (instructions[instructions % WIDE == KERNEL_OPS.index(op)] // WIDE).tolist()
 
 
 def sweeps(seed):
@@ -118,6 +124,41 @@ def test_positions_fill_the_lanes_of_weights_and_of_products_of_activations():
     program = learner_for(loss, weights, np.ones((1, 21)), 1)._program
     assert [matrix.lanes for matrix in program.matrices] == [10, 10]
     assert (program.code[:, 0] >= WIDE).any()
+
+
+def test_small_heads_of_causal_attention_fill_the_lanes_and_share_one_step_of_exp():
+    weights = [Value(math.sin(k)) for k in range(16)]
+
+    def loss(x):
+        keys = [[dot(weights[j : j + 4], x[t : t + 4]) for j in range(0, 16, 4)] for t in range(12)]
+        shares = [ops.softmax([dot(keys[t], key) for key in keys[: t + 1]]) for t in range(12)]
+        return total([share.sin() for row in shares for share in row])
+
+    program = learner_for(loss, weights, np.ones((1, 15)), 1)._program
+    assert [matrix.lanes for matrix in program.matrices] == [12, 12]
+    assert widths(program, ops.exp) == [78]  # 1 + 2 + … + 12
+
+
+def test_work_on_a_matrix_product_keeps_the_order_of_its_positions():
+    weights = [Value(math.sin(k)) for k in range(15)]
+
+    def loss(x):
+        sums = [dot(weights[j : j + 5], x[t : t + 5]) for t in range(11) for j in range(0, 15, 5)]
+        return total([z.tanh() for z in sums])
+
+    program = learner_for(loss, weights, np.ones((1, 15)), 1)._program
+    assert widths(program, ops.tanh) == [11, 11, 11]
+
+
+@pytest.mark.parametrize("size", [*range(8, 17), 33, 129])
+@in_kernels()
+def test_a_last_vector_that_is_not_full_leaves_its_neighbours_alone(size):
+    def f(x):
+        return total([exp(a) for a in x[:size]]) + total([a * b for a, b in zip(x, x[size:])])
+
+    point = [math.sin(k) for k in range(2 * size)]
+    by_first = [math.exp(a) + b for a, b in zip(point, point[size:])]
+    assert jit(f).value_and_grad(point)[1] == close(by_first + point[:size])
 
 
 @pytest.mark.parametrize("batch", [1, 4])

@@ -41,6 +41,11 @@ def optimised_module() -> binding.ModuleRef:
     tuning.loop_vectorization = True
     tuning.loop_unrolling = False
     builder = binding.create_pass_builder(llvm.target_machine(), tuning)
+    # Branches become choices first. Otherwise `where` chooses an address, and loads each lane by itself.
+    first = binding.create_new_module_pass_manager()
+    first.add_sroa_pass()
+    first.add_simplify_cfg_pass()
+    first.run(module, builder)
     builder.getModulePassManager().run(module, builder)
     return module
 

@@ -93,9 +93,11 @@ def run_matrix(task: Any, instruction: int, row: Any, examples: int) -> None:
 @kernel
 def run_on_lanes(task: Any, instruction: int, rows: Any, count: int, examples: int) -> None:
     """Run one instruction on `count` rows of the table."""
-    memory, width = floats(task.memory, 0), whole_vectors(examples)
+    memory = floats(task.memory, 0)
+    width = whole_vectors(examples)
     if instruction < machine.SUM:
-        on_lanes(instruction, memory, rows, count, width)
+        # A batch's rows have spare lanes. Within one example, other numbers follow at once.
+        on_lanes(instruction, memory, rows, count, width if task.lanes > 1 else examples)
     elif instruction == machine.SUM:
         sum_lanes(memory, rows, count, width)
     elif instruction == machine.GATHER:

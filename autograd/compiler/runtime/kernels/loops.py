@@ -109,28 +109,35 @@ class Writer:
     def each_lane(
         self, width: Any, call: Callable[..., Any], out: Any, operands: list[Any], at_once: int
     ) -> None:
-        """Write out = call(*operands) over whole vectors, and tell LLVM that the lanes are independent.
+        """Write out = call(*operands) on `width` lanes, and tell LLVM that the lanes are independent.
 
         A long formula leaves the processor waiting for each result, unless it has several vectors `at_once`.
+        Lanes that do not fill a last vector go under a mask, so that the numbers after them stay as they are.
         """
-        b, module, counter = self.b, self.b.module, self.variable(INT(0))
-        for vectors in sorted({at_once, 1}, reverse=True):
-            group, hints = _Note(module), _Note(module)
-            with self.loop(b.and_(width, INT(-vectors * VECTOR)), 1, counter) as lane:
+        b = self.b
+        counter = self.variable(INT(0))
+
+        def up_to(stop: Any, vectors: int, masked: bool) -> None:
+            group = _Note(b.module)
+            with self.loop(stop, 1, counter) as lane:
                 numbers = [b.load(self.at(operand, lane)) for operand in operands]
                 for access in *numbers, b.store(call(*numbers), self.at(out, lane)):
                     access.set_metadata("llvm.access.group", group)
-            b.store(b.and_(width, INT(-vectors * VECTOR)), counter)
+            b.store(stop, counter)
             settings = {
                 "parallel_accesses": group,
                 "vectorize.width": _LANE(VECTOR),
+                "vectorize.predicate.enable": ir.IntType(1)(masked),
                 "interleave.count": _LANE(vectors),
             }
-            hints.operands = (
-                hints,
-                *(module.add_metadata([f"llvm.loop.{k}", v]) for k, v in settings.items()),
-            )
+            hints = _Note(b.module)
+            notes = [b.module.add_metadata([f"llvm.loop.{name}", value]) for name, value in settings.items()]
+            hints.operands = (hints, *notes)
             self._latch.set_metadata("llvm.loop", hints)
+
+        for vectors in sorted({at_once, 1}, reverse=True):
+            up_to(b.and_(width, INT(-vectors * VECTOR)), vectors, masked=False)
+        up_to(width, 1, masked=True)
 
     def function(self, function: Callable[..., float]) -> Callable[..., Any]:
         """Compile a function of floats, and return what writes a call to it."""

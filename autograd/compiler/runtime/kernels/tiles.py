@@ -11,7 +11,9 @@ from autograd.compiler.runtime import llvm
 from autograd.compiler.runtime.kernels.loops import FLOATS, INT, INTS, Writer, written
 
 #: For each width in vectors, the heights to try. Only AVX-512 has the registers for wide tiles.
-SHAPES = {4: (4, 1), 2: (4, 1), 1: (8, 4, 2, 1)} if "+avx512f" in llvm.features() else {1: (6, 4, 2, 1)}
+SHAPES: dict[int, tuple[int, ...]] = {1: (6, 4, 2, 1)}
+if "+avx512f" in llvm.features():
+    SHAPES = {4: (4, 1), 3: (4, 1), 2: (4, 1), 1: (8, 4, 2, 1)}
 
 
 @written(types.void, FLOATS, INTS, types.int64, types.int64, types.boolean)
