@@ -38,7 +38,8 @@ TRIED_ALONE = 6
 
 #: Arguments of these types cannot change inside, so a program made for one holds for any that equals it.
 _PLAIN = type(None), bool, int, str, bytes, range
-_FLOATS, _NUMPYS_WHOLE = (float, np.floating), (np.integer, np.bool_)
+_FLOATS = float, np.floating
+_NUMPYS_WHOLE = np.integer, np.bool_
 _ONLY_FLOATS = {float}
 
 
@@ -93,25 +94,36 @@ class Arguments:
         """Take the arguments apart, and return their key."""
         x, args, kwargs = self.given
         pieces: list[Piece] = []
-        self._frames = frames = [split(as_point(x), pieces, (0,))]
+        frames = [split(as_point(x), pieces, (0,))]
         for name, argument in [*enumerate(args, 1), *kwargs.items()] if kwargs else enumerate(args, 1):
             frames.append(split(argument, pieces, (name,), mixed=False))
-        self._pieces, self._inputs = pieces, []
+        self._frames = frames
+        self._pieces = pieces
+        self._inputs = []
         self._held: list[_Input] = []
         return self._gradient, *frames, *kwargs, *map(self._key, range(len(pieces)), pieces)
 
     def _key(self, place: int, piece: Piece) -> Any:
         path, x, numbers, shape, kinds = piece
-        as_array, is_first = type(x) is np.ndarray and x.dtype.kind in "biuf", path[0] == 0
-        if as_array:
-            numbers, shape, kind, as_array = x.ravel(), x.shape, x.dtype.type, x.ndim > 0
-        elif kinds is not None:
-            kind = float if kinds <= _ONLY_FLOATS else next(iter(kinds)) if len(kinds) == 1 else object
+        is_first = path[0] == 0
+        as_array = False
+        kind: Any
+        if type(x) is np.ndarray and x.dtype.kind in "biuf":
+            numbers = x.ravel()
+            shape = x.shape
+            kind = x.dtype.type
+            as_array = x.ndim > 0
+        elif kinds is None:
+            numbers = (x,)
+            kind = type(x)
+        elif kinds <= _ONLY_FLOATS:
+            kind = float
         else:
-            numbers, kind = (x,), type(x)
+            kind = next(iter(kinds)) if len(kinds) == 1 else object
 
         if issubclass(kind, _FLOATS):
-            sort, kind = FLOATS, float if is_first or kind is float else np.float64
+            sort = FLOATS
+            kind = float if is_first or kind is float else np.float64
         elif holds_values([x]):
             self.has_values = True
             return None
@@ -126,7 +138,9 @@ class Arguments:
                 return self._constant(x)  # a setting in a dict
             if kinds is None:
                 numbers, shape, as_array = _numbers_in(x, path)
-            sort, kind, numbers = COORDINATES, float, [*map(number, numbers)]
+            sort = COORDINATES
+            kind = float
+            numbers = [*map(number, numbers)]
         elif issubclass(kind, _NUMPYS_WHOLE) or (
             issubclass(kind, int) and kinds is not None and max(map(abs, numbers)) < EXACT
         ):
@@ -184,7 +198,8 @@ class Arguments:
 
     def limits(self) -> dict[int, Limits]:
         """Return the range of each input that is a whole number, by its place among the inputs."""
-        limits, start = dict[int, Limits](), 0
+        limits: dict[int, Limits] = {}
+        start = 0
         for each in self._each:
             if each.sort == WHOLE:
                 limits |= dict.fromkeys(range(start, start + len(each.numbers)), limits_of(each.kind))
@@ -197,11 +212,13 @@ class Arguments:
         With `on_values`, the first argument's plain numbers become Values. With `as_given`, only the
         first argument's floats are put in.
         """
-        found, rest = self._each, iter(inputs)
+        found = self._each
+        rest = iter(inputs)
         pieces = [piece[1] for piece in self._pieces]
         for each in found:
             items = list(islice(rest, len(each.numbers)))
-            as_array, plain = each.as_array, not items or type(items[0]) is float
+            as_array = each.as_array
+            plain = not items or type(items[0]) is float
             if plain and on_values and each.path[0] == 0:
                 items = [*map(Value, items)]
             elif as_given and (each.path[0] != 0 or each.sort == WHOLE):
@@ -212,7 +229,8 @@ class Arguments:
             elif plain and each.kind is not float:
                 items = [*map(each.kind, items)]
             pieces[each.place] = unflatten(items, each.shape, as_array)
-        filled, (_, args, kwargs) = iter(pieces), self.given
+        filled = iter(pieces)
+        _, args, kwargs = self.given
         whole = [join(frame, filled) for frame in self._frames]
         return whole[: len(args) + 1], dict(zip(kwargs, whole[len(args) + 1 :]))
 
@@ -236,7 +254,8 @@ class Arguments:
 
     def probes(self) -> Iterator[list[float]]:
         """Yield other inputs at which to check a trace: zeros, and unalike numbers of either sign."""
-        point, whole = self.inputs().astype(float), np.array([*self.limits()], int)
+        point = self.inputs().astype(float)
+        whole = np.array([*self.limits()], int)
         places = np.arange(len(point))
         yield [0.0] * len(point)
         for turn, size in enumerate([1.5, -2.5], 1):

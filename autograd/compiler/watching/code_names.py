@@ -20,7 +20,6 @@ HOUSEKEEPING |= {"ipykernel", "_pytest", *DEBUGGERS}
 #: Code with one of these words may tell a Value from a number, and so take another path when it is traced.
 _TYPE_TESTS = {"isinstance", "type", "hasattr", "isscalar", "is", "match", "except", "suppress"}
 
-
 #: Among the names of attributes, this stands for all. Code gets it by using one of `_BY_ANY_NAME`.
 ANY_NAME = "*"
 _BY_ANY_NAME = {"getattr", "hasattr", "attrgetter", "vars", "__dict__", "AttributeError"}
@@ -73,13 +72,13 @@ def names_in(code: CodeType) -> Names:
     texts = set(filter(str.isidentifier, parts))
     if _BY_ANY_NAME.intersection(code.co_names):
         texts.add(ANY_NAME)
-    only_calls_grad = is_known and not re.search(r"\.\s*grad\b(?!\()", source)
+    only_calls_grad = is_known and not re.search(r"\.\s*grad\b(?!\()", source)  # as in autograd.grad(f)
+    reads_grad = "grad" in texts or ("grad" in code.co_names and not only_calls_grad)
+    tests_types = not is_known or not _TYPE_TESTS.isdisjoint(alone | after_a_dot)
     inner = [names_in(x) for x in constants if isinstance(x, CodeType)]
     return Names(
         frozenset(code.co_names).difference(not_global).union(*(x.globals for x in inner)),
         frozenset(code.co_names).union(texts, *(x.attributes for x in inner)),
-        "grad" in texts
-        or ("grad" in code.co_names and not only_calls_grad)
-        or any(x.reads_grad for x in inner),
-        not is_known or bool(_TYPE_TESTS & (alone | after_a_dot)) or any(x.tests_types for x in inner),
+        reads_grad or any(x.reads_grad for x in inner),
+        tests_types or any(x.tests_types for x in inner),
     )
