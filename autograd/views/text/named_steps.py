@@ -52,7 +52,7 @@ def steps_of(formula: str) -> list[Step]:
     [('z', '2x\\n  + 1'), ('', 'z^2')]
     """
     check_length(_step(formula, 0, len(formula)).body)
-    steps = []
+    steps: list[Step] = []
     for part in re.finditer(r"[^;\s][^;]*", formula):
         start = part.start()
         for line_break in _line_breaks(formula, part.start(), part.end()):
