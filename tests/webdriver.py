@@ -21,15 +21,20 @@ PATIENCE = 120  # seconds, which is enough for Python to start on a busy machine
 ENTER = "\ue007"
 _ELEMENT = "element-6066-11e4-a52e-4f735466cecf"  # WebDriver's key for an element's id
 
+# The selector "#host >> button" finds a button in the shadow tree of #host.
+_FIND = """
+    const [outer, inner] = arguments[0].split(" >> ");
+    let found = document.querySelector(outer);
+    if (inner) found = found?.shadowRoot?.querySelector(inner);
+"""
+
 # Each command's name in Marionette, and its method and path over HTTP.
 _COMMANDS = {
     "Navigate": ("POST", "url"),
-    "Back": ("POST", "back"),
     "Refresh": ("POST", "refresh"),
     "SetWindowRect": ("POST", "window/rect"),
     "SwitchToFrame": ("POST", "frame"),
     "ExecuteScript": ("POST", "execute/sync"),
-    "FindElement": ("POST", "element"),
     "ElementClick": ("POST", "element/{id}/click"),
     "ElementSendKeys": ("POST", "element/{id}/value"),
     "TakeScreenshot": ("GET", "screenshot"),
@@ -50,8 +55,7 @@ class Window:
 
     def text(self, selector):
         """Return the text that the element shows, or None if it is absent or hidden."""
-        found = "document.querySelector(arguments[0])"
-        script = f"return {found}?.checkVisibility() ? {found}.innerText : null"
+        script = f"{_FIND} return found?.checkVisibility() ? found.innerText : null"
         # WebKit's driver loses hold of a frame whenever the site writes to its link, so find it each time.
         try:
             self.send("SwitchToFrame", id=None)
@@ -78,8 +82,7 @@ class Window:
 
     def choose(self, menu, value):
         self.expect(menu)
-        option = self.send("FindElement", using="css selector", value=f"{menu} option[value='{value}']")
-        self.send("ElementClick", id=option[_ELEMENT])
+        self.send("ElementClick", id=self._element(f"{menu} option[value='{value}']"))
 
     def type(self, selector, keys):
         self.send("ElementSendKeys", id=self._find(selector), text=keys)
@@ -98,7 +101,10 @@ class Window:
 
     def _find(self, selector):
         self.expect(selector)
-        return self.send("FindElement", using="css selector", value=selector)[_ELEMENT]
+        return self._element(selector)
+
+    def _element(self, selector):
+        return self.send("ExecuteScript", script=f"{_FIND} return found", args=[selector])[_ELEMENT]
 
 
 @contextmanager

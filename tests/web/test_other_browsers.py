@@ -26,7 +26,7 @@ def test_the_site_and_a_saved_quiz_work(start, tmp_path):
     if not IS_BUILT:
         browser.unavailable(NOT_BUILT)
     with served() as (address, _), start(tmp_path) as window:
-        for job in descend, step_a_program, train, review_an_engine, stop_and_get_work_back:
+        for job in descend, step_a_program, train, review_an_engine, stop_and_get_work_back, play:
             try:
                 job(window, address)
             finally:
@@ -83,6 +83,12 @@ def stop_and_get_work_back(window, address):
     window.expect(".cm-content", "another")
     window.choose("#yours", "0")
     window.expect(".cm-content", "while True: print(6 * 7)")
+
+
+def play(window, address):
+    window.send("Navigate", url=f"{address}#playground=circles")
+    window.click("#playground >> [data-is=play]")
+    window.expect("#playground >> [data-is=right-0]", "100% right")
 
 
 def take_a_saved_quiz(window, folder):
