@@ -478,6 +478,7 @@ def test_back_and_reload_lose_nothing(visit):
     visit("python=")
     page = visit("formula=x^2&x=3")
     box(page, "x").fill("5")
+    expect(stepper(page, "#stage")).to_contain_text("25")
     stepper(page, "#last").click()
     expect(page).to_have_url(re.compile("x=5&at-step=end$"))
     page.click("#to-python")
