@@ -52,8 +52,8 @@ export function start(site) {
         if (!view?.scene) byId("refusal").textContent = `${reply.error} Reload the page to start the playground.`;
         return;
       }
-      if (reply.refused?.length) byId("refusal").textContent = reply.refused.join(" ");
       if (reply.scene && reply.link) {
+        byId("refusal").textContent = reply.refused?.join(" ") ?? "";
         link = reply.link;
         site.linked(link);
       }
