@@ -24,6 +24,8 @@ from nn.widget.show_python import script
 FRAME_BUDGET = 0.015
 #: While the loss has stalled, it spends about this long on the trials in `capacity` too.
 TRIALS_BUDGET = 0.008
+#: A browser's clock may be this coarse, so that a quick epoch seems to take no time.
+CLOCK_TICK = 0.001
 MAX_WEIGHT = 1e6
 
 
@@ -161,7 +163,8 @@ class Controller:
         except FloatingPointError:
             self.playing = False
             return self.watch.notice
-        self.epoch_seconds = (time.perf_counter() - begun) / max(epochs, 1)
+        seconds = max(time.perf_counter() - begun, CLOCK_TICK)
+        self.epoch_seconds = seconds / max(epochs, 1)
         self.watch.try_other_networks(trial_seconds)
         return None
 

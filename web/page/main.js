@@ -220,7 +220,9 @@ let playground;
 function tellPlayground(lesson) {
   const link = state.way === "playground" ? state.text : undefined;
   if (link !== undefined) playground ??= import("./playground.js").then(({ start }) => start({ linked, runCode }));
-  playground?.then((visit) => visit(link, lesson?.advice));
+  playground?.then((visit) => visit(link, lesson?.advice)).catch(() => {
+    if (link !== undefined) byId("refusal").textContent = "The playground could not be loaded. Check the connection, and reload the page.";
+  });
 }
 
 /** @param {string} link */

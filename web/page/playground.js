@@ -67,6 +67,7 @@ export function start(site) {
   let view;
 
   return (wanted, advice = "") => {
+    if (advice) byId("lesson").textContent = advice; // The run may have a lesson's settings already.
     if (wanted === link && view) return;
     view?.ask({ do: "play", on: false }); // It is going out of sight, or starting again.
     if (wanted === undefined) return;

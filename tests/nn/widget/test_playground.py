@@ -642,6 +642,16 @@ def test_a_network_that_is_too_small_is_told_so_and_the_cure_works(data, hidden)
     assert demo.accuracy[0] > 0.97
 
 
+def test_it_plays_by_a_clock_too_coarse_to_time_an_epoch(monkeypatch):
+    monkeypatch.setattr(controller.time, "perf_counter", lambda: 0.0)
+    demo = nn.playground("xor", speed=3)
+    page = Page(demo)
+    demo.play()
+    for _ in range(3):
+        page.ask("tick")
+    assert demo.epoch == 1 + 3 + 3
+
+
 def test_the_trials_of_other_networks_are_spread_over_frames(monkeypatch):
     monkeypatch.setattr(controller, "TRIALS_BUDGET", 0)
     demo = nn.playground("xor", hidden=[1])
