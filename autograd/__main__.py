@@ -12,7 +12,7 @@ from typing import NoReturn
 from autograd import Stepper, Value, debug, draw, explain, topological_order
 from autograd.system.processes import write_utf8
 from autograd.views.text.named_steps import named_root
-from autograd.views.text.parsing import FUNCTIONS, NAME, parse, plain
+from autograd.views.text.parsing import FUNCTIONS, NAME, as_typed, parse
 
 _EPILOG = f"""\
 examples:
@@ -65,7 +65,7 @@ def _run(options: argparse.Namespace) -> None:
         raise ValueError('The formula comes first, and then the values, as in "x^2" x=3.')
     variables = _variables(options.values)
     root = named_root(options.formula, variables)
-    explanations = [explain(root, variables.get(plain(name), name)) for name in options.explain]
+    explanations = [explain(root, variables.get(as_typed(name), name)) for name in options.explain]
 
     print(f"{root.label} = {root.data + 0.0:.10g}")
     failure = None
@@ -106,7 +106,7 @@ def _variables(words: Sequence[str]) -> dict[str, Value]:
                 f"Expected a value such as x=2, but got {pair!r:.60}. If it is part of the formula, "
                 "put the formula in quotes."
             )
-        name = plain(name)
+        name = as_typed(name)
         if name in variables:
             raise ValueError(f"{name} is given twice.")
         try:

@@ -18,7 +18,7 @@ _DIGITS = 1e-4  # Gradients must agree to four digits, as in the review of a cla
 _KINKED = {ops.relu, ops.leaky_relu, ops.absolute, ops.maximum, ops.minimum}
 
 
-class Edge(NamedTuple):
+class AuditedEdge(NamedTuple):
     """One edge, with the true gradient at its `node`. `place` is the input's among the operands."""
 
     node: Mirrored
@@ -77,16 +77,16 @@ class Audit:
         return min(self.wrong, key=distance.__getitem__, default=None)
 
     @cached_property
-    def edges(self) -> list[Edge]:
+    def edges(self) -> list[AuditedEdge]:
         """The edges into `first`. Only their sum is seen, so if there are several, one at least is wrong."""
         users = [node for node in self._inner if self.first in node.inputs]
         edges = [edge for node in users for edge in self.edges_of(node)]
         return [edge for edge in edges if edge.node.operands[edge.place] is self.first]
 
-    def edges_of(self, node: Mirrored) -> list[Edge]:
+    def edges_of(self, node: Mirrored) -> list[AuditedEdge]:
         """Return the edges from a node to its inputs."""
         pairs = zip(_places(node), node.edges())
-        return [Edge(node, place, self.true[node], local) for place, (_, local) in pairs]
+        return [AuditedEdge(node, place, self.true[node], local) for place, (_, local) in pairs]
 
     def _keeps_inner_gradients(self) -> bool:
         """Like PyTorch, an engine may pass gradients down to the leaves and keep none on the way."""

@@ -1,6 +1,6 @@
 """Which row of our table made a node of someone else's engine, judged by the node's name and its numbers.
 
-Every way in which the inputs could give the node's number is a `Reading`. The caller trusts a slope
+Every way in which the inputs could give the node's number is a `Derivation`. The caller trusts a slope
 only where all the readings agree on it.
 """
 
@@ -16,7 +16,7 @@ from itertools import permutations
 from typing import Any, NamedTuple
 
 from autograd import ops
-from autograd.learners.nodes import Layout, attributes, nodes_in
+from autograd.learners.nodes import Layout, attributes_and_properties, nodes_in
 
 # The names that learners give to the rows of the table.
 _SYNONYMS = {
@@ -28,13 +28,13 @@ _SYNONYMS = {
 }
 
 
-def plain(name: str) -> str:
+def folded_name(name: str) -> str:
     """Return a name without what differs from one writer to the next: LeakyReLU is leaky_relu."""
     return name.lower().replace("_", "")
 
 
 #: Each row, by its plain names.
-ROWS = {plain(name): row for name, row in ops.TABLE.items()}
+ROWS = {folded_name(name): row for name, row in ops.TABLE.items()}
 ROWS |= {word: ops.TABLE[name] for word, name in _SYNONYMS.items()}
 
 _OPERATORS: dict[ops.Op, Callable[[Any, Any], Any]] = {
@@ -53,14 +53,14 @@ _NUMBER = re.compile(r"(?<![a-z\d])-?\d*\.?\d+(?:e-?\d+)?|(?<=pow)-?\d*\.?\d+")
 _TRIMMINGS = re.compile(r"^(ops?|operation)\.?|(backward\d?|op|node|fn|function|value)$|[\s()#]")
 
 
-class Form(NamedTuple):
+class OpCall(NamedTuple):
     """An op, and the place of an operand that is a plain number and so has no node."""
 
     op: ops.Op
     hidden: int | None = None
 
 
-class Reading(NamedTuple):
+class Derivation(NamedTuple):
     """An op, and for each operand its number and which input it is, or None for a plain number."""
 
     op: ops.Op
@@ -69,17 +69,17 @@ class Reading(NamedTuple):
 
 
 # The plain number, from the input x and the result.
-_SOLVED: dict[Form, Callable[[float, float], float]] = {
-    **dict.fromkeys([Form(ops.add, 0), Form(ops.add, 1)], lambda x, out: out - x),
-    **dict.fromkeys([Form(ops.multiply, 0), Form(ops.multiply, 1)], lambda x, out: out / x),
-    Form(ops.subtract, 0): lambda x, out: out + x,
-    Form(ops.subtract, 1): lambda x, out: x - out,
-    Form(ops.divide, 0): lambda x, out: out * x,
-    Form(ops.divide, 1): lambda x, out: x / out,
-    Form(ops.power, 0): lambda x, out: math.pow(out, 1 / x),
-    Form(ops.power, 1): lambda x, out: math.log(abs(out), abs(x)),
-    Form(ops.leaky_relu, 1): lambda x, out: out / x,
-    Form(ops.elu, 1): lambda x, out: out / math.expm1(x),
+_SOLVED: dict[OpCall, Callable[[float, float], float]] = {
+    **dict.fromkeys([OpCall(ops.add, 0), OpCall(ops.add, 1)], lambda x, out: out - x),
+    **dict.fromkeys([OpCall(ops.multiply, 0), OpCall(ops.multiply, 1)], lambda x, out: out / x),
+    OpCall(ops.subtract, 0): lambda x, out: out + x,
+    OpCall(ops.subtract, 1): lambda x, out: x - out,
+    OpCall(ops.divide, 0): lambda x, out: out * x,
+    OpCall(ops.divide, 1): lambda x, out: x / out,
+    OpCall(ops.power, 0): lambda x, out: math.pow(out, 1 / x),
+    OpCall(ops.power, 1): lambda x, out: math.log(abs(out), abs(x)),
+    OpCall(ops.leaky_relu, 1): lambda x, out: out / x,
+    OpCall(ops.elu, 1): lambda x, out: out / math.expm1(x),
 }
 _ANY = 1.0, 2.0, 3.0  # Where any number would fit, as in 1ⁿ, these all do, and their slopes differ.
 
@@ -89,7 +89,7 @@ class Conventions:
 
     def __init__(self, layout: Layout) -> None:
         self._layout = layout
-        self._seen: dict[str, list[Form]] = {}  # by the engine's name for them
+        self._seen: dict[str, list[OpCall]] = {}  # by the engine's name for them
         self._in_order: set[ops.Op] = set()  # those whose inputs are kept as they were written
         self._forms = cache(self._forms_named)
         a, b = layout.new(1.7), layout.new(3.0)
@@ -100,10 +100,10 @@ class Conventions:
         for op in _OPERATORS:
             self._learn(op, a, b)
 
-        offered = [ROWS[plain(name)] for name in dir(layout.leaf) if plain(name) in ROWS]
+        offered = [ROWS[folded_name(name)] for name in dir(layout.leaf) if folded_name(name) in ROWS]
         named = [form for op in offered if op not in _OPERATORS for form in _usual_forms(op)]
         seen = [form for forms in self._seen.values() for form in forms]
-        self._all = list(dict.fromkeys([*seen, *named, *map(Form, _FUNCTIONS), Form(ops.total)]))
+        self._all = list(dict.fromkeys([*seen, *named, *map(OpCall, _FUNCTIONS), OpCall(ops.total)]))
 
     def _try(self, function: Callable[[Any, Any], Any], left: Any, right: Any) -> tuple[str, list[float]]:
         """Return the name of the result's op, and its inputs' numbers if those are the operands'."""
@@ -111,7 +111,7 @@ class Conventions:
             node = function(left, right)
             numbers = [round(self._layout.number_of(x), 5) for x in self._layout.inputs_of(node)]
             if {*numbers} <= {1.7, 3.0}:
-                return _NUMBER.sub("#", plain(self._layout.op_of(node))), numbers
+                return _NUMBER.sub("#", folded_name(self._layout.op_of(node))), numbers
         return "", []
 
     def _learn(self, op: ops.Op, a: Any, b: Any) -> None:
@@ -120,26 +120,26 @@ class Conventions:
         drops_a_node = len(results[None][1]) == 1 and op is not ops.power  # a mistake, and not a convention
         for hidden, (name, numbers) in results.items():
             if len(numbers) == 2:
-                self._seen.setdefault(name, []).append(Form(op))
+                self._seen.setdefault(name, []).append(OpCall(op))
             elif numbers == [1.7] and hidden is not None and not drops_a_node:
-                self._seen.setdefault(name, []).append(Form(op, hidden))
+                self._seen.setdefault(name, []).append(OpCall(op, hidden))
         pairs = [(hidden, numbers) for hidden, (_, numbers) in results.items() if len(numbers) == 2]
         if self.repeats and pairs and all((numbers[0] == 3) == (hidden == 0) for hidden, numbers in pairs):
             self._in_order.add(op)
 
-    def _forms_named(self, name: str) -> list[Form]:
-        key = _NUMBER.sub("#", plain(name))
+    def _forms_named(self, name: str) -> list[OpCall]:
+        key = _NUMBER.sub("#", folded_name(name))
         row = ROWS.get(key) or ROWS.get(_TRIMMINGS.sub("", key))
         forms = self._seen.get(key, []) if name else []
         if row and not any(form.op is row for form in forms):
             forms = [*forms, *_usual_forms(row)]
-        return list(dict.fromkeys([*forms, *[Form(ops.negative)] * (row is ops.subtract)]))
+        return list(dict.fromkeys([*forms, *[OpCall(ops.negative)] * (row is ops.subtract)]))
 
     def knows(self, name: str) -> bool:
         """Say whether this is the name of an op."""
         return bool(self._forms(name))
 
-    def readings(self, node: Any, name: str, given: Sequence[int], xs: Sequence[float]) -> list[Reading]:
+    def readings(self, node: Any, name: str, given: Sequence[int], xs: Sequence[float]) -> list[Derivation]:
         """Return the ways to get the node's number from `xs`. `given` lists those as the node keeps them."""
         out = self._layout.number_of(node)
         if found := list(self._fitting(self._forms(name), node, name, given, xs, out)):
@@ -156,17 +156,19 @@ class Conventions:
 
     def _fitting(
         self,
-        forms: Iterable[Form],
+        forms: Iterable[OpCall],
         node: Any,
         name: str,
         given: Sequence[int],
         xs: Sequence[float],
         out: float,
-    ) -> Iterator[Reading]:
+    ) -> Iterator[Derivation]:
         for form in forms:
             op, hidden = form
             if hidden is None:
-                tries = [Reading(op, way, tuple([xs[i] for i in way])) for way in self._ways(op, name, given)]
+                tries = [
+                    Derivation(op, way, tuple([xs[i] for i in way])) for way in self._ways(op, name, given)
+                ]
             elif len(given) == 1:
                 tries = [
                     _with_constant(form, xs[0], c) for c in self._constants(form, node, name, xs[0], out)
@@ -197,32 +199,32 @@ class Conventions:
             return [tuple(given)] if op in self._in_order else dict.fromkeys(permutations(given))
         return [(0, 0)] if (len(given), len(op.partials), self.repeats) == (1, 2, False) else []
 
-    def _constants(self, form: Form, node: Any, name: str, x: float, out: float) -> Iterable[float]:
+    def _constants(self, form: OpCall, node: Any, name: str, x: float, out: float) -> Iterable[float]:
         """Return what the plain number could be.
 
         Some number always fits, even after a weight update. So it must be in the name, or short, or
         one that the node holds.
         """
-        if written := _NUMBER.findall(plain(name)):
+        if written := _NUMBER.findall(folded_name(name)):
             return [float(written[0])]
         with suppress(ArithmeticError, ValueError):
             c = _SOLVED[form](x, out)
             likely = [_rounded(c, 4), *([1 / _rounded(1 / c, 3)] if c else [])]
             if name and likely[0] != c:
-                held = nodes_in([*attributes(node).values()], float, depth=4)
+                held = nodes_in([*attributes_and_properties(node).values()], float, depth=4)
                 likely += [y for h in held if h for y in (h, 1 / h) if math.isclose(y, c)]
             close = [y for y in likely if math.isclose(y, c, rel_tol=max(1e-9, 10 * self.rounding))]
             return dict.fromkeys([*close[:1], *_ANY])
         return _ANY
 
 
-def _usual_forms(op: ops.Op) -> list[Form]:
+def _usual_forms(op: ops.Op) -> list[OpCall]:
     """Whatever an engine's conventions, an exponent or a leaky relu's slope is seldom a node."""
-    return [Form(op), *[Form(op, 1)] * (op in (ops.power, ops.leaky_relu, ops.elu))]
+    return [OpCall(op), *[OpCall(op, 1)] * (op in (ops.power, ops.leaky_relu, ops.elu))]
 
 
-def _with_constant(form: Form, x: float, c: float) -> Reading:
-    return Reading(form.op, (0, None), (x, c)) if form.hidden else Reading(form.op, (None, 0), (c, x))
+def _with_constant(form: OpCall, x: float, c: float) -> Derivation:
+    return Derivation(form.op, (0, None), (x, c)) if form.hidden else Derivation(form.op, (None, 0), (c, x))
 
 
 def _rounded(x: float, digits: int) -> float:

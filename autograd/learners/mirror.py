@@ -16,7 +16,7 @@ from typing import TypeGuard, cast
 from autograd import ops
 from autograd.engine import Value
 from autograd.graphs.traversal import topological_order
-from autograd.learners.identifying import Conventions, Reading
+from autograd.learners.identifying import Conventions, Derivation
 from autograd.learners.nodes import Node, is_engine, layout_of
 from autograd.support.micrograd_ops import ClosureOp
 
@@ -41,7 +41,7 @@ class Mirrored(Value):
     original: Node  # their node
     held: float  # the gradient that it holds
     op_name: str  # what their engine calls its op, or ""
-    readings: Sequence[Reading] = ()  # the ways in which its inputs could give its value
+    readings: Sequence[Derivation] = ()  # the ways in which its inputs could give its value
     why_unknown: Reason | None = None  # None if its local derivatives are known
 
 
@@ -193,7 +193,7 @@ class Mirror:
         return math.isclose(a, b, rel_tol=1e-5, abs_tol=self.conventions.rounding)
 
 
-def _slopes(reading: Reading, out: float, count: int) -> list[float]:
+def _slopes(reading: Derivation, out: float, count: int) -> list[float]:
     """Return the slope for each input. One that is used twice gets the sum."""
     slopes = [0.0] * count
     edges = {place: i for place, i in enumerate(reading.sources) if i is not None}

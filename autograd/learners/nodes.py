@@ -80,7 +80,7 @@ class Layout:
         """Return the inputs as the node keeps them. From a set they have no order, and a·a has one."""
         found = self._nodes_under(node, self.inputs or ())
         if not found and (self.inputs is None or type(node) is not self.leaf):  # An op's class has its own.
-            held = attributes(node).keys()
+            held = attributes_and_properties(node).keys()
             found = self._nodes_under(
                 node, [name for name in held if name not in (self.number, self.gradient)]
             )
@@ -102,7 +102,11 @@ class Layout:
 
     def label_of(self, node: Any) -> str:
         """Return any other text that the node holds, or ""."""
-        texts = ((name, x) for name, x in attributes(node).items() if isinstance(x, str) and name != self.op)
+        texts = (
+            (name, x)
+            for name, x in attributes_and_properties(node).items()
+            if isinstance(x, str) and name != self.op
+        )
         return next((text for name, text in texts if text and (name, text) not in self.not_labels), "")
 
     def graph(self, *roots: Any, most: float = inf) -> list[Any]:
@@ -145,7 +149,7 @@ def layout_of(thing: Any) -> Layout:
     graph = [] if thing is kind else blind.graph(thing, most=_SAMPLE)
     leaf = kind if thing is kind or kind is family else _leaf_class(blind, thing)
     a, b = map(Layout(leaf, family, "").new, (_A, _B))
-    new, other = attributes(a), attributes(b)
+    new, other = attributes_and_properties(a), attributes_and_properties(b)
     number = next((name for name in new if _float(new[name]) == _A and _float(other.get(name)) == _B), None)
     if number is None:
         raise TypeError(f"{leaf.__name__}({_A}) keeps its number in no attribute")
@@ -174,7 +178,7 @@ def _inputs(made: list[Any], a: Any, b: Any, family: type) -> tuple[str, ...] | 
     holders = {
         name: inspect.isroutine(held)
         for node in made
-        for name, held in attributes(node).items()
+        for name, held in attributes_and_properties(node).items()
         if any(x is a or x is b for x in nodes_in(held, family))
     }
     names = [name for name in holders if not holders[name]] or list(holders)
@@ -186,7 +190,7 @@ def _op(made: list[Any], a: Any, b: Any) -> str | None:
     """Return the attribute that has one name in every sum and another in a product."""
     if len(made) < 2:
         return None
-    plus, times, again = (attributes(node) for node in (*made, b + a))
+    plus, times, again = (attributes_and_properties(node) for node in (*made, b + a))
     names = [name for name in plus if _name(again.get(name)) == _name(plus[name]) != _name(times.get(name))]
     return min(
         names, key=lambda name: (not isinstance(plus[name], str), len(_name(plus[name]))), default=None
@@ -195,7 +199,10 @@ def _op(made: list[Any], a: Any, b: Any) -> str | None:
 
 def _gradient(layout: Layout, fresh: list[Any], graph: list[Any]) -> str | None:
     """Return the attribute that is alike in all new nodes, and only ever holds a number or None."""
-    new, used = [attributes(node) for node in fresh], [attributes(node) for node in graph]
+    new, used = (
+        [attributes_and_properties(node) for node in fresh],
+        [attributes_and_properties(node) for node in graph],
+    )
     ranks = {}
     for name in dict.fromkeys(name for held in new + used for name in held):
         starts, later = [held.get(name) for held in new], [held.get(name) for held in used]
@@ -209,7 +216,7 @@ def _gradient(layout: Layout, fresh: list[Any], graph: list[Any]) -> str | None:
     return max(ranks, key=ranks.__getitem__, default=None)
 
 
-def attributes(thing: Any) -> dict[str, Any]:
+def attributes_and_properties(thing: Any) -> dict[str, Any]:
     """Return what an object holds in its properties, slots and dictionary, with public names first."""
     held = dict(getattr(thing, "__dict__", {}))
     for name in _descriptors(type(thing)):  # type: ignore[arg-type]

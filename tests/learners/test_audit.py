@@ -7,7 +7,7 @@ from fractions import Fraction
 import pytest
 
 from autograd import Stepper, Value, draw, explain, review
-from autograd.learners.nodes import attributes, layout_of
+from autograd.learners.nodes import attributes_and_properties, layout_of
 from tests.checks.review.learners import CLOSURES, PAIRS, SWITCH
 from tests.learners.engines import MICROGRAD, NO_CONSTANTS, SOURCES, SUBTRACTS, engine
 
@@ -70,9 +70,11 @@ def test_a_right_engine_is_never_blamed_where_small_whole_numbers_coincide(sourc
 def test_nothing_of_theirs_changes(source):
     loss = neuron(engine(source, *WRONG_TANH))["loss"]
     nodes = layout_of(loss).graph(loss)
-    before = [{name: id(held) for name, held in attributes(node).items()} for node in nodes]
+    before = [{name: id(held) for name, held in attributes_and_properties(node).items()} for node in nodes]
     review(loss), draw(loss), Stepper(loss).run(), explain(loss, nodes[-1])
-    assert [{name: id(held) for name, held in attributes(node).items()} for node in nodes] == before
+    assert [
+        {name: id(held) for name, held in attributes_and_properties(node).items()} for node in nodes
+    ] == before
 
 
 def test_micrograd_itself():

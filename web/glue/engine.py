@@ -12,7 +12,7 @@ from autograd.checks.grader.loading import definitions_kept
 from autograd.checks.review.findings import Finding, Review
 from autograd.checks.review.illustrated import as_html, audits_of
 from autograd.checks.review.op_forms import OP_NAMES, OPERATORS
-from autograd.learners.identifying import plain
+from autograd.learners.identifying import folded_name
 from autograd.views.text.notation import counted
 from glue.running import execute, failure, new_module, statements
 from glue.sheet import sheet
@@ -67,7 +67,7 @@ def _is_at(name: str, places: set[str]) -> bool:
     """Say whether a definition of this name is one of the places, such as *, __rsub__, tanh or MLP."""
     if name.startswith("__"):
         return name in places or _OPS_OF_METHODS.get(name) in places
-    return name in places or OP_NAMES.get(plain(name)) in places
+    return name in places or OP_NAMES.get(folded_name(name)) in places
 
 
 def _report(report: Review, failed: int) -> Iterator[str]:

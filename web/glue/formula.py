@@ -11,7 +11,7 @@ from typing import Any
 from autograd import Stepper, Value, explain
 from autograd.views.text.named_steps import named_root, steps_of
 from autograd.views.text.notation import TEXT, Text, figure, listed
-from autograd.views.text.parsing import CONSTANTS, FUNCTIONS, NAME, Mistake, names_in, parse, plain
+from autograd.views.text.parsing import CONSTANTS, FUNCTIONS, NAME, Mistake, as_typed, names_in_formula, parse
 
 _CALL = re.compile(rf"(?:{NAME})[\s\u200b\u2061\u2062]*[(\[{{]")  # a name, and then a bracket
 
@@ -24,7 +24,7 @@ _ADVICE = {
 
 def answer(request: Mapping[str, Any]) -> dict[str, Any]:
     text = request["text"]
-    given = {plain(name): number for name, number in request["numbers"]}
+    given = {as_typed(name): number for name, number in request["numbers"]}
     if not text.strip():
         return {"error": "Type a formula, such as x^3 * y."}
     try:
@@ -60,12 +60,12 @@ def answer(request: Mapping[str, Any]) -> dict[str, Any]:
         row["grad"] = figure(grads[row["name"]])
         row["rounded"] = figure(variables[row["name"]].data)
     if variables:
-        wrt = plain(request["wrt"])
+        wrt = as_typed(request["wrt"])
         if wrt not in variables:
             wrt = next(iter(variables))
         reply["wrt"] = wrt
         reply["chain"] = explain(root, variables[wrt])._write(_CELLS)
-    fixed = set(map(plain, request["fixed"]))
+    fixed = set(map(as_typed, request["fixed"]))
     free = {name: (x.data, grads[name]) for name, x in variables.items() if name not in fixed}
     return reply | _descent(free, _number(request["rate"]))
 
@@ -75,7 +75,7 @@ def _variables_of(text: str, given: Mapping[str, str]) -> list[str]:
     step_names = _step_names(text)
     variables = []
     for step in steps_of(text):
-        for name, column in names_in(step.body):
+        for name, column in names_in_formula(step.body):
             if name not in step_names and _is_variable(name, bool(_CALL.match(step.body, column)), given):
                 variables.append(name)
     return list(dict.fromkeys(variables))

@@ -24,7 +24,7 @@ from autograd.checks.grader.magics import parse_without_magics
 from autograd.checks.review.op_forms import OP_NAMES
 from autograd.checks.review.scoring import MODELS
 from autograd.checks.review.timed_calls import describe, printable
-from autograd.learners.identifying import plain
+from autograd.learners.identifying import folded_name
 
 _RESERVED = {*sys.stdlib_module_names, "numpy", "__main__"}  # No student's file takes the place of these.
 _MAGICS_THAT_RUN_PYTHON = ("time", "capture", "prun")
@@ -75,8 +75,8 @@ def _is_notebook(file: Path) -> bool:
 
 
 def _has_models_or_ops(file: Path) -> bool:
-    names = map(plain, re.findall(r"\b(?:class|def) (\w+)", text_of(file)))
-    return any(name in OP_NAMES or name in map(plain, MODELS) for name in names)
+    names = map(folded_name, re.findall(r"\b(?:class|def) (\w+)", text_of(file)))
+    return any(name in OP_NAMES or name in map(folded_name, MODELS) for name in names)
 
 
 def _place(file: Path, files: Sequence[Path]) -> tuple[Path, list[str]]:
@@ -273,7 +273,9 @@ def _defines(statement: ast.stmt, classes: set[str], backward: str | None) -> bo
         match part:
             case ast.ClassDef() | ast.alias(name="*") | ast.Call(func=ast.Name("setattr")):
                 return True
-            case ast.FunctionDef(name=name) if plain(name) in OP_NAMES or "back" in name or name == backward:
+            case ast.FunctionDef(name=name) if (
+                folded_name(name) in OP_NAMES or "back" in name or name == backward
+            ):
                 return True
             case ast.FunctionDef() if part.decorator_list:
                 return True

@@ -18,13 +18,13 @@ from autograd.checks.review.findings import Finding
 from autograd.checks.review.op_forms import OP_NAMES, takes
 from autograd.checks.review.timed_calls import INSTALLED, contained, printable
 from autograd.checks.review.trials import Runner
-from autograd.learners.identifying import plain
-from autograd.learners.nodes import attributes, is_engine, layout_of
+from autograd.learners.identifying import folded_name
+from autograd.learners.nodes import attributes_and_properties, is_engine, layout_of
 from autograd.system.imports import package_of
 
 
 def is_named_as_a_pass(name: str) -> bool:
-    word = plain(name)
+    word = folded_name(name)
     is_usual = word == "back" or word.startswith(("backward", "backprop", "backpass"))
     return is_usual and not name.startswith("_")
 
@@ -114,7 +114,7 @@ def runner_for(
     scope = {
         name: thing
         for name, thing in names.items()
-        if inspect.isfunction(thing) or (issubclass(thing, family) and plain(name) in OP_NAMES)
+        if inspect.isfunction(thing) or (issubclass(thing, family) and folded_name(name) in OP_NAMES)
     }
     runner = Runner(read.result, scope={**scope, engine.__name__: engine})
     calls = dict(_passes(runner, backward))
@@ -169,7 +169,7 @@ def _passes(runner: Runner, given: str | None) -> Iterator[tuple[str, bool]]:
 def _gradient_holders(runner: Runner, call: str) -> list[str]:
     """Return the attributes in which this call leaves the right gradient, on a leaf two ops from the root."""
     nodes = runner.execute(f"y = a * b * c\n{call.format('y')}", {"a": 2.0, "b": 3.0, "c": 5.0})
-    held = attributes(nodes["a"])
+    held = attributes_and_properties(nodes["a"])
     return [name for name in held if isinstance(held[name], int | float) and held[name] == 3.0 * 5.0]
 
 

@@ -9,7 +9,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from autograd.checks.review.timed_calls import contained
-from autograd.learners.identifying import ROWS, plain
+from autograd.learners.identifying import ROWS, folded_name
 from autograd.system.imports import require
 
 if TYPE_CHECKING:  # The views load on first use, since each of the grader's processes would pay for them.
@@ -23,7 +23,7 @@ def audits_of(code: str, nodes: Mapping[str, Any]) -> list[AuditReport]:
     from autograd.learners.mirror import Mirror
     from autograd.views.text.audit_report import AuditReport
 
-    used = {ROWS[word] for word in map(plain, re.findall(r"\w+|\*\*|[-+*/]", code)) if word in ROWS}
+    used = {ROWS[word] for word in map(folded_name, re.findall(r"\w+|\*\*|[-+*/]", code)) if word in ROWS}
     # Mirroring tries each of their operators, and one of those may be what hangs.
     mirror = contained(lambda: Mirror(nodes["y"], lambda family: nodes, used)).result
     return [AuditReport(mirror, has_run=True)] if mirror else []

@@ -12,8 +12,8 @@ from typing import Any, NamedTuple
 from autograd.checks.review.findings import Finding
 from autograd.checks.review.op_forms import takes
 from autograd.checks.review.timed_calls import LINES, contained
-from autograd.learners.identifying import plain
-from autograd.learners.nodes import Layout, attributes, nodes_in
+from autograd.learners.identifying import folded_name
+from autograd.learners.nodes import Layout, attributes_and_properties, nodes_in
 
 _X = (0.5, 1.0, 2.0)
 _LINES = 10 * LINES
@@ -58,10 +58,10 @@ def check_models(
     graph_is_whole: bool,
 ) -> list[ModelCheck]:
     """Check each wanted model that is among the learner's names, and is built on this engine."""
-    classes = {plain(name): name for name, thing in names.items() if isinstance(thing, type)}
+    classes = {folded_name(name): name for name, thing in names.items() if isinstance(thing, type)}
     checks = []
     for part in wanted:
-        name = classes.get(plain(part))
+        name = classes.get(folded_name(part))
         if name is None:
             continue
         model = _model(part, name, names[name], layout)
@@ -100,7 +100,7 @@ def _model(part: str, name: str, kind: type, layout: Layout) -> Model | Finding 
             return model
     for model, tried in tries:
         if not tried.error:
-            return None if attributes(tried.result) else empty
+            return None if attributes_and_properties(tried.result) else empty
         # An assertion, TypeError or ValueError may only say that its arguments mean something else.
         if not tried.error.startswith(("AssertionError", "TypeError", "ValueError")):
             return model

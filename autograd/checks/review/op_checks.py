@@ -12,7 +12,7 @@ from autograd.checks.review.findings import Finding
 from autograd.checks.review.op_forms import OPERATORS, Form
 from autograd.checks.review.timed_calls import contained, place_of
 from autograd.checks.review.trials import Runner, Trial, same
-from autograd.learners.nodes import attributes
+from autograd.learners.nodes import attributes_and_properties
 
 # What an input gets from the root under each slip in the chain rule, by the local derivative and the result.
 _SLIPS: dict[str, Callable[[float, float], float]] = {
@@ -112,12 +112,12 @@ class OpCheck:
 
         def replaced() -> list[str]:
             leaves = {name: runner.layout.new(x) for name, x in zip("ab", (*form.points[0], 3.0))}
-            before = [attributes(leaf) for leaf in leaves.values()]
+            before = [attributes_and_properties(leaf) for leaf in leaves.values()]
             eval(form.spelling[1], dict(runner.scope), leaves)
             return [
                 name
                 for leaf, old in zip(leaves.values(), before)
-                for name, held in attributes(leaf).items()
+                for name, held in attributes_and_properties(leaf).items()
                 if callable(held) and held is not old.get(name) and held is getattr(leaf, name)
             ]
 

@@ -12,7 +12,7 @@ from autograd import ops
 from autograd.checks.review.timed_calls import contained
 from autograd.checks.review.trials import Runner
 from autograd.engine import Value
-from autograd.learners.identifying import ROWS, plain
+from autograd.learners.identifying import ROWS, folded_name
 from autograd.learners.nodes import closed_over
 
 Points = Sequence[tuple[float, ...]]
@@ -126,7 +126,7 @@ def _named_forms(runner: Runner) -> Iterator[Form]:
     engine = runner.layout.leaf
     methods = [(name, f, True) for name in dir(engine) if inspect.isroutine(f := getattr(engine, name, None))]
     for name, function, is_method in methods + [(name, f, False) for name, f in runner.scope.items()]:
-        form = _NAMED.get(OP_NAMES.get(plain(name), ""))
+        form = _NAMED.get(OP_NAMES.get(folded_name(name), ""))
         if form is None or name.startswith("_") or name.endswith("_"):
             continue
         operands = ["a", "b"] if form.expression.endswith("(b)") else ["a"]

@@ -17,13 +17,13 @@ from autograd.checks.review.findings import Finding, Review
 from autograd.checks.review.op_forms import OP_NAMES, Form, forms_of
 from autograd.checks.review.timed_calls import printable
 from autograd.checks.review.trials import Runner, TimedOut
-from autograd.learners.identifying import plain
+from autograd.learners.identifying import folded_name
 from autograd.learners.nodes import Node, is_engine
 
 if TYPE_CHECKING:
     from autograd.checks.review.graph_review import GraphReview
 
-_NAMES = OP_NAMES | {plain(name): name for name in (*scoring.MODELS, scoring.NUMBERS)}
+_NAMES = OP_NAMES | {folded_name(name): name for name in (*scoring.MODELS, scoring.NUMBERS)}
 
 
 @overload
@@ -83,10 +83,10 @@ def required_ops(names: Iterable[str]) -> list[str]:
     """Return our spelling of the names in `require`, which may also come as one text with commas."""
     names = names.replace(",", " ").split() if isinstance(names, str) else list(names)
     for name in names:
-        if plain(str(name)) not in _NAMES:
+        if folded_name(str(name)) not in _NAMES:
             known = " ".join(dict.fromkeys(_NAMES.values()))
             raise ValueError(f"review knows no op {name!r}. Choose from {known}.")
-    return list(dict.fromkeys(_NAMES[plain(str(name))] for name in names))
+    return list(dict.fromkeys(_NAMES[folded_name(str(name))] for name in names))
 
 
 def check_names(grad: str | None, backward: str | None) -> None:

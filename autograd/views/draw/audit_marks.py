@@ -7,7 +7,7 @@ import math
 from autograd.engine import Value
 from autograd.graphs.traversal import one_root, topological_order
 from autograd.views.draw.boxes import Subject
-from autograd.views.draw.scene import COLOURS, Scene, cell, number, table, text
+from autograd.views.draw.scene import COLOURS, Scene, cell, number_text, table, text
 from autograd.views.names.units import find_units
 from autograd.views.text.audit_report import AuditReport
 from autograd.views.text.notation import figure
@@ -37,7 +37,7 @@ def close_up(audit: AuditReport) -> Subject | None:
     return Subject(order, audit.names, whole(audit).grad, outputs=ends)
 
 
-def mark(scene: Scene, audit: AuditReport) -> Scene:
+def add_findings(scene: Scene, audit: AuditReport) -> Scene:
     """Mark the wrong and the unchecked, and return the scene."""
     if scene.level == "ops":
         _mark_boxes(scene, audit)
@@ -55,10 +55,10 @@ def _mark_boxes(scene: Scene, audit: AuditReport) -> None:
     unchecked = set(audit.unchecked)
     unknown = set(audit.unknown)
     for key, (node, _) in scene.readouts.items():
-        shape = scene.marks[key]
+        shape = scene.graphics[key]
         lines = []
         if node in corrections:
-            lines.append(number(f"  should be {corrections[node]}  ", "wrong", 13, bold=True))
+            lines.append(number_text(f"  should be {corrections[node]}  ", "wrong", 13, bold=True))
             shape.attributes.update(color=COLOURS["wrong"], penwidth="2.4" if node is audit.first else "1.2")
         if node in unchecked and audit.has_run:
             lines.append(text(" grad not checked ", "muted", 11))
@@ -67,7 +67,7 @@ def _mark_boxes(scene: Scene, audit: AuditReport) -> None:
             shape.attributes["style"] += ",dashed"
         if lines:
             rows = [cell(shape.label), *(cell(line, height=18) for line in lines), cell("", height=4)]
-            scene.marks[key] = shape._replace(label=table(rows, padding=0))
+            scene.graphics[key] = shape._replace(label=table(rows, padding=0))
 
 
 def _mark_unknown_edges(scene: Scene, audit: AuditReport) -> None:
@@ -75,16 +75,18 @@ def _mark_unknown_edges(scene: Scene, audit: AuditReport) -> None:
         for edge in audit.edges_of(node):
             key = scene.link_of.get((node, edge.place))
             if key and math.isnan(edge.local):
-                link = scene.marks[key]
+                link = scene.graphics[key]
                 link.attributes["style"] = "dashed"
-                scene.marks[key] = link._replace(label=number(" × ? ", "local", 12), tip="not checked")
+                scene.graphics[key] = link._replace(
+                    label=number_text(" × ? ", "local", 12), tip="not checked"
+                )
 
 
 def _mark_wrong_edges(scene: Scene, audit: AuditReport) -> None:
     for edge in audit.edges:
         key = scene.link_of.get((edge.node, edge.place))
         if key:
-            link = scene.marks[key]
-            should = number(f" should pass {figure(edge.passes)} ", "wrong", 12, bold=True)
-            scene.marks[key] = link._replace(label=table([cell(link.label), cell(should)], padding=1))
+            link = scene.graphics[key]
+            should = number_text(f" should pass {figure(edge.passes)} ", "wrong", 12, bold=True)
+            scene.graphics[key] = link._replace(label=table([cell(link.label), cell(should)], padding=1))
             link.attributes.update(color=COLOURS["wrong"], penwidth="2.4")

@@ -13,7 +13,7 @@ from autograd.support.ancestry import ancestors
 from autograd.support.nan_causes import cause_in_pass
 
 #: A neuron or a module, and the nodes that one use of it gave.
-Use = tuple[Hashable, Sequence[Value]]
+PartUse = tuple[Hashable, Sequence[Value]]
 
 _SEVERAL = -1  # in place of an example's number
 
@@ -32,7 +32,7 @@ class Batch(NamedTuple):
 
 def fold_batch(
     order: Sequence[Value],
-    uses: Sequence[Use],
+    uses: Sequence[PartUse],
     example: int | None,
     wanted: Value | None,
     grad: Callable[[Value], float] | None,
@@ -75,7 +75,7 @@ def fold_batch(
     return Batch(size, example, total, is_weighted, kept, [node for node in order if node in shown], why)
 
 
-def _examples(order: Sequence[Value], uses: Sequence[Use]) -> dict[Value, int]:
+def _examples(order: Sequence[Value], uses: Sequence[PartUse]) -> dict[Value, int]:
     """Return the number of the example for each node of a model that ran several times apart."""
     count = Counter(part for part, _ in uses)
     uses = [use for use in uses if count[use[0]] > 1]

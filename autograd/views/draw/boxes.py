@@ -13,7 +13,7 @@ from autograd import ops
 from autograd.engine import Value
 from autograd.graphs.traversal import edited_inputs, forward_numbers
 from autograd.views.draw.batches import Batch
-from autograd.views.draw.scene import COLOURS, Kind, Scene, box, cell, number, table, text
+from autograd.views.draw.scene import COLOURS, Kind, Scene, box, cell, number_text, table, text
 from autograd.views.names.naming import Names, symbols_for
 from autograd.views.names.symbols import Notation, Symbols
 from autograd.views.names.units import Unit
@@ -158,11 +158,11 @@ def plain_targets(node: Value) -> Sequence[float]:
 
 def fold_the_rest(scene: Scene, subject: Subject) -> None:
     """Fold each node that has no shape into the shape of the first node that uses it."""
-    placed = set(scene.home)
+    placed = set(scene.shape_of)
     for node in reversed(subject.shown):
         for x in subject.operands(node):
             if isinstance(x, Value) and x not in placed:
-                scene.home[x] = scene.home[node]
+                scene.shape_of[x] = scene.shape_of[node]
 
 
 def add_card(
@@ -185,7 +185,9 @@ def add_card(
         rows.append(
             word
             + cell(
-                number(subject.printed(node, kind), kind, 14), align="left", width=72 if subject.grad else 56
+                number_text(subject.printed(node, kind), kind, 14),
+                align="left",
+                width=72 if subject.grad else 56,
             )
         )
     changed = node in subject.changed
@@ -196,18 +198,18 @@ def add_card(
     if len(rows) > 1:
         rows.append(cell("", colspan=2, height=4))
     key = scene.shape(table(rows), subject.tip(node), **look)
-    scene.home[node], scene.readouts[key] = key, (node, node)
+    scene.shape_of[node], scene.readouts[key] = key, (node, node)
     return key
 
 
-def add_pill(scene: Scene, subject: Subject, node: Value, **where: str) -> str:
+def add_leaf_line(scene: Scene, subject: Subject, node: Value, **where: str) -> str:
     """Add a leaf on one line, and return its id."""
     row = cell(text(f" {subject.short[node]} ", bold=True), align="left", width=46)
     for kind, _ in subject.numbers(node):
         if kind == "grad":  # A rule keeps the two numbers apart, however long the first is.
             row += cell("", width=3, cellpadding=0)
             row += cell("", width=3, cellpadding=0, border=1, sides="L", color=COLOURS["line"])
-        row += cell(number(subject.printed(node, kind), kind), align="left", width=66)
+        row += cell(number_text(subject.printed(node, kind), kind), align="left", width=66)
     if node in subject.changed:
         row += cell(text(f"now {figure(node.data)} ", size=12))
     return _add_leaf(scene, subject, node, table([row], padding=3), where)
@@ -220,7 +222,7 @@ def add_weight(scene: Scene, subject: Subject, node: Value, **where: str) -> str
         label = table([cell(text(name, size=14, bold=True), height=25)])
         return _add_leaf(scene, subject, node, label, where)
     numbers = [
-        cell(number(subject.printed(node, kind, 3), kind, 12), align="left", width=54)
+        cell(number_text(subject.printed(node, kind, 3), kind, 12), align="left", width=54)
         for kind, _ in subject.numbers(node)
     ]
     row = cell(text(name, size=12, bold=True), align="left", width=42) + cell(table(numbers, padding=0))
@@ -232,7 +234,7 @@ def add_weight(scene: Scene, subject: Subject, node: Value, **where: str) -> str
 def _add_leaf(scene: Scene, subject: Subject, node: Value, label: str, where: Mapping[str, str]) -> str:
     style = ",dashed" if node in subject.changed else ""
     key = scene.shape(label, subject.tip(node, printable(subject.names[node])), **box("leaf", style, **where))
-    scene.home[node] = key
+    scene.shape_of[node] = key
     scene.readouts[key] = node, node
     return key
 
@@ -245,8 +247,10 @@ def add_stub(scene: Scene, words: str, **where: str) -> str:
 
 def add_other_outputs(scene: Scene, subject: Subject, **where: str) -> None:
     """Add the box that counts the roots for which there was no room."""
-    if rest := [root for root in subject.roots if root not in scene.home]:
-        scene.home.update(dict.fromkeys(rest, add_stub(scene, counted(len(rest), "more output"), **where)))
+    if rest := [root for root in subject.roots if root not in scene.shape_of]:
+        scene.shape_of.update(
+            dict.fromkeys(rest, add_stub(scene, counted(len(rest), "more output"), **where))
+        )
 
 
 def add_other_examples(scene: Scene, subject: Subject, into: str, **where: str) -> None:
@@ -258,7 +262,7 @@ def add_other_examples(scene: Scene, subject: Subject, into: str, **where: str) 
         scene.other_examples = key
         shown = set(batch.shown)
         hidden = [node for node in subject.order if node not in shown]
-        scene.home.update(dict.fromkeys(hidden, key))
+        scene.shape_of.update(dict.fromkeys(hidden, key))
         scene.notes.append(
             f"Example {batch.example + 1} of {batch.size:,}, with {counted(len(hidden), 'node')} hidden."
             + f" {batch.why}" * bool(batch.why)

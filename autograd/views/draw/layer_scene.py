@@ -13,7 +13,7 @@ from autograd.engine import Value
 from autograd.graphs.module_calls import Call, calls_in
 from autograd.views.draw.boxes import Subject, add_stub
 from autograd.views.draw.pinning import PINNED, add_loss, at, link_the_rest, loss_headings
-from autograd.views.draw.scene import Kind, Scene, box, cell, number, table, text
+from autograd.views.draw.scene import Kind, Scene, box, cell, number_text, table, text
 from autograd.views.draw.wiring import Column
 from autograd.views.text.notation import counted, figure, printable
 
@@ -21,7 +21,7 @@ _MOST_BOXES = 60
 
 
 @dataclass
-class Block:
+class LayerBox:
     """What one box stands for."""
 
     title: str
@@ -80,7 +80,7 @@ def layer_scene(subject: Subject, columns: Sequence[Column]) -> Scene:
             keys.append(add_stub(scene, counted(len(middle), what), pos=pos))
             scene.notes.append(f"{len(middle):,} boxes in the middle are hidden.")
         for node in (*block.nodes, *block.parameters):
-            scene.home.setdefault(node, keys[-1])
+            scene.shape_of.setdefault(node, keys[-1])
     for tail, head in pairwise(range(len(keys))):  # A model has no edges to follow, nor has a plain number.
         if not subject.order or (tail < ends and blocks[tail].is_input):
             scene.link(keys[tail], keys[head])
@@ -101,7 +101,7 @@ def layer_scene(subject: Subject, columns: Sequence[Column]) -> Scene:
     return scene
 
 
-def _blocks(subject: Subject, columns: Sequence[Column], calls: dict[Call, list[Value]]) -> list[Block]:
+def _blocks(subject: Subject, columns: Sequence[Column], calls: dict[Call, list[Value]]) -> list[LayerBox]:
     """Return a block for each call, and for each column that is in none, in the order that they ran."""
     blocks = list(_of_calls(subject, calls))
     starts = [call.start for call in calls]
@@ -116,7 +116,7 @@ def _blocks(subject: Subject, columns: Sequence[Column], calls: dict[Call, list[
     return [block for _, block in sorted(timed, key=lambda pair: pair[0])]
 
 
-def _of_column(column: Column, taken: Container[Value]) -> Block:
+def _of_column(column: Column, taken: Container[Value]) -> LayerBox:
     circles = column.circles
     outputs = [c.out for c in circles if c.out is not None]
     nodes = [
@@ -125,16 +125,16 @@ def _of_column(column: Column, taken: Container[Value]) -> Block:
     ]
     if not column.layer:
         what, entries = counted(len(circles), "number"), [w for row in column.table for w in row]
-        return Block(column.title, what, outputs, nodes, entries, entries, is_input=True)
+        return LayerBox(column.title, what, outputs, nodes, entries, entries, is_input=True)
     what = counted(len(circles), f"{printable(column.activation, 16)} unit".strip())
     parameters = list(dict.fromkeys(p for circle in circles for p in circle.parameters))
     weights = [w for circle in circles for w in circle.weights]
-    return Block(
+    return LayerBox(
         column.title, what, outputs, nodes, parameters, weights, [c.z for c in circles if c.z is not None]
     )
 
 
-def _of_calls(subject: Subject, calls: dict[Call, list[Value]]) -> Iterator[Block]:
+def _of_calls(subject: Subject, calls: dict[Call, list[Value]]) -> Iterator[LayerBox]:
     inner = [node for node in subject.shown if node.op]
     ages = [node.age for node in inner]
     count: Counter[str] = Counter()  # of each class's modules
@@ -149,10 +149,12 @@ def _of_calls(subject: Subject, calls: dict[Call, list[Value]]) -> Iterator[Bloc
         title = call.name + f" {which}" * (count[call.name] > 1)
         nodes = inner[bisect(ages, call.start) : bisect(ages, call.end)]
         parameters = list(dict.fromkeys(x for node in nodes for x in node.inputs if x.place or x in own))
-        yield Block(title, counted(len(outputs), "output"), outputs, nodes, parameters, parameters, outputs)
+        yield LayerBox(
+            title, counted(len(outputs), "output"), outputs, nodes, parameters, parameters, outputs
+        )
 
 
-def _add_block(scene: Scene, subject: Subject, block: Block, use: int, uses: int, pos: str) -> str:
+def _add_block(scene: Scene, subject: Subject, block: LayerBox, use: int, uses: int, pos: str) -> str:
     shared = uses > 1 and not block.is_input
     first = use == 1 or not shared
     rows = [cell(text(printable(block.title, 24), size=15, bold=True), colspan=2, width=160, height=28)]
@@ -175,7 +177,7 @@ def _add_block(scene: Scene, subject: Subject, block: Block, use: int, uses: int
         if numbers and subject.has_numbers:
             rms = math.hypot(*numbers) / math.sqrt(len(numbers))
             row = cell(text(f" {words} rms  ", "muted", 11), align="right")
-            rows.append(row + cell(number(figure(rms, 3), kind), align="left"))
+            rows.append(row + cell(number_text(figure(rms, 3), kind), align="left"))
     rows.append(cell("", colspan=2, height=5))
     fill = "leaf" if block.is_input else "card" if set(subject.roots).isdisjoint(block.nodes) else "root"
     return scene.shape(table(rows, padding=1), "", **box(fill, pos=pos))

@@ -69,7 +69,7 @@ def render(source: str, format: str) -> bytes:
     return done.stdout
 
 
-def tidy(svg: bytes, tips: Mapping[str, str], recolour: Mapping[str, str]) -> str:
+def finish_svg(svg: bytes, tips: Mapping[str, str], recolour: Mapping[str, str]) -> str:
     """Return Graphviz's SVG with our tooltips, and with no ids to clash with another picture's.
 
     Each shape and link has its id in the scene as `data-mark`, and each number has its kind as `data-kind`.

@@ -11,13 +11,13 @@ from autograd.support.micrograd_ops import lacks_slopes
 from autograd.views.draw.boxes import (
     Subject,
     add_card,
+    add_leaf_line,
     add_other_examples,
     add_other_outputs,
-    add_pill,
     add_stub,
     fold_the_rest,
 )
-from autograd.views.draw.scene import COLOURS, Scene, cell, number, table, text
+from autograd.views.draw.scene import COLOURS, Scene, cell, number_text, table, text
 from autograd.views.text.notation import DOT, TEXT, counted, figure, listed
 
 _TERMS = 4  # how many of a long sum's terms a cut picture shows
@@ -65,18 +65,18 @@ def op_scene(subject: Subject, limit: int, lit: Collection[Value], direction: st
 
     for node in nodes:
         if node.op is None and node not in carded:
-            add_pill(scene, subject, node)
+            add_leaf_line(scene, subject, node)
         else:
             key = add_card(scene, subject, node, list(_terms(subject, node, places[node])))
             if node.op is ops.dot:
-                scene.marks[key].attributes["ordering"] = "in"
+                scene.graphics[key].attributes["ordering"] = "in"
     uses = Counter(subject.operands(node)[i] for node in nodes for i in places[node])
     stubs: dict[Value, str] = {}
     for node in nodes:
         _add_links(scene, subject, node, places, uses, stubs)
     if subject.batch:
-        add_other_examples(scene, subject, scene.home.get(subject.batch.total, scene.home[nodes[-1]]))
-    scene.home.update(stubs)
+        add_other_examples(scene, subject, scene.shape_of.get(subject.batch.total, scene.shape_of[nodes[-1]]))
+    scene.shape_of.update(stubs)
     add_other_outputs(scene, subject)
     fold_the_rest(scene, subject)
     if hidden := len(subject.shown) - len(nodes):
@@ -158,7 +158,7 @@ def _add_links(
     uses: Counter[Value | float],
     stubs: dict[Value, str],
 ) -> None:
-    head, operands, names = scene.home[node], subject.operands(node), subject.names
+    head, operands, names = scene.shape_of[node], subject.operands(node), subject.names
     is_dot = node.op is ops.dot
     # Position by position, because x * x has two edges. A batch's kept terms are matched by identity.
     true_places = [i for i, x in enumerate(node.operands) if isinstance(x, Value)]
@@ -175,19 +175,19 @@ def _add_links(
         port = f":p{i}:w" if is_dot else ""
         at = next((j for j in true_places if node.operands[j] is x), None) if folded else i
         if not subject.has_numbers:
-            scene.link(scene.home[x], head + port)
+            scene.link(scene.shape_of[x], head + port)
             continue
         if at is None or not edges:
-            scene.link(scene.home[x], head)
+            scene.link(scene.shape_of[x], head)
             continue
         assert node.op is not None
         local = local_at[at]
         blocked = node.op.blocks(local)
         tip = f"{TEXT.local(names, node, x, at)} = {local!r}" + ", blocked" * blocked
-        label = number(f" × {figure(local)} ", "local", 12)
+        label = number_text(f" × {figure(local)} ", "local", 12)
         look = {"style": "dashed", "arrowhead": "tee"} if blocked else {}
         # Heavy edges stay straight: a parameter level with its row, and the graph's spine past its numbers.
-        tail, look["weight"] = scene.home[x], "4"
+        tail, look["weight"] = scene.shape_of[x], "4"
         if is_dot and uses[x] > 1:  # It fans out. That takes room, and a label half way could be any edge's.
             scene.attributes["ranksep"] = "0.7"
             look |= {"minlen": "2", "weight": "1"}

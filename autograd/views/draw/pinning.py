@@ -20,13 +20,13 @@ def at(x: float, y: float) -> str:
 def loss_headings(scene: Scene, subject: Subject) -> dict[Value, str]:
     """Return headings for what follows the network: one example's loss in a batch, and the roots."""
     term = subject.batch.kept[:1] if subject.batch else []
-    nodes = [node for node in dict.fromkeys([*term, *subject.roots]) if node not in scene.home]
+    nodes = [node for node in dict.fromkeys([*term, *subject.roots]) if node not in scene.shape_of]
     headings: dict[Value, str] = {}
     for node in nodes[:_MOST_CARDS]:
         inputs = [x for x in subject.operands(node) if isinstance(x, Value)]
         if subject.batch and node not in subject.roots:
             headings[node] = f"example {subject.batch.example + 1}: {subject.short[node]}"
-        elif all(x in scene.home or x in headings for x in inputs):
+        elif all(x in scene.shape_of or x in headings for x in inputs):
             headings[node] = subject.heading(node)
         else:  # A formula helps only if its operands are in the picture.
             headings[node] = subject.short[node]
@@ -42,7 +42,7 @@ def add_loss(
     add_other_outputs(scene, subject, pos=at(*spot(len(headings))))
     if subject.batch:
         x, y = spot(max(len(headings) - 1, 0))
-        add_other_examples(scene, subject, scene.home[subject.order[-1]], pos=at(x, y + 110))
+        add_other_examples(scene, subject, scene.shape_of[subject.order[-1]], pos=at(x, y + 110))
 
 
 def link_the_rest(
@@ -52,9 +52,9 @@ def link_the_rest(
 
     No link is added out of the `parameters`, or into the nodes `within` a softmax.
     """
-    home = scene.home
+    home = scene.shape_of
     fold_the_rest(scene, subject)
-    links = {scene.joins(key): key for key, mark in scene.marks.items() if mark.ends}
+    links = {scene.joins(key): key for key, mark in scene.graphics.items() if mark.ends}
     for node in subject.shown:
         head, real = home[node], subject.batch is None or node is not subject.batch.total
         for i, x in enumerate(() if node in within else subject.operands(node)):

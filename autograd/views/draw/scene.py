@@ -64,7 +64,7 @@ def text(words: str, colour: str = "ink", size: float = 13, bold: bool = False) 
     return f'<font color="{COLOURS[colour]}" point-size="{size}">{_escaped(words, bold)}</font>'
 
 
-def number(words: str, kind: Kind, size: float = 13, bold: bool = False) -> str:
+def number_text(words: str, kind: Kind, size: float = 13, bold: bool = False) -> str:
     """Return a number for a Graphviz table, as `text` does, marked with its kind."""
     # Graphviz gives a piece of text no id or class, but it copies its list of fonts into the SVG.
     # So the kind travels as a last font, which is never needed, and `kind_in` reads it back.
@@ -72,7 +72,7 @@ def number(words: str, kind: Kind, size: float = 13, bold: bool = False) -> str:
 
 
 def kind_in(fonts: str) -> str:
-    """Return the kind that `number` put in a list of fonts, or "" for other text."""
+    """Return the kind that `number_text` put in a list of fonts, or "" for other text."""
     return fonts.partition(_KIND_FONT)[2]
 
 
@@ -100,7 +100,7 @@ def box(fill: str, style: str = "", **attributes: str) -> dict[str, str]:
     return {"shape": "box", "style": f"rounded,filled{style}", "fillcolor": COLOURS[fill], **attributes}
 
 
-class Mark(NamedTuple):
+class Graphic(NamedTuple):
     """A shape, or a link with its two `ends`. Each end is a shape's id and, after a colon, a port."""
 
     label: str
@@ -115,9 +115,9 @@ class Scene:
 
     level: str
     attributes: dict[str, str]
-    marks: dict[str, Mark] = field(default_factory=dict)
+    graphics: dict[str, Graphic] = field(default_factory=dict)
     #: The shape that shows each node, or that it is folded into.
-    home: dict[Value, str] = field(default_factory=dict)
+    shape_of: dict[Value, str] = field(default_factory=dict)
     #: The link for a node's edge, given the node and the position of the operand.
     link_of: dict[tuple[Value, int], str] = field(default_factory=dict)
     #: For a shape that prints numbers: whose value, and whose gradient.
@@ -135,25 +135,25 @@ class Scene:
 
     def shape(self, label: str, tip: str = "", **attributes: str) -> str:
         """Add a shape and return its id."""
-        key = f"n{len(self.marks)}"
-        self.marks[key] = Mark(label, tip, attributes)
+        key = f"n{len(self.graphics)}"
+        self.graphics[key] = Graphic(label, tip, attributes)
         return key
 
     def link(self, tail: str, head: str, label: str = "", tip: str = "", **attributes: str) -> str:
         """Add a link and return its id."""
-        key = f"e{len(self.marks)}"
-        self.marks[key] = Mark(label, tip, attributes, (tail, head))
+        key = f"e{len(self.graphics)}"
+        self.graphics[key] = Graphic(label, tip, attributes, (tail, head))
         return key
 
     def joins(self, link: str) -> tuple[str, str]:
         """Return the two shapes that a link joins."""
-        tail, head = (end.partition(":")[0] for end in self.marks[link].ends or ())
+        tail, head = (end.partition(":")[0] for end in self.graphics[link].ends or ())
         return self.originals.get(tail, tail), head
 
     def highlight(self, start: Value, name: str, on_paths: Iterable[Value]) -> None:
         """Light the shapes of the nodes on the paths from `start`, and all that they lead to."""
-        lit = {self.home[node] for node in (start, *on_paths)}
-        links = {key: self.joins(key) for key, mark in self.marks.items() if mark.ends}
+        lit = {self.shape_of[node] for node in (start, *on_paths)}
+        links = {key: self.joins(key) for key, mark in self.graphics.items() if mark.ends}
         own = set(self.weight_links.get(start, {}).values())
         while True:  # Follow the links until nothing new is lit.
             count = len(lit)
@@ -163,7 +163,7 @@ class Scene:
             if len(lit) == count:
                 break
         lit.update(key for key, original in self.originals.items() if original in lit)
-        for mark in map(self.marks.__getitem__, lit):
+        for mark in map(self.graphics.__getitem__, lit):
             mark.attributes.update(color=COLOURS["local"], penwidth="2.6")
             if not mark.ends:
                 mark.attributes["fillcolor"] = COLOURS["path"]
@@ -171,7 +171,7 @@ class Scene:
 
     def tips(self) -> Mapping[str, str]:
         """Return each mark's tooltip."""
-        return {key: mark.tip for key, mark in self.marks.items()}
+        return {key: mark.tip for key, mark in self.graphics.items()}
 
     def source(self, caption: bool = True) -> str:
         """Return the scene as DOT."""
@@ -186,7 +186,7 @@ class Scene:
             rows = [cell("", height=10), *([cell(table([key]))] if key else [])]
             rows += [cell(text(line, "muted")) for note in self.notes for line in textwrap.wrap(note, 110)]
             graph.attr(label=f"<{table(rows, padding=1)}>")
-        for key, mark in self.marks.items():
+        for key, mark in self.graphics.items():
             label = f"<{mark.label}>" if mark.label else None
             if mark.ends:
                 graph.edge(*mark.ends, label, id=key, **mark.attributes)

@@ -19,7 +19,7 @@ _COLOUR_NAMES = {colour: name for name, colour in COLOURS.items()}
 _DASHES = {"5,2": "dashed", "1,5": "dotted"}
 
 
-def figure(svg: str, names: Iterable[str]) -> str:
+def tex_file(svg: str, names: Iterable[str]) -> str:
     r"""Return a file to \input: the picture at a size that fits a page, and never wider than the line."""
     width, height = _size(ElementTree.fromstring(svg))
     drawing = tikz(svg, width * min(_LARGEST, _PAGE_WIDTH / width, _PAGE_HEIGHT / height), names)

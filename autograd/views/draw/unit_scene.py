@@ -13,7 +13,7 @@ from typing import NamedTuple
 from autograd.engine import Value
 from autograd.views.draw.boxes import Subject, add_stub, add_weight
 from autograd.views.draw.pinning import PINNED, add_loss, at, link_the_rest, loss_headings
-from autograd.views.draw.scene import COLOURS, Scene, cell, number, table, text
+from autograd.views.draw.scene import COLOURS, Scene, cell, number_text, table, text
 from autograd.views.draw.wiring import Circle, Column
 from autograd.views.text.notation import counted, figure, printable
 
@@ -94,7 +94,7 @@ def unit_scene(subject: Subject, columns: Sequence[Column]) -> Scene:
                 scene, subject, circles, where, (1 - share if towards else share) if numbered else None
             )
         for node in column.within:
-            scene.home.setdefault(node, where[circles[0]][0])
+            scene.shape_of.setdefault(node, where[circles[0]][0])
     headings = loss_headings(scene, subject)
     box_width = max([130, *(_LETTER * len(heading) + 20 for heading in headings.values())])
     x += widths[-1] / 2 + 34 + box_width / 2
@@ -126,10 +126,10 @@ def _add_circle(scene: Scene, subject: Subject, circle: Circle, width: float, he
     if isinstance(out, Value):
         signal = out if circle.z is None else circle.z
         if subject.has_numbers:
-            lines.append(number(subject.printed(out, "value", 3), "value"))
+            lines.append(number_text(subject.printed(out, "value", 3), "value"))
         if subject.grad:
             delta = f"{subject.symbols.letter('delta')} " * (circle.z is not None)
-            lines.append(number(delta + subject.printed(signal, "grad", 3), "grad", 12))
+            lines.append(number_text(delta + subject.printed(signal, "grad", 3), "grad", 12))
         tip = "\n".join(map(subject.tip, dict.fromkeys([out, signal])))
     elif out is not None and subject.has_numbers:
         lines.append(text(figure(out, 3), "muted"))
@@ -155,7 +155,7 @@ def _add_circle(scene: Scene, subject: Subject, circle: Circle, width: float, he
 def _house(scene: Scene, circle: Circle, key: str) -> None:
     """Note that a circle's nodes and parameters are drawn in this shape."""
     for node in circle.nodes:
-        scene.home.setdefault(node, key)
+        scene.shape_of.setdefault(node, key)
 
 
 def _add_weight(scene: Scene, subject: Subject, weight: Value, x: float, y: float) -> None:

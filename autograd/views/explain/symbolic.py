@@ -20,7 +20,7 @@ from autograd.views.explain.paths import Routes
 from autograd.views.names.naming import source_of, subscript, symbols_for
 from autograd.views.names.symbols import Notation, Symbols
 from autograd.views.names.units import Unit, find_units
-from autograd.views.text.expressions import StandIn, operator_for
+from autograd.views.text.expressions import SymbolicOperand, operator_for
 
 #: The most symbols and numbers that a formula may be written with.
 MAX_SIZE = 200
@@ -235,7 +235,7 @@ class Derivation:
         return self._run(op, lambda: [op(*operands)], [node.data])[0]
 
 
-class Term(StandIn):
+class Term(SymbolicOperand):
     """The stand-in that makes SymPy's expressions. It is written out when first used."""
 
     def __init__(self, derivation: Derivation, write: Callable[[], Expr]) -> None:

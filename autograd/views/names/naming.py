@@ -145,12 +145,12 @@ def typed(name: str) -> str:
     return unicodedata.normalize("NFKC", name)
 
 
-def spelling(name: str) -> str:
+def name_key(name: str) -> str:
     """Return what all the ways to type a name have in common.
 
-    >>> {spelling(name) for name in ["w₁₁⁽²⁾", "w11(2)", "w11^2", "w_11^(2)", "w_{11}^{(2)}", "w11_2"]}
+    >>> {name_key(name) for name in ["w₁₁⁽²⁾", "w11(2)", "w11^2", "w_11^(2)", "w_{11}^{(2)}", "w11_2"]}
     {'w11 2'}
-    >>> {spelling(name) for name in ["ŷ", "y_hat", r"$\\hat y$"]}
+    >>> {name_key(name) for name in ["ŷ", "y_hat", r"$\\hat y$"]}
     {'yhat'}
     """
     words = re.sub(r"[\s_^(){}\[\],'\"]+", " ", _letters(typeset(name))).strip()
@@ -179,8 +179,8 @@ def find_node(wanted: Any, names: Mapping[Value, str]) -> Value:
     for node, name in names.items():
         if name == wanted:
             return node
-    key, first = spelling(wanted), spelling(wanted)[:1]
-    found = [node for node, name in names.items() if first in _letters(name) and spelling(name) == key]
+    key, first = name_key(wanted), name_key(wanted)[:1]
+    found = [node for node, name in names.items() if first in _letters(name) and name_key(name) == key]
     if len(found) > 1:
         raise ValueError(f"{wanted!r} could be {' or '.join(names[node] for node in found[:6])}.")
     if found:
@@ -190,7 +190,7 @@ def find_node(wanted: Any, names: Mapping[Value, str]) -> Value:
     others = [(node, name) for name, node in caller_variables().items()]
     units = find_units(order)
     others += _lecture_names(units, order, symbols_for(units, None))
-    found = [node for node, name in others if first in _letters(name) and spelling(name) == key]
+    found = [node for node, name in others if first in _letters(name) and name_key(name) == key]
     for node in found:
         if node in names:
             return node

@@ -11,7 +11,7 @@ from autograd.engine import Value
 
 _SUMS = {ops.add, ops.total, ops.dot}
 
-Products = list[Sequence[Any]]
+FactorPairs = list[Sequence[Any]]
 
 
 def written_sums(order: Sequence[Value]) -> dict[Value, tuple[list[Value], list[Any], Value | None]]:
@@ -60,9 +60,9 @@ def _is_leaf(x: Any) -> bool:
     return isinstance(x, Value) and x.op is None
 
 
-def _terms(z: Value, seen: set[Value]) -> tuple[Products, Value | None] | None:
+def _terms(z: Value, seen: set[Value]) -> tuple[FactorPairs, Value | None] | None:
     """Return a sum's products, if each could be a weight times an input, and its one other leaf."""
-    products: Products = []
+    products: FactorPairs = []
     bias = None
     terms: list[Any] = [z]
     while terms:

@@ -10,7 +10,7 @@ import unicodedata
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
 
-from autograd.views.names.naming import spelling
+from autograd.views.names.naming import name_key
 
 _LONGEST = 200  # letters of a name that are read
 # As in "1. z", "Q1 z", "Question 2b: z" and "(a) z".
@@ -65,4 +65,4 @@ def _ascii(name: str) -> str:
     name = name.replace("\\partial", "∂").rstrip("=:? ")
     name = unicodedata.normalize("NFKD", re.sub(r"['′’](?![\]\w])", " prime", name))
     name = re.sub("[α-ω]", lambda letter: unicodedata.name(letter[0]).split()[-1].lower(), name)
-    return spelling(name.replace("∂", "d").replace("\u0302", "hat").replace("lamda", "lambda"))
+    return name_key(name.replace("∂", "d").replace("\u0302", "hat").replace("lamda", "lambda"))

@@ -8,7 +8,7 @@ from autograd import ops
 from autograd.views.sheets.document import Block, Grid, Heading, Paragraph, Solution
 from autograd.views.sheets.exercise import Blank, Exercise
 from autograd.views.sheets.working import Working
-from autograd.views.text.expressions import has_condition, in_numbers, in_symbols, numeral
+from autograd.views.text.expressions import exact_figure, has_condition, in_numbers, in_symbols
 from autograd.views.text.runs import Line, maths, words
 
 _PARTS = {"value": "Forward pass", "grad": "Backward pass", "update": "Update"}
@@ -86,7 +86,7 @@ def solutions(exercise: Exercise) -> Iterator[Block]:
 def worked(working: Working, blank: Blank) -> tuple[str, str, str, str]:
     """Return a blank's name, formula, numbers and result. What would only repeat the result is empty."""
     formula = working.formula(blank)
-    result = numeral(blank.answer)
+    result = exact_figure(blank.answer)
     symbols = in_symbols(formula)
     numbers = in_numbers(formula)
     return (
@@ -121,7 +121,7 @@ def _given(working: Working) -> Iterator[Block]:
     if working.exercise.lr:
         given.append((working.record.symbols.letter("rate"), working.exercise.lr))
     yield Heading("Given")
-    yield _grid([f"{name} = {numeral(number)}" for name, number in given], blanks=[])
+    yield _grid([f"{name} = {exact_figure(number)}" for name, number in given], blanks=[])
 
 
 def _task(exercise: Exercise, kind: str) -> Line:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Literal, NamedTuple
 
-from autograd.views.text.expressions import numeral
+from autograd.views.text.expressions import exact_figure
 from autograd.views.text.notation import listed
 
 _MOST_CREDITED = 4  # names that feedback lists, before it only counts them
@@ -66,7 +66,7 @@ class Marks:
         for name in self._with("wrong"):
             mark = self.blanks[name]
             which = "First slip" if name == self.first_slip else "Slip"
-            lines.append(f"{which}: {name} is not {numeral(mark.given or 0.0)}. {mark.cause}".rstrip())
+            lines.append(f"{which}: {name} is not {exact_figure(mark.given or 0.0)}. {mark.cause}".rstrip())
         for name in self._with("unreadable"):
             lines.append(f"Unreadable: {name}. {self.blanks[name].cause}")
 

@@ -76,21 +76,21 @@ def _scene(exercise: Exercise) -> Scene:
         scene = op_scene(
             subject, MAX_NODES**2, (), "down" if depth[exercise.record.root] > _LONGEST_ROW else "right"
         )
-    for key, mark in scene.marks.items():
+    for key, mark in scene.graphics.items():
         if mark.ends:  # A link's label and look would give away its local derivative.
             for name in "headlabel", "color", "penwidth", "style", "arrowhead":
                 mark.attributes.pop(name, None)
-            scene.marks[key] = mark._replace(label="")
+            scene.graphics[key] = mark._replace(label="")
     return scene
 
 
 def _add_targets(scene: Scene, subject: Subject) -> None:
     """Draw the leaves that a network's picture folds into its loss."""
     (root,) = subject.roots
-    box = scene.home[root]
-    x, y = map(float, scene.marks[box].attributes["pos"].rstrip("!").split(","))
+    box = scene.shape_of[root]
+    x, y = map(float, scene.graphics[box].attributes["pos"].rstrip("!").split(","))
     parameters = {p for unit in subject.units for p in (*unit.weights, unit.bias)}
-    folded = [n for n in subject.order if not n.op and scene.home[n] == box and n not in parameters]
+    folded = [n for n in subject.order if not n.op and scene.shape_of[n] == box and n not in parameters]
     for k, leaf in enumerate(folded):
         key = add_weight(scene, subject, leaf, pos=at(x, 70 + 26 * k - y))
         if not k:
@@ -99,4 +99,4 @@ def _add_targets(scene: Scene, subject: Subject) -> None:
 
 @lru_cache(maxsize=8)
 def _laid_out(source: str) -> str:
-    return layout.tidy(layout.render(source, "svg"), {}, {})
+    return layout.finish_svg(layout.render(source, "svg"), {}, {})

@@ -54,10 +54,10 @@ class Pictures:
 
 def _draw_as_one_sum(scene: Scene, sums: Sequence[Value]) -> None:
     """Let the box of the last of these sums stand for them all, and its links for their edges."""
-    total = scene.home[sums[-1]]
-    scene.home.update(dict.fromkeys(sums, total))
-    links = {scene.joins(key): key for key, mark in scene.marks.items() if mark.ends}
+    total = scene.shape_of[sums[-1]]
+    scene.shape_of.update(dict.fromkeys(sums, total))
+    links = {scene.joins(key): key for key, mark in scene.graphics.items() if mark.ends}
     for node in sums:
         for position, operand in enumerate(node.operands):
-            if isinstance(operand, Value) and (scene.home[operand], total) in links:
-                scene.link_of.setdefault((node, position), links[scene.home[operand], total])
+            if isinstance(operand, Value) and (scene.shape_of[operand], total) in links:
+                scene.link_of.setdefault((node, position), links[scene.shape_of[operand], total])

@@ -6,8 +6,8 @@ import math
 from functools import cached_property
 
 from autograd.engine import Value
-from autograd.learners.audit import Audit, Edge
-from autograd.learners.identifying import Reading
+from autograd.learners.audit import Audit, AuditedEdge
+from autograd.learners.identifying import Derivation
 from autograd.learners.mirror import Mirror, Mirrored, Reason
 from autograd.support.figures import ALL_DIGITS
 from autograd.support.steps import Step
@@ -171,11 +171,11 @@ def _reason(node: Mirrored) -> str:
     return _REASONS[node.why_unknown]
 
 
-def _written(reading: Reading) -> str:
+def _written(reading: Derivation) -> str:
     return _STYLE.operation(reading.op.name, *map(_STYLE.constant, reading.numbers[:4])).text
 
 
-def _product(edge: Edge) -> str:
+def _product(edge: AuditedEdge) -> str:
     local = figure(edge.local)
     if edge.local < 0:
         local = f"({local})"

@@ -19,7 +19,7 @@ from autograd.views.text.expressions import (
     number_of,
     operator_for,
     shortened,
-    written,
+    write_formula,
 )
 from autograd.views.text.notation import (
     ATOM,
@@ -58,7 +58,7 @@ def typeset_formula(node: Value, names: Mapping[Value, str]) -> str:
     symbols = tuple(_symbol(x, number, names) for x, number in zip(node.operands, node.numbers))
     whole = Expr(node.data, node.op.name, symbols)
     latex = Latex(LATEX.times, digits=4)
-    return symbol(text, written(whole, latex, lambda x: Written(latex.name(x.name))).text)
+    return symbol(text, write_formula(whole, latex, lambda x: Written(latex.name(x.name))).text)
 
 
 def _in_vectors(node: Value, names: Mapping[Value, str]) -> str:
@@ -112,7 +112,7 @@ def _weighted_sum(node: Value, names: Mapping[Value, str] | None, style: Text, t
     n = len(operands) // 2
 
     def part(i: int) -> Written:
-        return written(_symbol(operands[i], numbers[i], names), style, partial(_write_symbol, style))
+        return write_formula(_symbol(operands[i], numbers[i], names), style, partial(_write_symbol, style))
 
     # The terms that are not finite say most about the result, so they are the last to be left out.
     by_interest = sorted(range(n), key=lambda i: math.isfinite(numbers[i] * numbers[n + i]))
@@ -204,7 +204,7 @@ def _is_deeper(x: Expr | float, depth: int) -> bool:
 
 
 def _written(x: Expr | float, style: Text) -> str:
-    return written(x, style, partial(_write_symbol, style)).text
+    return write_formula(x, style, partial(_write_symbol, style)).text
 
 
 def _write_symbol(style: Text, x: Expr) -> Written:

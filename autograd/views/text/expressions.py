@@ -1,7 +1,7 @@
 """Running an op's row on symbols, so that every formula in a view comes from the table itself.
 
 A row's rules are written with operators and other rows, so they run on anything that has those: a
-`StandIn`. An `Expr` is the stand-in that builds a small tree, to be written in symbols or in numbers.
+`SymbolicOperand`. An `Expr` is the stand-in that builds a small tree, to be written in symbols or in numbers.
 Worksheets, the quiz and captions use it. explain/symbolic.py has the other, which builds SymPy's.
 
 >>> z, a = Expr(0.0, "z"), Expr(0.5, "a")
@@ -36,13 +36,13 @@ COMPARISONS = {ops.less, ops.at_most, ops.equal, ops.unequal, _GREATER, _AT_LEAS
 def operator_for(op: ops.Op, swap: bool = False) -> Callable[[Any, Any], Any]:
     """Return a stand-in's method for a binary operator. With `swap`, the stand-in is the second operand."""
 
-    def method(self: StandIn, other: object) -> Any:
+    def method(self: SymbolicOperand, other: object) -> Any:
         return self._apply(op, (other, self) if swap else (self, other))
 
     return method
 
 
-class StandIn:
+class SymbolicOperand:
     """What a rule takes in place of a number. Each operator and each row that it meets calls `_apply`."""
 
     def _apply(self, op: ops.Op, operands: Sequence[Any]) -> Any:
@@ -71,7 +71,7 @@ class StandIn:
 
 
 @dataclass(frozen=True, eq=False)
-class Expr(StandIn):
+class Expr(SymbolicOperand):
     """A symbol, or an op applied to `parts`, with the number that it comes to.
 
     It is never `==` a number. The rows use such tests only to step around 0 × ∞, so those drop out.
@@ -164,17 +164,17 @@ def _checked(run: Callable[[], Any], otherwise: Expr) -> Expr | float:
 
 class _Style(Text):
     def number(self, x: float | Decimal, digits: int | None = None) -> str:
-        return numeral(float(x))
+        return exact_figure(float(x))
 
 
 _SYMBOLS = _Style(DOT)
 _NUMBERS = _Style(CROSS)
 
 
-def numeral(x: float) -> str:
+def exact_figure(x: float) -> str:
     """Return a number whole if it ends within six decimals, and otherwise to five figures and four places.
 
-    >>> numeral(123.0625), numeral(0.1 + 0.2), numeral(-2 / 3), numeral(0.0005)
+    >>> exact_figure(123.0625), exact_figure(0.1 + 0.2), exact_figure(-2 / 3), exact_figure(0.0005)
     ('123.0625', '0.3', '−0.66667', '0.0005')
     """
     if abs(x) < 1e9 and math.isclose(x, round(x, 6), rel_tol=1e-12, abs_tol=1e-15):
@@ -190,20 +190,20 @@ def has_condition(x: Expr | float) -> bool:
 
 
 def in_symbols(x: Expr | float) -> str:
-    return written(x, _SYMBOLS, lambda symbol: Written(symbol.name)).text
+    return write_formula(x, _SYMBOLS, lambda symbol: Written(symbol.name)).text
 
 
 def in_numbers(x: Expr | float) -> str:
-    return written(x, _NUMBERS, lambda symbol: _NUMBERS.constant(symbol.number)).text
+    return write_formula(x, _NUMBERS, lambda symbol: _NUMBERS.constant(symbol.number)).text
 
 
-def written(x: Expr | float, style: Text, write_symbol: Callable[[Expr], Written]) -> Written:
+def write_formula(x: Expr | float, style: Text, write_symbol: Callable[[Expr], Written]) -> Written:
     """Return a formula in a style, with each of its symbols as `write_symbol` gives it."""
     if not isinstance(x, Expr):
         return style.constant(x)
     if not x.parts:
         return write_symbol(x)
-    parts = [written(part, style, write_symbol) for part in x.parts]
+    parts = [write_formula(part, style, write_symbol) for part in x.parts]
     match x.name, x.parts:
         case "*", [0.5, Expr(name="**", parts=[Expr(name="-"), _])]:
             return Written("½" + parts[1].text, PRODUCT)

@@ -16,14 +16,14 @@ from typing import NamedTuple
 
 from autograd import ops
 from autograd.engine import Value
-from autograd.views.text.parsing import NAME, Mistake, check_length, names_in, parse, plain
+from autograd.views.text.parsing import NAME, Mistake, as_typed, check_length, names_in_formula, parse
 
 # The y = or f(x) = before a step.
 _HEAD = re.compile(rf"\s*(?P<name>{NAME})\s*(?P<arguments>\([\w\s,]*\)\s*)?=\s*")
 _OPERATORS = tuple("+-−–*×·⋅∙∗/÷^<>≤≥=,")
 
 
-class Step(NamedTuple):
+class FormulaStep(NamedTuple):
     name: str  # "" if it has none
     name_column: int
     body: str
@@ -45,14 +45,14 @@ def named_root(formula: str, variables: Mapping[str, Value]) -> Value:
     return node
 
 
-def steps_of(formula: str) -> list[Step]:
+def steps_of(formula: str) -> list[FormulaStep]:
     """Return the steps, of which there is at least one.
 
     >>> [(step.name, step.body) for step in steps_of("z = 2x\\n  + 1; z^2")]
     [('z', '2x\\n  + 1'), ('', 'z^2')]
     """
     check_length(_step(formula, 0, len(formula)).body)
-    steps: list[Step] = []
+    steps: list[FormulaStep] = []
     for part in re.finditer(r"[^;\s][^;]*", formula):
         start = part.start()
         for line_break in _line_breaks(formula, part.start(), part.end()):
@@ -71,7 +71,7 @@ def _line_breaks(formula: str, start: int, end: int) -> Iterator[int]:
         yield start + match.start()
 
 
-def _begins_a_step(line: str, earlier: list[Step]) -> bool:
+def _begins_a_step(line: str, earlier: list[FormulaStep]) -> bool:
     """Say whether a line is a step of its own, and not the rest of a long one.
 
     It is if it has a name. It is also if it uses an earlier step, and no operator or open bracket joins it
@@ -84,20 +84,22 @@ def _begins_a_step(line: str, earlier: list[Step]) -> bool:
     if not above or in_brackets or above.endswith(_OPERATORS) or line.startswith(_OPERATORS):
         return False
     defined = {step.name for step in earlier}
-    return any(name in defined for name, _ in names_in(line))
+    return any(name in defined for name, _ in names_in_formula(line))
 
 
-def _step(formula: str, start: int, end: int) -> Step:
+def _step(formula: str, start: int, end: int) -> FormulaStep:
     head = _HEAD.match(formula, start, end)
     if head:
         body = formula[head.end() : end].rstrip()
-        return Step(plain(head["name"]), head.start("name"), body, head.end(), bool(head["arguments"]))
+        return FormulaStep(
+            as_typed(head["name"]), head.start("name"), body, head.end(), bool(head["arguments"])
+        )
     text = formula[start:end].lstrip()
     column = end - len(text)
-    return Step("", column, text.rstrip(), column, False)
+    return FormulaStep("", column, text.rstrip(), column, False)
 
 
-def _check_names(formula: str, steps: list[Step], variables: Mapping[str, Value]) -> None:
+def _check_names(formula: str, steps: list[FormulaStep], variables: Mapping[str, Value]) -> None:
     """Raise unless each name has one meaning, which it gets before it is used."""
     defined = set()
     for step in steps:
@@ -116,14 +118,14 @@ def _check_names(formula: str, steps: list[Step], variables: Mapping[str, Value]
 
     to_come = set(defined)
     for step in steps:
-        for name, column in names_in(step.body):
+        for name, column in names_in_formula(step.body):
             if name in to_come:
                 cause = f"{name:.20} is used before it is defined. A step can use only the steps before it."
                 raise Mistake.at(formula, step.body_column + column, name, cause)
         to_come.remove(step.name)
 
 
-def _node(formula: str, step: Step, known: Mapping[str, Value]) -> Value:
+def _node(formula: str, step: FormulaStep, known: Mapping[str, Value]) -> Value:
     """Return a new node for the step, so that naming it renames no other."""
     try:
         result = parse(step.body, known)

@@ -95,15 +95,15 @@ def parse(text: str, variables: Mapping[str, Value]) -> Value | float:
     return root
 
 
-def names_in(text: str) -> Iterator[tuple[str, int]]:
+def names_in_formula(text: str) -> Iterator[tuple[str, int]]:
     """Yield each name, and its column. The text need not be a whole formula.
 
-    >>> list(names_in("1e3 sin(x₁)"))
+    >>> list(names_in_formula("1e3 sin(x₁)"))
     [('sin', 4), ('x1', 8)]
     """
     for match in _TOKEN.finditer(text):
         if match.lastgroup == "name":
-            yield plain(match[0]), match.start()
+            yield as_typed(match[0]), match.start()
 
 
 def check_length(text: str) -> None:
@@ -111,7 +111,7 @@ def check_length(text: str) -> None:
         raise ValueError(f"A formula has at most {MAX_LENGTH:,} characters, but this one has {len(text):,}.")
 
 
-def plain(text: str) -> str:
+def as_typed(text: str) -> str:
     """Return text as it would be typed: x1 for x₁, and for the 𝑥₁ of a slide."""
     return typed(text).replace("−", "-")
 
@@ -136,12 +136,12 @@ class _Parser:
         for match in _TOKEN.finditer(self.text):
             text, column = match[0], match.start()
             if match.lastgroup == "raised":  # x² is x**(2)
-                for kind, part in ("**", ""), ("(", "("), ("number", plain(text)), (")", ")"):
+                for kind, part in ("**", ""), ("(", "("), ("number", as_typed(text)), (")", ")"):
                     yield _Token(kind, part, column)
             elif text in _FRACTIONS:
                 yield _Token("number", str(unicodedata.numeric(text)), column)
             elif match.lastgroup or text in _KINDS:
-                yield _Token(match.lastgroup or _KINDS[text], plain(text), column)
+                yield _Token(match.lastgroup or _KINDS[text], as_typed(text), column)
             else:
                 advice = _ADVICE.get(text, "")
                 raise self._mistake(_Token("", text, column), f"A formula has no {text!r}. {advice}".strip())

@@ -10,7 +10,7 @@ from typing import Any
 from autograd.system.imports import require
 
 
-def typeset(template: Traversable, document: object, feature: str, **options: object) -> Any:
+def compile_typst(template: Traversable, document: object, feature: str, **options: object) -> Any:
     """Return a PDF, or what `typst.compile` makes with these options.
 
     The template gets the document as JSON, so a user's text is shown and never evaluated.

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from importlib.resources import files
 
 from autograd.views.sheets.document import Document
-from autograd.views.text.typesetting import typeset
+from autograd.views.text.typesetting import compile_typst
 
 
 def write(document: Document, paper: str) -> bytes:
@@ -16,7 +16,7 @@ def write(document: Document, paper: str) -> bytes:
 def write_all(documents: Sequence[Document], paper: str) -> bytes:
     """Return one PDF, in which each document starts a page and numbers its own pages."""
     data = {"documents": list(map(_fields, documents)), "paper": {"letter": "us-letter"}.get(paper, paper)}
-    return bytes(typeset(files(__package__) / "sheet.typ", data, "A worksheet's PDF"))
+    return bytes(compile_typst(files(__package__) / "sheet.typ", data, "A worksheet's PDF"))
 
 
 def _fields(document: Document) -> dict[str, object]:

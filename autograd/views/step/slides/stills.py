@@ -38,8 +38,10 @@ class Stills:
     def __init__(self, scene: Scene, timeline: Timeline) -> None:
         self.scene = scene
         self.timeline = timeline
-        tips = dict.fromkeys(scene.marks, "")
-        self.svg = ElementTree.fromstring(layout.tidy(layout.render(scene.source(False), "svg"), tips, {}))
+        tips = dict.fromkeys(scene.graphics, "")
+        self.svg = ElementTree.fromstring(
+            layout.finish_svg(layout.render(scene.source(False), "svg"), tips, {})
+        )
         for element in self.svg.iter():
             element.tag = element.tag.rpartition("}")[2]
             element.text = element.get("data-words", element.text)  # slides.typ sets its own superscripts.
@@ -51,7 +53,7 @@ class Stills:
         self.shows_weights = all((weight, weight) in scene.readouts.values() for weight in scene.weight_links)
         # For each mark, the slides from which its value and its gradient show.
         self.known: dict[str, tuple[int, int]] = {}
-        for node, key in scene.home.items():
+        for node, key in scene.shape_of.items():
             born, complete = self.known.get(key, (0, 0))
             self.known[key] = max(born, timeline.born.get(node, 0)), max(complete, timeline.complete(node))
         for key, (valued, signal) in scene.readouts.items():
@@ -93,7 +95,7 @@ class Stills:
         return Still(ElementTree.tostring(svg, encoding="unicode"), labels)
 
     def _homes(self, nodes: Iterable[Value]) -> set[str]:
-        return {self.scene.home[node] for node in nodes}
+        return {self.scene.shape_of[node] for node in nodes}
 
     def _words(self, key: str, text: Element, now: int) -> str:
         """Return what a text says on this slide. A number shows only once it is known."""
