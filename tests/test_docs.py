@@ -107,3 +107,14 @@ def test_the_api_reference_is_current_and_whole():
     assert [
         name for name in [*autograd.__all__, *nn.__all__] if not re.search(rf"[`.]{name}[`(]", saved)
     ] == []
+
+
+def test_the_files_that_the_architecture_and_the_quick_tests_name_exist():
+    text = (ROOT / "docs/architecture.md").read_text("utf-8")
+    named = re.findall(r"`([\w./]+(?:\.py|\.js|\.txt|/))`", text)
+    folders = ("autograd", "nn", "web", "tests", "notebooks", "docs", "benchmarks")
+    present = [f"{path.as_posix()}/" for folder in folders for path in (ROOT / folder).glob("**/*")]
+    quick = [line for line in (ROOT / "tests/quick.txt").read_text("utf-8").splitlines() if line[0] != "-"]
+    assert "autograd/ops.py" in named
+    assert [name for name in named if not any(f"/{name.rstrip('/')}/" in path for path in present)] == []
+    assert [name for name in quick if not (ROOT / name).exists()] == []
