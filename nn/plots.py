@@ -13,7 +13,7 @@ import numpy as np
 
 from autograd.system.imports import require
 from nn.data.labels import class_numbers, classes_in, known_classes, read_pair
-from nn.data.tables import Floats, read_table
+from nn.data.tables import Floats, read_numbers
 from nn.history import History
 from nn.layers import MLP
 from nn.support.activation_names import name_of
@@ -143,7 +143,7 @@ def unit_responses(model: MLP, X: Any = None, *, layer: int = 1, ax: Axes | None
     """
     chosen = _layer(model, layer)
     inputs, count = model.layers[0].nin, min(len(chosen.neurons), MAX_UNITS)
-    points = np.full((2, inputs), 2.0) * [[-1], [1]] if X is None else read_table(X, model.columns_).numbers
+    points = np.full((2, inputs), 2.0) * [[-1], [1]] if X is None else read_numbers(X, model.columns_).numbers
     if points.shape[1] != inputs or not len(points):
         raise ValueError(f"This model takes rows of {inputs} input(s), but X has shape {points.shape}.")
     if inputs > 2 and layer > 1:

@@ -19,12 +19,12 @@ from autograd.support.floats import is_number
 from nn.data.shuffling import check_lengths, check_order
 from nn.data.tables import (
     Floats,
-    Table,
+    NumberTable,
+    as_python,
     cells,
     column_names,
     is_empty,
-    plain,
-    read_table,
+    read_numbers,
     spells_a_number,
     to_floats,
     where_is,
@@ -49,9 +49,9 @@ def output_kind(outputs: Sequence[Value]) -> str:
     return "other"
 
 
-def read_pair(X: Any, y: Any, columns: list[Any] | None) -> tuple[Table, NDArray[Any]]:
-    """Return X as a Table and y as its `label_cells`, if they have the same rows."""
-    table, labels = read_table(X, columns), label_cells(y)
+def read_pair(X: Any, y: Any, columns: list[Any] | None) -> tuple[NumberTable, NDArray[Any]]:
+    """Return X as a NumberTable and y as its `label_cells`, if they have the same rows."""
+    table, labels = read_numbers(X, columns), label_cells(y)
     check_lengths(len(table.numbers), len(labels))
     check_order(X, y)
     return table, labels
@@ -72,7 +72,7 @@ def label_cells(y: Any) -> NDArray[Any]:
 def _plain_labels(labels: list[Any], y: Any) -> NDArray[Any]:
     """Return the labels as numbers if they all are, else as objects. Only the distinct ones are looked at."""
     try:
-        distinct = {label: plain(label) for label in dict.fromkeys(labels)}
+        distinct = {label: as_python(label) for label in dict.fromkeys(labels)}
     except TypeError:
         row = next(i for i, label in enumerate(labels) if not isinstance(label, Hashable))
         raise ValueError(f"{where_is(y, 'y', row)} is {labels[row]!r:.60}, which is not one label.") from None
@@ -98,7 +98,7 @@ def _plain_labels(labels: list[Any], y: Any) -> NDArray[Any]:
 def known_classes(model: Any) -> list[Any] | None:
     """Return the classes that the model remembers, or that the user gave it, as a plain list."""
     classes = getattr(model, "classes_", None)
-    return None if classes is None else list(map(plain, classes))
+    return None if classes is None else list(map(as_python, classes))
 
 
 def check_classes(classes: list[Any] | None, count: int) -> None:
@@ -198,7 +198,7 @@ def _refuse_a_quantity_read_as_text(labels: NDArray[Any], count: int) -> None:
         to_floats(labels[:, None], "y", labels)
 
 
-def encode(
+def encode_labels(
     y: Any, outputs: Sequence[Value], loss: Loss | None, classes: list[Any] | None = None
 ) -> tuple[Floats, list[Any] | None]:
     """Return the targets for this loss, shaped (n,) or (n, k), and the classes that they stand for.
@@ -223,7 +223,7 @@ def encode(
     if (index < 0).any():
         row = int(index.argmin())
         raise ValueError(
-            f"In y, row {row}, column 0 is {plain(labels[row])!r:.60}, but this model's classes are "
+            f"In y, row {row}, column 0 is {as_python(labels[row])!r:.60}, but this model's classes are "
             f"{classes!r:.200}. To train it on other classes, set model.classes_ = None."
         )
     if count > 1 and ours and loss is not cross_entropy:
@@ -286,7 +286,7 @@ def find_classes(labels: NDArray[Any], count: int, loss: Loss | None) -> list[An
     index = class_numbers(labels, distinct)
     row = int(np.bincount(index)[index].argmin())
     raise ValueError(
-        f"{found} The rarest is {plain(labels[row])!r:.60}, in row {row}, column 0. "
+        f"{found} The rarest is {as_python(labels[row])!r:.60}, in row {row}, column 0. "
         "Give the model one output for each class; to predict a quantity, use one linear output."
     )
 
@@ -303,7 +303,7 @@ def _encode_rows(
     if rows.shape[1] != count:
         raise ValueError(f"y has {rows.shape[1]} columns but the model has {count} output(s).")
     if (names := column_names(y)) is not None:  # Named columns, as from get_dummies, name the outputs.
-        rows, classes = read_table(y, classes, "y").numbers, classes or names
+        rows, classes = read_numbers(y, classes, "y").numbers, classes or names
     if loss is hinge and ((rows == 0) | (rows == 1)).all():
         rows = 2 * rows - 1
     if loss is not squared_error:

@@ -16,7 +16,7 @@ from autograd.support.floats import is_number
 Floats = NDArray[np.float64]
 
 
-class Table(NamedTuple):
+class NumberTable(NamedTuple):
     """Rows of numbers, and how to hand one to a model as the user would."""
 
     numbers: Floats
@@ -35,12 +35,12 @@ class Table(NamedTuple):
         return self.shape_row((self.numbers[i].astype(int) if self.whole else self.numbers[i]).tolist())
 
 
-def read_table(X: Any, columns: list[Any] | None = None, name: str = "X") -> Table:
-    """Check X and return it as a Table. An error names the row and the column."""
+def read_numbers(X: Any, columns: list[Any] | None = None, name: str = "X") -> NumberTable:
+    """Check X and return it as a NumberTable. An error names the row and the column."""
     if columns and isinstance(X, list | tuple) and X and all(_has_names(row, columns) for row in X):
         X = sys.modules["pandas"].DataFrame(X)
     names = column_names(X)
-    if names and columns is not None and names != (columns := list(map(plain, columns))):
+    if names and columns is not None and names != (columns := list(map(as_python, columns))):
         X, names = _match(X, names, columns, name)
     array = cells(X, name)
     form = "number" if array.ndim == 1 else "array" if hasattr(X, "shape") else "list"
@@ -49,7 +49,7 @@ def read_table(X: Any, columns: list[Any] | None = None, name: str = "X") -> Tab
         array = array[:, None]
     if len(array) and not array.shape[1]:
         raise ValueError(f"{name} has {len(array)} rows but 0 columns.")
-    return Table(to_floats(array, name, X), names, form, whole)
+    return NumberTable(to_floats(array, name, X), names, form, whole)
 
 
 def _has_names(row: Any, columns: list[Any]) -> bool:
@@ -65,7 +65,7 @@ def in_order(data: Any, columns: Any, name: str) -> Any:
 def column_names(X: Any) -> list[Any] | None:
     """Return the column names of a DataFrame or a structured array, as plain Python objects."""
     names = X.dtype.names if isinstance(X, np.ndarray) else getattr(X, "columns", None)
-    return None if names is None else list(map(plain, names))
+    return None if names is None else list(map(as_python, names))
 
 
 def _match(X: Any, names: list[Any], columns: list[Any], name: str) -> tuple[Any, list[Any]]:
@@ -89,7 +89,7 @@ def _match(X: Any, names: list[Any], columns: list[Any], name: str) -> tuple[Any
 def where_is(data: Any, name: str, row: int, column: int = 0) -> str:
     """Name a cell by its row's position, and by its index too if pandas shows another."""
     row = int(row)
-    label = plain(data.index[row]) if hasattr(data, "iloc") else row
+    label = as_python(data.index[row]) if hasattr(data, "iloc") else row
     index = "" if type(label) is int and label == row else f" (index {label!r:.60})"
     names = column_names(data)
     return f"In {name}, row {row}{index}, column {names[column] if names else int(column)!r}"
@@ -143,7 +143,7 @@ def _side_by_side(columns: list[NDArray[Any]]) -> NDArray[Any]:
     return np.column_stack(columns)
 
 
-def plain(cell: Any) -> Any:
+def as_python(cell: Any) -> Any:
     """Return a NumPy scalar or a Value as the Python object that it holds."""
     return cell.data if isinstance(cell, Value) else cell.item() if isinstance(cell, np.generic) else cell
 
@@ -162,14 +162,14 @@ def to_floats(array: NDArray[Any], name: str, source: Any) -> Floats:
     if array.dtype.kind in "biuf" or set(map(type, array.flat)) <= {float, int, bool}:
         numbers = np.ascontiguousarray(array, dtype=float)
     else:
-        flat: Iterable[Any] = map(plain, array.flat) if array.dtype == object else [None] * array.size
+        flat: Iterable[Any] = map(as_python, array.flat) if array.dtype == object else [None] * array.size
         numbers = np.array([float(c) if is_number(c) else np.nan for c in flat]).reshape(array.shape)
     if np.isfinite(numbers).all():
         return numbers
     bad = np.argwhere(~np.isfinite(numbers))
     # One word makes a reader keep its whole column as text. The word is the cell to name.
     i, j = next((at for at in bad if not spells_a_number(array[at[0], at[1]])), bad[0])
-    cell = array[i, j] if array.dtype.kind in "mM" else plain(array[i, j])
+    cell = array[i, j] if array.dtype.kind in "mM" else as_python(array[i, j])
     if is_empty(cell):
         problem = "is empty (NaN). Fill it in or drop the row."
     elif isinstance(cell, str):

@@ -11,7 +11,7 @@ import numpy as np
 
 from autograd.support.floats import is_number, whole_number
 from nn.data.shuffling import check_lengths
-from nn.data.tables import Floats, plain, read_table
+from nn.data.tables import Floats, as_python, read_numbers
 from nn.layers import MLP, Neuron
 
 MAX_GATE_INPUTS = 10_000
@@ -135,7 +135,7 @@ def _corners(f: Callable[[float], Any], low: float, high: float, within: float) 
 
 
 def _sample(f: Callable[[float], Any], xs: Floats) -> Floats:
-    ys = [plain(f(x)) for x in xs.tolist()]
+    ys = [as_python(f(x)) for x in xs.tolist()]
     for x, y in zip(xs, ys):
         if not is_number(y) or not math.isfinite(y):
             raise ValueError(f"f must give a finite number, but f({x:g}) is {y!r:.60}.")
@@ -173,7 +173,7 @@ def indicator(low: Any, high: Any) -> MLP:
 
 
 def _bits(data: Any, name: str) -> Floats:
-    bits = read_table(data, name=name).numbers
+    bits = read_numbers(data, name=name).numbers
     for i, j in np.argwhere((bits != 0) & (bits != 1))[:1]:
         raise ValueError(
             f"In {name}, row {i}, column {j} is {bits[i, j]:g}, but a truth table holds 0 and 1."

@@ -8,7 +8,7 @@ from typing import Any
 from autograd import ops
 from autograd.graphs import bulk
 from autograd.support.floats import whole_number
-from nn.data.labels import encode, read_pair
+from nn.data.labels import encode_labels, read_pair
 from nn.layers import MLP, Layer, Neuron
 from nn.losses import binary_cross_entropy, hinge
 from nn.support.arguments import in_range
@@ -40,7 +40,7 @@ def perceptron_rule(
     epochs = whole_number("epochs", epochs, 0)
     table, labels = read_pair(X, y, model.columns_)
     coding = hinge if unit.activation == "sign" else binary_cross_entropy  # labels as ±1, or as 0 and 1
-    targets, classes = encode(labels, [unit(table.row(0))], coding, model.classes_)
+    targets, classes = encode_labels(labels, [unit(table.row(0))], coding, model.classes_)
     if classes is None:
         raise ValueError("The perceptron rule takes labels of two classes, but y holds fractions.")
 

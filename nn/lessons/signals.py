@@ -15,9 +15,9 @@ from autograd.graphs.bulk import read
 from autograd.graphs.traversal import own_pass
 from autograd.support.floats import is_number
 from autograd.system.overhearing import overhearing
-from nn.data.labels import default_loss, encode
+from nn.data.labels import default_loss, encode_labels
 from nn.data.shuffling import check_lengths, check_order
-from nn.data.tables import Floats, read_table
+from nn.data.tables import Floats, read_numbers
 from nn.layers import Layer, Neuron
 from nn.losses import Loss
 from nn.module import Module
@@ -123,7 +123,7 @@ def example_gradients(model: Module, X: Any, y: Any, loss: Loss | None = None) -
     >>> example_gradients(nn.Neuron(1, "linear", weights=[1]), [[1], [2]], [0, 0]).tolist()
     [[1.0, 1.0], [4.0, 2.0]]
     """
-    table, parameters = read_table(X, model.columns_), model.parameters()
+    table, parameters = read_numbers(X, model.columns_), model.parameters()
     rows = len(table.numbers)
     check_lengths(rows, len(y))
     check_order(X, y)
@@ -145,7 +145,7 @@ def _targets(model: Module, output: Any, y: Any, loss: Loss | None) -> tuple[Los
     outputs = [output] if isinstance(output, Value) or is_number(output) else list(output)
     outputs = [a if isinstance(a, Value) else Value(a) for a in outputs]
     loss = loss or default_loss(outputs, y)
-    return loss, encode(y, outputs, loss, model.classes_)[0].tolist()
+    return loss, encode_labels(y, outputs, loss, model.classes_)[0].tolist()
 
 
 def _gradient(root: Value, nodes: Sequence[Value]) -> list[float]:

@@ -13,7 +13,7 @@ from autograd import Value
 from autograd.graphs import bulk
 from autograd.graphs.holders import NEAR
 from nn.module import Module
-from nn.storage.layer_tensors import numbers_for, values_in
+from nn.storage.layer_tensors import layer_values, numbers_for
 from nn.storage.tensor_file import Changes, Header, Tensors, check_count
 from nn.support.bases import LayerBase, NeuronBase, layers_of
 from nn.support.search import leaves_of, modules_of
@@ -38,7 +38,7 @@ def plan(model: Module, header: Header, tensors: Tensors) -> tuple[Changes, list
     layers = layers_of(model) if isinstance(model, NeuronBase) else near
     if len(layers) != len(header["layers"]):
         raise ValueError(f"it has {len(header['layers'])} layer(s), but the model has {len(layers)}")
-    values = [value for layer in layers for value in values_in(layer)]
+    values = [value for layer in layers for value in layer_values(layer)]
     numbers = tensors.get("others", np.empty(0)).astype(float).ravel().tolist()
     in_layers = set(values)
     outside_layers = [p for p in model.parameters() if p not in in_layers]

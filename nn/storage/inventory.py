@@ -18,12 +18,12 @@ from numpy.typing import NDArray
 
 from autograd import Value
 from autograd.graphs.holders import FUNCTIONS, attributes, contents, entries, is_ours
-from nn.data.tables import plain
+from nn.data.tables import as_python
 from nn.layers import Neuron
 from nn.module import Module
 from nn.optim import Optimizer
-from nn.storage.layer_tensors import values_in
-from nn.storage.plain_data import NotPlainError, encode
+from nn.storage.layer_tensors import layer_values
+from nn.storage.plain_data import NotPlainError, to_json
 from nn.support.bases import LayerBase, NeuronBase, layers_of
 from nn.support.search import is_row, lists_its_own
 
@@ -124,7 +124,7 @@ class Inventory:
 
     def _drop_repeats(self) -> None:
         """Keep a leaf that has several paths under its first path only."""
-        in_layers = [value for layer in self.layers.values() for value in values_in(layer)]
+        in_layers = [value for layer in self.layers.values() for value in layer_values(layer)]
         firsts = first_places(chain(in_layers, *self.values.values()))
         is_first = firsts == np.arange(len(firsts))
         self.shares_weights = not is_first[: len(in_layers)].all()
@@ -166,7 +166,7 @@ def _leaves(item: Any) -> list[Value]:
 
 def _role(item: object) -> Role:
     try:
-        encode(item, {})
+        to_json(item, {})
     except (NotPlainError, RecursionError):
         pass
     else:
@@ -213,4 +213,4 @@ def _spell(key: object) -> str:
         return f"({', '.join(map(_spell, key))})"
     if isinstance(key, frozenset):
         return f"{{{', '.join(sorted(map(_spell, key)))}}}"
-    return repr(plain(key))
+    return repr(as_python(key))

@@ -13,7 +13,7 @@ from nn.storage.tensor_file import Header, Tensors, floats
 from nn.support.bases import LayerBase
 
 
-def describe(layer: LayerBase) -> Header:
+def layer_header(layer: LayerBase) -> Header:
     """Return a layer's sizes, activation and connections.
 
     A user's own activation is None. If connections are missing, W's mask is given row by row, as bits.
@@ -30,7 +30,7 @@ def describe(layer: LayerBase) -> Header:
     }
 
 
-def values_in(layer: LayerBase) -> list[Value]:
+def layer_values(layer: LayerBase) -> list[Value]:
     """Return a layer's weights, unit by unit, and then its biases."""
     return [w for neuron in layer.neurons for w in neuron.w] + [neuron.b for neuron in layer.neurons]
 
@@ -43,8 +43,8 @@ def matrices(saved: Header, tensors: Tensors) -> tuple[NDArray[np.float64], NDAr
 
 
 def numbers_for(layer: LayerBase, saved: Header, tensors: Tensors, name: str) -> NDArray[np.float64]:
-    """Return the file's number for each of `values_in(layer)`, or raise if it holds another kind of layer."""
-    for key, found in describe(layer).items():
+    """Return the file's number for each of `layer_values(layer)`, or raise if its layer differs."""
+    for key, found in layer_header(layer).items():
         if found != saved.get(key, found):
             detail = "" if key == "connections" else f": {saved[key] or 'its own'}, not {found or 'its own'}"
             raise ValueError(f"its layer {name} differs from the model's in its {key}{detail}")

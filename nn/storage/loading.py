@@ -25,7 +25,7 @@ from nn.optim import Optimizer
 from nn.storage import format1
 from nn.storage.building import build
 from nn.storage.inventory import Inventory, first_places
-from nn.storage.layer_tensors import numbers_for, values_in
+from nn.storage.layer_tensors import layer_values, numbers_for
 from nn.storage.nests import Reshaping
 from nn.storage.records import Restoration
 from nn.storage.tensor_file import Changes, Header, Tensors, floats, read
@@ -129,7 +129,7 @@ def _match(inventory: Inventory, header: Header, tensors: Tensors) -> tuple[list
     numbers = []
     for k, saved in enumerate(header["layers"], start=1):
         layer = inventory.layers[saved["path"]]
-        rows.append(values_in(layer))
+        rows.append(layer_values(layer))
         name = str(k) if saved["tensors"].isdigit() else saved["path"]
         numbers.append(numbers_for(layer, saved, tensors, name))
     for path, (name, start, count) in header["values"].items():

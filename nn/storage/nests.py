@@ -17,7 +17,7 @@ from autograd.graphs import bulk
 from autograd.graphs.holders import entries
 from nn.module import Module
 from nn.storage.inventory import Inventory, first_places
-from nn.storage.plain_data import NotPlainError, decode, encode, encode_or_none
+from nn.storage.plain_data import NotPlainError, from_json, to_json, to_json_or_none
 from nn.storage.records import setter
 from nn.storage.tensor_file import Header
 from nn.support.search import is_row
@@ -35,10 +35,10 @@ def nests_of(inventory: Inventory) -> Header:
         elif held.role in ("holder", "left") and _values_of(held.item):
             covered.add(path)
             values: list[Value] = []
-            shape = encode(held.item, values=values)
+            shape = to_json(held.item, values=values)
             inner = [[k, value.data] for k, value in enumerate(values) if value.op is not None]
             repeats = [[k, first] for k, first in enumerate(first_places(values).tolist()) if first != k]
-            key = encode_or_none([held.key])
+            key = to_json_or_none([held.key])
             nests[path] = {
                 "in": held.parent,
                 "key": key,
@@ -99,7 +99,7 @@ class Reshaping:
         position = {value: k for k, value in enumerate(values)}
         displaced = {}
         kept = set()
-        for keys, new in _walk(decode(nest["shape"], {}, values)):
+        for keys, new in _walk(from_json(nest["shape"], {}, values)):
             old = own.get(keys)
             if old is None or old in kept:
                 continue
@@ -133,10 +133,10 @@ class Reshaping:
 
     def _put_nest(self, path: str, values: list[Value]) -> bool:
         nest = self._nests[path]
-        keys = [self._held[path].key] if path in self._held else decode(nest["key"], {})
+        keys = [self._held[path].key] if path in self._held else from_json(nest["key"], {})
         if keys is None or nest["in"] not in self._held:
             return False
-        return self._put(path, nest["in"], keys[0], decode(nest["shape"], {}, values))
+        return self._put(path, nest["in"], keys[0], from_json(nest["shape"], {}, values))
 
     def _put(self, path: str, parent: str, key: object, item: object) -> bool:
         """Put an item in its holder, and say whether that could be done."""
@@ -188,7 +188,7 @@ def _values_of(item: object) -> list[Value] | None:
     """Return the Values in a nest, none for plain data, and None for anything else."""
     values: list[Value] = []
     try:
-        encode(item, {}, values=values)
+        to_json(item, {}, values=values)
     except (NotPlainError, RecursionError):
         return None
     return values

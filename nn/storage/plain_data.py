@@ -44,7 +44,7 @@ def _pandas() -> ModuleType:
 
 
 def _pairs(mapping: Mapping[object, object]) -> list[list[object]]:
-    encode(list(mapping))  # A Value may be an item, but not a key.
+    to_json(list(mapping))  # A Value may be an item, but not a key.
     return [list(mapping), list(mapping.values())]
 
 
@@ -166,7 +166,7 @@ def _kind(thing: Any) -> str:
     return name
 
 
-def encode(
+def to_json(
     thing: object, tensors: Tensors | None = None, name: str = "", values: list[Value] | None = None
 ) -> Any:
     """Return data as JSON, or raise NotPlainError.
@@ -185,7 +185,7 @@ def encode(
             return {"Values": [len(values) - len(thing), len(values)]}
         if _AS_THEY_ARE.issuperset(map(type, thing)):
             return thing
-        return [encode(item, tensors, name, values) for item in thing]
+        return [to_json(item, tensors, name, values) for item in thing]
     if tensors is not None and type(thing) is np.ndarray and thing.dtype in _TENSOR_TYPES and thing.size > 1:
         if name in tensors or name == RESERVED:
             name = f"{name}:{len(tensors)}"
@@ -193,23 +193,23 @@ def encode(
         return {"tensor": name}
     kind = _kind(thing)
     take_apart, _ = _KINDS[kind]
-    return {kind: encode(take_apart(thing), tensors, name, values)}
+    return {kind: to_json(take_apart(thing), tensors, name, values)}
 
 
-def encode_or_none(keys: list[object]) -> Any:
+def to_json_or_none(keys: list[object]) -> Any:
     """Return a container's keys as JSON, or None if they are not plain data."""
     try:
-        return encode(keys)
+        return to_json(keys)
     except NotPlainError:
         return None
 
 
-def decode(spelt: Any, tensors: Tensors, values: Sequence[Value] = ()) -> Any:
-    """Return what `encode` was given."""
+def from_json(spelt: Any, tensors: Tensors, values: Sequence[Value] = ()) -> Any:
+    """Return what `to_json` was given."""
     if type(spelt) is list:
         if _AS_THEY_ARE.issuperset(map(type, spelt)):
             return spelt
-        return [decode(item, tensors, values) for item in spelt]
+        return [from_json(item, tensors, values) for item in spelt]
     if type(spelt) is not dict:
         return spelt
     ((kind, parts),) = spelt.items()
@@ -221,9 +221,9 @@ def decode(spelt: Any, tensors: Tensors, values: Sequence[Value] = ()) -> Any:
         start, stop = parts
         return list(values[start:stop])
     _, make = _KINDS[kind]
-    return make(*decode(parts, tensors, values))
+    return make(*from_json(parts, tensors, values))
 
 
-def same(one: object, other: object) -> bool:
+def same_data(one: object, other: object) -> bool:
     """Say whether two pieces of data have the same types and contents. NaN is the same as NaN."""
-    return type(one) is type(other) and json.dumps(encode(one)) == json.dumps(encode(other))
+    return type(one) is type(other) and json.dumps(to_json(one)) == json.dumps(to_json(other))

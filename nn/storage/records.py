@@ -19,7 +19,7 @@ from autograd import Value
 from autograd.graphs.holders import FUNCTIONS
 from nn.module import Module
 from nn.storage.inventory import Held, Inventory, Role
-from nn.storage.plain_data import decode, encode, encode_or_none, same
+from nn.storage.plain_data import from_json, same_data, to_json, to_json_or_none
 from nn.storage.tensor_file import Changes, Header, Tensors
 from nn.support.search import is_row
 
@@ -35,14 +35,14 @@ def records_of(inventory: Inventory, tensors: Tensors | None, prefix: str = "") 
         record: Header = {"in": parent, "role": role}
         records[path] = record
         if role == "data":
-            record["data"] = encode(item, tensors, prefix + path)
-            record["key"] = encode_or_none([key])
+            record["data"] = to_json(item, tensors, prefix + path)
+            record["key"] = to_json_or_none([key])
         else:
             record["kind"] = _kind(item, role)
         if role == "closed":
             record["digest"] = _digest(item)
         elif role == "holder" and isinstance(item, dict):
-            record["order"] = encode_or_none(list(item))
+            record["order"] = to_json_or_none(list(item))
     return records
 
 
@@ -81,11 +81,11 @@ class Restoration:
 
     def _restore(self, path: str, record: Header) -> None:
         """Plan to set the file's data at this path."""
-        saved = decode(record["data"], self._tensors)
+        saved = from_json(record["data"], self._tensors)
         now = self._held.get(path)
-        if now is not None and now.role == "data" and same(saved, now.item):
+        if now is not None and now.role == "data" and same_data(saved, now.item):
             return
-        keys = [now.key] if now else decode(record["key"], self._tensors)
+        keys = [now.key] if now else from_json(record["key"], self._tensors)
         if keys is None or not self._put(record["in"], keys[0], saved):
             if now is not None:
                 raise ValueError(f"its {path} is {saved!r:.60}, but the {self._owner}'s is {now.item!r:.60}")
@@ -132,7 +132,7 @@ class Restoration:
         elif found != kind and "<lambda>" not in (found, kind) and {found, kind} != {"list", "tuple"}:
             raise ValueError(f"its {path} is {kind}, but the {self._owner}'s is {found}")
         elif record.get("order") is not None:
-            self._changes.append(partial(_reorder, now.item, decode(record["order"], self._tensors)))
+            self._changes.append(partial(_reorder, now.item, from_json(record["order"], self._tensors)))
 
     def _extra(self, path: str, held: Held) -> None:
         """Deal with something that the model has and the file lacks."""

@@ -22,9 +22,9 @@ from nn.module import Module
 from nn.optim import Optimizer
 from nn.storage.building import own_code
 from nn.storage.inventory import Inventory, first_places
-from nn.storage.layer_tensors import describe, values_in
+from nn.storage.layer_tensors import layer_header, layer_values
 from nn.storage.nests import nests_of
-from nn.storage.plain_data import NotPlainError, encode
+from nn.storage.plain_data import NotPlainError, to_json
 from nn.storage.records import records_of
 from nn.storage.tensor_file import RESERVED, Header, Tensors, check_count, to_bytes
 from nn.storage.value_attributes import attributes_of, tables_of
@@ -46,7 +46,7 @@ def save(model: Module, path: str | os.PathLike[str], optimizer: Optimizer | Non
         )
     for name in "classes_", "columns_":
         try:
-            encode(getattr(model, name))
+            to_json(getattr(model, name))
         except NotPlainError as error:
             raise TypeError(
                 f"A file cannot hold {error.args[0]!r:.60}, in the model's {name}. Turn the labels into text."
@@ -82,7 +82,7 @@ def _parameters(model: Module, inventory: Inventory) -> tuple[Header, Tensors]:
         name = torch_names.get(id(layer), path or "0")
         tensors[f"{name}.weight"] = layer.weights
         tensors[f"{name}.bias"] = layer.biases
-        layers.append({"path": path, "tensors": name, **describe(layer)})
+        layers.append({"path": path, "tensors": name, **layer_header(layer)})
     numbers: dict[str, list[float]] = {}  # The leaves in one attribute share a tensor.
     values = {}
     for path, row in inventory.values.items():
@@ -106,7 +106,7 @@ def _parameters(model: Module, inventory: Inventory) -> tuple[Header, Tensors]:
 
 def _values(inventory: Inventory) -> Iterator[Value]:
     """Return the Values in the file's order."""
-    return chain(*map(values_in, inventory.layers.values()), *inventory.values.values())
+    return chain(*map(layer_values, inventory.layers.values()), *inventory.values.values())
 
 
 def _optimizer(optimizer: Optimizer, inventory: Inventory, tensors: Tensors) -> Header:

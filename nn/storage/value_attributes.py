@@ -14,7 +14,7 @@ from functools import partial
 
 from autograd import Value
 from nn.optim import Optimizer
-from nn.storage.plain_data import NotPlainError, decode, encode
+from nn.storage.plain_data import NotPlainError, from_json, to_json
 from nn.storage.tensor_file import Changes, Header
 
 #: The attributes that buthow itself sets on a Value.
@@ -31,7 +31,7 @@ def attributes_of(values: Iterable[Value]) -> Header:
     saved: Header = {}
     for name, items in held.items():
         try:
-            saved[name] = encode(items)
+            saved[name] = to_json(items)
         except NotPlainError as error:
             message = f"A file cannot hold {error.args[0]!r:.60}, so the Values' {name} is not saved."
             warnings.warn(message, stacklevel=3)
@@ -43,7 +43,7 @@ def plan_attributes(saved: Header, values: Sequence[Value]) -> Changes:
     return [
         partial(vars(values[place]).__setitem__, name, item)
         for name, items in saved.items()
-        for place, item in decode(items, {}).items()
+        for place, item in from_json(items, {}).items()
     ]
 
 
@@ -55,7 +55,7 @@ def tables_of(optimizer: Optimizer) -> Header:
             by_id = type(next(iter(table))) is int
             places = {id(p) if by_id else p: k for k, p in enumerate(optimizer.parameters)}
             with suppress(KeyError, NotPlainError):  # It is left to the records, as any other dict is.
-                saved[name] = {"by_id": by_id, "data": encode({places[key]: x for key, x in table.items()})}
+                saved[name] = {"by_id": by_id, "data": to_json({places[key]: x for key, x in table.items()})}
     return saved
 
 
@@ -64,7 +64,7 @@ def plan_tables(saved: Header, optimizer: Optimizer, trained: Sequence[Value]) -
     changes: Changes = []
     for name, record in saved.items():
         keys = list(map(id, trained)) if record["by_id"] else trained
-        items = {keys[k]: item for k, item in decode(record["data"], {}).items()}
+        items = {keys[k]: item for k, item in from_json(record["data"], {}).items()}
         table = vars(optimizer).get(name)
         if not isinstance(table, dict):
             table = {}

@@ -49,7 +49,7 @@ def leaves_of(model: ModuleBase, reach: int = CLOSURES) -> list[Value]:
         elif lists_its_own(item):
             leaves.extend(_own_parameters(item))
         else:
-            return is_flat(item)
+            return holds_no_parts(item)
         return True
 
     for _ in contents(model, ModuleBase, take_whole, reach):
@@ -72,7 +72,7 @@ def modules_of(model: ModuleBase, reach: int = CLOSURES) -> list[Any]:
     """Return the model and the Modules within reach."""
     return [
         model,
-        *(x for _, _, x in contents(model, ModuleBase, is_flat, reach) if isinstance(x, ModuleBase)),
+        *(x for _, _, x in contents(model, ModuleBase, holds_no_parts, reach) if isinstance(x, ModuleBase)),
     ]
 
 
@@ -81,7 +81,7 @@ def is_row(item: Any) -> bool:
     return type(item) is list and bool(item) and type(item[0]) is Value and set(map(type, item)) == {Value}
 
 
-def is_flat(item: Any) -> bool:
+def holds_no_parts(item: Any) -> bool:
     """Say whether a search need not open this: a Value, a row of them, or a data set."""
     return isinstance(item, Value) or (type(item) in (list, tuple, dict) and (is_row(item) or is_table(item)))
 

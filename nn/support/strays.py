@@ -17,14 +17,14 @@ from autograd import Value
 from autograd.graphs.holders import attributes, contents, entries, is_ours
 from autograd.support.ancestry import ancestors
 from nn.module import Module
-from nn.support.search import is_flat, is_row, lists_its_own
+from nn.support.search import holds_no_parts, is_row, lists_its_own
 
 ADVICE = "Keep them in an attribute of the model, or in a list or a dict there."
 
 
 def stray_places(model: Module) -> list[str]:
     """Name the global variables, and the objects that are not searched, in which such weights lie."""
-    held = [(key, item) for _, key, item in contents(model, Module, is_flat)]
+    held = [(key, item) for _, key, item in contents(model, Module, holds_no_parts)]
     items = [model, *(item for _, item in held)]
     suspects = [(str(key), item) for key, item in held if _is_closed(item)]
     suspects += _globals_read(items)

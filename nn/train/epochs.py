@@ -17,7 +17,7 @@ from nn.data.tables import Floats
 from nn.optim import Adam, Optimizer
 from nn.support.modes import evaluating
 from nn.train.model_calls import trace_example, warn_eager
-from nn.train.setup import Data, Problem
+from nn.train.setup import Examples, Problem
 
 #: Some finished epochs' mean losses, and their squared gradients by layer if those are recorded.
 Progress = Iterator[tuple[list[float], Any]]
@@ -120,7 +120,7 @@ class EagerRun:
         with own_pass(None, self.optimizer.parameters):
             return self._differentiate(range(self.problem.schedule.rows))[1]
 
-    def mean_loss(self, data: Data) -> float:
+    def mean_loss(self, data: Examples) -> float:
         rows = len(data[0].numbers)
         return sum(self.problem.measured_loss(data, row).data for row in range(rows)) / rows
 
@@ -198,7 +198,7 @@ class CompiledRun(EagerRun):
         gradient = self.learner.gradient(self._x, self._y, self._key(), self.problem.schedule.runs)
         return super().gradient() if np.isnan(gradient).any() else gradient
 
-    def mean_loss(self, data: Data) -> float:
+    def mean_loss(self, data: Examples) -> float:
         mean = math.nan
         if (trace := self._measuring_trace()) is not None:
             key = self.problem.schedule.measuring_key() if trace.draws else 0.0

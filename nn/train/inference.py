@@ -17,14 +17,14 @@ from autograd.training.draws import Stream, drawing_from, source
 from nn.data.labels import (
     check_classes,
     class_numbers,
-    encode,
+    encode_labels,
     find_classes,
     is_one_hot,
     known_classes,
     output_kind,
     read_pair,
 )
-from nn.data.tables import Floats, Table, column_names, plain, read_table, where_is
+from nn.data.tables import Floats, NumberTable, as_python, column_names, read_numbers, where_is
 from nn.losses import hinge
 from nn.support.modes import evaluating
 from nn.train import program_cache
@@ -40,7 +40,7 @@ class Predictor:
         if tracer is not None:  # The numbers would stay in the program after the weights had changed.
             tracer.refuse("calls predict, classify or accuracy")
         self.model = model
-        self.table = X if isinstance(X, Table) else read_table(X, getattr(model, "columns_", None))
+        self.table = X if isinstance(X, NumberTable) else read_numbers(X, getattr(model, "columns_", None))
         rows = len(self.table.numbers)
         if not rows:
             raise ValueError("X has 0 rows, but at least 1 is needed.")
@@ -87,7 +87,7 @@ class Predictor:
             return np.array([bulk.read(self.outputs)])
         outputs = self()
         if self._evaluator is not None:
-            program_cache.put(self.model, self._job, self._reads, (self._evaluator, self.outputs))
+            program_cache.keep(self.model, self._job, self._reads, (self._evaluator, self.outputs))
         return outputs
 
 
@@ -140,7 +140,7 @@ def accuracy(model: Model, X: Any, y: Any, multilabel: bool = False) -> float:
             raise ValueError(
                 f"{where_is(y, 'y', i, j)} is {labels[i, j]:g}, but accuracy takes rows of 0 and 1."
             )
-        rows = encode(y if column_names(y) else labels, predictor.outputs, hinge, classes)[0] > 0
+        rows = encode_labels(y if column_names(y) else labels, predictor.outputs, hinge, classes)[0] > 0
         if multilabel or not is_one_hot(rows):
             return float((_choose(predictor, True) == rows).all(axis=1).mean())
         right = rows.argmax(axis=1)
@@ -157,7 +157,7 @@ def _check_strangers(y: Any, labels: NDArray[Any], strange: NDArray[np.bool_], c
     """A class that the model never saw counts as a mistake, but not one that is only spelt another way."""
     if strange.all():
         raise ValueError(
-            f"None of y's labels, such as {plain(labels[0])!r:.60}, is a class of {classes!r:.200}."
+            f"None of y's labels, such as {as_python(labels[0])!r:.60}, is a class of {classes!r:.200}."
         )
     spellings = {_loosely(name): name for name in classes}
     for label in dict.fromkeys(labels[strange].tolist()):

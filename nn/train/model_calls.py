@@ -16,7 +16,7 @@ from autograd.derivatives.shapes import flatten
 from autograd.support.base import differentiating
 from autograd.system.imports import OURS, package_of
 from autograd.training.draws import Stream, source
-from nn.data.tables import Table
+from nn.data.tables import NumberTable
 
 Model = Callable[[Any], Any]
 
@@ -38,7 +38,7 @@ def as_outputs(result: Any) -> list[Value]:
     return [item if isinstance(item, Value) else Value(item) for item in items]
 
 
-def first_result(model: Model, table: Table) -> tuple[Any, Table]:
+def first_result(model: Model, table: NumberTable) -> tuple[Any, NumberTable]:
     """Run the model on the first row, which shows what kind of model it is and that X suits it.
 
     Return the table too: a flat X becomes rows of one number, if that is what the model takes.
@@ -65,7 +65,10 @@ def first_result(model: Model, table: Table) -> tuple[Any, Table]:
 
 
 def trace_example(
-    function: Callable[..., Any], tables: Sequence[Table], reads: Dependencies, expected: Sequence[Value]
+    function: Callable[..., Any],
+    tables: Sequence[NumberTable],
+    reads: Dependencies,
+    expected: Sequence[Value],
 ) -> Any:
     """Trace `function(row, …)` on a row of each table. `expected` is what it gave eagerly on the first."""
 
@@ -97,7 +100,7 @@ def trace_example(
         ) from error
 
 
-def _telling_rows(tables: Sequence[Table], between: bool) -> Iterator[int]:
+def _telling_rows(tables: Sequence[NumberTable], between: bool) -> Iterator[int]:
     """Yield the rows that hold each column's extremes and zeros, those with the most of them first.
 
     With `between`, go on to each column's other numbers: all of a few, as categories are, or a spread.

@@ -25,7 +25,7 @@ def take(model: Any, job: Hashable) -> tuple[Dependencies, Any] | None:
     return (reads, program) if reads and owner() is model and not reads.changes() else None
 
 
-def put(model: Any, job: Hashable, reads: Dependencies, program: Any) -> None:
+def keep(model: Any, job: Hashable, reads: Dependencies, program: Any) -> None:
     """Keep a program that holds neither the model nor its data."""
     key, kept = (id(model), job), _kept
     if reads.has_users_code or not isinstance(model, Module):

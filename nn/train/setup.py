@@ -18,9 +18,9 @@ from autograd.lookup import noting_tables
 from autograd.support.ancestry import ancestors
 from autograd.support.floats import is_number
 from autograd.training.draws import Stream, drawing_from
-from nn.data.labels import OUR_LOSSES, cut_between, default_loss, encode, known_classes, read_pair
+from nn.data.labels import OUR_LOSSES, cut_between, default_loss, encode_labels, known_classes, read_pair
 from nn.data.shuffling import Schedule
-from nn.data.tables import Floats, Table, column_names, in_order
+from nn.data.tables import Floats, NumberTable, column_names, in_order
 from nn.losses import Loss, cross_entropy
 from nn.module import Module
 from nn.optim import Adam, Optimizer
@@ -31,7 +31,7 @@ from nn.support.strays import check_for_strays
 from nn.train import program_cache
 from nn.train.model_calls import Model, as_outputs, call, first_result
 
-Data = tuple[Table, Table]
+Examples = tuple[NumberTable, NumberTable]
 
 
 class Problem:
@@ -82,7 +82,7 @@ class Problem:
         self.outputs = as_outputs(result)
         self.loss = loss or default_loss(self.outputs, labels)
         targets, self.classes = self._targets(y, labels, known_classes(model))
-        self.data: Data = table, targets
+        self.data: Examples = table, targets
         self._y_columns = column_names(y)
         self.schedule = Schedule(len(table.numbers), batch_size, shuffle, seed)
         self.columns = table.columns or getattr(model, "columns_", None)
@@ -139,15 +139,17 @@ class Problem:
 
     def _targets(
         self, y: Any, labels: NDArray[Any], known: list[Any] | None
-    ) -> tuple[Table, list[Any] | None]:
+    ) -> tuple[NumberTable, list[Any] | None]:
         named = labels.ndim == 2 and column_names(y)
-        targets, classes = encode(y if named else labels, self.outputs, self.loss, known)
+        targets, classes = encode_labels(y if named else labels, self.outputs, self.loss, known)
         counts = self.loss is cross_entropy or self.loss not in OUR_LOSSES
         whole = counts and labels.dtype.kind != "f"
         form = "number" if targets.ndim == 1 else "array" if hasattr(y, "shape") else "list"
-        return Table(np.ascontiguousarray(targets.reshape(len(targets), -1)), None, form, whole), classes
+        return NumberTable(
+            np.ascontiguousarray(targets.reshape(len(targets), -1)), None, form, whole
+        ), classes
 
-    def _validation(self, validation: Any) -> Data:
+    def _validation(self, validation: Any) -> Examples:
         if not isinstance(validation, tuple | list) or len(validation) != 2:
             raise TypeError(f"validation must be a pair (X, y), but got {validation!r:.60}.")
         try:
@@ -174,11 +176,11 @@ class Problem:
             return cross_entropy(output, y, self.probabilities)
         return self.loss(output, y)
 
-    def eager_loss(self, data: Data, row: int, draws: Stream) -> Value:
+    def eager_loss(self, data: Examples, row: int, draws: Stream) -> Value:
         with drawing_from(draws):
             return _one_value(call(self.example_loss, data[0].row(row), data[1].row(row)))
 
-    def measured_loss(self, data: Data, row: int) -> Value:
+    def measured_loss(self, data: Examples, row: int) -> Value:
         """Return a row's loss as validation sees it."""
         with evaluating():
             return self.eager_loss(data, row, Stream(self.schedule.measuring_key, row))
@@ -221,7 +223,7 @@ class Problem:
         return np.array(numbers)
 
 
-def _copied(data: Data) -> Data:
+def _copied(data: Examples) -> Examples:
     table, targets = (held._replace(numbers=held.numbers.copy()) for held in data)
     return table, targets
 

@@ -18,7 +18,7 @@ from nn.history import History
 from nn.train import program_cache
 from nn.train.epochs import HIDDEN_NAN, CompiledRun, EagerRun, own_part, set_state, state_of
 from nn.train.model_calls import warn_eager
-from nn.train.setup import Data, Problem
+from nn.train.setup import Examples, Problem
 
 #: Training has diverged when the loss passes this many times max(1, its start).
 DIVERGED = 1e6
@@ -60,7 +60,7 @@ class Trainer:
             self.run.learner.let_go_of_data()
             programs = dict(list(problem.programs.items())[-1:])
             programs[self._job] = self.optimizer.parameters.copy(), self.run.learner
-            program_cache.put(problem.model, "fit", problem.reads, programs)
+            program_cache.keep(problem.model, "fit", problem.reads, programs)
 
     def gradient(self) -> Floats:
         """Return the gradient of the mean training loss, by each of the optimiser's parameters."""
@@ -137,7 +137,7 @@ class Trainer:
             what = " ".join([str(error), *getattr(error, "__notes__", ())])
             raise self._diverged(history.epochs + 1, what) from None
 
-    def validate(self, held_out: Data) -> float:
+    def validate(self, held_out: Examples) -> float:
         """Return the mean loss on these data. If it is NaN, raise with the cause."""
         loss = self.run.mean_loss(held_out)
         for row in range(len(held_out[0].numbers)) if math.isnan(loss) else ():

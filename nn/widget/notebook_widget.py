@@ -17,7 +17,7 @@ from autograd import Value
 from autograd.support.floats import whole_number
 from autograd.system.imports import require
 from autograd.views.step.page.builder import exportable
-from nn.data.tables import Floats, read_table
+from nn.data.tables import Floats, read_numbers
 from nn.layers import MLP
 from nn.train.trainer import DivergenceError
 from nn.widget import features, page_source
@@ -89,7 +89,7 @@ class Playground(anywidget.AnyWidget):  # type: ignore[misc]
     def inputs(self, X: Any) -> Floats:
         """Return the chosen features of these rows, which is what the model takes."""
         source = self._controller.run.source
-        rows = read_table(X, source.columns).numbers
+        rows = read_numbers(X, source.columns).numbers
         if rows.shape[1] != source.rows.shape[1]:
             raise ValueError(f"The data has {source.rows.shape[1]} column(s), but X has {rows.shape[1]}.")
         return features.tabulate(self._controller.run.features, rows)

@@ -19,7 +19,7 @@ from nn.history import History
 from nn.losses import Loss, squared_error
 from nn.train.diagnosis import own_loop
 from nn.train.diagnosis.baselines import guessing, left_by_a_line
-from nn.train.diagnosis.units import Sample, Unit, is_flat, left_as_it_was, measure
+from nn.train.diagnosis.units import MeasuredUnit, Sample, has_no_slope, left_as_it_was, run_sample
 from nn.train.model_calls import Model
 from nn.train.setup import Problem
 
@@ -123,7 +123,7 @@ def diagnose(
     if math.isnan(problem.first_loss.data):
         raise nan_in_value(problem.first_loss)
     with np.errstate(all="ignore"):
-        sample = measure(problem, *THOROUGH)
+        sample = run_sample(problem, *THOROUGH)
         if isinstance(history, History):
             found = _find_causes(problem, sample, history.loss, history.optimizer)
             return _with_trial_descent(found, problem, sample, "It may need more epochs, or another rate.")
@@ -204,7 +204,7 @@ def examine(
 ) -> Diagnosis:
     """Diagnose the optimiser's parameters. `losses` are those of the epochs that it has run."""
     with np.errstate(all="ignore"):
-        return _find_causes(problem, measure(problem, *effort), losses, optimizer)
+        return _find_causes(problem, run_sample(problem, *effort), losses, optimizer)
 
 
 def _find_causes(problem: Problem, sample: Sample, losses: Sequence[float], optimizer: str) -> Diagnosis:
@@ -255,11 +255,11 @@ def _scale(problem: Problem, sample: Sample) -> Iterator[Cause]:
         yield Cause("scale", finding, advice.replace(" it:", " y:"))
 
 
-def _is_step(unit: Unit) -> bool:
+def _is_step(unit: MeasuredUnit) -> bool:
     """Is it flat everywhere by its row of the table, or flat even where it jumps?"""
     if unit.op is None or any(unit.slope):
         return False
-    return is_flat(unit.op) or (len(set(unit.a)) > 1 and min(map(abs, unit.z)) < 0.5)
+    return has_no_slope(unit.op) or (len(set(unit.a)) > 1 and min(map(abs, unit.z)) < 0.5)
 
 
 def _blocked(problem: Problem, sample: Sample, learnt: bool) -> Iterator[Cause]:
@@ -410,11 +410,11 @@ def _round(size: float) -> str:
     return f"{float(f'{size:.2g}'):,g}"
 
 
-def _joined(layer: list[Unit], name: str) -> Floats:
+def _joined(layer: list[MeasuredUnit], name: str) -> Floats:
     return np.concatenate([getattr(unit, name) for unit in layer])
 
 
-def _some(count: int, layer: list[Unit], number: int) -> str:
+def _some(count: int, layer: list[MeasuredUnit], number: int) -> str:
     if len(layer) == 1:
         return f"the unit of layer {number}"
     return f"{'all' if count == len(layer) else f'{count} of the'} {len(layer)} units of layer {number}"

@@ -32,7 +32,7 @@ _WEIGHING = (ops.dot, ops.multiply)
 
 
 @dataclass
-class Unit:
+class MeasuredUnit:
     """The lists have an entry for each time that the unit was used."""
 
     parameters: list[Value]
@@ -50,7 +50,7 @@ class Sample(NamedTuple):
     losses: Floats  # for each of the rows
     outputs: Floats  # for each row and output
     scores: Floats  # the outputs before their own activation
-    layers: dict[int, list[Unit]]  # by depth, from 1
+    layers: dict[int, list[MeasuredUnit]]  # by depth, from 1
     unreached: int  # how many parameters play no part, if they are the same ones for every row
     silent: int  # how many parameters have a gradient of 0 for every row
     step: ops.Op | None  # an op in the model that is flat everywhere
@@ -63,11 +63,11 @@ class _Sum(NamedTuple):
     depth: int
 
 
-def measure(problem: Problem, most_rows: int, most_edges: int) -> Sample:
+def run_sample(problem: Problem, most_rows: int, most_edges: int) -> Sample:
     """Run rows in a fixed random order, until there have been enough of them or of their edges."""
     X, y = problem.data
     count, parameters = len(X.numbers), set(problem.optimizer.parameters)
-    units: dict[Any, Unit] = {}
+    units: dict[Any, MeasuredUnit] = {}
     rows: list[int] = []
     losses, outputs, scores, edges, unreached = [], [], [], 0, set()
     pull, strength, step = np.zeros(len(parameters)), np.zeros(len(parameters)), None
@@ -83,7 +83,7 @@ def measure(problem: Problem, most_rows: int, most_edges: int) -> Sample:
                 scores.append(_note_units([n for n in nodes if n.age <= newest], ends, parameters, units))
                 gradient = np.array([p.grad for p in parameters])
             pull, strength = pull + gradient, strength + gradient**2
-            step = step or next((n.op for n in nodes if n.age <= newest and is_flat(n.op)), None)
+            step = step or next((n.op for n in nodes if n.age <= newest and has_no_slope(n.op)), None)
             rows.append(row)
             losses.append(loss.data)
             outputs.append(bulk.read(ends))
@@ -99,13 +99,13 @@ def measure(problem: Problem, most_rows: int, most_edges: int) -> Sample:
     return Sample(rows, *arrays, dict(layers), lost, int((strength == 0).sum()), step, agreement)
 
 
-def is_flat(op: ops.Op) -> bool:
+def has_no_slope(op: ops.Op) -> bool:
     """Say whether the table gives this op no slope anywhere, as for a step."""
     return set(op.partials) == {ops.zero}
 
 
 def _note_units(
-    nodes: list[Value], ends: list[Value], parameters: set[Value], units: dict[Any, Unit]
+    nodes: list[Value], ends: list[Value], parameters: set[Value], units: dict[Any, MeasuredUnit]
 ) -> list[float]:
     """Add one row to `units`, and return its scores. The nodes hold their gradients."""
     sums, depths = _weighted_sums(nodes, ends, parameters)
@@ -122,7 +122,9 @@ def _note_units(
     last, outputs = {z: a for a, (z, _) in sources.items()}, set(ends)
     for z, (own, inputs, depth) in sums.items():
         a, key = last[z], (depth, id(own[0]), len(inputs))
-        unit = units.get(key) or units.setdefault(key, Unit(own, a in outputs, None if a is z else a.op))
+        unit = units.get(key) or units.setdefault(
+            key, MeasuredUnit(own, a in outputs, None if a is z else a.op)
+        )
         unit.z.append(z.data)
         unit.a.append(a.data)
         unit.slope.append(sources[a][1])
