@@ -1,15 +1,14 @@
-"""`uniform` and `normal`: random numbers that compiled code draws afresh too."""
+"""`uniform` and `normal`: random numbers that compiled code draws afresh too. See training/draws.py."""
 
 from __future__ import annotations
 
 import math
-from typing import Any
 
 from autograd import ops
 from autograd.training.draws import source
 
 
-def uniform() -> Any:
+def uniform() -> float:
     """Return a random number from 0 up to 1. `random.seed` fixes it, and so does `fit`'s seed.
 
     Unlike `random.random()`, it is drawn afresh in compiled code: for each call, example and step.
@@ -20,7 +19,7 @@ def uniform() -> Any:
     return source.get()()
 
 
-def normal() -> Any:
+def normal() -> float:
     """Return a random number of mean 0 and standard deviation 1. It is made of two `uniform` ones.
 
     >>> abs(normal()) < 9

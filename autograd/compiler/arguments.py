@@ -14,14 +14,14 @@ from autograd.compiler.tracing import CompileError
 from autograd.compiler.watching.snapshot import Snapshot
 from autograd.compiler.whole_numbers import EXACT, Limits, limits_of
 from autograd.derivatives.shapes import (
-    Form,
-    Path,
+    KeyPath,
     Piece,
+    Structure,
     as_point,
     holds_values,
     join,
     numbers_in,
-    split,
+    split_into_pieces,
     take_apart,
     unflatten,
 )
@@ -32,7 +32,7 @@ from autograd.support.floats import number
 #: The sorts of input. Python's ints in the first argument are coordinates of a point, and count as floats.
 FLOATS, WHOLE, COORDINATES = range(3)
 #: Inputs that are fixed together: their sort, their argument, and the keys of any dicts on the way.
-Group = tuple[Any, ...]
+InputGroup = tuple[Any, ...]
 #: With up to this many groups of one sort, it tries to fix each alone.
 TRIED_ALONE = 6
 
@@ -51,7 +51,7 @@ class _Input(NamedTuple):
     """A piece whose numbers are inputs."""
 
     place: int  # among the pieces
-    path: Path
+    path: KeyPath
     sort: int
     numbers: Any
     shape: tuple[int, ...]
@@ -59,7 +59,7 @@ class _Input(NamedTuple):
     kind: Any  # the type of each number, as the code gets it
 
     @property
-    def group(self) -> Group:
+    def group(self) -> InputGroup:
         return self.sort, self.path[0], *(key for key in self.path[1:] if type(key) is not int)
 
 
@@ -76,7 +76,7 @@ class Arguments:
     _inputs: list[_Input] | None = None
     key: Any
 
-    def __init__(self, x: Any, args: Any, kwargs: Any, fixed: frozenset[Group], gradient: bool) -> None:
+    def __init__(self, x: Any, args: Any, kwargs: Any, fixed: frozenset[InputGroup], gradient: bool) -> None:
         self.given = x, args, kwargs
         self.fixed = fixed
         self._gradient = gradient
@@ -94,9 +94,9 @@ class Arguments:
         """Take the arguments apart, and return their key."""
         x, args, kwargs = self.given
         pieces: list[Piece] = []
-        frames = [split(as_point(x), pieces, (0,))]
+        frames = [split_into_pieces(as_point(x), pieces, (0,))]
         for name, argument in [*enumerate(args, 1), *kwargs.items()] if kwargs else enumerate(args, 1):
-            frames.append(split(argument, pieces, (name,), mixed=False))
+            frames.append(split_into_pieces(argument, pieces, (name,), mixed=False))
         self._frames = frames
         self._pieces = pieces
         self._inputs = []
@@ -189,7 +189,7 @@ class Arguments:
         """How many of the inputs are the first argument's."""
         return sum(len(each.numbers) for each in self._each if each.path[0] == 0)
 
-    def point_form(self) -> Form:
+    def point_form(self) -> Structure:
         return take_apart(as_point(self.given[0]), "x")[1]
 
     def has_arrays(self) -> bool:
@@ -273,7 +273,7 @@ class Arguments:
         if not self._gradient:  # An int under a dict's key may be a setting.
             whole += [group for group in groups if group[0] == COORDINATES and len(group) > 2]
         floats = [group for group in groups if group[0] == FLOATS and group[1] != 0]
-        choices: list[list[Group]] = []
+        choices: list[list[InputGroup]] = []
         for some in whole, floats:
             choices += [*([group] for group in some if len(some) <= TRIED_ALONE), some]
         for choice in dict.fromkeys(map(frozenset, [*choices, whole + floats])):
@@ -298,7 +298,7 @@ def _has_numbers(x: Any, kinds: Any) -> bool:
     return kinds is not None or (hasattr(x, "__float__") and type(x) is not bool) or hasattr(x, "__array__")
 
 
-def _numbers_in(x: Any, path: Path) -> tuple[list[Any], tuple[int, ...], bool]:
+def _numbers_in(x: Any, path: KeyPath) -> tuple[list[Any], tuple[int, ...], bool]:
     if isinstance(x, np.ndarray) and hasattr(type(x), "mask"):
         raise CompileError("x is a masked array, and compiled code has no masks. Pass x.filled(…) instead.")
     return numbers_in(x, "x", path[1:])

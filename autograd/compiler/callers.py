@@ -30,7 +30,7 @@ def frames_since(start: FrameType | None) -> list[FrameType]:
     return frames
 
 
-def is_ours(frame: FrameType) -> bool:
+def is_our_frame(frame: FrameType) -> bool:
     return package_of(frame.f_globals.get("__name__")) in OURS
 
 
@@ -57,7 +57,7 @@ class Unshown:
         self.uses: dict[tuple[tuple[FrameType, int], ...], Any] = {}
 
     def add(self, frames: list[FrameType], description: Any) -> None:
-        places = tuple((frame, frame.f_lasti) for frame in frames if not is_ours(frame))
+        places = tuple((frame, frame.f_lasti) for frame in frames if not is_our_frame(frame))
         self.uses.setdefault(places, description)
 
     def listen(self, frame: FrameType, event: str, arg: Any) -> None:

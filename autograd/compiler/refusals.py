@@ -33,14 +33,14 @@ _USUAL_ADVICE = "Compute with the Values themselves; detach(v) keeps the number 
 _STAND_INS = re.compile(r"\b(StandIn|Condition)\b")
 _ARRAYS_OF_THEM = re.compile(r"ufunc|dtype\('O'\)|object arrays")
 
-Line = tuple[str, int]  # a file's name, and a line's number
+SourceLine = tuple[str, int]  # a file's name, and a line's number
 
 
 class CompileError(TypeError):
     """The code does something that a compiled graph could not repeat."""
 
 
-def users_line(frames: Iterable[tuple[FrameType, int]]) -> Line | None:
+def users_line(frames: Iterable[tuple[FrameType, int]]) -> SourceLine | None:
     """Return the first line that is the user's, given frames with their line numbers."""
     for frame, line_number in frames:
         if package_of(frame.f_globals.get("__name__")) not in _NOT_THE_USERS:
@@ -48,7 +48,7 @@ def users_line(frames: Iterable[tuple[FrameType, int]]) -> Line | None:
     return None
 
 
-def refusal(action: str, line: Line | None) -> CompileError:
+def refusal(action: str, line: SourceLine | None) -> CompileError:
     """Return the error for an action such as "branches on a Value"."""
     message = f"The code {action}"
     if line is not None:

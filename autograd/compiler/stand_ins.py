@@ -11,7 +11,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, NoReturn
 
 from autograd import ops
-from autograd.compiler.callers import is_ours
+from autograd.compiler.callers import is_our_frame
 from autograd.engine import Value, apply
 from autograd.support.base import watcher
 
@@ -86,13 +86,13 @@ class StandIn(Value):
         return as_stand_in(node) if node is not NotImplemented and all(map(is_plain, operands)) else node
 
     def __hash__(self) -> int:
-        if not is_ours(sys._getframe(1)):
+        if not is_our_frame(sys._getframe(1)):
             self._uncompilable("looks up an input in a set or a dict")
         return object.__hash__(self)
 
     def __repr__(self) -> str:
         tracer = watcher.get()
-        if tracer is not None and not is_ours(sys._getframe(1)):
+        if tracer is not None and not is_our_frame(sys._getframe(1)):
             tracer.let_out("turns an input into text")
         return f"<{self._data!r}>"
 

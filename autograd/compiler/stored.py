@@ -9,7 +9,7 @@ import sys
 from collections.abc import Iterable
 from typing import Any, NoReturn
 
-from autograd.compiler.callers import is_ours
+from autograd.compiler.callers import is_our_frame
 from autograd.engine import Value, apply
 from autograd.support.floats import number
 
@@ -42,7 +42,7 @@ class Stored(Value):
 
     @property
     def data(self) -> float:
-        if not is_ours(sys._getframe(1)):
+        if not is_our_frame(sys._getframe(1)):
             _refuse()
         return self._data
 

@@ -15,7 +15,7 @@ from autograd.engine import Value
 from autograd.support.base import watcher
 
 
-class Term:
+class Derivative:
     """A derivative, and whether anything reaches it.
 
     `reached` is True, except while compiling: which edges are blocked then depends on the inputs,
@@ -32,15 +32,15 @@ class Term:
         """An op asks `local == 0` to learn whether an edge is blocked."""
         return self.reached is True and getattr(self.value, "_data", self.value) == zero
 
-    def __mul__(self, other: Term) -> Term:
+    def __mul__(self, other: Derivative) -> Derivative:
         product = _times(self.value, other.value)
         reached = self.reached & other.reached
-        return Term(product if reached is True else ops.where(reached, product, 0.0), reached)
+        return Derivative(product if reached is True else ops.where(reached, product, 0.0), reached)
 
-    def __add__(self, other: Term) -> Term:
-        return Term(self.value + other.value, self.reached | other.reached)
+    def __add__(self, other: Derivative) -> Derivative:
+        return Derivative(self.value + other.value, self.reached | other.reached)
 
-    def __radd__(self, zero: float) -> Term:
+    def __radd__(self, zero: float) -> Derivative:
         """A gradient starts as the number 0, and its first term takes that place."""
         return self
 
@@ -64,9 +64,9 @@ class Shadow:
         self.grad: Any = 0.0
         self._node = node
         self._shadows = shadows
-        self._edges: list[tuple[Shadow, Term]] | None = None
+        self._edges: list[tuple[Shadow, Derivative]] | None = None
 
-    def edges(self) -> list[tuple[Shadow, Term]]:
+    def edges(self) -> list[tuple[Shadow, Derivative]]:
         """Return the shadows of the inputs that lead to a variable, each with its local derivative."""
         if self._edges is None:
             node = self._node
@@ -78,7 +78,7 @@ class Shadow:
                 undecided = node.op.selects and watcher.get() is not None
                 for i, local in zip(wanted, node.op.locals(operands, node, wanted)):
                     reached = local != 0 if undecided and isinstance(local, Value) else True
-                    self._edges.append((shadows[operands[i]], Term(local, reached)))
+                    self._edges.append((shadows[operands[i]], Derivative(local, reached)))
         return self._edges
 
 

@@ -13,16 +13,16 @@ from autograd.engine import Value
 from autograd.support.floats import is_number
 
 Shape = tuple[int, ...]
-Path = tuple[Any, ...]
+KeyPath = tuple[Any, ...]
 #: The containers around some pieces: None for a piece, or else (type, keys, the frame of each item).
 Frame = tuple[Any, ...] | None
 #: (path, piece, its numbers, its shape, their types). For all but a table, those are None, (), None.
-Piece = tuple[Path, Any, Any, Shape, Any]
+Piece = tuple[KeyPath, Any, Any, Shape, Any]
 
 _DEEPEST = 32
 
 
-def split(x: Any, pieces: list[Piece], path: Path = (), mixed: bool = True) -> Frame:
+def split_into_pieces(x: Any, pieces: list[Piece], path: KeyPath = (), mixed: bool = True) -> Frame:
     """Add x's pieces to the list, and return the frame around them.
 
     A table stays in one piece: that is a list of numbers, or even rows of them. Unless `mixed`, they must
@@ -44,7 +44,7 @@ def split(x: Any, pieces: list[Piece], path: Path = (), mixed: bool = True) -> F
     if len(path) > _DEEPEST:
         raise ValueError(f"These lists or dicts are nested more than {_DEEPEST} deep. Does one hold itself?")
     entries = x.items() if kind is dict else enumerate(x)
-    frames = [split(item, pieces, (*path, key), mixed) for key, item in entries]
+    frames = [split_into_pieces(item, pieces, (*path, key), mixed) for key, item in entries]
     return kind, tuple(x) if kind is dict else None, *frames
 
 
@@ -64,17 +64,17 @@ def _is_scalar(kind: type) -> bool:
     return issubclass(kind, Real | Value)
 
 
-class Form(NamedTuple):
+class Structure(NamedTuple):
     """All that there is to a structure of numbers, except the numbers."""
 
     frame: Frame
     blocks: Sequence[
-        tuple[Path, Shape, bool]
+        tuple[KeyPath, Shape, bool]
     ]  # for each piece: where it is, its shape, and if it is an array
 
     @staticmethod
-    def block(shape: Shape, as_array: bool) -> Form:
-        return Form(None, (((), shape, as_array),))
+    def block(shape: Shape, as_array: bool) -> Structure:
+        return Structure(None, (((), shape, as_array),))
 
     @property
     def shape(self) -> Shape | None:
@@ -97,7 +97,7 @@ class Form(NamedTuple):
         )
         return join(self.frame, pieces)
 
-    def paths(self) -> list[Path]:
+    def paths(self) -> list[KeyPath]:
         """Return the keys and indexes that lead to each number."""
         return [(*path, *at) for path, shape, _ in self.blocks for at in product(*map(range, shape))]
 
@@ -110,7 +110,7 @@ def _shape(frame: Frame, blocks: Iterator[Any]) -> Shape | None:
     return None if kind is dict or first is None or others else (len(frames), *first)
 
 
-def take_apart(x: Any, name: str) -> tuple[list[Any], Form]:
+def take_apart(x: Any, name: str) -> tuple[list[Any], Structure]:
     """Return x's numbers or Values, and its form.
 
     >>> items, form = take_apart({"w": [[1, 2], [3]], "b": 4}, "x")
@@ -122,17 +122,17 @@ def take_apart(x: Any, name: str) -> tuple[list[Any], Form]:
     if type(x) is list and {float}.issuperset(map(type, x)):  # the usual, quickly
         return x.copy(), _row(len(x))
     pieces: list[Piece] = []
-    frame, found, blocks = split(x, pieces), [], []
+    frame, found, blocks = split_into_pieces(x, pieces), [], []
     for path, piece, items, shape, _ in pieces:
         as_array = False
         if items is None:
             items, shape, as_array = numbers_in(piece, name, path)
         found += items
         blocks.append((path, shape, as_array))
-    return found, Form(frame, blocks)
+    return found, Structure(frame, blocks)
 
 
-def numbers_in(piece: Any, name: str, path: Path) -> tuple[list[Any], Shape, bool]:
+def numbers_in(piece: Any, name: str, path: KeyPath) -> tuple[list[Any], Shape, bool]:
     """Return the numbers of a piece that is no table, its shape, and whether it is an array."""
     if isinstance(piece, Value) or is_number(piece):
         return [piece], (), False
@@ -148,12 +148,12 @@ def numbers_in(piece: Any, name: str, path: Path) -> tuple[list[Any], Shape, boo
     )
 
 
-NUMBER = Form.block((), False)
+NUMBER = Structure.block((), False)
 
 
 @lru_cache(maxsize=64)
-def _row(size: int) -> Form:
-    return Form.block((size,), False)
+def _row(size: int) -> Structure:
+    return Structure.block((size,), False)
 
 
 def flatten(x: Any, name: str) -> tuple[list[Any], Shape]:
@@ -175,11 +175,11 @@ def as_point(x: Any) -> Any:
     return list(x) if type(x) is tuple and all(map(_is_scalar, map(type, x))) else x
 
 
-def take_result(result: Any, as_array: bool) -> tuple[list[Any], Form]:
+def take_result(result: Any, as_array: bool) -> tuple[list[Any], Structure]:
     """Take a function's result apart. Even rows of numbers count as lists, or if `as_array` as one array."""
     items, form = take_apart(result, "The function's result")
     if (shape := form.shape) and (as_array or not form.has_arrays):
-        form = Form.block(shape, as_array)
+        form = Structure.block(shape, as_array)
     return items, form
 
 

@@ -14,7 +14,7 @@ from functools import partial
 from typing import Any
 
 from autograd import ops
-from autograd.derivatives.graph_derivatives import Term, cast_shadows
+from autograd.derivatives.graph_derivatives import Derivative, cast_shadows
 from autograd.derivatives.shapes import NUMBER, as_point, holds_values, take_apart, take_result, unflatten
 from autograd.engine import Value, apply, propagate
 from autograd.graphs.bulk import now
@@ -192,7 +192,7 @@ class _Call:
         if self.as_graph:
             shadows = [self.shadows[node] for node in (*leaves, *nodes) if node in self.shadows]
             if output in self.shadows:
-                self.shadows[output].grad = Term(1.0)
+                self.shadows[output].grad = Derivative(1.0)
                 propagate(self.shadows[output], shadows)
             grads = [getattr(self.shadows[x].grad, "value", 0.0) for x in self.variables]
             for shadow in shadows:
@@ -209,7 +209,9 @@ class _Call:
         """Return how fast each output moves when these variables move at these speeds, and no others."""
         if self.as_graph:
             shadows = self.shadows
-            terms = _push(list(shadows.values()), {shadows[x]: Term(speed) for x, speed in speeds.items()})
+            terms = _push(
+                list(shadows.values()), {shadows[x]: Derivative(speed) for x, speed in speeds.items()}
+            )
             found = [getattr(terms.get(shadows.get(y)), "value", 0.0) for y in self.outputs]
             if not self._any_nan(found):
                 return found

@@ -4,15 +4,18 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any
+
+from autograd.support.nodes import ValueT
 
 #: Ticks when a Value is made. It counts in floats, which take less memory than ints.
 clock = itertools.count(0.0)
 
 
 def ancestors(
-    roots: Iterable[Any], stop: Callable[[Any], object] | None = None, seen: set[Any] | None = None
-) -> Iterator[Any]:
+    roots: Iterable[ValueT],
+    stop: Callable[[ValueT], object] | None = None,
+    seen: set[ValueT] | None = None,
+) -> Iterator[ValueT]:
     """Yield the roots and what they were computed from, once each and nearest first.
 
     It does not look behind a node for which `stop` is true. It skips the nodes in `seen`, and adds to those.

@@ -6,17 +6,26 @@ import math
 import re
 from collections.abc import Callable, Sequence
 from functools import lru_cache
-from typing import Any
+from typing import TYPE_CHECKING
 
 from autograd import ops
 from autograd.support.floats import evaluate
+from autograd.support.nodes import GraphNode
 
-_SPARE = 3  # digits that a number may take beyond those asked for, to be exact or not to pass for whole
-ALL_DIGITS = 17  # which tell any two floats apart
+if TYPE_CHECKING:
+    from decimal import Decimal
+
+#: A number may take this many digits more than were asked for, if that makes it exact (10.125), or shows
+#: that it is not a whole number (0.99998).
+_SPARE = 3
+#: This many digits tell any two floats apart.
+ALL_DIGITS = 17
+#: An op with more operands than this is not written out in full.
+MOST_OPERANDS = 6
 
 
 @lru_cache(4096, typed=True)  # A page prints the same upstream gradient for each of a node's edges.
-def numeral(x: Any, digits: int = 4) -> str:
+def numeral(x: float | Decimal, digits: int = 4) -> str:
     """Return a float or a Decimal in ASCII, with about this many significant digits.
 
     A short number is shown whole, and a small one that is only nearly whole is not rounded to it.
@@ -24,11 +33,10 @@ def numeral(x: Any, digits: int = 4) -> str:
     >>> numeral(1 / 3), numeral(10.125), numeral(0.9999832985), numeral(1.5e-9), numeral(-0.0)
     ('0.3333', '10.125', '0.99998', '1.5e-9', '0')
     """
-    is_float = isinstance(x, (float, int))
-    if is_float:
-        x = float(x) + 0.0
+    if isinstance(x, (float, int)):
+        x = float(x) + 0.0  # Adding 0.0 turns −0.0 into 0.0.
         digits = _digits_of(x, digits)
-    if not is_float or 0 < abs(x) < 1e-3:  # shorter than a run of zeros
+    if not isinstance(x, float) or 0 < abs(x) < 1e-3:  # An exponent is shorter than a run of zeros.
         text = re.sub(r"\.?0*e", "e", f"{x:.{digits - 1}e}")
     else:
         text = f"{x:.{digits}g}"
@@ -38,17 +46,23 @@ def numeral(x: Any, digits: int = 4) -> str:
 
 
 def _digits_of(x: float, digits: int) -> int:
-    if x % 1 == 0 and abs(x) < 1e6:
+    """Return how many significant digits to print for x, when `digits` were asked for."""
+    if x % 1 == 0 and abs(x) < 1e6:  # A whole number is shown in full.
         return 6
     exact = len(repr(x).partition("e")[0].replace(".", "").strip("-0"))
     if exact <= digits + _SPARE:
         return max(exact, min(digits, 15))
     if 0.5 < abs(x) < 10:
-        return next((n for n in range(digits, digits + _SPARE + 1) if float(f"{x:.{n}g}") % 1), digits)
+        for count in range(digits, digits + _SPARE + 1):
+            rounded = float(f"{x:.{count}g}")
+            if rounded % 1 != 0:
+                return count
     return digits
 
 
-def enough_digits(rule: Callable[..., Any], operands: Sequence[float], result: float, least: int = 4) -> int:
+def enough_digits(
+    rule: Callable[..., float], operands: Sequence[float], result: float, least: int = 4
+) -> int:
     """Return how many digits the operands need for `rule(*operands) = result` to be true as printed.
 
     True means to 1 part in 1,000, with the result printed to `least` digits.
@@ -64,13 +78,13 @@ def enough_digits(rule: Callable[..., Any], operands: Sequence[float], result: f
     return ALL_DIGITS
 
 
-def digits_for(node: Any, least: int = 4) -> int:
+def digits_for(node: GraphNode, least: int = 4) -> int:
     """Return the digits with which an inner node's op, on its operands' numbers, gives its value."""
-    if node.op not in ops.TABLE.values() or len(node.numbers) > 6:
+    if node.op not in ops.TABLE.values() or len(node.numbers) > MOST_OPERANDS:
         return least  # Nobody can check it by hand, and a user's own op is not ours to run again.
     return enough_digits(node.op.forward, node.numbers, node._data, least)
 
 
-def number_in(node: Any, input: Any) -> float:
+def number_in(node: GraphNode, input: GraphNode) -> float:
     """Return the number that `input` held when `node` was made from it."""
     return float(next(number for x, number in zip(node.operands, node.numbers) if x is input))

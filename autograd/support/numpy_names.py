@@ -1,4 +1,8 @@
-"""What NumPy's functions do with a Value."""
+"""What NumPy's functions do with a Value.
+
+For np.exp(v) or array * v, NumPy calls `v.__array_ufunc__`, which base.py takes from here. A *ufunc* is
+NumPy's word for a function that acts on each number of an array.
+"""
 
 from __future__ import annotations
 
@@ -9,6 +13,7 @@ from collections.abc import Callable
 from typing import Any
 
 from autograd import ops
+from autograd.support.nodes import GraphNode
 
 
 # fmt: off
@@ -27,14 +32,15 @@ def hypot(x: Any, y: Any) -> Any:
 
 _UFUNCS: dict[str, Callable[..., Any]] = {
     **{name: row for name, row in vars(ops).items() if isinstance(row, ops.Op)},
-    **{
-        "arcsin": ops.asin,
-        "arccos": ops.acos,
-        "arctan": ops.atan,
-        "arctan2": ops.atan2,
-        "fabs": ops.absolute,
-    },
-    **{"exp2": exp2, "log2": log2, "log10": log10, "conjugate": operator.pos},
+    "arcsin": ops.asin,
+    "arccos": ops.acos,
+    "arctan": ops.atan,
+    "arctan2": ops.atan2,
+    "fabs": ops.absolute,
+    "exp2": exp2,
+    "log2": log2,
+    "log10": log10,
+    "conjugate": operator.pos,
     # The operators are several times quicker than calling their rows.
     "add": operator.add,
     "subtract": operator.sub,
@@ -64,7 +70,10 @@ _UFUNCS: dict[str, Callable[..., Any]] = {
 }
 
 
-def array_ufunc(self: Any, ufunc: Any, method: str, *inputs: Any, out: Any = None, **options: Any) -> Any:
+def array_ufunc(
+    self: GraphNode, ufunc: Any, method: str, *inputs: Any, out: Any = None, **options: Any
+) -> Any:
+    """Apply our own version of NumPy's function, to single numbers or to each item of the arrays."""
     import numpy as np
 
     function = _UFUNCS.get(ufunc.__name__)
@@ -73,7 +82,7 @@ def array_ufunc(self: Any, ufunc: Any, method: str, *inputs: Any, out: Any = Non
         raise TypeError(
             f"{ufunc.__name__} has no derivative here. Use .data for the number, or add it with defop."
         )
-    if out is not None and out[0].dtype.kind not in "Ob":
+    if out is not None and out[0].dtype.kind not in "Ob":  # neither objects nor bools
         raise TypeError(f"An array of {out[0].dtype} cannot hold Values. Write a = a + v, not a += v.")
     if method != "__call__" or options:  # np.sum(v), np.add.outer(v, w), where=: NumPy's loop over objects
         boxed = (np.asarray(x) if hasattr(x, "_apply") else x for x in inputs)

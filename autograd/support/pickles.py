@@ -10,17 +10,18 @@ from __future__ import annotations
 from typing import Any
 
 from autograd.support.ancestry import clock
+from autograd.support.nodes import GraphNode, ValueT
 
 
-def rebuild(_ancestors: object, kind: type, *parts: Any) -> Any:
+def rebuild(_ancestors: object, kind: type[ValueT], *parts: Any) -> ValueT:
     """Return a node of this class from what `Base.__reduce__` lists."""
-    node: Any = object.__new__(kind)
+    node = object.__new__(kind)
     node._data, node.grad, node.reached, node.op, node.operands, node.numbers, node._out, node._place = parts
     node.age = next(clock)
     return node
 
 
-def _old_leaf(kind: type, data: float, grad: float | None, place: object) -> Any:
+def _old_leaf(kind: type[ValueT], data: float, grad: float | None, place: Any) -> ValueT:
     """Both releases wrote None for the gradient of a node that no backward pass had reached."""
     if grad is None:
         return rebuild(None, kind, data, 0.0, None, None, (), (), data, place)
@@ -34,7 +35,9 @@ def _present(left: Any, right: Any) -> tuple[Any, ...]:
 # Release 0.2.0 kept a left and a right operand, each with its number and its slope.
 
 
-def node_of_0_2(_ancestors: object, kind: type, data: float, grad: float | None, op: Any, *sides: Any) -> Any:
+def node_of_0_2(
+    _ancestors: object, kind: type[ValueT], data: float, grad: float | None, op: Any, *sides: Any
+) -> ValueT:
     left, right, left_slope, right_slope, left_number, right_number = sides
     if op is None:
         return _old_leaf(kind, data, grad, place=right)
@@ -47,7 +50,7 @@ def node_of_0_2(_ancestors: object, kind: type, data: float, grad: float | None,
     return node
 
 
-def take_attributes(node: Any, attributes: dict[str, Any]) -> None:
+def take_attributes(node: GraphNode, attributes: dict[str, Any]) -> None:
     """Give a node its label and the like. In 0.2.0, a node with many operands kept those here too."""
     attributes = dict(attributes)
     if "inputs" in attributes and "locals" in attributes:
@@ -58,23 +61,29 @@ def take_attributes(node: Any, attributes: dict[str, Any]) -> None:
     vars(node).update(attributes)
 
 
-# Release 0.1.0 did too, but without the numbers.
+# Release 0.1.0 also kept a left and a right operand with their slopes, but not their numbers.
 
 
-def leaf_of_0_1(kind: type, data: float, grad: float | None, label: str, place: object) -> Any:
+def leaf_of_0_1(kind: type[ValueT], data: float, grad: float | None, label: str, place: Any) -> ValueT:
     node = _old_leaf(kind, data, grad, place)
     node.label = label
     return node
 
 
 def node_of_0_1(
-    kind: type, _ancestors: object, data: float, grad: float | None, label: str, op: Any, *sides: Any
-) -> Any:
+    kind: type[ValueT],
+    _ancestors: object,
+    data: float,
+    grad: float | None,
+    label: str,
+    op: Any,
+    *sides: Any,
+) -> ValueT:
     left, right, left_slope, right_slope, many = sides
     node = leaf_of_0_1(kind, data, grad, label, place=None)
     node.op = op
     if many:
-        node.operands = tuple(many[2])
+        node.operands = tuple(many[2])  # For an op such as dot, `many` is (inputs, slopes, operands).
         node.given_slopes = many[1]
     else:
         node.operands = _present(left, right)

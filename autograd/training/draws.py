@@ -13,13 +13,13 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import lru_cache
 from itertools import chain
-from typing import Any
 
-source: ContextVar[Callable[[], Any]] = ContextVar("source", default=random.random)
+source: ContextVar[Callable[[], float]] = ContextVar("source", default=random.random)
 
 
 @contextmanager
-def drawing_from(draw: Callable[[], Any]) -> Iterator[None]:
+def drawing_from(draw: Callable[[], float]) -> Iterator[None]:
+    """Within this, `uniform` gets its numbers by calling `draw`."""
     token = source.set(draw)
     try:
         yield
@@ -27,20 +27,23 @@ def drawing_from(draw: Callable[[], Any]) -> Iterator[None]:
         source.reset(token)
 
 
-def replay(drawn: list[float]) -> Callable[[], Any]:
+def replay(drawn: list[float]) -> Callable[[], float]:
     """Return a source that gives these draws again, and then new ones."""
     return chain(drawn, iter(source.get(), None)).__next__
 
 
 def bits(x: float) -> int:
+    """Return the 64 bits of a float as a whole number."""
     return int.from_bytes(struct.pack("<d", x), "little")
 
 
-def from_bits(n: int) -> Any:
-    return struct.unpack("<d", n.to_bytes(8, "little"))[0]
+def from_bits(n: int) -> float:
+    """Return the float that has these bits. The bits 0x3FF followed by any 52 make a number from 1 to 2."""
+    x: float = struct.unpack("<d", n.to_bytes(8, "little"))[0]
+    return x
 
 
-def mix(key: float, k: float) -> Any:
+def mix(key: float, k: float) -> float:
     """Scramble two numbers ≥ 0 into one from 0 up to 1, by SplitMix64's rounds on 63 bits."""
     z = bits(key) ^ bits(k)
     z = ((z ^ (z >> 30)) * 0x3F58476D1CE4E5B9) & 0x7FFFFFFFFFFFFFFF
@@ -48,7 +51,7 @@ def mix(key: float, k: float) -> Any:
     return from_bits((z >> 11) | 0x3FF0000000000000) - 1.0  # The top 52 bits, as a fraction.
 
 
-def stir(key: float, salt: float) -> Any:
+def stir(key: float, salt: float) -> float:
     """Do the same for two numbers that are random already. Its small multiplications suit every processor."""
     z = bits(key) ^ bits(salt)
     z = ((z & 0xFFFFFFFF) * 0x52511F53) ^ (z >> 32)
@@ -59,7 +62,7 @@ def stir(key: float, salt: float) -> Any:
 
 
 @lru_cache(maxsize=1 << 14)
-def salt(k: int) -> Any:
+def salt(k: int) -> float:
     """Return what sets the k-th draw of any stream apart."""
     return mix(0.1, float(k))
 
@@ -68,10 +71,11 @@ class Stream:
     """The draws of one run of some code. `key()` is asked only if there are any."""
 
     def __init__(self, key: Callable[[], float], run: int = 0) -> None:
-        self._key, self._run = key, run
+        self._key = key
+        self._run = run
         self.count = 0
 
-    def __call__(self) -> Any:
+    def __call__(self) -> float:
         if not self.count:
             self._own_key = mix(self._key(), float(self._run))
         self.count += 1

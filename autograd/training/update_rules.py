@@ -6,23 +6,32 @@ Each takes a weight, its gradient and two numbers of memory, and returns the new
 
 from __future__ import annotations
 
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeVar
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
+#: One number in the kernels, and an array with a number for each weight in `nn`.
+Each = TypeVar("Each", float, "NDArray[np.float64]")
 
 
-def fade(memory: Any) -> Any:
+def fade(memory: Each) -> Each:
     """Round a memory that has decayed to nothing down to 0: some processors crawl on subnormal numbers."""
     return memory * (abs(memory) > 1e-290)
 
 
-def sgd(w: Any, g: Any, velocity: Any, unused: Any, rate: float, momentum: float) -> tuple[Any, Any, Any]:
+def sgd(
+    w: Each, g: Each, velocity: Any, unused: Any, rate: float, momentum: float
+) -> tuple[Each, Each, Each]:
     """v ← μv + g, then w ← w − ηv."""
     velocity = fade(momentum * velocity + g)
     return w - rate * velocity, velocity, unused
 
 
 def adam(
-    w: Any, g: Any, mean: Any, square: Any, rate: float, beta1: float, beta2: float, eps: float
-) -> tuple[Any, Any, Any]:
+    w: Each, g: Each, mean: Each, square: Each, rate: float, beta1: float, beta2: float, eps: float
+) -> tuple[Each, Each, Each]:
     """Move by the gradient's running mean over its running size. `rate` and `eps` come from `unbias`."""
     mean = fade(beta1 * mean + (1 - beta1) * g)
     square = beta2 * square + (1 - beta2) * g * g
@@ -35,7 +44,7 @@ def unbias(rate: float, beta1: float, beta2: float, eps: float, steps: float) ->
     return rate * root / (1 - beta1**steps), eps * root
 
 
-def penalty_slope(w: Any, l1: float, l2: float) -> Any:
+def penalty_slope(w: Each, l1: float, l2: float) -> Each:
     """Return the derivative of l1·|w| + l2·w²."""
     return l1 * (1.0 * (w > 0) - 1.0 * (w < 0)) + 2 * l2 * w
 
@@ -45,9 +54,10 @@ def clip_factor(norm: float, limit: float) -> float:
     return limit / norm if norm > limit else 1.0
 
 
-def shuffle(order: Any, count: int, seed: int) -> None:
+def shuffle(order: NDArray[np.int64] | list[int] | memoryview, count: int, seed: int) -> None:
     """Fill `order` with 0 … count − 1 in an order that depends only on the seed (Fisher and Yates's way)."""
     for i in range(count):
+        # The next number of Knuth's generator, on 63 bits. Its top 31 bits choose j from 0 to i.
         seed = (seed * 6364136223846793005 + 1442695040888963407) & 0x7FFFFFFFFFFFFFFF
         j = ((seed >> 32) * (i + 1)) >> 31
         order[i] = order[j]

@@ -47,7 +47,7 @@ class Schedule:
 
     def measuring_key(self) -> float:
         """Return the same for measuring a loss. Every epoch is measured on the same draws."""
-        return mix(self._key, 0.5)  # type: ignore[no-any-return]
+        return mix(self._key, 0.5)
 
     def draws(self, row: int) -> Stream:
         """Return a row's draws in this epoch."""

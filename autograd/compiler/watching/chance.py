@@ -13,7 +13,7 @@ from types import BuiltinFunctionType, CodeType, FrameType
 from typing import Any
 
 from autograd.compiler.watching.code_names import HOUSEKEEPING, is_installed
-from autograd.compiler.watching.places import Place
+from autograd.compiler.watching.places import WatchedPlace
 from autograd.system.imports import package_of
 
 DRAWS = "draws random numbers"
@@ -58,13 +58,13 @@ def is_housekeeping(frame: FrameType | None, start: FrameType) -> bool:
     return False
 
 
-def state_of_generator(thing: object) -> Place | None:
+def state_of_generator(thing: object) -> WatchedPlace | None:
     """Return the place of a random generator's state. Nothing else shows that NumPy has drawn a number."""
     numpy = sys.modules.get("numpy.random")
     torch = sys.modules.get("torch")
 
-    def place(get: Callable[[], object], put: Callable[[Any], object]) -> Place:
-        return Place(
+    def place(get: Callable[[], object], put: Callable[[Any], object]) -> WatchedPlace:
+        return WatchedPlace(
             "a generator", id(thing), lambda: pickle.dumps(get()), lambda was: put(pickle.loads(was))
         )
 

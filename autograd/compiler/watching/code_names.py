@@ -44,7 +44,7 @@ def is_library(package: str) -> bool:
     return package in sys.stdlib_module_names or package in HOUSEKEEPING or is_installed(package)
 
 
-class Names(NamedTuple):
+class NamesUsed(NamedTuple):
     globals: frozenset[str]
     attributes: frozenset[str]  # and those in text, such as "k" for getattr or "{0.k}" for format
     reads_grad: bool
@@ -52,7 +52,7 @@ class Names(NamedTuple):
 
 
 @lru_cache(maxsize=1024)
-def names_in(code: CodeType) -> Names:
+def names_used_by(code: CodeType) -> NamesUsed:
     """Return the names in this code, and in the functions and comprehensions inside it.
 
     Python lists globals and attributes together. Only the source shows that `model.loss` does not read a
@@ -75,8 +75,8 @@ def names_in(code: CodeType) -> Names:
     only_calls_grad = is_known and not re.search(r"\.\s*grad\b(?!\()", source)  # as in autograd.grad(f)
     reads_grad = "grad" in texts or ("grad" in code.co_names and not only_calls_grad)
     tests_types = not is_known or not _TYPE_TESTS.isdisjoint(alone | after_a_dot)
-    inner = [names_in(x) for x in constants if isinstance(x, CodeType)]
-    return Names(
+    inner = [names_used_by(x) for x in constants if isinstance(x, CodeType)]
+    return NamesUsed(
         frozenset(code.co_names).difference(not_global).union(*(x.globals for x in inner)),
         frozenset(code.co_names).union(texts, *(x.attributes for x in inner)),
         reads_grad or any(x.reads_grad for x in inner),

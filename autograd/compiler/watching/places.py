@@ -25,7 +25,7 @@ ABSENT = object()
 
 
 @dataclass(eq=False)
-class Place:
+class WatchedPlace:
     """`read()` gives what is there, `was` is what it gave at first, and `write(was)` puts that back."""
 
     name: str
@@ -71,7 +71,7 @@ def _same(a: Any, b: Any) -> bool:
     return type(a) in ATOMS and bool(a == b)
 
 
-def quick_test(places: list[Place]) -> Callable[[], bool]:
+def quick_test(places: list[WatchedPlace]) -> Callable[[], bool]:
     """Return a test that is true if all hold the very objects that they hold now. Its loops run in C."""
     variables = [place.read for place in places if place.is_variable]
     sized = [place.sized for place in places if place.sized is not None]
@@ -86,25 +86,25 @@ def quick_test(places: list[Place]) -> Callable[[], bool]:
             items = reduce(operator.iadd, contents, [*items])
         if [*map(len, sized)] != old_sizes or not all(map(operator.is_, items, old_items)):
             return False
-        return not (copies and any(map(Place.has_changed, copies)))
+        return not (copies and any(map(WatchedPlace.has_changed, copies)))
 
     return test
 
 
-def entry(name: str, owner: dict[str, object] | type, key: str) -> Place:
+def entry(name: str, owner: dict[str, object] | type, key: str) -> WatchedPlace:
     """Return the place of a global, or of an attribute in an object's dict or in a class."""
     entries = vars(owner) if isinstance(owner, type) else owner
     read = partial(entries.get, key, ABSENT)
-    return Place(name, (id(owner), key), read, partial(_assign, owner, key), is_variable=True)
+    return WatchedPlace(name, (id(owner), key), read, partial(_assign, owner, key), is_variable=True)
 
 
-def attribute(name: str, owner: object, key: str) -> Place:
+def attribute(name: str, owner: object, key: str) -> WatchedPlace:
     """Return the place of an attribute that is in no dict. It does not keep the owner alive."""
     address = id(owner), key
     with suppress(TypeError):
         owner = weakref.proxy(owner)
     read = partial(getattr, owner, key, ABSENT)
-    return Place(name, address, read, partial(_assign, owner, key), is_variable=True)
+    return WatchedPlace(name, address, read, partial(_assign, owner, key), is_variable=True)
 
 
 def _assign(owner: object, key: str, held: object) -> None:
@@ -118,7 +118,9 @@ def _assign(owner: object, key: str, held: object) -> None:
         setattr(owner, key, held)
 
 
-def new_names(name: str, owner: dict[str, object] | type, counted: Callable[[set[str]], list[str]]) -> Place:
+def new_names(
+    name: str, owner: dict[str, object] | type, counted: Callable[[set[str]], list[str]]
+) -> WatchedPlace:
     """Return the place of the attributes that an object's dict or a class gains, if they are `counted`."""
     entries = vars(owner) if isinstance(owner, type) else owner
     before = set(entries)
@@ -132,10 +134,12 @@ def new_names(name: str, owner: dict[str, object] | type, counted: Callable[[set
         for key in read():
             _assign(owner, key, ABSENT)
 
-    return Place(name, (id(owner), "new names"), read, remove, sized=entries)
+    return WatchedPlace(name, (id(owner), "new names"), read, remove, sized=entries)
 
 
-def container(name: str, thing: list[object] | set[object] | deque[object] | dict[object, object]) -> Place:
+def container(
+    name: str, thing: list[object] | set[object] | deque[object] | dict[object, object]
+) -> WatchedPlace:
     """Return the place of a container's items. For a dict those are its keys, and then its values."""
     contents = (thing.keys(), thing.values()) if isinstance(thing, dict) else (thing,)
 
@@ -149,20 +153,22 @@ def container(name: str, thing: list[object] | set[object] | deque[object] | dic
         else:
             thing.extend(was)
 
-    return Place(name, id(thing), lambda: tuple(chain(*contents)), refill, sized=thing, contents=contents)
+    return WatchedPlace(
+        name, id(thing), lambda: tuple(chain(*contents)), refill, sized=thing, contents=contents
+    )
 
 
-def iterator(name: str, thing: object) -> Place:
+def iterator(name: str, thing: object) -> WatchedPlace:
     """Return a place that always counts as changed, unless it is a generator that has never been started."""
 
     def read() -> object:
         is_unstarted = inspect.isgenerator(thing) and inspect.getgeneratorstate(thing) == inspect.GEN_CREATED
         return True if is_unstarted else object()
 
-    return Place(f"the iterator {name}", id(thing), read)
+    return WatchedPlace(f"the iterator {name}", id(thing), read)
 
 
-def array(name: str, thing: NDArray[Any]) -> Place:
+def array(name: str, thing: NDArray[Any]) -> WatchedPlace:
     """Return the place of an array's items, which are followed by its shape and its type."""
 
     def read() -> tuple[object, ...]:
@@ -175,4 +181,4 @@ def array(name: str, thing: NDArray[Any]) -> Place:
             flat = np.fromiter(items, object) if thing.dtype == object else np.frombuffer(items[0], kind)
             thing.flat[:] = flat
 
-    return Place(name, id(thing), read, refill)
+    return WatchedPlace(name, id(thing), read, refill)

@@ -26,8 +26,14 @@ from typing import Any
 import numpy as np
 
 from autograd.compiler.watching import chance, places
-from autograd.compiler.watching.code_names import ANY_NAME, HOUSEKEEPING, is_installed, is_library, names_in
-from autograd.compiler.watching.places import ABSENT, ATOMS, Place
+from autograd.compiler.watching.code_names import (
+    ANY_NAME,
+    HOUSEKEEPING,
+    is_installed,
+    is_library,
+    names_used_by,
+)
+from autograd.compiler.watching.places import ABSENT, ATOMS, WatchedPlace
 from autograd.engine import Value
 from autograd.support import base
 from autograd.system.imports import OURS, package_of
@@ -49,8 +55,8 @@ class Snapshot:
     """
 
     def __init__(self, roots: Iterable[object], without: Iterable[object] = ()) -> None:
-        self.places: list[Place] = []
-        self.generators: list[Place] = []
+        self.places: list[WatchedPlace] = []
+        self.generators: list[WatchedPlace] = []
         self.values: dict[Value, float] = {}  # with the number that each held when it was found
         self.users_code: set[CodeType] = set()
         #: The attributes that the code names. "numpy.*" stands for any attribute of NumPy's objects.
@@ -72,7 +78,7 @@ class Snapshot:
         """Add what the user's code names on Values: a method of its own, a mask, or the gradient."""
         if not self.users_code:
             return
-        uses = [names_in(code) for code in self.users_code]
+        uses = [names_used_by(code) for code in self.users_code]
         named = {name for use in uses for name in use.attributes}
         has_default = any(type(getattr(Value, key, ABSENT)) in ATOMS for key in named - {"__doc__"})
         may_gain_one = has_default or ANY_NAME in self.names
@@ -98,7 +104,7 @@ class Snapshot:
             elif type(thing) not in ATOMS and self._is_new(id(thing), thing):
                 self._open(name, thing, in_library)
 
-    def _add(self, place: Place, in_library: bool) -> None:
+    def _add(self, place: WatchedPlace, in_library: bool) -> None:
         """Watch a place, and go on to what it holds."""
         if not self._is_new(("place", place.address), place):
             return
@@ -129,7 +135,7 @@ class Snapshot:
                 if held is os.environ or (is_installed(package) and type(held) in ATOMS):
                     self._add(places.entry(key, scope, key), True)
             return
-        names = names_in(code)
+        names = names_used_by(code)
         if package in OURS:
             for key in names.globals & scope.keys():
                 self._add(places.entry(key, scope, key), False)
@@ -158,7 +164,7 @@ class Snapshot:
             self._attributes(name, thing, True)
         elif kind is ContextVar:
             if thing not in _OUR_CONTEXT:
-                self._add(Place(name, id(thing), partial(thing.get, ABSENT), is_variable=True), False)
+                self._add(WatchedPlace(name, id(thing), partial(thing.get, ABSENT), is_variable=True), False)
         elif kind is weakref.ref:
             self._found.append((name, thing(), in_library))
         elif package == "autograd":  # an op, or what grad or jit returned
@@ -251,7 +257,9 @@ class Snapshot:
         if thing is getattr or isinstance(thing, attrgetter | methodcaller):
             self._add_names({ANY_NAME})
         if hasattr(thing, "cache_info"):  # What a cached function holds can change.
-            self._add(Place(name, id(thing), lambda: tuple(sorted(gc.get_referents(thing), key=id))), True)
+            self._add(
+                WatchedPlace(name, id(thing), lambda: tuple(sorted(gc.get_referents(thing), key=id))), True
+            )
         for held in gc.get_referents(thing):
             is_a_module = type(held) is ModuleType or (type(held) is dict and "__builtins__" in held)
             if not is_a_module or not callable(thing):  # A function in C holds its own, and reads no more.
@@ -278,7 +286,7 @@ class Snapshot:
                 return object()  # This equals nothing, so the place never counts as unchanged.
             return copy.getvalue()
 
-        self._add(Place(name, id(thing), read), True)
+        self._add(WatchedPlace(name, id(thing), read), True)
         self._found += [(name, part, True) for part in parts.values()]
 
 
