@@ -133,12 +133,12 @@ def attributes(thing: object) -> dict[str, object] | None:
         return dict(getattr(thing, "__dict__", {}))
     if _is_helper(kind):
         return {**getattr(thing, "__dict__", {}), **_inherited(thing)}
-    if is_ours(kind) and hasattr(thing, "__wrapped__"):  # as from jit
+    if is_our_class(kind) and hasattr(thing, "__wrapped__"):  # as from jit
         return {"__wrapped__": thing.__wrapped__}
     return None
 
 
-def is_ours(kind: type) -> bool:
+def is_our_class(kind: type) -> bool:
     """Say whether this project defines the class."""
     return package_of(kind.__module__) in OURS
 
@@ -160,7 +160,7 @@ def _is_helper(kind: type) -> bool:
 def _users_classes(kind: type) -> list[type]:
     """Return the class and its bases, but for those of this project and of the standard library."""
     standard = sys.stdlib_module_names
-    return [k for k in kind.__mro__ if not is_ours(k) and package_of(k.__module__) not in standard]
+    return [k for k in kind.__mro__ if not is_our_class(k) and package_of(k.__module__) not in standard]
 
 
 def _inherited(thing: object) -> dict[str, object]:

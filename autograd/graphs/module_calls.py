@@ -48,19 +48,19 @@ def _run(method: Callable[..., Any], module: Any, args: tuple[Any, ...], options
     result = method(module, *args, **options)
     if watcher.get() is None:  # Nobody draws what the compiler traces.
         call = Call(type(module).__name__, weakref.ref(module), start, next(clock))
-        for output in values_in(result):
+        for output in output_values(result):
             if output.age > start and output.op is not None:
                 output._calls = (*getattr(output, "_calls", ()), call)
     return result
 
 
-def values_in(result: Any, depth: int = 3) -> Iterator[Value]:
+def output_values(result: Any, depth: int = 3) -> Iterator[Value]:
     """Yield the Values in what a model returned: one Value, or lists, arrays and dicts of them."""
     if isinstance(result, Value):
         yield result
     elif depth:
         for _, item in entries(result) or ():
-            yield from values_in(item, depth - 1)
+            yield from output_values(item, depth - 1)
 
 
 def calls_in(nodes: Iterable[Value]) -> dict[Call, list[Value]]:

@@ -17,7 +17,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from autograd import Value
-from autograd.graphs.holders import FUNCTIONS, attributes, contents, entries, is_ours
+from autograd.graphs.holders import FUNCTIONS, attributes, contents, entries, is_our_class
 from nn.data.tables import as_python
 from nn.layers import Neuron
 from nn.module import Module
@@ -171,7 +171,7 @@ def _role(item: object) -> Role:
         pass
     else:
         return "data"
-    if isinstance(item, FUNCTIONS) or (is_ours(type(item)) and hasattr(item, "__wrapped__")):
+    if isinstance(item, FUNCTIONS) or (is_our_class(type(item)) and hasattr(item, "__wrapped__")):
         return "function"
     if isinstance(item, _GENERATORS):
         return "left"
@@ -179,7 +179,7 @@ def _role(item: object) -> Role:
         return "holder"
     if isinstance(item, ModuleType) or (callable(item) and hasattr(item, "__name__")):
         return "function"
-    return "left" if is_ours(type(item)) else "closed"
+    return "left" if is_our_class(type(item)) else "closed"
 
 
 def _is_container(item: object) -> bool:

@@ -14,7 +14,7 @@ from types import CodeType, FunctionType
 from typing import Any
 
 from autograd import Value
-from autograd.graphs.holders import attributes, contents, entries, is_ours
+from autograd.graphs.holders import attributes, contents, entries, is_our_class
 from autograd.support.ancestry import ancestors
 from nn.module import Module
 from nn.support.search import holds_no_parts, is_row, lists_its_own
@@ -56,7 +56,7 @@ def _is_closed(item: object) -> bool:
     """Say whether this can refer to other objects, and `parameters()` does not look inside it."""
     return gc.is_tracked(item) and not (
         isinstance(item, Module)
-        or is_ours(type(item))
+        or is_our_class(type(item))
         or entries(item) is not None
         or attributes(item) is not None
     )
@@ -67,7 +67,7 @@ def _globals_read(items: list[object]) -> Iterator[tuple[str, object]]:
     classes = dict.fromkeys(kind for item in items if isinstance(item, Module) for kind in type(item).__mro__)
     candidates = list(items)
     for kind in classes:
-        if not is_ours(kind):
+        if not is_our_class(kind):
             candidates += [method for name, method in vars(kind).items() if name != "__init__"]
     functions = dict.fromkeys(unwrap(item) for item in candidates if isinstance(item, FunctionType))
     for function in functions:

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from autograd import Value, ops, topological_order
 from autograd.compiler import Dependencies
 from autograd.graphs.bulk import now
-from autograd.graphs.module_calls import values_in
+from autograd.graphs.module_calls import output_values
 from autograd.lookup import noting_tables
 from autograd.support.ancestry import ancestors
 from autograd.support.floats import is_number
@@ -207,7 +207,7 @@ class Problem:
                     weighing.update(x for x in operands if isinstance(x, Value))
                     added.update(node.inputs)
             weighing.update(set(parameters) - added)
-            weighing.update(*map(values_in, self._tables.values()))  # even where rows are added
+            weighing.update(*map(output_values, self._tables.values()))  # even where rows are added
         return np.array([p.place[2] > 0 if p.place else p in weighing for p in parameters], dtype=float)
 
     @cached_property
