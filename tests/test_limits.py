@@ -12,7 +12,7 @@ import pytest
 import nn
 from autograd import Stepper, Value, draw, explain, jit, total, worksheet
 from autograd.__main__ import main
-from autograd.classes.downloads import contents
+from autograd.classes.downloads import hand_ins_in
 from autograd.classes.roster import read_roster
 from autograd.compiler import tracing
 from autograd.compiler.runtime import program
@@ -48,7 +48,7 @@ def download(files, stated_size):
         for k in range(files):
             archive.writestr(str(k), "")
         archive.getinfo("0").file_size = stated_size
-    return contents(Path("download.zip"), Path())
+    return hand_ins_in(Path("download.zip"), Path())
 
 
 ASK_FOR = {

@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 from autograd.classes.outputs import LIST_OF_OUTPUTS
 from autograd.classes.roster import Student
-from autograd.classes.tables import tidy
+from autograd.classes.tables import single_spaced
 
 MAX_ZIP_FILES = 50_000
 MAX_ZIP_BYTES = 2_000_000_000
@@ -23,6 +23,15 @@ ARCHIVES = (".zip", ".7z", ".rar", ".tar", ".gz", ".tgz")
 _CANVAS = re.compile(r"(?P<name>[^_]*)(_LATE|_late)?_(?P<id>\d+)_(?P<upload>\d+)_(?P<file>.+)")
 _MOODLE = re.compile(r"(?P<name>.*)_(?P<id>\d+)_assignsubmission_(file|onlinetext)_?(?P<file>.*)")
 _REPEAT = re.compile(r"-(\d+|[0-9a-f-]{36})(?=\.\w+$)")  # what Canvas adds to a name that it has seen
+
+
+class _Upload(NamedTuple):
+    """A file or folder that a platform has named after a student."""
+
+    number: int  # Canvas gives a later upload a higher one. From Moodle it is 0.
+    name: str  # as the student gave it
+    path: Path
+    shown: Path
 
 
 class HandIn(NamedTuple):
@@ -34,7 +43,7 @@ class HandIn(NamedTuple):
 
     @classmethod
     def at(cls, path: Path, shown: Path) -> HandIn:
-        return cls(Student(tidy(path.absolute().name if path.is_dir() else path.stem)), path, shown)
+        return cls(Student(single_spaced(path.absolute().name if path.is_dir() else path.stem)), path, shown)
 
     def shown_as(self, file: Path) -> str:
         """Return where the teacher finds one of its files."""
@@ -43,7 +52,7 @@ class HandIn(NamedTuple):
         return str(self.shown / file.relative_to(self.path))
 
 
-def contents(path: Path, scratch: Path) -> list[HandIn]:
+def hand_ins_in(path: Path, scratch: Path) -> list[HandIn]:
     """Return each file and folder in a folder, or in a zip, which is unpacked in `scratch`."""
     folder = path if path.is_dir() else _unpacked(path, scratch)
     return [HandIn.at(entry, path / entry.name) for entry in _entries(folder)]
@@ -52,26 +61,28 @@ def contents(path: Path, scratch: Path) -> list[HandIn]:
 def by_student(entries: list[HandIn], scratch: Path) -> list[HandIn]:
     """Return the entries, with those that a platform names after one student gathered in `scratch`."""
     found = []
-    uploads: dict[Student, list[tuple[int, str, Path, Path]]] = defaultdict(list)
-    # Canvas numbers each upload, so lab_1_2_ann.py beside lab_1_2_bo.py is no pair of its names.
+    uploads: dict[Student, list[_Upload]] = defaultdict(list)
+    # Canvas gives each upload its own number. So if two names share their start, as lab_1_2_ann.py and
+    # lab_1_2_bo.py do, they only look like Canvas's.
     starts = Counter(_CANVAS.sub(r"\g<name>_\g<id>_\g<upload>", entry.path.name) for entry in entries)
     for entry in entries:
         canvas = _CANVAS.fullmatch(entry.path.name)
         moodle = _MOODLE.fullmatch(entry.path.name)
         if moodle:
             # The number is the one in the grading worksheet, and no other id of the student's.
-            student = Student(tidy(moodle["name"]), (f"Participant {moodle['id']}",))
-            uploads[student].append((0, moodle["file"], entry.path, entry.shown))
+            student = Student(single_spaced(moodle["name"]), (f"Participant {moodle['id']}",))
+            uploads[student].append(_Upload(0, moodle["file"], entry.path, entry.shown))
         elif canvas and starts[f"{canvas['name']}_{canvas['id']}_{canvas['upload']}"] == 1:
             student = Student(canvas["name"], (canvas["id"],))
-            uploads[student].append((int(canvas["upload"]), canvas["file"], entry.path, entry.shown))
+            uploads[student].append(_Upload(int(canvas["upload"]), canvas["file"], entry.path, entry.shown))
         else:
             found.append(entry)
     for student, files in uploads.items():
         copy = Path(tempfile.mkdtemp(dir=scratch))
-        for upload, name, path, _ in sorted(files, reverse=True):
-            _restore(path, name, copy, is_canvas=upload > 0)
-        found.append(HandIn(student, copy, shown=max(files)[-1]))
+        latest_first = sorted(files, reverse=True)
+        for upload in latest_first:
+            _restore(upload.path, upload.name, copy, is_canvas=upload.number > 0)
+        found.append(HandIn(student, copy, latest_first[0].shown))
     return found
 
 
@@ -147,5 +158,5 @@ def _check(members: list[zipfile.ZipInfo]) -> None:
         place = PureWindowsPath(member.filename)  # It knows both kinds of slash.
         if place.anchor or ".." in place.parts:
             raise ValueError(f"the path {member.filename!r:.100} leads out of its folder")
-        if member.flag_bits & 1:
+        if member.flag_bits & 1:  # the zip format's flag for encryption
             raise ValueError("it needs a password")

@@ -17,6 +17,8 @@ _NUMBER = r"\d+([.,]\d+)?"
 
 
 class Gradebook:
+    """A platform's export, and the one column of it in which the scores go."""
+
     def __init__(self, path: Path, column: str | None) -> None:
         self._table = read_table(path)
         rows = student_rows(self._table)

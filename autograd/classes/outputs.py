@@ -13,6 +13,8 @@ LIST_OF_OUTPUTS = ".buthow-outputs"
 
 
 class Outputs:
+    """Writes into one folder. A file there may be replaced only if it is just as an earlier run left it."""
+
     def __init__(self, folder: Path, inputs: Iterable[Path]) -> None:
         self.folder = folder
         self._inputs = {path.resolve() for path in inputs}
@@ -29,7 +31,7 @@ class Outputs:
             path = self.folder / name
             if path.resolve() in self._inputs:
                 raise ValueError(f"{path} is an input, and would be replaced. Give --out another folder.")
-            if path.exists() and not self._is_ours(name):
+            if path.exists() and not self._is_as_we_left_it(name):
                 raise ValueError(
                     f"{path} was edited, or not written by buthow. Move it, or give --out another folder."
                 )
@@ -39,8 +41,9 @@ class Outputs:
         self.check(files)
         earlier = {line.partition(" ")[2] for line in self._lines}
         present = [path.relative_to(self.folder).as_posix() for path in self.folder.glob("feedback/*")]
-        for name in earlier & {*present, "gradebook.csv"} - files.keys():
-            if self._is_ours(name) and (self.folder / name).resolve() not in self._inputs:
+        removable = earlier & {*present, "gradebook.csv"}
+        for name in removable - files.keys():
+            if self._is_as_we_left_it(name) and (self.folder / name).resolve() not in self._inputs:
                 (self.folder / name).unlink()
         (self.folder / "feedback").mkdir(parents=True, exist_ok=True)
         lines = [_line(name, content) for name, content in files.items()]
@@ -50,7 +53,7 @@ class Outputs:
             replace_file(self.folder / name, content)
         self._list(lines)
 
-    def _is_ours(self, name: str) -> bool:
+    def _is_as_we_left_it(self, name: str) -> bool:
         path = self.folder / name
         return path.is_file() and _line(name, path.read_bytes()) in self._lines
 

@@ -1,4 +1,4 @@
-"""One student's result, and the forms in which a class's results are shown."""
+"""One student's result, and the forms in which a class's results are shown. `reporting` chooses those."""
 
 from __future__ import annotations
 
@@ -24,9 +24,8 @@ class Result(NamedTuple):
     file: str = ""  # where the work is
     outcome: str = ""  # in a few words, for a table
     feedback: str = ""  # for the student
-    slips: Sequence[
-        tuple[str, str]
-    ] = ()  # each in words that are the same for all who make it, and its place
+    # Each slip and where it was made. Its words are the same for every student, so that they can be counted.
+    slips: Sequence[tuple[str, str]] = ()
     answers: Sequence[tuple[str, str, str]] = ()  # each blank, what was typed in it, and its verdict
     details: Mapping[str, object] = {}  # what else --json gives
 
@@ -94,9 +93,9 @@ def summary(results: list[Result]) -> list[str]:
     paragraphs = [f"Scored: {len(scores)} of {len(results)}."]
     if scores:
         paragraphs[0] += f" Mean: {sum(scores) / len(scores):.2f}. Full marks: {scores.count(1)}."
-    looks = [_look(result) for result in results if result.note]
-    if looks:
-        paragraphs.append("\n".join(["Needs a look:", *looks]))
+    notes = [_note_line(result) for result in results if result.note]
+    if notes:
+        paragraphs.append("\n".join(["Needs a look:", *notes]))
     slips = _commonest_slips([result for result in results if result.score is not None])
     if slips:
         paragraphs.append("\n".join(["Commonest slips, by the number of students:", *slips]))
@@ -113,7 +112,7 @@ def _commonest_slips(results: list[Result]) -> list[str]:
     return lines
 
 
-def _look(result: Result) -> str:
+def _note_line(result: Result) -> str:
     where = f" ({result.file})" if result.file else ""
     return _one_line(f"  {result.student.name:.60}{where}: {result.note}", 1000)
 

@@ -1,4 +1,4 @@
-"""Who is in a class, and which of them a typed name means."""
+"""Who is in a class, and which of them a typed name means. A student's *place* is their index in the list."""
 
 from __future__ import annotations
 
@@ -9,10 +9,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from autograd.classes.tables import Table, find_table, no_names, read_text, tidy, without_accents
+from autograd.classes.tables import Table, find_table, no_names, read_text, single_spaced, without_accents
 
 MAX_STUDENTS = 2000
 
+# Patterns for the headings of columns, as `tables.plain_heading` writes them.
 ID = (
     "(your )?(sis |student )?(user |login )?id( number)?|(your )?(student|sheet) (number|no)|sheet|user ?name"
     "|identifi(er|ant|cador)"
@@ -70,8 +71,8 @@ def student_in(table: Table, row: list[str]) -> Student:
     columns = table.columns(ID)
     if table.columns("completion time"):  # In Microsoft Forms, "ID" only counts the responses.
         columns = [k for k in columns if k not in table.columns("id")]
-    ids = [tidy(row[k]) for k in columns]
-    emails = [tidy(row[k]) for k in table.columns(EMAIL)]
+    ids = [single_spaced(row[k]) for k in columns]
+    emails = [single_spaced(row[k]) for k in table.columns(EMAIL)]
     return Student(table.name_in(row), tuple(filter(None, ids)), next(filter(None, emails), ""))
 
 
@@ -79,10 +80,11 @@ def _one_on_each_line(path: Path, text: str) -> list[Student]:
     lines = [line.strip() for line in text.splitlines() if line.strip()]
     # "Last, First" is a name. A semicolon, or a number or an address in a cell of its own, is a table's.
     has_cells = [re.search(r';|,.*,|",|,"|[,\t]\s*(\d|\S+@)|^\d+[,\t]', line) for line in lines]
+    # If half the lines have cells, this is a table that lacks a heading for its names.
     if 2 * sum(map(bool, has_cells)) >= max(len(lines), 2):
         raise no_names(path)
     # A spreadsheet puts quotes around a name that has a comma in it.
-    return [Student(tidy(re.sub(r'^"([^"]*,[^"]*)"$', r"\1", line))) for line in lines]
+    return [Student(single_spaced(re.sub(r'^"([^"]*,[^"]*)"$', r"\1", line))) for line in lines]
 
 
 def name_words(name: str) -> list[str]:
@@ -132,7 +134,8 @@ class Roster:
     def places_of_all(self, listed: Sequence[Student]) -> list[list[int]]:
         """Return the `places` of each student in a platform's list, whose ids have no typing errors.
 
-        If some ids fit, both lists number students alike. One whose id does not fit is then only a namesake.
+        If some of its ids are in the roster, the two use the same ids. Then someone with a student's name
+        but another id is a different person, and matches only a student for whom the roster has no id.
         """
         ids_fit = any(self._with_an_id_of(Student("", given.ids)) for given in listed)
         found = []

@@ -54,7 +54,7 @@ class Table:
         return (filled or columns)[:1]
 
     def name_in(self, row: list[str]) -> str:
-        return tidy(" ".join(row[k] for k in self.name_columns))
+        return single_spaced(" ".join(row[k] for k in self.name_columns))
 
 
 def read_table(path: Path) -> Table:
@@ -83,6 +83,7 @@ def find_table(path: Path, text: str) -> Table | None:
 def read_text(path: Path) -> str:
     if path.suffix.lower() in SPREADSHEETS:
         raise ValueError(f"{path} is a spreadsheet. Save it as CSV UTF-8, and give that file.")
+    not_utf8 = ValueError(f"{path} is not UTF-8 text. Save it as CSV UTF-8, and give that file.")
     try:
         if path.stat().st_size > MAX_TABLE_BYTES:
             raise ValueError(f"{path} is over the limit of {MAX_TABLE_BYTES:,} bytes for a table.")
@@ -90,9 +91,9 @@ def read_text(path: Path) -> str:
     except OSError as error:
         raise ValueError(f"{path} cannot be read: {error.strerror}.") from None
     except UnicodeDecodeError:
-        text = "\0"
-    if "\0" in text:
-        raise ValueError(f"{path} is not UTF-8 text. Save it as CSV UTF-8, and give that file.")
+        raise not_utf8 from None
+    if "\0" in text:  # UTF-16 can pass for UTF-8 with a zero between the letters.
+        raise not_utf8
     return text
 
 
@@ -116,7 +117,7 @@ def no_names(path: Path) -> ValueError:
     )
 
 
-def tidy(text: str) -> str:
+def single_spaced(text: str) -> str:
     return " ".join(unicodedata.normalize("NFC", text).split())
 
 

@@ -1,4 +1,11 @@
-"""The `buthow` command. It lives here because its sub-commands come from both packages."""
+"""The `buthow` command. It lives here because its sub-commands come from both packages.
+
+homework, handout   `buthow homework`, and the page from which each student opens their sheet
+class_record        what that leaves for marking
+attempts, mark      reading the students' answers, and `buthow mark`
+
+`buthow review` is in `autograd/checks/grader`. To add a sub-command, list its module in COMMANDS.
+"""
 
 from __future__ import annotations
 

@@ -11,17 +11,20 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
-from autograd.classes.downloads import HandIn, by_student, contents, files_in, nothing_to_mark
+from autograd.classes.downloads import HandIn, by_student, files_in, hand_ins_in, nothing_to_mark
 from autograd.classes.roster import EMAIL, ID, Roster, Student, no_match, student_in
 from autograd.classes.tables import Table, read_table
 from autograd.views.sheets.answer_file import MAX_BYTES, read_answer_file
 from nn.commands.class_record import ClassRecord
 
+# The headings of a form's column of times, and the orders in which a date there may be written.
 _TIME = "time ?stamp|completion time|submitted( at| on)?|completed|date|time"
 _DATES = ("%Y %m %d", "%d %m %Y", "%m %d %Y", "%d %m %y", "%m %d %y", "%d %B %Y", "%d %b %Y", "%B %d %Y")
 
 
-class Attempt(NamedTuple):
+class SheetAttempt(NamedTuple):
+    """One set of answers that was handed in: a file, or a row of a form."""
+
     student: Student  # as the form or the platform names them
     place: int | None  # in the roster, or None if it is no one student's
     file: str
@@ -32,14 +35,14 @@ class Attempt(NamedTuple):
     times: tuple[datetime, ...] = ()
 
 
-def read_attempts(path: Path, record: ClassRecord) -> list[Attempt]:
+def read_attempts(path: Path, record: ClassRecord) -> list[SheetAttempt]:
     roster = Roster([entry.student for entry in record.entries])
     if path.is_file() and path.suffix.lower() not in (".zip", ".json"):
         return _from_form(read_table(path), record, roster)
     places = {entry.sheet: place for place, entry in enumerate(record.entries)}
     with TemporaryDirectory(prefix="buthow-") as temporary:
         scratch = Path(temporary)
-        entries = [HandIn.at(path, path)] if path.suffix.lower() == ".json" else contents(path, scratch)
+        entries = [HandIn.at(path, path)] if path.suffix.lower() == ".json" else hand_ins_in(path, scratch)
         hand_ins = by_student(entries, scratch)
         if not any(_answer_files(hand_in) or hand_in.student.ids for hand_in in hand_ins):
             raise ValueError(
@@ -52,14 +55,13 @@ def _answer_files(hand_in: HandIn) -> list[Path]:
     return [file for file in files_in(hand_in.path) if ".json" in file.name.lower()]
 
 
-def _from_files(hand_in: HandIn, roster: Roster, places: dict[str, int]) -> list[Attempt]:
+def _from_files(hand_in: HandIn, roster: Roster, places: dict[str, int]) -> list[SheetAttempt]:
     """Return the attempts in one student's work. `places` gives the student who was handed each sheet."""
     sender = hand_in.student
     # A sheet saves itself as answers-Ada-Example.json, and a browser may add (1).
     senders = roster.places(Student(re.sub(r"^answers-|\s*\(\d+\)$", "", sender.name), sender.ids))
-    unmarked = Attempt(
-        sender, senders[0] if len(senders) == 1 else None, str(hand_in.shown), uploader=sender.ids
-    )
+    place = senders[0] if len(senders) == 1 else None
+    unmarked = SheetAttempt(sender, place, str(hand_in.shown), uploader=sender.ids)
     attempts = []
     for file in _answer_files(hand_in):
         attempt = unmarked._replace(file=hand_in.shown_as(file))
@@ -87,7 +89,7 @@ def _is_named_by_platform(sender: Student, owner: Student) -> bool:
     return bool(sender.ids) and sender.name not in ("Participant", "anon") and not owner.name.isdigit()
 
 
-def _from_form(table: Table, record: ClassRecord, roster: Roster) -> list[Attempt]:
+def _from_form(table: Table, record: ClassRecord, roster: Roster) -> list[SheetAttempt]:
     if not table.rows:
         raise ValueError(f"{table.path} has headings, but no answers.")
     blanks = _blank_columns(table, record)
@@ -95,7 +97,7 @@ def _from_form(table: Table, record: ClassRecord, roster: Roster) -> list[Attemp
     for row, times in zip(table.rows, _times(table)):
         student = student_in(table, row)
         places = roster.places(student)
-        attempt = Attempt(student, None, str(table.path), times=times)
+        attempt = SheetAttempt(student, None, str(table.path), times=times)
         if len(places) != 1:
             attempts.append(attempt._replace(problem=no_match(places)))
         elif "".join(row[len(table.headings) :]).strip():
@@ -142,14 +144,16 @@ def _times(table: Table) -> list[tuple[datetime, ...]]:
     columns = table.columns(_TIME)
     if not columns:  # A form adds each response below the last.
         return [(datetime.min + timedelta(seconds=k),) for k in range(len(table.rows))]
-    readings: list[dict[int, datetime]] = []
+    readings = []  # for each form of date, the time of each row that it fits
     for form in _DATES:
-        readings.append({})
+        reading = {}
         for k, row in enumerate(table.rows):
             with suppress(ValueError):
-                readings[-1][k] = _time(row[columns[0]], form)
+                reading[k] = _time(row[columns[0]], form)
+        readings.append(reading)
     most = max(map(len, readings))
     best = [reading for reading in readings if len(reading) == most]
+    # A row gets no time at all unless each of the best forms can read it.
     readable = set.intersection(*map(set, best))
     return [tuple(reading[k] for reading in best if k in readable) for k in range(len(table.rows))]
 

@@ -19,7 +19,7 @@ MAX_BYTES = 50_000_000
 _FORMAT = "buthow class record"
 
 
-class Entry(NamedTuple):
+class IssuedSheet(NamedTuple):
     """One student, and the sheet that they were handed."""
 
     #: In a class that was only counted, the student's name is the sheet's number.
@@ -35,9 +35,9 @@ class ClassRecord(NamedTuple):
     """The arguments of `nn.homework` other than the seed, and the students in the roster's order."""
 
     options: dict[str, Any]
-    entries: list[Entry]
+    entries: list[IssuedSheet]
 
-    def sheet(self, entry: Entry) -> Worksheet:
+    def sheet(self, entry: IssuedSheet) -> Worksheet:
         """Make a student's sheet again. Raise a ValueError if it differs from the one handed out."""
         from nn.lessons.homework_sheets import homework
 
@@ -79,11 +79,11 @@ def read_class_record(folder: Path) -> ClassRecord:
         raise ValueError(f"{path} is damaged: {error}.") from None
 
 
-def _entry(data: object) -> Entry:
+def _entry(data: object) -> IssuedSheet:
     answers = field(data, "answers", dict)
     ids = tuple(map(str, field(data, "ids", list)))
     is_numbered = isinstance(data, dict) and isinstance(data.get("seed"), int)
-    return Entry(
+    return IssuedSheet(
         student=Student(field(data, "name", str), ids, field(data, "email", str)),
         seed=field(data, "seed", int) if is_numbered else field(data, "seed", str),
         sheet=field(data, "sheet", str),

@@ -24,7 +24,7 @@ from autograd.views.sheets.formats import as_html
 _TYPING = 'autocomplete="off" spellcheck="false"'
 
 
-def write(students: Sequence[Student], documents: Sequence[Document], paper: str) -> bytes:
+def page(students: Sequence[Student], documents: Sequence[Document], paper: str) -> bytes:
     """Return the page. If the sheets have no printed names, each student's name is their sheet's number."""
     bearers = Counter(name_key(student.name) for student in students)
     contents: dict[str, str] = {}
@@ -61,6 +61,7 @@ def passwords(student: Student, has_namesake: bool) -> list[str]:
         return [name]
     if student.identifiers:
         return list({f"{name}\n{name_key(id)}" for id in student.identifiers})
+    # The two line breaks keep this apart from a name alone, and from a name with an id.
     return [f"\n\n{student.name.lower()}"]
 
 

@@ -18,7 +18,7 @@ from autograd.classes.roster import MAX_STUDENTS, Student, name_key, read_roster
 from autograd.classes.tables import find_table, read_text
 from autograd.support.floats import whole_number
 from autograd.system.files import replace_file
-from nn.commands.class_record import FILE_NAME, ClassRecord, Entry
+from nn.commands.class_record import FILE_NAME, ClassRecord, IssuedSheet
 
 _HAND_OUT = {
     "pdf": "Hand out: {path}, which has every sheet, to print.",
@@ -74,16 +74,17 @@ def run(options: argparse.Namespace) -> int:
             draft = Path(temporary)
             documents = [sheet._document() for sheet in sheets]
             entries = [
-                Entry(student, seed, document.id, sheet.answers)
+                IssuedSheet(student, seed, document.id, sheet.answers)
                 for student, seed, document, sheet in zip(students, seeds, documents, sheets)
             ]
             ClassRecord(chosen, entries).save(draft)
             if options.format == "pdf":
                 replace_file(draft / "handout.pdf", as_pdf.write_all(documents, options.paper))
             elif options.format == "html":
-                replace_file(draft / "handout.html", handout.write(students, documents, options.paper))
+                replace_file(draft / "handout.html", handout.page(students, documents, options.paper))
+            digits = max(2, len(str(len(seeds))))
             for number, (seed, sheet) in enumerate(zip(seeds, sheets), 1):
-                name = "-".join([f"{number:0{max(2, len(str(len(seeds))))}}", *_file_words(seed)])
+                name = "-".join([f"{number:0{digits}}", *_file_words(seed)])
                 sheet.save(draft / f"sheet-{name}.{options.format}", options.paper)
                 sheet.key.save(draft / f"key-{name}.{options.format}", options.paper)
             for file in sorted(draft.iterdir()):

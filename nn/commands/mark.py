@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING
 
 from autograd.classes.reporting import Report, add_report_arguments, user_path
 from autograd.classes.results import ABSENT, Result
-from nn.commands.class_record import ClassRecord, Entry, read_class_record
+from nn.commands.class_record import ClassRecord, IssuedSheet, read_class_record
 
 if TYPE_CHECKING:
-    from nn.commands.attempts import Attempt
+    from nn.commands.attempts import SheetAttempt
 
 # The words on a page of feedback, for the verdicts that do not explain themselves.
 _VERDICTS = {"follows": "follows from your own numbers", "filler": "not credited"}
@@ -30,7 +30,7 @@ def run(options: argparse.Namespace) -> int:
 
     report = Report(options, [options.sheets, options.answers])
     record = read_class_record(options.sheets)
-    by_place: dict[int | None, list[Attempt]] = defaultdict(list)
+    by_place: dict[int | None, list[SheetAttempt]] = defaultdict(list)
     for attempt in read_attempts(options.answers, record):
         by_place[attempt.place].append(attempt)
     results = [_mark(record, entry, by_place[place]) for place, entry in enumerate(record.entries)]
@@ -39,12 +39,14 @@ def run(options: argparse.Namespace) -> int:
     return 0
 
 
-def _mark(record: ClassRecord, entry: Entry, attempts: list[Attempt]) -> Result:
+def _mark(record: ClassRecord, entry: IssuedSheet, attempts: list[SheetAttempt]) -> Result:
     """Return the result of a student's latest attempt."""
     if not attempts:
         return Result(entry.student, None, ABSENT)
     # A file that cannot be read as this student's is no attempt, but the teacher hears of it.
-    usable = [attempt for attempt in attempts if attempt.answers or attempt.times] or attempts[-1:]
+    usable = [attempt for attempt in attempts if attempt.answers or attempt.times]
+    if not usable:
+        usable = attempts[-1:]  # Its problem becomes the note.
     notes = [f"{each.file} was set aside. {each.problem}" for each in attempts if each not in usable]
     if len({attempt.uploader for attempt in usable if attempt.uploader}) > 1:
         note = "Several students handed in answers to this sheet."
@@ -83,7 +85,7 @@ def _mark(record: ClassRecord, entry: Entry, attempts: list[Attempt]) -> Result:
     )
 
 
-def _latest(attempts: list[Attempt]) -> Attempt | None:
+def _latest(attempts: list[SheetAttempt]) -> SheetAttempt | None:
     """Return the attempt that is the latest however the dates are read. Of equals, that is the last."""
     if len(attempts) == 1:
         return attempts[0]

@@ -16,7 +16,7 @@ def zipped(path, files):
 
 
 def sorted_out(tmp_path, files):
-    entries = downloads.contents(zipped(tmp_path / "download.zip", files), tmp_path)
+    entries = downloads.hand_ins_in(zipped(tmp_path / "download.zip", files), tmp_path)
     return {
         each.student: {file.name: file.read_text() for file in downloads.files_in(each.path)}
         for each in downloads.by_student(entries, tmp_path)
@@ -62,4 +62,4 @@ def test_a_damaged_zip_is_refused(tmp_path, damage):
     path = zipped(tmp_path / "d.zip", {"a.py": str(list(range(100)))})
     path.write_bytes(damage(path.read_bytes()))
     with pytest.raises(ValueError, match=r"d\.zip cannot be unpacked"):
-        downloads.contents(path, tmp_path)
+        downloads.hand_ins_in(path, tmp_path)

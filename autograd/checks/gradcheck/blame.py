@@ -1,4 +1,7 @@
-"""Checking a graph one edge at a time, to find the op behind a wrong gradient."""
+"""Checking a graph one edge at a time, to find the op behind a wrong gradient.
+
+`gradients` turns to this when the gradient of the whole function disagrees with its measured slope.
+"""
 
 from __future__ import annotations
 
@@ -7,7 +10,7 @@ from math import isfinite
 from typing import NamedTuple
 
 from autograd import ops
-from autograd.checks.gradcheck.finite_differences import ROUNDING, Slopes, measure
+from autograd.checks.gradcheck.finite_differences import ROUNDING, Slopes, measure_slopes
 from autograd.engine import Value
 from autograd.support.floats import evaluate
 from autograd.support.micrograd_ops import ClosureOp
@@ -20,8 +23,8 @@ class Suspect(NamedTuple):
     """An edge whose local derivative is wrong, or sits on a kink or a jump."""
 
     op: ops.Op
-    numbers: list[float]
-    position: int
+    numbers: list[float]  # the op's operands
+    position: int  # of this edge's operand among them
     local: float
     slopes: Slopes
     reaches: int = 0  # bit i is set if the edge lies on a path from input i
@@ -50,6 +53,7 @@ def suspects(
     order: Sequence[Value], inputs: Sequence[Value], grads: Mapping[Value, float]
 ) -> Iterator[Suspect]:
     """Yield the suspect edges among those that carry gradient to `inputs`, the earliest first."""
+    # For each node, the inputs that affect it, as the bits of one number. An edge of slope 0 passes none on.
     reach = {leaf: 1 << i for i, leaf in enumerate(inputs)}
     for node in order:
         if node.op is None:
@@ -80,4 +84,4 @@ def _slopes(op: ops.Op, numbers: list[float], position: int, out: float, local: 
     sizes = [out, x * local]
     if isinstance(op, ops.VariadicOp):  # A long sum rounds at the size of its terms.
         sizes += [x * local for x, local in zip(numbers, op.locals(numbers, out, range(len(numbers))))]
-    return measure(moved, x, out, ROUNDING * sum(abs(size) for size in sizes if isfinite(size)), local)
+    return measure_slopes(moved, x, out, ROUNDING * sum(abs(size) for size in sizes if isfinite(size)), local)

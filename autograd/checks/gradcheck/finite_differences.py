@@ -76,12 +76,12 @@ def first_step(x: float) -> float:
     return 6e-6 * max(abs(x), 1)
 
 
-def measure(f: Callable[[float], float], x: float, y: float, noise: float, guess: float) -> Slopes:
+def measure_slopes(f: Callable[[float], float], x: float, y: float, noise: float, guess: float) -> Slopes:
     """Return the slopes of f at x, where y is f(x) and `noise` bounds its rounding error.
 
     Most of the time one central difference confirms `guess`, and no more are needed.
 
-    >>> print(measure(abs, 0.0, 0.0, noise=0.0, guess=0.0))
+    >>> print(measure_slopes(abs, 0.0, 0.0, noise=0.0, guess=0.0))
     -1 on the left, 1 on the right
     """
 
@@ -92,7 +92,8 @@ def measure(f: Callable[[float], float], x: float, y: float, noise: float, guess
             return nan
 
     h = first_step(x)
-    left, right = (rise(to) / (to - x) for to in (x - h, x + h))
+    left = rise(x - h) / ((x - h) - x)
+    right = rise(x + h) / ((x + h) - x)
     central = Slope((left + right) / 2, noise / h)
     if max(abs(right - left), central.error) < 1e-3 * abs(guess) and central.fits(guess):
         return Slopes(central, central)
@@ -104,8 +105,10 @@ def measure(f: Callable[[float], float], x: float, y: float, noise: float, guess
 def _ladder(rise: Callable[[float], float], x: float, side: int, noise: float) -> list[tuple[float, float]]:
     """Return (step, rise) from the shortest step that tells anything to the longest that is defined."""
     rungs: list[tuple[float, float]] = []
-    h, flat = 0.1 * max(abs(x), 1), 0
-    while h > (4 * ulp(x) if x else 1e-60) and flat < 4:
+    h = 0.1 * max(abs(x), 1)
+    shortest = 4 * ulp(x) if x else 1e-60
+    flat = 0  # how many steps in a row have moved f by no more than its rounding
+    while h > shortest and flat < 4:
         to = x + side * h
         dy = rise(to)
         rungs = [(to - x, dy), *rungs] if isfinite(dy) else []
@@ -128,12 +131,15 @@ def _one_side(rungs: list[tuple[float, float]], noise: float) -> Slope:
         return Slope(nan)
     noise = max(noise, _seen_noise(rungs))
     fitting: list[Slope] = []
-    low, high = -inf, inf
+    # The slopes from low to high fit every step so far.
+    low = -inf
+    high = inf
     for (h, dy), (far, far_dy) in pairwise(rungs):
         # Follow the line through two difference quotients back to a step of 0.
         value = dy / h + (dy / h - far_dy / far) * (h / (far - h))
         error = 3 * (noise + ROUNDING * abs(dy) + ulp(0.0)) / abs(h)
-        low, high = max(low, value - error), min(high, value + error)
+        low = max(low, value - error)
+        high = min(high, value + error)
         if low > high:
             break
         fitting.append(Slope(value, 2 * error))

@@ -12,7 +12,7 @@ from math import isfinite, nan
 from statistics import fmean
 
 from autograd.checks.gradcheck.blame import Suspect
-from autograd.checks.gradcheck.finite_differences import ROUNDING, Slopes, first_step, measure
+from autograd.checks.gradcheck.finite_differences import ROUNDING, Slopes, first_step, measure_slopes
 from autograd.engine import Value
 from autograd.graphs.traversal import topological_order
 from autograd.support.micrograd_ops import ClosureOp
@@ -81,4 +81,4 @@ def _claimed_and_measured(
 
     sizes = [node.data, *(local * number for local, number in zip(locals, node.numbers))]
     noise = ROUNDING * sum(abs(size) for size in sizes if isfinite(size))
-    return claimed, measure(along_a_line, x, 0.0, noise, claimed)
+    return claimed, measure_slopes(along_a_line, x, 0.0, noise, claimed)

@@ -18,7 +18,6 @@ from contextlib import suppress
 from pathlib import Path
 from threading import Event
 from time import monotonic
-from typing import Any
 
 from autograd.checks.grader import worker
 from autograd.checks.grader.submissions import WANTED, code_in, engines_among, submissions
@@ -123,7 +122,7 @@ def _in_roster_order(results: list[Result], roster: Roster) -> list[Result]:
     return ordered + unmatched
 
 
-def _run_worker(arguments: list[str], seconds: float, stop: Event) -> dict[str, Any]:
+def _run_worker(arguments: list[str], seconds: float, stop: Event) -> worker.Reviewed:
     """Review one student's work in a new process, which starts in an empty folder."""
     path = [str(Path(__file__).parents[3]), *filter(None, os.environ.get("PYTHONPATH", "").split(os.pathsep))]
     settings = {"PYTHONPATH": os.pathsep.join(path), "MPLBACKEND": "Agg", "OMP_NUM_THREADS": "1"}
@@ -139,14 +138,16 @@ def _run_worker(arguments: list[str], seconds: float, stop: Event) -> dict[str, 
             start_new_session=True,
         )
         deadline = monotonic() + seconds
-        while (status := process.poll()) is None and monotonic() < deadline and not stop.wait(0.01):
-            pass
+        while process.poll() is None and monotonic() < deadline and not stop.is_set():
+            stop.wait(0.01)
+        status = process.returncode  # None if it is still running
         with suppress(AttributeError, OSError):  # Whatever it started ends with it, where the system can.
             os.killpg(process.pid, signal.SIGKILL)
         process.kill()
         process.wait()
         with suppress(OSError, ValueError):
-            return dict(json.loads(out.read_bytes()))
+            reviewed: worker.Reviewed = json.loads(out.read_bytes())
+            return reviewed
     if status is None:
         return worker.result_of(worker.not_loaded(f"no answer after {seconds:g} seconds", "slow"), [])
     return worker.result_of(worker.not_loaded(f"Python stopped, with exit status {status}"), [])

@@ -14,7 +14,7 @@ import re
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from importlib.machinery import PathFinder
+from importlib.machinery import ModuleSpec, PathFinder
 from importlib.util import module_from_spec
 from pathlib import Path
 from types import CodeType, ModuleType
@@ -23,7 +23,7 @@ from typing import Any, NamedTuple
 from autograd.checks.grader.magics import parse_without_magics
 from autograd.checks.review.op_forms import OP_NAMES
 from autograd.checks.review.scoring import MODELS
-from autograd.checks.review.timed_calls import describe, printable
+from autograd.checks.review.timed_calls import describe_error, terminal_safe
 from autograd.learners.identifying import folded_name
 
 _RESERVED = {*sys.stdlib_module_names, "numpy", "__main__"}  # No student's file takes the place of these.
@@ -43,7 +43,9 @@ def has_engine(text: str) -> bool:
     return re.search(r"def\s+__(add|mul)__", text) is not None
 
 
-def load(file: Path, others: Sequence[Path], notes: list[str], backward: str | None = None) -> ModuleType:
+def load_submission(
+    file: Path, others: Sequence[Path], notes: list[str], backward: str | None = None
+) -> ModuleType:
     """Return the file as a module, with the models and ops of the student's other files added to it.
 
     Errors that do not stop it are added to `notes`. `backward` is the name of the pass, if we were told it.
@@ -51,7 +53,8 @@ def load(file: Path, others: Sequence[Path], notes: list[str], backward: str | N
     files = [file, *others]
     # The files beside a single one may be classmates'. So they may lend it helpers, but not an engine.
     if others or has_engine(text_of(file)):
-        for folder in dict.fromkeys([file.parent, _place(file, files)[0]]):
+        root, _ = _import_root(file, files)
+        for folder in dict.fromkeys([file.parent, root]):
             _import_first_from(folder)
     module = _new_module(file, files)
     statements = _statements(file, notes)
@@ -65,7 +68,7 @@ def load(file: Path, others: Sequence[Path], notes: list[str], backward: str | N
         try:
             _run(_definitions(_statements(other, notes), backward), part, notes)
         except (SyntaxError, ValueError) as error:
-            notes.append(f"{printable(other.name)}: {describe(error)}")
+            notes.append(f"{terminal_safe(other.name)}: {describe_error(error)}")
         vars(module).update({name: thing for name, thing in vars(part).items() if name not in vars(module)})
     return module
 
@@ -79,7 +82,7 @@ def _has_models_or_ops(file: Path) -> bool:
     return any(name in OP_NAMES or name in map(folded_name, MODELS) for name in names)
 
 
-def _place(file: Path, files: Sequence[Path]) -> tuple[Path, list[str]]:
+def _import_root(file: Path, files: Sequence[Path]) -> tuple[Path, list[str]]:
     """Return the folder from which the student imports this file, and the packages from there down to it."""
     folder = file.parent
     packages: list[str] = []
@@ -110,7 +113,9 @@ class _OwnModules(NamedTuple):
 
     folder: Path
 
-    def find_spec(self, name: str, path: Any = None, target: Any = None) -> Any:
+    def find_spec(
+        self, name: str, path: Sequence[str] | None = None, target: ModuleType | None = None
+    ) -> ModuleSpec | None:
         if path is not None or name in _RESERVED:
             return None
         return PathFinder.find_spec(name, [str(self.folder)])
@@ -118,19 +123,21 @@ class _OwnModules(NamedTuple):
 
 def _new_module(file: Path, files: Sequence[Path]) -> ModuleType:
     """Return an empty module, which the student's other files will get when they import this one."""
-    folder, packages = _place(file, files)
+    folder, packages = _import_root(file, files)
     for depth, package in enumerate(packages):
         # A package's __init__.py runs later, since it would import the file before we had run it.
         spec = PathFinder.find_spec(package, [str(folder.joinpath(*packages[:depth]))])
         if spec:
             sys.modules.setdefault(".".join(packages[: depth + 1]), module_from_spec(spec))
     is_importable = file.stem.isidentifier() and not _is_notebook(file)
-    stem = file.stem if is_importable and (packages or file.stem not in _RESERVED) else "submission"
-    name = ".".join(packages if packages and stem == "__init__" else [*packages, stem])
+    would_hide_another = not packages and file.stem in _RESERVED
+    stem = file.stem if is_importable and not would_hide_another else "submission"
+    is_package = bool(packages) and stem == "__init__"
+    name = ".".join(packages if is_package else [*packages, stem])
     module = ModuleType(name)
     module.__file__ = str(file)
     module.__package__ = ".".join(packages)
-    if packages and stem == "__init__":
+    if is_package:
         module.__path__ = [str(file.parent)]
     sys.modules[name] = module
     return module
@@ -151,9 +158,11 @@ def _finish_packages(module: ModuleType, notes: list[str]) -> None:
 def _statements(file: Path, notes: list[str]) -> list[_Statement]:
     """Return the statements of a file. A notebook's cell that is not valid Python is noted and left out."""
     sources = dict(_cells(file)) if _is_notebook(file) else {str(file): text_of(file)}
+    # This one must parse: the last cell that defines an engine, or the whole of a .py file.
     essential = next((name for name in reversed(sources) if has_engine(sources[name])), str(file))
     statements = []
     for name, text in sources.items():
+        # Tracebacks read their lines from here. An entry is a size, a time, the lines and a name.
         linecache.cache[name] = len(text), None, text.splitlines(keepends=True), name
         try:
             for tree in parse_without_magics(text, name).body:
@@ -162,7 +171,7 @@ def _statements(file: Path, notes: list[str]) -> list[_Statement]:
         except SyntaxError as error:
             if name == essential:  # An earlier draft must not be marked in its place.
                 raise
-            notes.append(f"{printable(name)}: {describe(error)}")
+            notes.append(f"{terminal_safe(name)}: {describe_error(error)}")
     return statements
 
 
@@ -218,7 +227,8 @@ def _run(statements: Sequence[_Statement], module: ModuleType, notes: list[str])
     names["get_ipython"] = _NoShell
     classes = [tree for tree, _ in statements if isinstance(tree, ast.ClassDef)]
     engines = [tree.name for tree in classes if has_engine(ast.unparse(tree))]
-    last_engine = next((tree for tree in reversed(classes) if tree.name in engines[-1:]), None)
+    # A later class of the same name replaces the engine, even if it only inherits its operators.
+    last_engine = next((tree for tree in reversed(classes) if engines and tree.name == engines[-1]), None)
     for tree, code in statements:
         try:
             with definitions_kept(tree, module):
@@ -230,7 +240,7 @@ def _run(statements: Sequence[_Statement], module: ModuleType, notes: list[str])
         except (Exception, SystemExit) as error:
             if tree is last_engine:
                 raise
-            notes.append(f"{printable(Path(code.co_filename).name)}: {describe(error)}")
+            notes.append(f"{terminal_safe(Path(code.co_filename).name)}: {describe_error(error)}")
 
 
 @contextmanager
@@ -294,6 +304,8 @@ def _changed(statement: ast.stmt) -> set[str]:
 
 def _globals(code: CodeType, verb: str) -> set[str]:
     """Return the global names that the code, or a function in it, will LOAD or STORE."""
-    ops = f"{verb}_GLOBAL", f"{verb}_NAME" if verb == "LOAD" or code.co_name == "<module>" else ""
+    instructions = {f"{verb}_GLOBAL"}
+    if verb == "LOAD" or code.co_name == "<module>":  # In a class's body, STORE_NAME sets an attribute.
+        instructions.add(f"{verb}_NAME")
     inner = (_globals(part, verb) for part in code.co_consts if isinstance(part, CodeType))
-    return {step.argval for step in dis.get_instructions(code) if step.opname in ops}.union(*inner)
+    return {step.argval for step in dis.get_instructions(code) if step.opname in instructions}.union(*inner)

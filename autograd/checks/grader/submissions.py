@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from autograd.checks.grader.loading import has_engine, text_of
-from autograd.classes.downloads import HandIn, by_student, contents, files_in, is_upload
+from autograd.classes.downloads import HandIn, by_student, files_in, hand_ins_in, is_upload
 from autograd.classes.roster import Student
 
 WANTED = ".py file or notebook"
@@ -21,7 +21,7 @@ def submissions(paths: Iterable[Path], scratch: Path) -> list[HandIn]:
         if is_upload(path) or (path.is_file() and path.suffix.lower() != ".zip"):
             entries.append(HandIn.at(path, path))
             continue
-        inside = contents(path, scratch)
+        inside = hand_ins_in(path, scratch)
         code = [file for entry in inside for file in code_in(entry.path)]
         if not code and not any(is_upload(entry.path) for entry in inside):
             raise ValueError(f"There is no {WANTED} in {str(path)!r}. A zip inside it is not opened.")

@@ -14,26 +14,62 @@ import sys
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import TypedDict
 
-from autograd.checks.grader.loading import has_engine, load, text_of
+from autograd.checks.grader.loading import has_engine, load_submission, text_of
 from autograd.checks.grader.submissions import code_in
 from autograd.checks.review.findings import Finding, Review
 from autograd.checks.review.reviewer import review
-from autograd.checks.review.timed_calls import describe, printable
+from autograd.checks.review.timed_calls import describe_error, terminal_safe
 
 _MEMORY = 4 * 2**30  # bytes, so that a list which grows for ever does not take the machine with it
 
 
-def result_of(report: Review, notes: list[str]) -> dict[str, Any]:
+class Mistake(TypedDict):
+    """A Finding, as JSON."""
+
+    kind: str
+    title: str
+    short_title: str
+    ops: Sequence[str]
+    cause: str
+    code: str
+    expected: str
+    actual: str
+
+
+class Reviewed(TypedDict):
+    """What this process writes, for `command` to read."""
+
+    passed: bool
+    score: float | None
+    note: str
+    mistakes: list[Mistake]
+    feedback: str
+
+
+def _as_json(finding: Finding) -> Mistake:
+    return Mistake(
+        kind=finding.kind,
+        title=finding.title,
+        short_title=finding.short_title,
+        ops=finding.ops,
+        cause=finding.cause,
+        code=finding.code,
+        expected=finding.expected,
+        actual=finding.actual,
+    )
+
+
+def result_of(report: Review, notes: list[str]) -> Reviewed:
     """Return the JSON for a review. `notes` are the errors of statements that could not be run."""
-    fields = "kind", "title", "short_title", "ops", "cause", "code", "expected", "actual"
     skipped = [f"Could not run {note}" for note in notes[:3]]
+    first_skipped = skipped[0].partition("\n")[0] if skipped else ""
     return {
         "passed": bool(report),
         "score": report.score,
-        "note": report.note or next(iter(skipped), "").partition("\n")[0],
-        "mistakes": [{field: getattr(mistake, field) for field in fields} for mistake in report.mistakes],
+        "note": report.note or first_skipped,
+        "mistakes": [_as_json(finding) for finding in report.mistakes],
         "feedback": "\n\n".join([str(report), *skipped]),
     }
 
@@ -42,14 +78,14 @@ def not_loaded(error: str, kind: str = "load") -> Review:
     return Review.stopped_by(Finding(kind, "", "no error", error), "The file")
 
 
-def _review_file(file: Path, others: Sequence[Path], options: argparse.Namespace) -> dict[str, Any]:
+def _review_file(file: Path, others: Sequence[Path], options: argparse.Namespace) -> Reviewed:
     notes: list[str] = []
     sys.argv = [str(file)]
     try:
-        module = load(file, others, notes, options.backward)
+        module = load_submission(file, others, notes, options.backward)
         report = review(module, options.require, grad=options.grad, backward=options.backward)
     except BaseException as error:
-        return result_of(not_loaded(describe(error)), notes)
+        return result_of(not_loaded(describe_error(error)), notes)
     if not report and report.mistakes[0].kind == "absent":
         if has_engine(text_of(file)):
             actual = "one in code that is not run, as under %%writefile"
@@ -61,7 +97,7 @@ def _review_file(file: Path, others: Sequence[Path], options: argparse.Namespace
     return result_of(report, notes)
 
 
-def _review_student(options: argparse.Namespace) -> dict[str, Any]:
+def _review_student(options: argparse.Namespace) -> Reviewed:
     """Review each file that has an engine. If they earn different scores, we cannot say which one counts."""
     files = [file for path in options.paths for file in code_in(path.absolute())]
     if not files:
@@ -72,12 +108,13 @@ def _review_student(options: argparse.Namespace) -> dict[str, Any]:
     others = [file for file in files if file not in engines]
     results = [_review_file(file, others, options) for file in engines]
     scored = {file: result for file, result in zip(engines, results) if result["score"] is not None}
-    best = max(scored.values(), key=lambda result: result["score"], default=results[0])
-    if any(result["score"] != best["score"] for result in scored.values()):
-        scores = ", ".join(f"{printable(file.name)} {result['score']:.2f}" for file, result in scored.items())
+    if len({result["score"] for result in scored.values()}) > 1:
+        scores = ", ".join(
+            f"{terminal_safe(file.name)} {result['score']:.2f}" for file, result in scored.items()
+        )
         note = f"There are several engines, with different scores: {scores}. Review the one that counts."
         return {"passed": False, "score": None, "note": note, "mistakes": [], "feedback": note}
-    return best
+    return next(iter(scored.values()), results[0])
 
 
 def main() -> None:
@@ -98,7 +135,7 @@ def main() -> None:
     try:
         result = _review_student(options)
     except OSError as error:
-        result = result_of(not_loaded(describe(error)), [])
+        result = result_of(not_loaded(describe_error(error)), [])
     options.out.write_text(json.dumps(result), "ascii")
     os._exit(0)  # A thread that the student started must not keep the process alive.
 

@@ -1,7 +1,7 @@
-"""Each kind of finding, with its title and its cause."""
+"""Each kind of finding, with its title and its cause. The checks name a kind, and `findings` prints it."""
 
 _GUARD = 'Put experiments, training and input() under if __name__ == "__main__":.'
-TELL = (
+NAMING_HINT = (
     'If the gradient or the pass has an unusual name, give it as in review(Value, grad="slope", '
     'backward="go_back"), or with --grad and --backward. Otherwise a person must read the code.'
 )
@@ -10,7 +10,7 @@ CAUSES = {
     "interface": (
         "The interface cannot be read",
         "The review needs a class that is made from one number, keeps it and a gradient, and has +, * and a "
-        f"backward pass. {TELL}",
+        f"backward pass. {NAMING_HINT}",
     ),
     "absent": ("There is no engine", "Write a class with +, *, a gradient and a backward pass."),
     "borrowed": (

@@ -1,23 +1,22 @@
 """Finding a learner's own class and functions, its gradient and its backward pass.
 
 The gradient and the pass are known by their usual names, or by names that the caller gives. What is found
-becomes a `Runner`, on which the checks run their programs.
+becomes a `TrialRunner`, on which the checks run their programs.
 """
 
 from __future__ import annotations
 
 import inspect
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 from types import FunctionType, ModuleType
-from typing import Any
 
 from autograd.checks.review.findings import Finding
 from autograd.checks.review.op_forms import OP_NAMES, takes
-from autograd.checks.review.timed_calls import INSTALLED, contained, printable
-from autograd.checks.review.trials import Runner
+from autograd.checks.review.timed_calls import INSTALLED, contained, terminal_safe
+from autograd.checks.review.trials import Definitions, TrialRunner
 from autograd.learners.identifying import folded_name
 from autograd.learners.nodes import attributes_and_properties, is_engine, layout_of
 from autograd.system.imports import package_of
@@ -37,6 +36,7 @@ def methods_of(kind: type) -> list[FunctionType]:
 def is_borrowed(thing: object, module_name: str) -> bool:
     """Say whether a function or class comes from an installed package other than the one under review."""
     if isinstance(thing, type):
+        # A class that defines no method is judged by the nearest base that does.
         methods = next(filter(None, map(methods_of, thing.__mro__)), [])
         return bool(methods) and all(is_borrowed(method, module_name) for method in methods)
     function = inspect.unwrap(thing) if callable(thing) else None
@@ -71,13 +71,13 @@ def engine_in(module: ModuleType) -> type | Finding:
     if own:
         return max(reversed(own), key=rank)
     if engines:
-        return Finding("borrowed", "", expected, f"{printable(engines[-1].__name__)}, from a library")
+        return Finding("borrowed", "", expected, f"{terminal_safe(engines[-1].__name__)}, from a library")
     written = [*vars(module).values(), *(method for kind in classes for method in methods_of(kind))]
     has_code = any(inspect.isfunction(thing) and thing.__module__ == module.__name__ for thing in written)
     return Finding("interface" if has_code else "absent", "", expected, "none")
 
 
-def names_beside(engine: type, module: ModuleType | None) -> dict[str, Any]:
+def names_beside(engine: type, module: ModuleType | None) -> Definitions:
     """Return the learner's own functions and classes: those of the module, and of the engine's own one."""
     names = dict(vars(module)) if module else {}
     for base in engine.__mro__:
@@ -93,13 +93,13 @@ def names_beside(engine: type, module: ModuleType | None) -> dict[str, Any]:
 
 
 def runner_for(
-    engine: type, names: Mapping[str, Any], grad: str | None, backward: str | None
-) -> Runner | Finding:
+    engine: type, names: Definitions, grad: str | None, backward: str | None
+) -> TrialRunner | Finding:
     """Return what runs programs on the class, or say why nothing can."""
-    code = f"a = {printable(engine.__name__)}(2.0)"
+    code = f"a = {terminal_safe(engine.__name__)}(2.0)"
     made = contained(lambda: engine(2.0))
     read = contained(lambda: layout_of(engine))
-    if read.error:
+    if read.result is None:
         # A constructor that rejects a number on purpose may want something else, such as a list.
         wants_another = made.refused and not made.error.startswith("NotImplementedError")
         is_broken = made.error and takes(engine, 1) and not wants_another
@@ -114,11 +114,11 @@ def runner_for(
     scope = {
         name: thing
         for name, thing in names.items()
-        if inspect.isfunction(thing) or (issubclass(thing, family) and folded_name(name) in OP_NAMES)
+        if not isinstance(thing, type) or (issubclass(thing, family) and folded_name(name) in OP_NAMES)
     }
-    runner = Runner(read.result, scope={**scope, engine.__name__: engine})
+    runner = TrialRunner(read.result, scope={**scope, engine.__name__: engine})
     calls = dict(_passes(runner, backward))
-    holders: list[str] = []
+    holders: list[str] = []  # the attributes of a leaf in which the pass leaves the right gradient
     for call in calls:
         holders = contained(partial(_gradient_holders, runner, call)).result or []
         if holders:
@@ -142,13 +142,16 @@ def runner_for(
 
     flag = None if holders else contained(partial(_flag_for_gradients, runner)).result
     if flag:
-        actual = f"one only with {printable(flag)}=True. Make that the default, or call it requires_grad."
+        actual = f"one only with {terminal_safe(flag)}=True. Make that the default, or call it requires_grad."
         return Finding("interface", code, "a node that gets a gradient", actual)
     return runner
 
 
-def _passes(runner: Runner, given: str | None) -> Iterator[tuple[str, bool]]:
-    """Yield each call that is named as a backward pass, and False if only a node holds it, not its class."""
+def _passes(runner: TrialRunner, given: str | None) -> Iterator[tuple[str, bool]]:
+    """Yield each call that is named as a backward pass, and False if only a node holds it, not its class.
+
+    A call has {} in the place of the root, as in "{}.backward()".
+    """
     engine = runner.layout.leaf
     node = contained(lambda: runner.layout.new(2.0)).result
     members = dir(node)
@@ -166,14 +169,14 @@ def _passes(runner: Runner, given: str | None) -> Iterator[tuple[str, bool]]:
             yield f"{name}({{}})", True
 
 
-def _gradient_holders(runner: Runner, call: str) -> list[str]:
+def _gradient_holders(runner: TrialRunner, call: str) -> list[str]:
     """Return the attributes in which this call leaves the right gradient, on a leaf two ops from the root."""
     nodes = runner.execute(f"y = a * b * c\n{call.format('y')}", {"a": 2.0, "b": 3.0, "c": 5.0})
     held = attributes_and_properties(nodes["a"])
     return [name for name in held if isinstance(held[name], int | float) and held[name] == 3.0 * 5.0]
 
 
-def _flag_for_gradients(runner: Runner) -> str | None:
+def _flag_for_gradients(runner: TrialRunner) -> str | None:
     """Return an argument of the constructor without which a leaf gets no gradient, as `req_grad=True`."""
     layout = runner.layout
     for name, parameter in inspect.signature(layout.leaf).parameters.items():

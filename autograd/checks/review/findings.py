@@ -1,16 +1,20 @@
-"""One thing that a review found, and the report that holds them all."""
+"""One thing that a review found, and the report that holds them all. Their words come from `causes`."""
 
 from __future__ import annotations
 
 import textwrap
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from autograd.checks.review import illustrated
-from autograd.checks.review.causes import CAUSES, TELL
+from autograd.checks.review.causes import CAUSES, NAMING_HINT
 from autograd.checks.review.timed_calls import contained
-from autograd.checks.review.trials import Trial, same
+from autograd.checks.review.trials import Trial, numbers_agree
+from autograd.learners.nodes import Node
+
+if TYPE_CHECKING:
+    from autograd.views.text.audit_report import AuditReport
 
 
 class Finding(NamedTuple):
@@ -21,7 +25,7 @@ class Finding(NamedTuple):
     expected: str
     actual: str
     ops: tuple[str, ...] = ()  # where it is: ops, models, or "backward"
-    build: Callable[[], dict[str, Any]] | None = None  # runs `code`, if that gives a graph
+    build: Callable[[], dict[str, Node]] | None = None  # runs `code`, if that gives a graph
 
     @classmethod
     def of(cls, kind: str, trial: Trial, *ops: str) -> Finding:
@@ -29,14 +33,14 @@ class Finding(NamedTuple):
         if trial.unwrapped:
             claim = f"{trial.unwrapped} is a"
             return cls("node", trial.code, f"{claim} plain number", f"{claim} node", ops, trial.build)
-        count = len(trial.names)
-        wrong = [i for i, x in enumerate(trial.actual) if not same([x], [trial.expected[i]])] or range(count)
-        expected, actual = (
-            ", ".join(f"{trial.names[i]} = {numbers[i]:.6g}" for i in wrong)
-            if numbers
-            else trial.outcome.error
-            for numbers in (trial.expected, trial.actual)
-        )
+        wrong = [i for i, x in enumerate(trial.actual) if not numbers_agree([x], [trial.expected[i]])]
+        shown = wrong or range(len(trial.names))
+
+        def listed(numbers: list[float]) -> str:
+            return ", ".join(f"{trial.names[i]} = {numbers[i]:.6g}" for i in shown)
+
+        expected = listed(trial.expected)
+        actual = listed(trial.actual) if trial.actual else trial.outcome.error
         kind = "hangs" if kind == "raises" and trial.outcome.hung else kind
         return cls(kind, trial.code, expected, actual, ops, trial.build if trial.actual else None)
 
@@ -56,12 +60,14 @@ class Finding(NamedTuple):
     def cause(self) -> str:
         return CAUSES[self.kind][1]
 
-    def nodes(self) -> dict[str, Any]:
+    def nodes(self) -> dict[str, Node]:
         """Run `code` again on the learner's class, and return its nodes by name, after the backward pass.
 
         The root is "y". There are none if the program raises, or is about a model.
         """
-        return (contained(self.build).result if self.build else None) or {}
+        if self.build is None:
+            return {}
+        return contained(self.build).result or {}
 
     def __str__(self) -> str:
         actual = self.actual.replace("\n", "\n" + " " * 10)
@@ -107,7 +113,8 @@ class Review:
         for finding in self.mistakes:
             if finding.kind == "interface":
                 actual = finding.actual.partition("\n")[0].removesuffix(".")
-                return f"{self.name} cannot be judged. Expected {finding.expected}, but got {actual}. {TELL}"
+                reason = f"Expected {finding.expected}, but got {actual}."
+                return f"{self.name} cannot be judged. {reason} {NAMING_HINT}"
         return ""
 
     def __repr__(self) -> str:
@@ -125,7 +132,10 @@ class Review:
         return f"{head}\n{textwrap.fill(checked, 88)}"
 
     def _parts(self) -> illustrated.Parts:
-        return [self._head(), *(x for n, m in enumerate(self.mistakes, 1) for x in m._parts(f"{n}. "))]
+        parts: list[str | AuditReport] = [self._head()]
+        for number, mistake in enumerate(self.mistakes, 1):
+            parts += mistake._parts(f"{number}. ")
+        return parts
 
     def _repr_html_(self) -> str:
         return illustrated.as_html(self._parts())

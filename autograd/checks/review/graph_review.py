@@ -1,11 +1,15 @@
-"""`review` of one node: which gradients in the graph behind it are wrong."""
+"""`review` of one node: which gradients in the graph behind it are wrong.
+
+`learners/audit.py` works that out, and this is the report of it.
+"""
 
 from __future__ import annotations
 
 import textwrap
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from autograd.checks.review import illustrated
+from autograd.learners.nodes import Node
 from autograd.views.names.variables import named_mirror
 from autograd.views.text.audit_report import AuditReport
 from autograd.views.text.notation import TEXT
@@ -16,7 +20,7 @@ _LISTED = 8  # wrong gradients
 class WrongGradient(NamedTuple):
     """One of the learner's nodes, with the gradient that it should hold and the one that it does."""
 
-    node: Any
+    node: Node
     name: str
     expected: float
     actual: float
@@ -25,7 +29,7 @@ class WrongGradient(NamedTuple):
 class GraphReview:
     """The result of `review(node)`. It is true when every gradient in the graph was checked, and is right."""
 
-    def __init__(self, root: Any) -> None:
+    def __init__(self, root: Node) -> None:
         audit = AuditReport(named_mirror(root))
         self._audit = audit
         wrong = sorted(audit.wrong, key=lambda node: node is not audit.first)
@@ -52,7 +56,9 @@ class GraphReview:
         if len(self.mistakes) > 1:
             rows = [(audit.name(node), *audit.figures(node)) for node in self._wrong]
             more = len(self.mistakes) - len(rows)
-            lines = TEXT.columns(("node", " yours ", " true "), *rows) + [f"  and {more:,} more"] * bool(more)
+            lines = TEXT.columns(("node", " yours ", " true "), *rows)
+            if more:
+                lines.append(f"  and {more:,} more")
             paragraphs.append("\n".join(lines))
         return "\n\n".join(paragraphs)
 

@@ -6,19 +6,21 @@ import html
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, TypeAlias
 
 from autograd.checks.review.timed_calls import contained
 from autograd.learners.identifying import ROWS, folded_name
+from autograd.learners.nodes import Node
 from autograd.system.imports import require
 
 if TYPE_CHECKING:  # The views load on first use, since each of the grader's processes would pay for them.
+    from autograd.views.draw.drawing import Picture
     from autograd.views.text.audit_report import AuditReport
 
 Parts: TypeAlias = "Iterable[str | AuditReport]"
 
 
-def audits_of(code: str, nodes: Mapping[str, Any]) -> list[AuditReport]:
+def audits_of(code: str, nodes: Mapping[str, Node]) -> list[AuditReport]:
     """Return the audit of a program's nodes, whose root is y, or none if they make no graph."""
     from autograd.learners.mirror import Mirror
     from autograd.views.text.audit_report import AuditReport
@@ -43,7 +45,7 @@ def show(parts: Parts) -> None:
             display(part)
 
 
-def _drawn(parts: Parts) -> Iterator[Any]:
+def _drawn(parts: Parts) -> Iterator[str | Picture]:
     for part in parts:
         if isinstance(part, str):
             yield part
@@ -51,5 +53,6 @@ def _drawn(parts: Parts) -> Iterator[Any]:
         with suppress(ImportError, RuntimeError, TimeoutError):  # Without Graphviz, the text says it all.
             from autograd.views.draw.drawing import Picture, audited_scene  # slow to load
 
-            if (picture := Picture(audited_scene(part, quiet=True))).svg:
+            picture = Picture(audited_scene(part, quiet=True))
+            if picture.svg:
                 yield picture

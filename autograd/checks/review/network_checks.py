@@ -1,9 +1,12 @@
-"""The trials of a learner's Neuron, Layer and MLP. They ask which nodes a model holds, lists and uses."""
+"""The trials of a learner's Neuron, Layer and MLP. They ask which nodes a model holds, lists and uses.
+
+`reviewer` calls `check_models` once the engine itself has been tried.
+"""
 
 from __future__ import annotations
 
 import inspect
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from copy import deepcopy
 from functools import partial
@@ -12,6 +15,7 @@ from typing import Any, NamedTuple
 from autograd.checks.review.findings import Finding
 from autograd.checks.review.op_forms import takes
 from autograd.checks.review.timed_calls import LINES, contained
+from autograd.checks.review.trials import Definitions
 from autograd.learners.identifying import folded_name
 from autograd.learners.nodes import Layout, attributes_and_properties, nodes_in
 
@@ -19,18 +23,21 @@ _X = (0.5, 1.0, 2.0)
 _LINES = 10 * LINES
 _DEPTH = 9  # from an MLP down to a weight, with room to spare
 
-# For each model, the usual ways to ask for one of three inputs, and the number of weights that it then needs.
-_SIZES: dict[str, tuple[list[tuple[Any, ...]], int]] = {
+_Arguments = tuple[int | list[int], ...]
+# For each model, the usual arguments that give it three inputs, and the number of weights that it then needs.
+_SIZES: dict[str, tuple[list[_Arguments], int]] = {
     "Neuron": ([(3,)], 3),
     "Layer": ([(3, 3)], 9),
     "MLP": ([(3, [4, 4, 2]), ([3, 4, 4, 2],), (3, [4, 4], 2)], 36),
 }
 
 
-class Model(NamedTuple):
+class ModelRecipe(NamedTuple):
+    """One way to make a learner's model."""
+
     name: str
     kind: type
-    arguments: tuple[Any, ...]
+    arguments: _Arguments
     weights: int
 
     @property
@@ -52,20 +59,23 @@ class ModelCheck(NamedTuple):
 
 def check_models(
     layout: Layout,
-    names: Mapping[str, Any],
+    names: Definitions,
     wanted: Collection[str],
     required: Collection[str],
     graph_is_whole: bool,
 ) -> list[ModelCheck]:
-    """Check each wanted model that is among the learner's names, and is built on this engine."""
-    classes = {folded_name(name): name for name, thing in names.items() if isinstance(thing, type)}
+    """Check each wanted model that is among the learner's names, and is built on this engine.
+
+    `graph_is_whole` says that the engine records every input, so that we can follow an output to its weights.
+    """
+    classes = {folded_name(name): (name, thing) for name, thing in names.items() if isinstance(thing, type)}
     checks = []
     for part in wanted:
-        name = classes.get(folded_name(part))
-        if name is None:
+        if folded_name(part) not in classes:
             continue
-        model = _model(part, name, names[name], layout)
-        if isinstance(model, Model):
+        name, kind = classes[folded_name(part)]
+        model = _model(part, name, kind, layout)
+        if isinstance(model, ModelRecipe):
             mistake = _mistake_in(model, layout, graph_is_whole) or _lack_in(model, part in required)
         elif model and (model.kind == "empty" or part in required):
             mistake = model
@@ -81,7 +91,7 @@ def check_models(
     return checks
 
 
-def _model(part: str, name: str, kind: type, layout: Layout) -> Model | Finding | None:
+def _model(part: str, name: str, kind: type, layout: Layout) -> ModelRecipe | Finding | None:
     """Return the way to make this model, or why there is none. One that holds no nodes of theirs is None."""
 
     def holds_nodes(made: Any) -> bool:
@@ -90,7 +100,7 @@ def _model(part: str, name: str, kind: type, layout: Layout) -> Model | Finding 
         return hasattr(made, "parameters") and all(isinstance(p, float) for p in made.parameters())
 
     ways, weights = _SIZES[part]
-    models = [Model(name, kind, way, weights) for way in ways]
+    models = [ModelRecipe(name, kind, way, weights) for way in ways]
     empty = Finding("empty", f"model = {models[0].call}", f"at least {weights} weights", "none", (name,))
     if inspect.getattr_static(kind, "__init__") is object.__init__:
         return empty
@@ -108,7 +118,7 @@ def _model(part: str, name: str, kind: type, layout: Layout) -> Model | Finding 
     return Finding("interface", empty.code, f"a model from {models[0].call}", actual, (name,))
 
 
-def _lack_in(model: Model, is_required: bool) -> Finding | None:
+def _lack_in(model: ModelRecipe, is_required: bool) -> Finding | None:
     """Find a required model that leaves out one of the methods that we would have checked."""
     members = dir(contained(model.make, _LINES).result)
     if not is_required or ("parameters" in members and ("__call__" in members or "forward" in members)):
@@ -117,20 +127,24 @@ def _lack_in(model: Model, is_required: bool) -> Finding | None:
     return Finding("missing", f"model = {model.call}", expected, "not both", (model.name,))
 
 
-def _mistake_in(model: Model, layout: Layout, graph_is_whole: bool) -> Finding | None:
+def _mistake_in(model: ModelRecipe, layout: Layout, graph_is_whole: bool) -> Finding | None:
     """Return the model's first mistake. Only a whole graph can show which weights it uses."""
     lines = [f"model = {model.call}"]
     outcome = contained(lambda: next(_mistakes(model, layout, graph_is_whole, lines), None), _LINES)
     if outcome.error:
-        outcome.result = "hangs" if outcome.hung else "raises", "no error", outcome.error
-    if outcome.result is None:
+        kind = "hangs" if outcome.hung else "raises"
+        expected = "no error"
+        actual = outcome.error
+    elif outcome.result:
+        kind, expected, actual = outcome.result
+    else:
         return None
-    kind, expected, actual = outcome.result
+    # The finding shows the line that makes the model and the last one that ran, which may be the same.
     return Finding(kind, "\n".join(dict.fromkeys([lines[0], lines[-1]])), expected, actual, (model.name,))
 
 
 def _mistakes(
-    model: Model, layout: Layout, graph_is_whole: bool, lines: list[str]
+    model: ModelRecipe, layout: Layout, graph_is_whole: bool, lines: list[str]
 ) -> Iterator[tuple[str, str, str]]:
     """Yield a kind, what was expected and what came. Each line that is about to run is added to `lines`."""
     made = model.make()
@@ -142,7 +156,8 @@ def _mistakes(
     for node in places:  # With every unit on, a relu that returns a new 0 hides no weight.
         with suppress(AttributeError):
             setattr(node, layout.number, 0.1)
-    lines.append(f"model([{', '.join(map(layout.written, _X))}])")
+    call = f"model([{', '.join(map(layout.written, _X))}])"
+    lines.append(call)
     used = _leaves_used(made, layout)
     if used == set():
         yield "empty", "an output made from its weights", "no node"
@@ -165,7 +180,7 @@ def _mistakes(
         kind = "empty" if len(held) < model.weights else "parameters"
         yield kind, f"at least {model.weights} parameters", str(len(ids))
     if used and ids - used:
-        lines.append(lines[1])
+        lines.append(call)
         yield "unused", f"an output made from all {len(ids)} parameters", f"one made from {len(ids & used)}"
 
     if (
@@ -177,7 +192,8 @@ def _mistakes(
         for node in listed:
             setattr(node, layout.gradient, 1.0)
         made.zero_grad()
-        if left := sum(layout.gradient_of(node) != 0 for node in listed):
+        left = sum(layout.gradient_of(node) != 0 for node in listed)
+        if left:
             yield "zero_grad", f"all {len(listed)} gradients are 0", f"{left} of them are not"
 
 

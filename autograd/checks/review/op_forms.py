@@ -1,16 +1,20 @@
-"""The ops that a learner may have written, and the ways in which each can be spelt."""
+"""The ops that a learner may have written, and the forms of each: * has `a * b`, `a * 3` and `3 * a`.
+
+`forms_of` finds those that a class has, for `op_checks` to try.
+"""
 
 from __future__ import annotations
 
 import inspect
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import partial
+from itertools import product
 from types import CodeType
 from typing import Any, NamedTuple
 
 from autograd import ops
 from autograd.checks.review.timed_calls import contained
-from autograd.checks.review.trials import Runner
+from autograd.checks.review.trials import TrialRunner
 from autograd.engine import Value
 from autograd.learners.identifying import ROWS, folded_name
 from autograd.learners.nodes import closed_over
@@ -27,7 +31,7 @@ _DOMAINS: dict[str, Points] = {
 }
 
 
-class Form(NamedTuple):
+class OpForm(NamedTuple):
     """One way to write an op."""
 
     op: str
@@ -36,10 +40,11 @@ class Form(NamedTuple):
     points: Points = _PAIRS
     optional: bool = False  # A class may refuse it, as micrograd refuses a node as the exponent.
     theirs: str = ""  # the expression for their engine, if it differs
-    function: Any = None
+    function: Any = None  # whatever their class or module has under `name`
 
     @property
     def spelling(self) -> tuple[str, str]:
+        """The expression for our engine, and for theirs."""
         return self.expression, self.theirs or self.expression
 
     @property
@@ -48,10 +53,10 @@ class Form(NamedTuple):
         function = inspect.unwrap(self.function)
         if not inspect.isfunction(function):
             return None
-        inner = closed_over(function)
-        return next(
-            (f for f in inner if inspect.isfunction(f) and f.__name__ == self.name), function
-        ).__code__
+        for inner in closed_over(function):
+            if inspect.isfunction(inner) and inner.__name__ == self.name:
+                return inner.__code__
+        return function.__code__
 
     @property
     def is_reflected(self) -> bool:
@@ -70,23 +75,23 @@ class Form(NamedTuple):
 
 OPERATORS = {"+": "add", "*": "mul", "-": "sub", "/": "truediv"}
 _OTHER_OPERATORS = [
-    Form("neg", "__neg__", "-a"),
-    *(Form("**", "__pow__", f"a ** {n}", _WITH_ZERO) for n in (3, 2)),
-    Form("**", "__pow__", "a ** -1"),
-    Form("**", "__pow__", "a ** 0.5", _POSITIVE, optional=True),
-    Form("**", "__pow__", "a ** b", _POSITIVE, optional=True),
-    Form("**", "__rpow__", "3 ** a"),
-    Form("abs", "__abs__", "abs(a)"),
+    OpForm("neg", "__neg__", "-a"),
+    *(OpForm("**", "__pow__", f"a ** {n}", _WITH_ZERO) for n in (3, 2)),
+    OpForm("**", "__pow__", "a ** -1"),
+    OpForm("**", "__pow__", "a ** 0.5", _POSITIVE, optional=True),
+    OpForm("**", "__pow__", "a ** b", _POSITIVE, optional=True),
+    OpForm("**", "__rpow__", "3 ** a"),
+    OpForm("abs", "__abs__", "abs(a)"),
 ]
 _NAMED = {
     **{
-        name: Form(name, name, f"a.{name}()", _DOMAINS.get(name, _ANY))
+        name: OpForm(name, name, f"a.{name}()", _DOMAINS.get(name, _ANY))
         for name, row in ops.TABLE.items()
         if hasattr(Value, name) and (len(row.partials) == 1 or name in ("elu", "leaky_relu"))
     },
-    **{name: Form(name, name, f"a.{name}(b)") for name in ("maximum", "minimum", "atan2")},
-    "abs": Form("abs", "abs", "abs(a)"),
-    "neg": Form("neg", "neg", "-a"),
+    **{name: OpForm(name, name, f"a.{name}(b)") for name in ("maximum", "minimum", "atan2")},
+    "abs": OpForm("abs", "abs", "abs(a)"),
+    "neg": OpForm("neg", "neg", "-a"),
 }
 _EVERYDAY_WORDS = {"step", "sign", "detach"}  # A method of such a name is an op only if it is required.
 
@@ -94,8 +99,10 @@ _EVERYDAY_WORDS = {"step", "sign", "detach"}  # A method of such a name is an op
 OP_NAMES = {word: row.name for word, row in ROWS.items() if row.name in (*OPERATORS, "**", *_NAMED)}
 
 
-def takes(function: Any, count: int) -> bool:
+def takes(function: Callable[..., Any] | None, count: int) -> bool:
     """Say whether the function can be called with this many arguments."""
+    if function is None:
+        return False
     try:
         inspect.signature(function).bind(*range(count))
     except (TypeError, ValueError):
@@ -103,29 +110,31 @@ def takes(function: Any, count: int) -> bool:
     return True
 
 
-def forms_of(runner: Runner, required: Collection[str]) -> list[Form]:
+def forms_of(runner: TrialRunner, required: Collection[str]) -> list[OpForm]:
     """Return the forms that the class has, with + and * first, and each operator's with a plain number."""
 
-    def found(form: Form) -> Form:
+    def found(form: OpForm) -> OpForm:
         return form._replace(function=getattr(runner.layout.leaf, form.name, None))
 
-    operators = [found(Form(op, f"__{word}__", f"a {op} b", _WITH_ZERO)) for op, word in OPERATORS.items()]
+    operators = [found(OpForm(op, f"__{word}__", f"a {op} b", _WITH_ZERO)) for op, word in OPERATORS.items()]
     operators = [form for form in operators if callable(form.function)]
     named = [form for form in _named_forms(runner) if form.op in required or form.op not in _EVERYDAY_WORDS]
-    return [
-        *operators,
-        *(form._replace(expression=f"a {form.op} {n}") for n in (3, 0.5) for form in operators),
-        *(found(Form(f.op, f"__r{f.name[2:]}", f"{n} {f.op} a")) for n in (3, 0.5) for f in operators),
-        *(form for form in map(found, _OTHER_OPERATORS) if callable(form.function)),
-        *(form for form in named if _is_an_op(runner, form)),
-    ]
+    forms = list(operators)
+    for number, form in product((3, 0.5), operators):
+        forms.append(form._replace(expression=f"a {form.op} {number}"))
+    for number, form in product((3, 0.5), operators):
+        forms.append(found(OpForm(form.op, f"__r{OPERATORS[form.op]}__", f"{number} {form.op} a")))
+    forms += [form for form in map(found, _OTHER_OPERATORS) if callable(form.function)]
+    return forms + [form for form in named if _is_an_op(runner, form)]
 
 
-def _named_forms(runner: Runner) -> Iterator[Form]:
+def _named_forms(runner: TrialRunner) -> Iterator[OpForm]:
     """Yield each method and function that has an op's name, and takes that op's arguments."""
     engine = runner.layout.leaf
-    methods = [(name, f, True) for name in dir(engine) if inspect.isroutine(f := getattr(engine, name, None))]
-    for name, function, is_method in methods + [(name, f, False) for name, f in runner.scope.items()]:
+    members = {name: getattr(engine, name, None) for name in dir(engine)}
+    methods = [(name, member, True) for name, member in members.items() if inspect.isroutine(member)]
+    functions = [(name, function, False) for name, function in runner.scope.items()]
+    for name, function, is_method in [*methods, *functions]:
         form = _NAMED.get(OP_NAMES.get(folded_name(name), ""))
         if form is None or name.startswith("_") or name.endswith("_"):
             continue
@@ -140,14 +149,15 @@ def _named_forms(runner: Runner) -> Iterator[Form]:
             yield form._replace(name=name, theirs=theirs, function=function)
 
 
-def _is_an_op(runner: Runner, form: Form) -> bool:
+def _is_an_op(runner: TrialRunner, form: OpForm) -> bool:
     """Tell an op, even one that raises, from a helper for plain numbers or for another class."""
     is_method = getattr(runner.layout.leaf, form.name, None) == form.function
     if is_method:
         return True
     tried = contained(partial(runner.execute, f"y = {form.theirs}", {"a": 0.5, "b": 2.0}))
-    if isinstance(form.function, type):  # Or else it is made from a number, as any node is.
-        return bool(contained(lambda: runner.layout.inputs_of(tried.result["y"])).result)
+    if isinstance(form.function, type):  # A class such as Tanh is an op if its node records an input.
+        nodes = tried.result or {}
+        return bool(contained(lambda: runner.layout.inputs_of(nodes["y"])).result)
     if not tried.error:
         return True
     if form.code is None:
@@ -155,7 +165,10 @@ def _is_an_op(runner: Runner, form: Form) -> bool:
     of_a_number = contained(lambda: form.function(0.5)).result
     if of_a_number is not None:
         return isinstance(of_a_number, runner.layout.family)
+    # It raises on a node and on a number alike. It was meant for nodes if its code names their class,
+    # or if it names no class but does name one of their attributes.
     used = set(form.code.co_names)
     classes = {name for name in used if isinstance(form.function.__globals__.get(name), type)}
-    own = {base.__name__ for base in runner.layout.leaf.__mro__}
-    return bool(classes & own or (not classes and used & {runner.layout.number, *dir(runner.layout.leaf)}))
+    if classes:
+        return any(base.__name__ in classes for base in runner.layout.leaf.__mro__)
+    return bool(used & {runner.layout.number, *dir(runner.layout.leaf)})

@@ -14,9 +14,9 @@ from typing import TYPE_CHECKING, overload
 from autograd.checks.review import backward_checks, discovery, network_checks, op_checks, scoring
 from autograd.checks.review.advice import advice
 from autograd.checks.review.findings import Finding, Review
-from autograd.checks.review.op_forms import OP_NAMES, Form, forms_of
-from autograd.checks.review.timed_calls import printable
-from autograd.checks.review.trials import Runner, TimedOut
+from autograd.checks.review.op_forms import OP_NAMES, OpForm, forms_of
+from autograd.checks.review.timed_calls import terminal_safe
+from autograd.checks.review.trials import TimedOut, TrialRunner
 from autograd.learners.identifying import folded_name
 from autograd.learners.nodes import Node, is_engine
 
@@ -102,8 +102,8 @@ def _review(
     module = given if isinstance(given, ModuleType) else None
     engine = discovery.engine_in(given) if isinstance(given, ModuleType) else given
     if isinstance(engine, Finding):
-        return Review.stopped_by(engine, printable(given.__name__))
-    name = printable(engine.__name__)
+        return Review.stopped_by(engine, terminal_safe(given.__name__))
+    name = terminal_safe(engine.__name__)
     borrowed = Finding("borrowed", "", "an op or a backward pass of your own", "none")
     if discovery.is_borrowed(engine, engine.__module__):
         return Review.stopped_by(borrowed, name)
@@ -154,14 +154,16 @@ def _review(
 class _Results:
     """What the trials of an engine have shown so far. A trial that times out leaves the rest unknown."""
 
-    forms: list[Form]  # those that it has or must have
+    forms: list[OpForm]  # those that it has or must have
     mistakes: list[Finding] = field(default_factory=list)
     chain_rule_is_right: bool = False  # the backward pass, + and *
-    right: list[Form] = field(default_factory=list)
+    right: list[OpForm] = field(default_factory=list)
     lacking: list[op_checks.OpCheck] = field(default_factory=list)  # forms with a plain number, as 3 * a
 
 
-def _check_engine(runner: Runner, forms: Sequence[Form], required: Sequence[str], results: _Results) -> None:
+def _check_engine(
+    runner: TrialRunner, forms: Sequence[OpForm], required: Sequence[str], results: _Results
+) -> None:
     """Fill in the results. A backward pass that spoils every op ends the trials early."""
     mistakes = results.mistakes
     at_start = backward_checks.start(runner) or backward_checks.root(runner)
@@ -186,7 +188,7 @@ def _check_engine(runner: Runner, forms: Sequence[Form], required: Sequence[str]
         return
 
     basic = checks[:2]  # + and *, of which every larger program is made
-    in_walk = None
+    in_walk = None  # a mistake in how the pass walks the graph, as opposed to one in an op's rule
     if not any(check.mistake for check in basic):
         in_walk = backward_checks.two_ops(runner)
         if not in_walk:
@@ -214,5 +216,5 @@ def _check_engine(runner: Runner, forms: Sequence[Form], required: Sequence[str]
         mistakes.append(in_place)
 
 
-def _needs_numbers(form: Form, required: Sequence[str]) -> bool:
+def _needs_numbers(form: OpForm, required: Sequence[str]) -> bool:
     return scoring.NUMBERS in required and scoring.is_required(form, required)

@@ -11,14 +11,14 @@ from contextlib import suppress
 from dataclasses import replace
 from statistics import fmean
 
-from autograd.checks.review.op_forms import Form
-from autograd.checks.review.trials import Runner, TimedOut
+from autograd.checks.review.op_forms import OpForm
+from autograd.checks.review.trials import TimedOut, TrialRunner
 
 MODELS = ("Neuron", "Layer", "MLP")
 NUMBERS = "numbers"  # mixing plain numbers with nodes, as in 3 * a
 
 
-def is_required(form: Form, required: Collection[str]) -> bool:
+def is_required(form: OpForm, required: Collection[str]) -> bool:
     """Say whether the assignment asks for this way of writing an op."""
     if form.optional or form.name == "__rpow__" or (form.takes_a_number and NUMBERS not in required):
         return False
@@ -26,7 +26,7 @@ def is_required(form: Form, required: Collection[str]) -> bool:
 
 
 def credit_for_ops(
-    runner: Runner, forms: Sequence[Form], right: Collection[Form], required: Collection[str]
+    runner: TrialRunner, forms: Sequence[OpForm], right: Collection[OpForm], required: Collection[str]
 ) -> dict[str, float]:
     """Return the fraction of its share that each op earns, which is that of its worst form."""
     credit: dict[str, float] = {}
@@ -44,8 +44,8 @@ def credit_for_ops(
     return credit
 
 
-def _has_right_values(runner: Runner, form: Form) -> bool:
-    forward_only = replace(runner, backward="{}", sets_root=False)
+def _has_right_values(runner: TrialRunner, form: OpForm) -> bool:
+    forward_only = replace(runner, backward="{}", sets_root=False)  # It names the root, and calls nothing.
     with suppress(TimedOut):
         trials = (forward_only.run(f"y = {form.expression}", point, form.spelling) for point in form.points)
         return all(trial.right_value for trial in trials)

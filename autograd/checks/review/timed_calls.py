@@ -19,7 +19,12 @@ from contextlib import contextmanager, redirect_stderr, redirect_stdout
 from dataclasses import dataclass, field
 from time import monotonic
 from types import CodeType, FrameType
-from typing import Any
+from typing import TYPE_CHECKING, Generic, NoReturn, TypeVar
+
+if TYPE_CHECKING:
+    from _typeshed import TraceFunction
+
+T = TypeVar("T")
 
 LINES = 100_000  # for one call; a small program needs a few hundred
 PATIENCE = 5.0  # seconds for one call, in case it waits or its lines are slow
@@ -38,8 +43,10 @@ _DEEPEST = 150  # In a browser, endless recursion through an operator crashes Py
 
 
 @dataclass
-class Outcome:
-    result: Any = None
+class Outcome(Generic[T]):
+    """How a call ended."""
+
+    result: T | None = None  # None if it raised or hung
     error: str = ""  # what was raised, and on a second line where
     refused: bool = False  # The error came from a `raise` or an `assert`.
     hung: bool = False
@@ -53,21 +60,30 @@ class Outcome:
 
 
 class _Stop(BaseException):
-    """Ends a call. Raising it turns tracing off, so if a bare `except` drops it, it turns that on again."""
+    """Ends a call that has run too long. Its one argument is the `_Tracer`.
+
+    Python turns tracing off when a trace function raises. If the learner's bare `except` then swallows
+    this, nothing would stop their loop. So tracing is turned on again when the exception is freed.
+    """
 
     def __del__(self) -> None:
         self.args[0].resume(sys._getframe().f_back)
 
 
-class _Watch:
+class _Tracer(Generic[T]):
+    """Counts the lines of one call, and stops it at the limit."""
+
     def __init__(self, lines: int) -> None:
-        self.outcome, self.limit, self.deadline = Outcome(), lines, monotonic() + PATIENCE
+        self.outcome: Outcome[T] = Outcome()
+        self.limit = lines
+        self.deadline = monotonic() + PATIENCE
         self.depth = 0
         self.running = False
         self.importing: FrameType | None = None  # An import's lines are not counted.
 
-    def run(self, function: Callable[[], Any]) -> None:
-        previous, self.running = sys.gettrace(), True
+    def run(self, function: Callable[[], T]) -> None:
+        previous = sys.gettrace()
+        self.running = True
         sys.settrace(self.trace)
         try:
             self.outcome.result = function()
@@ -75,7 +91,7 @@ class _Watch:
             self.running = False
             sys.settrace(previous)
 
-    def trace(self, frame: FrameType, event: str, _: Any) -> Any:
+    def trace(self, frame: FrameType, event: str, _: object) -> TraceFunction | None:
         if event in ("line", "opcode"):
             outcome = self.outcome
             outcome.places.add((frame.f_code, frame.f_lineno))
@@ -98,51 +114,57 @@ class _Watch:
                 self.importing = None
         return self.trace
 
-    def stop(self, *_: Any) -> None:
+    def stop(self, signal_number: int = 0, frame: FrameType | None = None) -> None:
+        """End the call. The arguments are there so that this can handle a signal."""
         if self.running:
-            self.outcome.hung, self.outcome.timed_out = True, self.outcome.lines <= self.limit
+            self.outcome.hung = True
+            self.outcome.timed_out = self.outcome.lines <= self.limit
             raise _Stop(self)
 
     def resume(self, frame: FrameType | None) -> None:
         if self.running:
-            while frame and frame.f_code is not _Watch.run.__code__:
-                frame.f_trace, frame = self.trace, frame.f_back
+            while frame and frame.f_code is not _Tracer.run.__code__:
+                frame.f_trace = self.trace
+                frame = frame.f_back
             sys.settrace(self.trace)
 
 
-def contained(function: Callable[[], Any], lines: int = LINES) -> Outcome:
+def contained(function: Callable[[], T], lines: int = LINES) -> Outcome[T]:
     """Call the function silently, and stop it if it runs more than this many lines or takes too long."""
-    watch = _Watch(lines)
-    outcome, place = watch.outcome, ""
+    tracer: _Tracer[T] = _Tracer(lines)
+    outcome = tracer.outcome
+    place = ""
     try:
-        with _alone(), _alarm(watch.stop):
-            watch.run(function)
+        with _no_input_or_output(), _alarm(tracer.stop):
+            tracer.run(function)
     except KeyboardInterrupt:
         raise
     except BaseException as error:
-        outcome.error = describe(error)
+        outcome.error = describe_error(error)
         place = outcome.error.partition("\n")[2]
         outcome.refused = _raises_on_purpose(error) and not isinstance(error, RecursionError)
     if outcome.hung:
         spent = f"{PATIENCE:g} seconds" if outcome.timed_out else f"{lines:,} lines"
-        outcome.result, outcome.refused = None, False
+        outcome.result = None
+        outcome.refused = False
         outcome.error = f"no answer after {spent}\n{place}".strip()
     return outcome
 
 
 @contextmanager
-def _alone() -> Iterator[None]:
+def _no_input_or_output() -> Iterator[None]:
     """Drop what is printed, and let nothing wait for the keyboard."""
 
-    def no_input(*_: Any) -> str:
+    def no_input(prompt: object = "", /) -> NoReturn:
         raise EOFError("input() gets no answer during a review")
 
-    asks, builtins.input = builtins.input, no_input
+    real_input = builtins.input
+    builtins.input = no_input
     try:
         with redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()):
             yield
     finally:
-        builtins.input = asks
+        builtins.input = real_input
 
 
 @contextmanager
@@ -167,13 +189,14 @@ def _raises_on_purpose(error: BaseException) -> bool:
     return last is not None and dis.opname[last.tb_frame.f_code.co_code[last.tb_lasti]] == "RAISE_VARARGS"
 
 
-def describe(error: BaseException) -> str:
+def describe_error(error: BaseException) -> str:
     """Return the error on one line, and on the next the place in the learner's code that raised it."""
     if isinstance(error, SyntaxError):
-        file, line = os.path.basename(error.filename or ""), (error.text or "").strip()
-        place = printable(f"in {file}, line {error.lineno}: {line}") if error.lineno else ""
-        return f"{printable(f'{type(error).__name__}: {error.msg}')}\n{place}".strip()
-    text = printable(" ".join(traceback.format_exception_only(error)[0].split()))
+        file = os.path.basename(error.filename or "")
+        line = (error.text or "").strip()
+        place = terminal_safe(f"in {file}, line {error.lineno}: {line}") if error.lineno else ""
+        return f"{terminal_safe(f'{type(error).__name__}: {error.msg}')}\n{place}".strip()
+    text = terminal_safe(" ".join(traceback.format_exception_only(error)[0].split()))
     stack = traceback.StackSummary.extract(traceback.walk_tb(error.__traceback__), lookup_lines=False)
     frames = [frame for frame in stack if not frame.filename.startswith(_NOT_THEIRS)]
     # Their own line says more than one deep in a library, unless their engine is itself installed.
@@ -183,9 +206,9 @@ def describe(error: BaseException) -> str:
 
 def place_of(frame: traceback.FrameSummary) -> str:
     where = "" if frame.name == "<module>" else f"{frame.name}, "
-    return printable(f"in {where}line {frame.lineno}: {frame.line}".removesuffix(": "))
+    return terminal_safe(f"in {where}line {frame.lineno}: {frame.line}".removesuffix(": "))
 
 
-def printable(text: str, limit: int | None = 200) -> str:
+def terminal_safe(text: str, limit: int | None = 200) -> str:
     """Return a learner's text on one short line, with nothing in it that a terminal would obey."""
     return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text[:limit])
