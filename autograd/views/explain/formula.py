@@ -1,4 +1,7 @@
-"""A gradient's closed form, written with its factors in the order of the chain rule."""
+"""A gradient's closed form, written with its factors in the order of the chain rule.
+
+`symbolic.py` derives the expression. This file prints it, evaluates it, and hands it to SymPy's users.
+"""
 
 from __future__ import annotations
 
@@ -11,18 +14,19 @@ import numpy as np
 
 from autograd import ops
 from autograd.support.floats import evaluate, number
-from autograd.views.explain.algebra import Expr, sympy
-from autograd.views.explain.symbolic import COMPARISONS, Derivation, calculate, slope
+from autograd.views.explain.algebra import sympy
+from autograd.views.explain.symbolic import COMPARISONS, Derivation, calculate, derivative_of_op
 from autograd.views.names.naming import name_key, unknown_name
 from autograd.views.text.notation import ATOM, LATEX, POWER, PRODUCT, SUM, TEXT, Text, Written
 
+#: The ops that SymPy has under another name.
 _RENAMED = {"abs": sympy.Abs, "maximum": sympy.Max, "minimum": sympy.Min}
 
 
 class Formula:
     """What `explain(...).formula()` returns. `str` gives the right-hand side; `sympify` takes it."""
 
-    def __init__(self, root: str, wrt: str, expr: Expr, derivation: Derivation) -> None:
+    def __init__(self, root: str, wrt: str, expr: sympy.Expr, derivation: Derivation) -> None:
         self._root = root
         self._wrt = wrt
         self._expr = expr
@@ -32,7 +36,7 @@ class Formula:
         self.values: Mapping[str, float] = {x.name: derivation.values[x] for x in symbols}
 
     @property
-    def expression(self) -> Expr:
+    def expression(self) -> sympy.Expr:
         """The formula as a SymPy expression, whose symbols have the nodes' names."""
         return _in_sympy(self._expr)
 
@@ -51,7 +55,7 @@ class Formula:
             values[key if key in values else spelt[name_key(key)]] = number(x)
         return calculate(self._expr, {sympy.Symbol(name): x for name, x in values.items()})
 
-    def _sympy_(self) -> Expr:
+    def _sympy_(self) -> sympy.Expr:
         return self.expression
 
     def __str__(self) -> str:
@@ -63,15 +67,16 @@ class Formula:
     def _repr_latex_(self) -> str:
         return rf"$\displaystyle {LATEX.partial(self._root, self._wrt)} = {self.latex}$"
 
-    def _age(self, expr: Expr) -> tuple[list[float], str]:
+    def _age(self, expr: sympy.Expr) -> tuple[list[float], str]:
         """Order things by their oldest symbols, and numbers last."""
         ages = sorted(self._derivation.age[x] for x in expr.free_symbols)
         return ages or [float("inf")], "".join(sorted(x.name for x in expr.free_symbols))
 
-    def _write(self, expr: Expr, style: Text) -> Written:
+    def _write(self, expr: sympy.Expr, style: Text) -> Written:
         if expr.is_Symbol:
             name = self._derivation.spelt.get(expr.name, expr.name)
-            return Written(style.name(name), POWER if re.search("[⁰¹²³⁴-⁹⁾]$", name) else ATOM)
+            has_superscript = re.search("[⁰¹²³⁴-⁹⁾]$", name)  # Then a power of it needs brackets.
+            return Written(style.name(name), POWER if has_superscript else ATOM)
         if expr.is_Add:
             return self._sum(expr, style)
         if expr.is_Function:
@@ -86,10 +91,13 @@ class Formula:
             return self._quotient(scale, rest, style)
         return style.constant(calculate(expr, {})) if expr.is_Number else Written(style.words(str(expr)))
 
-    def _sum(self, expr: Expr, style: Text) -> Written:
+    def _sum(self, expr: sympy.Expr, style: Text) -> Written:
         terms = sorted(expr.args, key=self._age)
-        terms.remove(first := min(terms, key=_negative))
-        gap = "" if len(terms) == 1 and all(not x.args or not (-x).args for x in expr.args) else " "
+        first = next((term for term in terms if not _negative(term)), terms[0])  # 1−a, and not −a+1
+        terms.remove(first)
+        # Two bare symbols or numbers stand close together, as in 1−a.
+        is_short = len(terms) == 1 and all(not x.args or not (-x).args for x in expr.args)
+        gap = "" if is_short else " "
         written = self._write(first, style)
         for term in terms:
             scale, rest = term.as_coeff_Mul()
@@ -97,26 +105,34 @@ class Formula:
             written = style.infix(written, sign, self._quotient(abs(scale), rest, style), SUM)
         return written
 
-    def _quotient(self, scale: Expr, rest: Expr, style: Text) -> Written:
+    def _quotient(self, scale: sympy.Expr, rest: sympy.Expr, style: Text) -> Written:
+        """Return the number `scale` times the product `rest`, with any negative powers under a line."""
         factors = sorted((x for x in sympy.Mul.make_args(rest) if x != 1), key=self._age)
-        for order in self._derivation.algebra.rank, self._derivation.algebra.chain:  # The last wins.
+        # The chain rule's order is best, so it is tried last. An order serves only if it has every factor.
+        for order in self._derivation.algebra.rank, self._derivation.algebra.chain:
             places = {x: order.get(x, order.get(x.as_base_exp()[0], -1)) for x in factors}
             if -1 not in places.values():
                 factors.sort(key=places.__getitem__)
         powers = [x.as_base_exp() for x in factors]
         above = [(base, exponent) for base, exponent in powers if not _negative(exponent)]
         below = [(base, -exponent) for base, exponent in powers if _negative(exponent)]
-        if scale < 0 and above and above[0][1] == 1 and _is_difference(above[0][0]):
-            scale, above[0] = -scale, (-above[0][0], 1)  # −(y−a) is (a−y)
+        if scale < 0 and above:
+            base, exponent = above[0]
+            if exponent == 1 and _is_difference(base):  # −(y−a) is (a−y)
+                scale = -scale
+                above[0] = (-base, 1)
         top = abs(scale)
-        if top.is_Rational and top.p < 100 and 1 < top.q < 100 and top.q not in (5, 10, 20, 25, 50):
-            top, below = top * top.q, [(sympy.Integer(top.q), 1), *below]
-        written = self._product([(top, 1)] * (top != 1 or not above) + above, style)
+        if _reads_as_a_fraction(top):
+            below.insert(0, (sympy.Integer(top.q), 1))
+            top = top * top.q
+        if top != 1 or not above:
+            above.insert(0, (top, 1))
+        written = self._product(above, style)
         if below:
             written = style.fraction(written, self._product(below, style))
         return style.operation("neg", written) if scale < 0 else written
 
-    def _product(self, powers: list[tuple[Expr, Expr]], style: Text) -> Written:
+    def _product(self, powers: list[tuple[sympy.Expr, sympy.Expr]], style: Text) -> Written:
         """Return factors side by side. As on the slides, a(1−a) has no dot."""
         written = None
         previous = sympy.nan
@@ -133,7 +149,7 @@ class Formula:
         return written
 
 
-def _in_sympy(expr: Expr) -> Expr:
+def _in_sympy(expr: sympy.Expr) -> sympy.Expr:
     """Give the table's functions their meaning: SymPy's own where it has one, and otherwise the row's."""
     xs = [_in_sympy(x) for x in expr.args]
     if not expr.is_Function:
@@ -151,28 +167,36 @@ def _in_sympy(expr: Expr) -> Expr:
 
 
 @cache
-def _function_of(op: ops.Op) -> Expr:
+def _function_of(op: ops.Op) -> sympy.Expr:
     """Return a row as a SymPy function, which takes numbers or arrays and can be differentiated."""
     forward = np.vectorize(partial(evaluate, op.forward), otypes=[float])
 
-    def run(*xs: Expr) -> Expr:
+    def run(*xs: sympy.Expr) -> sympy.Expr:
         return forward(*map(np.float64, xs))[()]
 
-    def fdiff(call: Expr, argindex: int = 1) -> Expr:
+    def fdiff(
+        call: sympy.Expr, argindex: int = 1
+    ) -> sympy.Expr:  # SymPy calls this to differentiate, counting from 1.
         xs = [sympy.Dummy() for _ in call.args]
-        return _in_sympy(slope(op, xs, argindex - 1)).xreplace(dict(zip(xs, call.args)))
+        return _in_sympy(derivative_of_op(op, xs, argindex - 1)).xreplace(dict(zip(xs, call.args)))
 
     return sympy.Function(op.name, _imp_=staticmethod(run), fdiff=fdiff)
 
 
-def _number(x: Expr) -> float | Decimal:
+def _reads_as_a_fraction(x: sympy.Expr) -> bool:
+    """Say whether a number is clearer as a small fraction, such as 2/3, than as a decimal, such as 0.2."""
+    return bool(x.is_Rational and x.p < 100 and 1 < x.q < 100 and x.q not in (5, 10, 20, 25, 50))
+
+
+def _number(x: sympy.Expr) -> float | Decimal:
+    """Return a float, or a Decimal for a number that no float can hold."""
     fits = x == 0 or not x.is_finite or 1e-300 < abs(float(x)) < 1e300
     return float(x) if fits else Decimal(str(sympy.Float(x, 6)))
 
 
-def _negative(expr: Expr) -> bool:
+def _negative(expr: sympy.Expr) -> bool:
     return bool(expr.as_coeff_Mul()[0].is_extended_negative)
 
 
-def _is_difference(expr: Expr) -> bool:
+def _is_difference(expr: sympy.Expr) -> bool:
     return bool(expr.is_Add) and any(map(_negative, expr.args))

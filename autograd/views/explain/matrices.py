@@ -1,10 +1,13 @@
-"""Equations between matrices, each written twice: in symbols, and with its numbers filled in."""
+"""Equations between matrices, each written twice: in symbols, and with its numbers filled in.
+
+This knows nothing of networks. `matrix_form.py` and `error_signals.py` say which equations to write.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,22 +16,30 @@ from autograd.support.figures import ALL_DIGITS, numeral
 from autograd.views.names.mathematics import Symbol, symbol
 from autograd.views.text.notation import LATEX, TEXT, WIDTH, Latex, Text
 
-Array = NDArray[Any]
+Array = NDArray[np.float64]
 
-WHOLE = 5  # rows or columns. Of more, the first three and the last are written.
-_TALL = {"[": "⎡⎢⎣", "]": "⎤⎥⎦", "(": "⎛⎜⎝", ")": "⎞⎟⎠"}
+WHOLE = 5  # The most rows or columns that are written whole. Of more, the first three and the last are.
+_TALL = {"[": "⎡⎢⎣", "]": "⎤⎥⎦", "(": "⎛⎜⎝", ")": "⎞⎟⎠"}  # a bracket's top, middle and bottom
 
-#: Each sign's LaTeX, what it computes, and how tightly it binds. A matrix product has no sign.
-_SIGNS: dict[str, tuple[str, Callable[[Array, Array], Array], int]] = {
-    "+": ("+", np.add, 0),
-    "−": ("-", np.subtract, 0),
-    "⊙": (r"\odot", np.multiply, 1),
-    "·": (r"\cdot", np.multiply, 2),
-    "": (r"\,", np.matmul, 2),
+
+class _Sign(NamedTuple):
+    latex: str
+    compute: Callable[[Array, Array], Array]
+    binding: int  # A higher one binds more tightly.
+
+
+#: A matrix product has no sign, so its key is empty.
+_SIGNS = {
+    "+": _Sign("+", np.add, 0),
+    "−": _Sign("-", np.subtract, 0),
+    "⊙": _Sign(r"\odot", np.multiply, 1),
+    "·": _Sign(r"\cdot", np.multiply, 2),
+    "": _Sign(r"\,", np.matmul, 2),
 }
+_TIGHTEST = 3
 
 
-class Matrix(NamedTuple):
+class NamedMatrix(NamedTuple):
     """A name with its numbers. A vector is one column, and a lone number is 1 × 1."""
 
     name: Symbol
@@ -36,24 +47,24 @@ class Matrix(NamedTuple):
     digits: int = 4
 
     @property
-    def T(self) -> Matrix:
-        return Matrix(spelt("{}ᵀ", r"{{{}}}^{{\top}}", self.name), self.numbers.T)
+    def T(self) -> NamedMatrix:
+        return NamedMatrix(spelt("{}ᵀ", r"{{{}}}^{{\top}}", self.name), self.numbers.T)
 
 
 class Joined(NamedTuple):
     """Two terms with a sign between them."""
 
-    left: Term
+    left: MatrixTerm
     sign: str
-    right: Term
+    right: MatrixTerm
 
 
-Term = Matrix | Joined
-Part = Matrix | str  # of a line: a matrix, a name, a sign or a bracket
+MatrixTerm = NamedMatrix | Joined
+Part = NamedMatrix | str  # of a line: a matrix, a name, a sign or a bracket
 
 
-def column(name: Symbol, numbers: Sequence[float] | Array) -> Matrix:
-    return Matrix(name, np.reshape(np.array(numbers, float), (-1, 1)))
+def column(name: Symbol, numbers: Sequence[float] | Array) -> NamedMatrix:
+    return NamedMatrix(name, np.reshape(np.array(numbers, float), (-1, 1)))
 
 
 def spelt(text: str, latex: str, *names: str) -> Symbol:
@@ -63,29 +74,29 @@ def spelt(text: str, latex: str, *names: str) -> Symbol:
     return symbol(text.format(*in_text), latex.format(*in_latex))
 
 
-def slope(of: str, by: str) -> Symbol:
+def derivative_symbol(of: str, by: str) -> Symbol:
     return spelt("∂{}/∂{}", r"\dfrac{{\partial {}}}{{\partial {}}}", of, by)
 
 
-def evaluate(term: Term, read: Callable[[Array], Array] = np.asarray) -> Array:
+def term_value(term: MatrixTerm, read: Callable[[Array], Array] = np.asarray) -> Array:
     """Return what a term comes to, with each matrix's numbers passed through `read`."""
-    if isinstance(term, Matrix):
+    if isinstance(term, NamedMatrix):
         return read(term.numbers)
     with np.errstate(all="ignore"):
-        return _SIGNS[term.sign][1](evaluate(term.left, read), evaluate(term.right, read))
+        return _SIGNS[term.sign].compute(term_value(term.left, read), term_value(term.right, read))
 
 
 class Equation(NamedTuple):
     """A result of the backward pass, and the term that it equals. With no term it is only stated."""
 
-    result: Matrix
-    term: Term | None = None
+    result: NamedMatrix
+    term: MatrixTerm | None = None
 
     @property
     def is_cut(self) -> bool:
         """Whether a matrix is too large to be written whole."""
         parts = [self.result, *(_parts(self.term) if self.term else ())]
-        return any(max(part.numbers.shape) > WHOLE for part in parts if isinstance(part, Matrix))
+        return any(max(part.numbers.shape) > WHOLE for part in parts if isinstance(part, NamedMatrix))
 
     def lines(self, style: Text) -> list[str]:
         """Return the symbols, and under them the numbers, broken where they would grow too wide."""
@@ -107,29 +118,34 @@ class Equation(NamedTuple):
             return 4
         for digits in range(4, ALL_DIGITS + 1):
             rounded = np.vectorize(lambda x, digits=digits: float(numeral(x, digits)), otypes=[float])
-            if np.allclose(evaluate(self.term, rounded), self.result.numbers, 1e-3, 0):
+            if np.allclose(term_value(self.term, rounded), self.result.numbers, 1e-3, 0):
                 return digits
         return 4  # What is left is the engine's own rounding, or is not finite.
 
 
-def _parts(term: Term, binding: int = 0) -> Iterator[Part]:
+def _parts(term: MatrixTerm, binding: int = 0) -> Iterator[Part]:
     """Yield a term's matrices, signs and brackets from left to right."""
-    if isinstance(term, Matrix):
+    if isinstance(term, NamedMatrix):
         yield term
         return
-    own = _SIGNS[term.sign][2]
-    inner = 3 if term.sign == "⊙" else own  # Nobody agrees how tightly ⊙ binds, so both sides get brackets.
-    yield from "(" * (own < binding)
-    yield from (*_parts(term.left, inner), term.sign, *_parts(term.right, max(inner, own + 1)))
-    yield from ")" * (own < binding)
+    own = _SIGNS[term.sign].binding
+    # Nobody agrees how tightly ⊙ binds, so both of its sides get brackets.
+    inner = _TIGHTEST if term.sign == "⊙" else own
+    parts = [*_parts(term.left, inner), term.sign, *_parts(term.right, max(inner, own + 1))]
+    if own < binding:
+        parts = ["(", *parts, ")"]
+    yield from parts
 
 
-def _cells(matrix: Matrix, style: Text, dots: Sequence[str]) -> list[list[str]]:
+def _cells(matrix: NamedMatrix, style: Text, dots: Sequence[str]) -> list[list[str]]:
     """Return the numbers to write, with `dots` for a run across, a run down, and both."""
+    across, down, diagonal = dots
 
     def cell(j: int | None, i: int | None) -> str:
-        if j is None or i is None:
-            return dots[0 if j is not None else 1 if i is not None else 2]
+        if j is None:
+            return diagonal if i is None else down
+        if i is None:
+            return across
         return style.number(float(matrix.numbers[j, i]), matrix.digits)
 
     rows, columns = (range(n) if n <= WHOLE else [0, 1, 2, None, n - 1] for n in matrix.numbers.shape)
@@ -140,17 +156,20 @@ def _in_text(parts: Sequence[Part]) -> list[str]:
     """Return the parts side by side, centred on the tallest."""
     height = _height(parts)
     lines = [""] * height
+    # No space follows a bracket, so one stands in for the start of the line.
     for before, part in pairwise(["(", *filter(None, parts)]):
-        if isinstance(part, Matrix):
+        if isinstance(part, NamedMatrix):
             cells = _cells(part, TEXT, "⋯⋮⋱")
             widths = [max(map(len, column)) for column in zip(*cells)]
             rows = ["  ".join(map(str.rjust, row, widths)) for row in cells]
             block = list(map("".join, zip(_tall("[", len(rows)), rows, _tall("]", len(rows)))))
         else:
             block = _tall(part, height) if part in _TALL else [part]
-        gap = " " * (before != "(" and part != ")")
+        gap = "" if before == "(" or part == ")" else " "
         blank = " " * len(block[0])
-        block = [*[blank] * ((height - len(block)) // 2), *block, *[blank] * height]
+        above = (height - len(block)) // 2
+        below = height - len(block) - above
+        block = [blank] * above + block + [blank] * below
         lines = [line + gap + row for line, row in zip(lines, block)]
     return lines
 
@@ -164,8 +183,10 @@ def _in_latex(parts: Sequence[Part]) -> list[str]:
     def write(part: Part) -> str:
         if isinstance(part, Symbol):
             return part.latex
+        if part in ("(", ")"):
+            return r"\left(" if part == "(" else r"\right)"
         if isinstance(part, str):
-            return _SIGNS[part][0] if part in _SIGNS else {"(": r"\left(", ")": r"\right)", "=": "="}[part]
+            return _SIGNS[part].latex if part in _SIGNS else part
         cells = _cells(part, LATEX, [r"\cdots", r"\vdots", r"\ddots"])
         body = r" \\ ".join(" & ".join(row) for row in cells)
         return rf"\left[\begin{{array}}{{{'r' * len(cells[0])}}} {body} \end{{array}}\right]"
@@ -176,4 +197,4 @@ def _in_latex(parts: Sequence[Part]) -> list[str]:
 
 
 def _height(parts: Sequence[Part]) -> int:
-    return max(min(len(part.numbers), WHOLE) if isinstance(part, Matrix) else 1 for part in parts)
+    return max(min(len(part.numbers), WHOLE) if isinstance(part, NamedMatrix) else 1 for part in parts)

@@ -1,4 +1,8 @@
-"""Running the table's rules on symbols. The backward pass says which edges to take, and in what order."""
+"""Running the table's rules on symbols. The backward pass says which edges to take, and in what order.
+
+A rule in `ops.py` is ordinary arithmetic, so given a `SympyOperand` in place of each number it returns a
+formula. `Derivation` multiplies and adds those with `algebra.py`, and `formula.py` prints the result.
+"""
 
 from __future__ import annotations
 
@@ -7,7 +11,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from fractions import Fraction
 from functools import cached_property, partial
 from itertools import chain, groupby, islice
-from typing import Any, NoReturn
+from typing import NoReturn
 
 from autograd import ops
 from autograd.engine import Value
@@ -15,7 +19,7 @@ from autograd.ops import Op
 from autograd.support.ancestry import ancestors
 from autograd.support.floats import evaluate, number
 from autograd.support.steps import Step
-from autograd.views.explain.algebra import Algebra, Expr, size, sympy
+from autograd.views.explain.algebra import Algebra, size, sympy
 from autograd.views.explain.paths import Routes
 from autograd.views.names.naming import source_of, subscript, symbols_for
 from autograd.views.names.symbols import Notation, Symbols
@@ -32,10 +36,12 @@ _MAX_DEPTH = 40  # of brackets within brackets
 
 COMPARISONS = {op.name for op in (ops.less, ops.at_most, ops.equal, ops.unequal)}
 
-_ARITHMETIC: dict[Op, Callable[..., Expr]] = {
+#: The ops that become SymPy's own arithmetic. Any other becomes a function that has only its name.
+_ARITHMETIC: dict[Op, Callable[..., sympy.Expr]] = {
     **{op: op.forward for op in (ops.add, ops.subtract, ops.multiply, ops.negative, ops.identity)},
     ops.divide: lambda a, b: a * sympy.oo if b == 0 else a / b,
     ops.total: sympy.Add,
+    # A dot's operands are n weights, n inputs and a bias.
     ops.dot: lambda *xs: sympy.Add(*(w * x for w, x in zip(xs, xs[len(xs) // 2 : -1])), xs[-1]),
     ops.sqrt: sympy.sqrt,
     # SymPy would work out 2 to the billionth power digit by digit, unless the billion is a Float.
@@ -62,9 +68,9 @@ class Derivation:
     ) -> None:
         self.algebra = Algebra()
         #: The number that each symbol stands for.
-        self.values: dict[Expr, float] = {}
+        self.values: dict[sympy.Expr, float] = {}
         #: When each symbol's node was made.
-        self.age: dict[Expr, float] = {}
+        self.age: dict[sympy.Expr, float] = {}
         #: Each name as it was given. SymPy keeps only its letters, and not how to typeset them.
         self.spelt = {name: name for name in names.values()}
         #: Whether a rule's `==` terms are kept. See `_run`.
@@ -73,14 +79,14 @@ class Derivation:
         self._names = names
         self._numbers = numbers
         self._is_named = is_named
-        self._written: dict[Value, Expr] = {}
+        self._written: dict[Value, sympy.Expr] = {}
         self._work = 0
 
-    def gradient(self, routes: Routes) -> Expr:
+    def gradient(self, routes: Routes) -> sympy.Expr:
         """Return ∂root/∂end, in terms of the named nodes."""
         if len(routes.edges) > MAX_NODES:
             _too_large(f"its paths cover {len(routes.edges):,} edges, and the limit is {MAX_NODES:,}")
-        arrived: dict[Value, list[Expr]] = {routes.root: [sympy.S.One]}
+        arrived: dict[Value, list[sympy.Expr]] = {routes.root: [sympy.S.One]}
         for node, group in groupby(routes, key=lambda step: step.node):
             upstream = self._sum(arrived.pop(node))
             steps = list(group)
@@ -90,7 +96,7 @@ class Derivation:
                 arrived.setdefault(step.input, []).append(self.checked(contribution))
         return self._sum(arrived.get(routes.end, []))
 
-    def checked(self, expr: Expr) -> Expr:
+    def checked(self, expr: sympy.Expr) -> sympy.Expr:
         """Return `expr`, unless it is too large or the work so far is too much."""
         written = size(expr)
         self._work += written
@@ -98,12 +104,12 @@ class Derivation:
             _too_large(f"it would take over {MAX_SIZE} symbols, or too long a derivation")
         return expr
 
-    def _sum(self, terms: Sequence[Expr]) -> Expr:
+    def _sum(self, terms: Sequence[sympy.Expr]) -> sympy.Expr:
         if sum(map(size, terms)) > 10 * MAX_SIZE:
             _too_large(f"it is a sum of {len(terms):,} terms")
         return self.checked(self.algebra.add(terms))
 
-    def _locals(self, node: Value, steps: Sequence[Step]) -> list[Expr]:
+    def _locals(self, node: Value, steps: Sequence[Step]) -> list[sympy.Expr]:
         """Return each step's local derivative. A rule writes out only the operands that it uses."""
         assert node.op is not None
         if node is self._cross_entropy:
@@ -111,7 +117,7 @@ class Derivation:
         self._write_logistic(node)
         inputs = {step.input for step in steps}
         wanted = [i for i, x in enumerate(node.operands) if isinstance(x, Value) and x in inputs]
-        out = Term(self, partial(self._write, node))
+        out = SympyOperand(self, partial(self._write, node))
         rule = partial(node.op.locals, self._operands(node), out, wanted)
         return self._run(node.op, rule, [step.local for step in steps])
 
@@ -123,10 +129,12 @@ class Derivation:
             return None
         logits = found[0].inputs
         wanted = {f"p{subscript(k + 1)}" for k in range(len(set(logits)))}
-        clear = 2 * len(wanted) == len(found[0].operands) and wanted.isdisjoint(self._names.values())
-        return found[0] if clear and found[0].operands[: len(logits)] == logits else None
+        operands = found[0].operands
+        # The first half of the operands must be different nodes, and the targets after them plain numbers.
+        is_usual = 2 * len(wanted) == len(operands) and operands[: len(logits)] == logits
+        return found[0] if is_usual and wanted.isdisjoint(self._names.values()) else None
 
-    def _error(self, node: Value, step: Step) -> Expr:
+    def _error(self, node: Value, step: Step) -> sympy.Expr:
         """Return pₖ − yₖ for the kth logit, counting from 1 as the units do."""
         k = node.inputs.index(step.input)
         n = len(node.inputs)
@@ -145,8 +153,15 @@ class Derivation:
                         self._written[below] = 1 / a
                         self._written[power] = (1 - a) / a
 
-    def _run(self, op: Op, rule: Callable[[], Sequence[Any]], expected: Sequence[float]) -> list[Expr]:
-        """Run a rule. Its `==` terms guard single points, such as 0·log 0: they stay only if needed here."""
+    def _run(
+        self, op: Op, rule: Callable[[], Sequence[SympyOperand | float]], expected: Sequence[float]
+    ) -> list[sympy.Expr]:
+        """Run a rule on symbols.
+
+        Some rules test `==` to step around a single point, such as 0·log 0, which clutters a formula. So a
+        rule first runs as if those tests were false, and again with them only if it misses the `expected`
+        numbers. An op that selects, such as a maximum, always keeps them.
+        """
         outer = self.guards
         try:
             for guards in (op.selects, True):
@@ -164,10 +179,10 @@ class Derivation:
             self.guards = outer
         return results
 
-    def _operands(self, node: Value) -> list[Term]:
-        return [Term(self, partial(self._operand, node, i)) for i in range(len(node.operands))]
+    def _operands(self, node: Value) -> list[SympyOperand]:
+        return [SympyOperand(self, partial(self._operand, node, i)) for i in range(len(node.operands))]
 
-    def _operand(self, node: Value, position: int) -> Expr:
+    def _operand(self, node: Value, position: int) -> sympy.Expr:
         """Return an operand as it was when the node was made."""
         x = node.operands[position]
         was = node.numbers[position]
@@ -183,6 +198,7 @@ class Derivation:
 
     @cached_property
     def _examples(self) -> dict[tuple[Value, int], str]:
+        """The names x₁, x₂ … and y of a network's plain inputs and targets, by node and operand position."""
         found: dict[tuple[Value, int], str] = {}
         numbers: dict[str, set[float]] = {}
         units = find_units(list(self._names))
@@ -200,19 +216,20 @@ class Derivation:
     def _targets(self, units: Sequence[Unit], symbols: Symbols) -> Iterator[tuple[Value, int, str]]:
         """Yield where a loss takes y, which is yⱼ for one of several units."""
         wide = {unit.layer for unit in units if unit.number > 1}
-        index = {x: u.number * (u.layer in wide) for u in units for x in (u.z, u.a)}
+        # A layer's only unit has a plain y, which is asked for as unit 0.
+        index = {x: unit.number if unit.layer in wide else 0 for unit in units for x in (unit.z, unit.a)}
         for node in self._names:
             if node.op in (ops.bce, ops.bce_of_logit, ops.squared_error):
                 yield node, 1, symbols.one("y", unit=index.get(node.inputs[0], 0))
 
-    def _symbol(self, name: str, x: float, age: float) -> Expr:
+    def _symbol(self, name: str, x: float, age: float) -> sympy.Expr:
         symbol = sympy.Symbol(name)
         self.values[symbol] = x
         self.spelt[name] = name
         self.age.setdefault(symbol, age)
         return symbol
 
-    def _write(self, node: Value) -> Expr:
+    def _write(self, node: Value) -> sympy.Expr:
         """Return a named node's symbol. Write any other in terms of the named nodes behind it."""
 
         def is_known(x: Value) -> bool:
@@ -222,33 +239,37 @@ class Derivation:
         if len(needed) > MAX_NODES:
             _too_large(f"it depends on over {MAX_NODES:,} nodes")
         for x in sorted(needed, key=lambda x: x.age):
-            if x not in self._written:
-                self._written[x] = (
-                    self._symbol(self._names[x], self._numbers[x], x.age) if is_known(x) else self._value(x)
-                )
+            if x in self._written:
+                continue
+            if is_known(x):
+                self._written[x] = self._symbol(self._names[x], self._numbers[x], x.age)
+            else:
+                self._written[x] = self._value(x)
         return self._written[node]
 
-    def _value(self, node: Value) -> Expr:
+    def _value(self, node: Value) -> sympy.Expr:
         op = node.op
         operands = self._operands(node)
         assert op is not None
         return self._run(op, lambda: [op(*operands)], [node.data])[0]
 
 
-class Term(SymbolicOperand):
-    """The stand-in that makes SymPy's expressions. It is written out when first used."""
+class SympyOperand(SymbolicOperand):
+    """What a rule takes in place of a number. Its expression is written out only when it is first used."""
 
-    def __init__(self, derivation: Derivation, write: Callable[[], Expr]) -> None:
+    def __init__(self, derivation: Derivation, write: Callable[[], sympy.Expr]) -> None:
         self._derivation = derivation
         self._write = write
 
     @cached_property
-    def expr(self) -> Expr:
+    def expr(self) -> sympy.Expr:
         return self._write()
 
-    def _apply(self, op: Op, operands: Sequence[Any]) -> Any:
-        if op in _BY_DEFINITION or ops.TABLE.get(op.name) is not op:  # as is an op of the user's own
-            return op.forward(*operands)
+    def _apply(self, op: Op, operands: Sequence[SympyOperand | float]) -> SympyOperand | float:
+        is_users_own = ops.TABLE.get(op.name) is not op
+        if op in _BY_DEFINITION or is_users_own:
+            result: SympyOperand | float = op.forward(*operands)
+            return result
         xs = [_expression(x) for x in operands]
         whole = _whole_number(op, xs)
         if whole is not None:
@@ -260,32 +281,34 @@ class Term(SymbolicOperand):
         elif op is ops.where and xs[0].is_Number:
             expr = xs[2] if xs[0] == 0 else xs[1]
         else:
-            expr = self._derivation.checked((_ARITHMETIC.get(op) or sympy.Function(op.name))(*xs))
-        return Term(self._derivation, lambda: expr)
+            function = _ARITHMETIC.get(op) or sympy.Function(op.name)
+            expr = self._derivation.checked(function(*xs))
+        return SympyOperand(self._derivation, lambda: expr)
 
-    __or__ = operator_for(ops.maximum)
+    __or__ = operator_for(ops.maximum)  # A condition counts as 1 or 0, so `or` is the larger.
     __ror__ = __or__
     __eq__ = operator_for(ops.equal)
     __ne__ = operator_for(ops.unequal)
 
-    def __pos__(self) -> Term:
+    def __pos__(self) -> SympyOperand:
         return self
 
-    def __abs__(self) -> Any:
-        return ops.absolute(self)
+    def __abs__(self) -> SympyOperand | float:
+        return self._apply(ops.absolute, (self,))
 
     def __bool__(self) -> bool:
         """A rule's own `if` takes the branch that it took on the numbers."""
         return calculate(self.expr, self._derivation.values) != 0
 
 
-def slope(op: Op, xs: Sequence[Expr], position: int) -> Expr:
+def derivative_of_op(op: Op, xs: Sequence[sympy.Expr], position: int) -> sympy.Expr:
     """Return a row's derivative by one of the symbols `xs`."""
-    terms = [Term(Derivation({}, {}, bool), partial(sympy.sympify, x)) for x in xs]
+    no_graph = Derivation(names={}, numbers={}, is_named=lambda node: True)
+    terms = [SympyOperand(no_graph, partial(sympy.sympify, x)) for x in xs]
     return _expression(op.locals(terms, op(*terms), [position])[0])
 
 
-def calculate(expr: Expr, values: Mapping[Expr, float]) -> float:
+def calculate(expr: sympy.Expr, values: Mapping[sympy.Expr, float]) -> float:
     """Return an expression's value, with the engine's arithmetic."""
     if expr.is_Symbol:
         return values[expr]
@@ -300,7 +323,7 @@ def calculate(expr: Expr, values: Mapping[Expr, float]) -> float:
     return float(evaluate((ops.power if expr.is_Pow else ops.TABLE[expr.name]).forward, *xs))
 
 
-def _is_comparison(expr: Expr) -> bool:
+def _is_comparison(expr: sympy.Expr) -> bool:
     """Say whether `expr` is a bracket such as [z > 0], a power of one, or a sum of them."""
     if expr.is_Add:
         return all(map(_is_comparison, expr.args))
@@ -308,9 +331,9 @@ def _is_comparison(expr: Expr) -> bool:
     return bool(base.is_Function and base.name in COMPARISONS)
 
 
-def _expression(x: Any) -> Expr:
+def _expression(x: SympyOperand | float) -> sympy.Expr:
     """Return a rule's result as SymPy's. A short number stays exact, so that ½ and 2 cancel."""
-    if isinstance(x, Term):
+    if isinstance(x, SympyOperand):
         return x.expr
     x = number(x)
     if abs(x) < 1e15:
@@ -320,7 +343,7 @@ def _expression(x: Any) -> Expr:
     return sympy.Float(x)
 
 
-def _whole_number(op: Op, xs: Sequence[Expr]) -> Expr | None:
+def _whole_number(op: Op, xs: Sequence[sympy.Expr]) -> sympy.Expr | None:
     """Work out a function of plain numbers if that loses nothing: exp(0) is 1, but log(2) stays."""
     if op in _ARITHMETIC or not all(x.is_Number for x in xs):
         return None
@@ -339,7 +362,7 @@ def _inputs_of(node: Value) -> list[tuple[int, int]]:
     return [(n + k, source_of(w, k)) for k, w in weights if isinstance(w, Value) and w.place]
 
 
-def _depth(expr: Expr) -> int:
+def _depth(expr: sympy.Expr) -> int:
     return 1 + max(map(_depth, expr.args), default=0)
 
 

@@ -7,7 +7,7 @@ import pytest
 
 import nn
 from autograd import Value, explain, jit
-from autograd.views.explain.matrices import Equation, evaluate
+from autograd.views.explain.matrices import Equation, term_value
 
 
 def worked(output="linear"):
@@ -22,7 +22,7 @@ def written(form):
     """Check that each right-hand side comes to its left, and return the equations in symbols."""
     equations = [part for part in form._working if isinstance(part, Equation) and part.term]
     for equation in equations:
-        found = evaluate(equation.term)
+        found = term_value(equation.term)
         assert found.shape == equation.result.numbers.shape
         np.testing.assert_allclose(found, equation.result.numbers, rtol=1e-7, atol=1e-12)
     return [line for line in repr(form).splitlines() if line.startswith(("δ", "∂")) and " = " in line]
