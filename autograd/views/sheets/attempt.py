@@ -1,4 +1,8 @@
-"""Following a student through: what their own earlier numbers lead to, by the record's steps and rows."""
+"""Following a student through: what their own earlier numbers lead to.
+
+The graph's ops and their derivatives are run again, on the student's numbers. `marking.py` compares each
+answer with the result, so that a slip costs marks only once.
+"""
 
 from __future__ import annotations
 
@@ -15,29 +19,32 @@ from autograd.views.sheets import slips
 from autograd.views.sheets.exercise import Blank, Exercise
 from autograd.views.sheets.slips import Slip, operand_numbers
 
-Place = tuple[str, Value]  # a blank's kind and its node
+BlankKey = tuple[str, Value]  # a blank's kind and its node
 
-_MOST_PATHS = 64  # in which to look for a cause
+_MOST_PATHS = 64  # With more paths than this, a slip is looked for only in the last step.
 
 
 class Attempt:
     """A sheet with its leaves and other numbers `written` in. The rest are worked out as they are needed.
 
-    `afresh`, a slope that is written with its node's output, as a(1−a) is, gets that from the node's input.
+    Some slopes use their node's output, as a sigmoid's a(1−a) does. They take the output that the student
+    wrote or, with `afresh`, work it out again from the node's input.
     """
 
-    def __init__(self, exercise: Exercise, written: Mapping[Place, float], afresh: bool = False) -> None:
+    def __init__(self, exercise: Exercise, written: Mapping[BlankKey, float], afresh: bool = False) -> None:
         self.exercise = exercise
         self.record = exercise.record
         self.written = written
         self.afresh = afresh
         #: The numbers that have been looked up or worked out so far.
-        self.used: dict[Place, float] = {}
+        self.used: dict[BlankKey, float] = {}
 
     def value(self, node: Value) -> float:
+        """Return a node's value as the student wrote it, or else as it follows from their numbers."""
         return self._number("value", node)
 
     def grad(self, node: Value) -> float:
+        """Return a node's gradient in the same way."""
         return 1.0 if node is self.record.root else self._number("grad", node)
 
     def _number(self, kind: str, node: Value) -> float:
@@ -56,7 +63,7 @@ class Attempt:
             return float(node.op(*operand_numbers(node, self.value)))
         return self.record.numbers[node]
 
-    def slack(self, blank: Blank, rounded_by: Mapping[Place, float]) -> float:
+    def slack(self, blank: Blank, rounded_by: Mapping[BlankKey, float]) -> float:
         """Return how far from `expected` rounding could take a student, before they round the result.
 
         They may have kept more digits than they wrote: `rounded_by` says how much, for each number. And they
@@ -118,11 +125,13 @@ class Attempt:
         return slips.gradient_slips(paths, names, self.value)
 
     def _paths(self, node: Value) -> list[list[Step]]:
+        """Return the paths down to a node from the nearest gradients that have a line on the key."""
         return self._steps(list(self.exercise.paths(node, self.exercise.named["grad"])))
 
     def _steps(self, paths: Sequence[Sequence[Edge]]) -> list[list[Step]]:
         """Return the record's steps along these paths, with the student's numbers in them."""
         own: dict[int, Step] = {}
+        # Paths share edges, and each must become one Step, because `gradient_slips` tells them by identity.
         for edge in {id(edge): edge for path in paths for edge in path}.values():
             node = edge.step.node
             local = edge.step.local
@@ -130,13 +139,13 @@ class Attempt:
             operands = operand_numbers(node, self.value)
             if node.op is ops.relu and ("value", node.inputs[0]) not in self.written:
                 operands = [out]  # With no z written, the output tells whether the student's relu is on.
-            with suppress(TypeError):
+            with suppress(TypeError):  # An op made with a _backward closure keeps its recorded slope.
                 (local,) = node.op.locals(operands, out, [edge.position])
             own[id(edge)] = edge.step._replace(upstream=self.grad(node), local=local)
         return [[own[id(edge)] for edge in path] for path in paths]
 
 
-def givens(exercise: Exercise) -> dict[Place, float]:
+def givens(exercise: Exercise) -> dict[BlankKey, float]:
     """Return what is written on a sheet before the student begins: its leaves."""
     return {("value", leaf): exercise.record.numbers[leaf] for leaf in exercise.record.leaves}
 

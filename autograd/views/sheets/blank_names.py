@@ -63,6 +63,8 @@ def _ascii(name: str) -> str:
     (True, True)
     """
     name = name.replace("\\partial", "∂").rstrip("=:? ")
-    name = unicodedata.normalize("NFKD", re.sub(r"['′’](?![\]\w])", " prime", name))
+    name = re.sub(r"['′’](?![\]\w])", " prime", name)  # w′, but not the apostrophe inside a word
+    name = unicodedata.normalize("NFKD", name)  # This parts ŷ into y and its hat, which is \u0302.
     name = re.sub("[α-ω]", lambda letter: unicodedata.name(letter[0]).split()[-1].lower(), name)
-    return name_key(name.replace("∂", "d").replace("\u0302", "hat").replace("lamda", "lambda"))
+    name = name.replace("lamda", "lambda")  # Unicode spells λ without its b.
+    return name_key(name.replace("∂", "d").replace("\u0302", "hat"))

@@ -1,4 +1,4 @@
-"""What a sheet and its key say."""
+"""What a sheet and its key say, as the blocks of `document.py`. The formulas come from `working.py`."""
 
 from __future__ import annotations
 
@@ -19,6 +19,9 @@ _DEFINITIONS = {
     ops.silu: "silu(z) = z/(1 + exp(−z))",
 }
 _ROOM = 114  # letters across a page
+_BLANK_WIDTH = 15  # letters that a blank takes after its question
+_GAP = 3  # letters between two items that have no blank
+_SCRIPT_WIDTH = 0.7  # of a subscript's letter, where an ordinary one is 1
 
 
 def questions(exercise: Exercise) -> Iterator[Block]:
@@ -134,21 +137,25 @@ def _task(exercise: Exercise, kind: str) -> Line:
         return words("Take one step of gradient descent. For each weight, ") + rule
     line = [*words("Find each gradient of "), *maths(root + ".")]
     if exercise.has_deltas:
-        line += [
-            *words(" A unit’s error signal is "),
-            *maths(f"{delta} = ∂{root}/∂{z}"),
-            *words(", at its own "),
-        ]
+        line += words(" A unit’s error signal is ")
+        line += maths(f"{delta} = ∂{root}/∂{z}")
+        line += words(", at its own ")
         line += maths(f"{z}.")
-    if any(
-        node.op is ops.relu and exercise.record.numbers[node.inputs[0]] == 0 for node in exercise.record.order
-    ):
+    relus = [node for node in exercise.record.order if node.op is ops.relu]
+    if any(exercise.record.numbers[relu.inputs[0]] == 0 for relu in relus):
         line += words(" Take the slope of relu at 0 to be 0.")
     return line
 
 
 def _grid(items: Sequence[str], blanks: Sequence[str]) -> Grid:
+    """Return the items in as many columns as fit across a page."""
     cells = list(map(maths, items))
-    longest = max(sum(len(text) + max(len(low), len(high)) * 0.7 for text, _, low, high in x) for x in cells)
-    columns = int(_ROOM / (longest + (15 if blanks else 3)))
-    return Grid(cells, max(1, min(columns, 3 if blanks else 6)), blanks)
+    column_width = max(map(_width, cells)) + (_BLANK_WIDTH if blanks else _GAP)
+    most_columns = 3 if blanks else 6
+    columns = min(int(_ROOM / column_width), most_columns)
+    return Grid(cells, max(1, columns), blanks)
+
+
+def _width(line: Line) -> float:
+    """Return a line's width in letters. A superscript stands above a subscript, so only the longer counts."""
+    return sum(len(text) + max(len(low), len(high)) * _SCRIPT_WIDTH for text, _, low, high in line)

@@ -1,4 +1,7 @@
-"""A page's content, free of any format. Text is held as runs, so that none of it can become markup."""
+"""A page's content, free of any format. `content.py` fills it in, and `formats/` writes it out.
+
+A `Line` is pieces of plain text, each with its italics and scripts, so no user's text can become markup.
+"""
 
 from __future__ import annotations
 
@@ -48,7 +51,10 @@ Block = Heading | Paragraph | Figure | Grid | Solution
 
 @dataclass
 class Document:
-    """Under the title stand the `student`, or a line for their name, and a `note`."""
+    """Under the title stand the `student` and a `note`.
+
+    A `student` of "" leaves a line to write a name on, and None leaves nothing.
+    """
 
     title: str
     student: str | None

@@ -55,7 +55,7 @@ def _repeated(exercise: Exercise, part: list[Blank], marks: dict[str, Mark]) -> 
     worked = [blank for blank in onwards if not takes_no_work(exercise, blank, marks[blank.name].given)]
     others = {marks[blank.name].given for blank in worked if marks[blank.name].credited} - {number}
     wrong = [name for name, mark in answered.items() if mark.verdict == "wrong" and mark.given == number]
-    excused = len(others) if number == 0 else max(len(others), 1)
+    excused = len(others) if number == 0 else max(len(others), 1)  # Any number but 0 may be one real slip.
     if len(wrong) <= excused:
         return {}
     is_everywhere = 2 * sum(mark.given == number for mark in marks.values()) > len(marks)
@@ -68,6 +68,7 @@ def _repeated(exercise: Exercise, part: list[Blank], marks: dict[str, Mark]) -> 
 
 
 def _zero_gradients(exercise: Exercise, gradients: list[Blank], marks: dict[str, Mark]) -> dict[str, Mark]:
+    """Find the gradients of 0 that the rest of the sheet shows no work for."""
     zeros = [blank.name for blank in gradients if marks[blank.name].given == 0]
     # The first wrong 0 is reported as a slip. The others most likely come from it.
     refused = [name for name in zeros if not marks[name].credited][1:]
@@ -79,6 +80,7 @@ def _zero_gradients(exercise: Exercise, gradients: list[Blank], marks: dict[str,
 def _unchanged_weights(
     exercise: Exercise, parts: dict[str, list[Blank]], marks: dict[str, Mark]
 ) -> dict[str, Mark]:
+    """Find the updates that only copy the old weight, without a gradient that bears them out."""
     gradients = {blank.node: marks[blank.name] for blank in parts["grad"]}
     refused = {}
     for blank in parts["update"]:

@@ -8,18 +8,19 @@ really the right answers to other numbers. The result is a `Marks`, from `marks.
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Hashable, Iterable, Sequence
+from typing import Protocol
 
 from autograd.engine import Value
 from autograd.views.sheets import slips
-from autograd.views.sheets.attempt import Attempt, Place, givens
+from autograd.views.sheets.attempt import Attempt, BlankKey, givens
 from autograd.views.sheets.exercise import Blank, Exercise
 from autograd.views.sheets.fillers import without_fillers
 from autograd.views.sheets.marks import Mark, Marks
 from autograd.views.sheets.network_slips import network_slips
 from autograd.views.sheets.other_sheet import fits_another_sheet
 from autograd.views.sheets.slips import agrees, tolerance
+from autograd.views.sheets.typed_numbers import Answer, read_number
 from autograd.views.text.notation import printable
 
 _OTHER_SHEET = (
@@ -30,12 +31,18 @@ _NEGLIGIBLE = 0.001  # the last of the three decimals that an answer needs
 _NO_NAMES = "None of the answers has the name of a blank on this sheet. Please look at their names."
 
 
-def mark(exercise: Exercise, answers: Any) -> Marks:
+class Answers(Protocol):
+    """One student's answers by the names of the blanks, as a dict or a pandas Series holds them."""
+
+    def items(self) -> Iterable[tuple[Hashable, Answer]]: ...
+
+
+def mark(exercise: Exercise, answers: Answers) -> Marks:
     """Mark a dict or a Series of answers."""
     entries, unknown = _entries(exercise, answers)
     worth = {blank.name: blank.marks for blank in exercise.blanks}
     marks: dict[str, Mark] = {}
-    numbers: dict[Place, float] = {}
+    numbers: dict[BlankKey, float] = {}
     for blank in exercise.blanks:
         try:
             given = _read(entries.get(blank.name, []), blank.answer)
@@ -60,10 +67,10 @@ def mark(exercise: Exercise, answers: Any) -> Marks:
 class _Marker:
     """Judges a student's `numbers` in the order of the sheet, carrying each one on to the next."""
 
-    def __init__(self, exercise: Exercise, numbers: dict[Place, float]) -> None:
+    def __init__(self, exercise: Exercise, numbers: dict[BlankKey, float]) -> None:
         self.exercise = exercise
         self.numbers = numbers
-        self.marks: dict[Place, Mark] = {}
+        self.marks: dict[BlankKey, Mark] = {}
         #: The leaves, and the student's numbers so far that later steps may follow from.
         self.written = givens(exercise)
         #: How much each of those may have lost to rounding. The picture gives a leaf four figures.
@@ -81,6 +88,7 @@ class _Marker:
         return marks
 
     def _judge(self, blank: Blank, given: float) -> Mark:
+        """Return one answer's mark, and write the answer in for the later steps to follow from."""
         place = (blank.kind, blank.node)
         attempt = Attempt(self.exercise, self.written)
         expected = attempt.expected(*place)
@@ -115,6 +123,7 @@ class _Marker:
         return not any(0 < abs(number) <= 2 * _NEGLIGIBLE for number in possible)
 
     def _follows(self, blank: Blank, given: float, expected: float, slack: float) -> bool:
+        """Say whether an answer is what the student's own earlier numbers give."""
         if given * blank.answer < 0 and expected == 0:
             return False  # A number that was rounded to 0 accounts for no change of sign.
         if agrees(given, expected, slack):
@@ -130,6 +139,7 @@ class _Marker:
         return Mark("follows", given)
 
     def _slip(self, blank: Blank, given: float, attempt: Attempt, slack: float) -> Mark:
+        """Return the mark for a wrong number, with its cause if one known slip gives it."""
         cause = slips.cause_of(given, attempt.slips(blank), slack)
         network_cause = slips.cause_of(given, network_slips(attempt, blank, self.numbers), slack)
         if cause and network_cause:
@@ -148,6 +158,7 @@ class _Marker:
         values = {place: x for place, x in self.written.items() if place[0] == "value"}
         if agrees(0, Attempt(self.exercise, values).grad(blank.node), slack):
             return True
+        # They may have written one value wrongly, and gone on with the right one.
         used = {place: x for place, x in values.items() if not self._is_miscopied(place[1])}
         return agrees(0, blank.answer) and agrees(0, Attempt(self.exercise, used).grad(blank.node), slack)
 
@@ -163,27 +174,30 @@ class _Marker:
 
 def _lost_to_rounding(given: float, expected: float, slack: float) -> float:
     """Return how much a number may have lost when it was written down."""
-    if (math.isclose(given, expected) and slack < 1e-12) or (given == 0 and not agrees(0, expected, slack)):
+    is_exact = math.isclose(given, expected) and slack < 1e-12
+    is_wrong_zero = given == 0 and not agrees(0, expected, slack)
+    if is_exact or is_wrong_zero:
         return 0.0
     decimals = len(f"{given:.12f}".rstrip("0").partition(".")[2])
     return min(tolerance(given), 0.5 * 10.0**-decimals)
 
 
-def _read(entries: Sequence[Any], near: float) -> float | None:
-    numbers = {slips.read_number(entry, near) for entry in entries} - {None}
+def _read(entries: Sequence[Answer], near: float) -> float | None:
+    """Return the one number that was entered for a blank, perhaps under several of its names."""
+    numbers = {read_number(entry, near) for entry in entries} - {None}
     if len(numbers) > 1:
         raise ValueError("It is answered more than once, with different numbers.")
     return numbers.pop() if numbers else None
 
 
-def _entries(exercise: Exercise, answers: Any) -> tuple[dict[str, list[Any]], list[str]]:
+def _entries(exercise: Exercise, answers: Answers) -> tuple[dict[str, list[Answer]], list[str]]:
     """Return what was entered under each blank's name, and the names that belong to no blank."""
     if not hasattr(answers, "items") or getattr(answers, "ndim", 1) != 1:
         raise TypeError(
             f"mark takes one student's answers, as a dict or a Series from names to numbers, but got "
             f"a {type(answers).__name__}. For a table, mark each row."
         )
-    entries: dict[str, list[Any]] = {}
+    entries: dict[str, list[Answer]] = {}
     unknown = []
     for typed, entry in answers.items():
         found = exercise.blank_names.matches(typed)

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 
 from autograd import ops
 from autograd.engine import Value
-from autograd.views.sheets.attempt import Attempt, Place
+from autograd.views.sheets.attempt import Attempt, BlankKey
 from autograd.views.sheets.exercise import Blank, Exercise
 from autograd.views.sheets.slips import Slip, agrees, distinct
 
@@ -15,7 +15,7 @@ _UPDATED = "That uses updated weights. The whole backward pass uses the old ones
 _ROUNDING = 0.01  # allowed in a second answer that bears a slip out
 
 
-def network_slips(attempt: Attempt, blank: Blank, numbers: Mapping[Place, float]) -> list[Slip]:
+def network_slips(attempt: Attempt, blank: Blank, numbers: Mapping[BlankKey, float]) -> list[Slip]:
     """Return the wrong numbers for this blank. `numbers` holds all of the student's answers."""
     if blank.kind == "update":
         return []
@@ -27,7 +27,7 @@ def network_slips(attempt: Attempt, blank: Blank, numbers: Mapping[Place, float]
     return distinct(right, slips)
 
 
-def _transposed(attempt: Attempt, blank: Blank, numbers: Mapping[Place, float]) -> Iterator[Slip]:
+def _transposed(attempt: Attempt, blank: Blank, numbers: Mapping[BlankKey, float]) -> Iterator[Slip]:
     """One number can match by chance, so the student's other answers in the layer must bear this out."""
     exercise = attempt.exercise
     opposite = _opposite_weights(exercise)
@@ -71,6 +71,7 @@ def _slope_twice(attempt: Attempt, z: Value, right: float) -> Iterator[Slip]:
 
 
 def _updated_weights(attempt: Attempt, node: Value) -> Iterator[Slip]:
+    """Yield the gradient that comes of updating the later layers' weights before going back through them."""
     exercise = attempt.exercise
     if exercise.lr and node not in exercise.weights:
         updated = _with_weights(attempt, {w: attempt.expected("update", w) for w in exercise.weights})

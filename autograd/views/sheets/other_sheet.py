@@ -11,7 +11,7 @@ import math
 
 import numpy as np
 
-from autograd.views.sheets.attempt import Attempt, Place, givens
+from autograd.views.sheets.attempt import Attempt, BlankKey, givens
 from autograd.views.sheets.exercise import Blank, Exercise
 from autograd.views.sheets.fillers import takes_no_work
 from autograd.views.sheets.marks import Mark
@@ -20,8 +20,11 @@ _FEWEST_SLIPS = 4  # that other leaves must explain. Fewer are as likely to be s
 _FEWEST_CHECKS = 2  # worked answers beyond those that it takes to fix the leaves
 _LEAST_ANSWERED = 0.75  # of the blanks
 _BLANKS_PER_SLIP = 8  # A student with another sheet may slip too, once in this many blanks.
-_ROUNDS = 5
-_NUDGE = 1e-6
+_ROUNDS = 5  # of the Gauss–Newton method
+_NUDGE = 1e-6  # the step of the finite differences that give its slopes
+# How far rounding can take a step from its answer: this much, and this share of the answer.
+_ROUNDING = 0.003
+_RELATIVE_ROUNDING = 0.012
 
 
 def fits_another_sheet(exercise: Exercise, marks: dict[str, Mark]) -> bool:
@@ -29,12 +32,13 @@ def fits_another_sheet(exercise: Exercise, marks: dict[str, Mark]) -> bool:
     numbers = {blank: marks[blank.name].given for blank in exercise.blanks}
     answers = {blank: given for blank, given in numbers.items() if given is not None}
     wrong = {blank for blank in answers if marks[blank.name].verdict == "wrong"}
-    fewest = _FEWEST_SLIPS if len(numbers) > 2 * _FEWEST_SLIPS else _FEWEST_SLIPS - 1
+    fewest = _FEWEST_SLIPS if len(numbers) > 2 * _FEWEST_SLIPS else _FEWEST_SLIPS - 1  # on a short sheet
     if len(wrong) < fewest or len(answers) < _LEAST_ANSWERED * len(numbers):
         return False
     # Other leaves would show in the forward pass and after it. Zeros and copied weights show nothing.
     worked = {blank for blank, given in answers.items() if not takes_no_work(exercise, blank, given)}
-    if {blank.kind == "value" for blank in wrong & worked} != {True, False}:
+    kinds = {blank.kind for blank in wrong & worked}
+    if "value" not in kinds or kinds == {"value"}:
         return False
     if len({answers[blank] for blank in worked}) < fewest:
         return False  # A sheet of ones is nearly the work of some sheet, too.
@@ -50,8 +54,10 @@ def fits_another_sheet(exercise: Exercise, marks: dict[str, Mark]) -> bool:
             return False
         misfits = {blank for blank, error in zip(answers, errors) if abs(error) > 1}
         if len(misfits) <= allowed and len(wrong - misfits) >= fewest + len(misfits):
+            # Some leaves could be found for any few answers. The rank is how many the leaves can absorb.
             rows = [blank in worked and blank not in misfits for blank in answers]
-            return bool(sum(rows) - np.linalg.matrix_rank(slopes[rows], rtol=1e-5) >= _FEWEST_CHECKS)
+            checks = sum(rows) - np.linalg.matrix_rank(slopes[rows], rtol=1e-5)
+            return bool(checks >= _FEWEST_CHECKS)
         fit.improve(errors, slopes, allowed)
     return False
 
@@ -66,7 +72,7 @@ class _Fit:
         self.leaves = list(self.written)
         self.written |= {(blank.kind, blank.node): given for blank, given in answers.items()}
         #: The leaves that each blank's own step uses.
-        self.leaves_of: dict[Blank, list[Place]] = {}
+        self.leaves_of: dict[Blank, list[BlankKey]] = {}
         for blank in answers:
             attempt = Attempt(exercise, self.written)
             attempt.expected(blank.kind, blank.node)
@@ -76,10 +82,10 @@ class _Fit:
         """Return how far each step is from its answer, where 1 is as much as rounding could explain."""
         return np.array([self._error(blank, self.written) for blank in self.answers])
 
-    def _error(self, blank: Blank, written: dict[Place, float]) -> float:
+    def _error(self, blank: Blank, written: dict[BlankKey, float]) -> float:
         given = self.answers[blank]
         expected = Attempt(self.exercise, written).expected(blank.kind, blank.node)
-        error = (expected - given) / (0.003 + 0.012 * abs(given))
+        error = (expected - given) / (_ROUNDING + _RELATIVE_ROUNDING * abs(given))
         return error if abs(error) < 1e12 else math.nan
 
     def slopes(self, errors: np.ndarray) -> np.ndarray:

@@ -19,7 +19,9 @@ from autograd.views.sheets.document import Figure
 from autograd.views.sheets.exercise import MAX_NODES, Exercise
 from autograd.views.text.notation import figure
 
-_WIDTH, _HEIGHT = 480, 500  # the room on a page, in points
+# The room on a page, in points.
+_WIDTH = 480
+_HEIGHT = 500
 _LONGEST_ROW = 7  # nodes that still read, side by side
 _FONT = "'Libertinus Serif', 'Linux Libertine', 'Times New Roman', Times, serif"
 _ENLARGED = 1.22  # This font is narrower than the one that the layout allows for.
@@ -28,6 +30,8 @@ _INKS = {colour: _GREYS.get(name, "#000000") for name, colour in COLOURS.items()
 
 
 class _Tokens(Subject):
+    """A graph whose numbers are drawn as tokens: v0003 for node 3's value, and g0003 for its gradient."""
+
     def printed(self, node: Value, kind: str, digits: int = 4) -> str:
         return f"{kind[0]}{self.order.index(node):04}"
 
@@ -61,6 +65,7 @@ def picture(exercise: Exercise, solved: bool) -> Figure:
 
 
 def _scene(exercise: Exercise) -> Scene:
+    """Return the picture with tokens for its numbers: of units for a network, and otherwise of ops."""
     grad = None if exercise.units else exercise.record.grads.__getitem__
     subject = _Tokens(
         exercise.record.order, exercise.names, grad, exercise.units, notation=exercise.record.notation
@@ -73,9 +78,8 @@ def _scene(exercise: Exercise) -> Scene:
         depth: dict[Value, int] = {}
         for node in exercise.record.order:
             depth[node] = 1 + max(map(depth.__getitem__, node.inputs), default=0)
-        scene = op_scene(
-            subject, MAX_NODES**2, (), "down" if depth[exercise.record.root] > _LONGEST_ROW else "right"
-        )
+        direction = "down" if depth[exercise.record.root] > _LONGEST_ROW else "right"
+        scene = op_scene(subject, MAX_NODES**2, (), direction)  # With such a limit, nothing is folded away.
     for key, mark in scene.graphics.items():
         if mark.ends:  # A link's label and look would give away its local derivative.
             for name in "headlabel", "color", "penwidth", "style", "arrowhead":
@@ -92,7 +96,7 @@ def _add_targets(scene: Scene, subject: Subject) -> None:
     parameters = {p for unit in subject.units for p in (*unit.weights, unit.bias)}
     folded = [n for n in subject.order if not n.op and scene.shape_of[n] == box and n not in parameters]
     for k, leaf in enumerate(folded):
-        key = add_weight(scene, subject, leaf, pos=at(x, 70 + 26 * k - y))
+        key = add_weight(scene, subject, leaf, pos=at(x, 70 + 26 * k - y))  # in a column under the loss
         if not k:
             scene.link(key, box)
 

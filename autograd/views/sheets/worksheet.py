@@ -1,4 +1,7 @@
-"""A graph as an exercise, with its key and its marking."""
+"""`worksheet` and what it returns: a graph as an exercise, with its key and its marking.
+
+This is the public face of the folder. `__init__.py` says which file does each part of the work.
+"""
 
 from __future__ import annotations
 
@@ -7,7 +10,6 @@ import json
 import os
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
 
 from autograd.engine import Value
 from autograd.system.files import replace_file
@@ -16,7 +18,7 @@ from autograd.views.sheets import content
 from autograd.views.sheets.document import Document
 from autograd.views.sheets.exercise import Ask, Exercise
 from autograd.views.sheets.formats import as_html, as_pdf, as_tex
-from autograd.views.sheets.marking import mark
+from autograd.views.sheets.marking import Answers, mark
 from autograd.views.sheets.marks import Marks
 from autograd.views.sheets.picture import picture
 from autograd.views.sheets.working import Working
@@ -107,7 +109,7 @@ class Worksheet(_Page):
         found = self._exercise.blank_names.matches(heading)
         return found[0] if len(found) == 1 else None
 
-    def mark(self, answers: Any) -> Marks:
+    def mark(self, answers: Answers) -> Marks:
         """Mark a dict or a Series from names to numbers. Either may be typed in ASCII, as dE/dz and 1/4."""
         return mark(self._exercise, answers)
 
@@ -124,12 +126,13 @@ class Worksheet(_Page):
         exercise = self._exercise
         record = exercise.record
         places = {node: place for place, node in enumerate(record.order)}
-        graph = [
-            [node.op.name, *(places[x] if isinstance(x, Value) else x.hex() for x in node.operands)]
-            if node.op
-            else record.numbers[node].hex()
-            for node in record.order
-        ]
+        graph: list[str | list[str | int]] = []
+        for node in record.order:
+            if node.op:
+                operands = [places[x] if isinstance(x, Value) else x.hex() for x in node.operands]
+                graph.append([node.op.name, *operands])
+            else:
+                graph.append(record.numbers[node].hex())
         blanks = [[blank.name, float(blank.marks)] for blank in exercise.blanks]
         facts = [self._title, self._student or "", self._note, graph, exercise.lr, blanks]
         return hashlib.sha256(json.dumps(facts).encode()).hexdigest()[:16]

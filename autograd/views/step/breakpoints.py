@@ -10,7 +10,6 @@ import sys
 import tempfile
 from collections.abc import Callable
 from functools import cache, partial
-from typing import Any
 
 from autograd.engine import Value
 from autograd.graphs.traversal import topological_order
@@ -44,14 +43,14 @@ class _Breakpoint:
 
     def __init__(self, target: Value | str | Callable[[Step], object]) -> None:
         self._target = target
-        self._time = 0.0
+        self._last_age = 0.0  # of the node in the step before
         self._nodes: set[Value] = set()
 
     def __call__(self, step: Step) -> None:
         # A pass goes from newer nodes to older ones. Anything else is a new pass, which begins at its root.
-        if step.node.age > self._time or step.node not in self._nodes:
+        if step.node.age > self._last_age or step.node not in self._nodes:
             self._begin(step.node)
-        self._time = step.node.age
+        self._last_age = step.node.age
         if self._test(step) and os.environ.get("PYTHONBREAKPOINT") != "0":
             try:
                 print(arithmetic(step, self._names(), self._root), flush=True)
@@ -66,7 +65,9 @@ class _Breakpoint:
         if callable(target):
             self._test = target
         else:
-            node = find_node(target, self._names() if isinstance(target, str) else dict.fromkeys(order, ""))
+            # A Value is only checked to be in the graph, which needs no names.
+            names = self._names() if isinstance(target, str) else dict.fromkeys(order, "")
+            node = find_node(target, names)
             self._test = lambda step: reaches(step, node, root)
         self._root = root
         self._nodes = set(order)
@@ -76,7 +77,8 @@ def _pause(step: Step) -> None:
     debugpy = sys.modules.get("debugpy")
     shell = sys.modules["IPython"].get_ipython() if "ipykernel" in sys.modules else None
     if debugpy and debugpy.is_client_connected():
-        _as_users_code()(step, debugpy.breakpoint)
+        at_edge = runpy.run_path(_copy_of_frame())["at_edge"]
+        at_edge(step, debugpy.breakpoint)
     elif shell is not None and hasattr(shell, "kernel"):
         # In a kernel with no debugger attached, breakpoint() does nothing.
         debugger_frame.at_edge(step, shell.InteractiveTB.debugger_cls().set_trace)
@@ -85,8 +87,8 @@ def _pause(step: Step) -> None:
 
 
 @cache
-def _as_users_code() -> Any:
-    """Return `at_edge` from a copy of its file: by default, VS Code never stops inside site-packages."""
+def _copy_of_frame() -> str:
+    """Copy debugger_frame.py, and return where: by default, VS Code never stops inside site-packages."""
     folder = tempfile.mkdtemp(prefix="buthow-")
     atexit.register(shutil.rmtree, folder, ignore_errors=True)
-    return runpy.run_path(shutil.copy(debugger_frame.__file__, folder))["at_edge"]
+    return shutil.copy(debugger_frame.__file__, folder)

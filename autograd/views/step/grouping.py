@@ -17,7 +17,7 @@ class Group(NamedTuple):
     layer: int = 0  # or 0, for what lies past the layers
 
 
-def check_size(by: str) -> str:
+def check_step_size(by: str) -> str:
     """Return `by`, or raise ValueError if it is not the size of a step."""
     if by not in ("edge", "node", "layer"):
         raise ValueError(f'by is "edge", "node" or "layer", but got {by!r:.60}.')

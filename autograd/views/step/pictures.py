@@ -31,6 +31,7 @@ class Pictures:
         if batch is None or of_example is None or batch.size > MAX_EXAMPLES:
             return
         self.scenes += [of_example(k) for k in range(batch.size) if k != batch.example]
+        # A node that only one picture draws is that example's own. Weights are in them all.
         drawn = [scene.batch.shown if scene.batch else order for scene in self.scenes]
         times_drawn = Counter(node for nodes in drawn for node in nodes)
         for k, nodes in enumerate(drawn):
@@ -39,6 +40,7 @@ class Pictures:
             from_inputs = [self.scene_of[input] for input in node.inputs if input in self.scene_of]
             if from_inputs:
                 self.scene_of.setdefault(node, from_inputs[-1])
+        # What no picture draws is the running total of the examples' losses.
         partial_sums = [node for node in order if node not in times_drawn]
         for scene in self.scenes:
             _draw_as_one_sum(scene, [*partial_sums, batch.total])

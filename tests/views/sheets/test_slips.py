@@ -9,7 +9,8 @@ import pandas as pd
 import pytest
 
 from autograd import Stepper, Value, dot
-from autograd.views.sheets.slips import agrees, cause_of, gradient_slips, local_slips, read_number
+from autograd.views.sheets.slips import agrees, cause_of, gradient_slips, local_slips
+from autograd.views.sheets.typed_numbers import read_number
 
 WRITTEN = {
     0.25: [

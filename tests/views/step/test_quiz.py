@@ -8,7 +8,8 @@ import pytest
 
 import nn
 from autograd import Stepper, Value
-from autograd.views.sheets.slips import agrees, read_number
+from autograd.views.sheets.slips import agrees
+from autograd.views.sheets.typed_numbers import read_number
 from autograd.views.step.page.builder import embed
 from tests.views.pictures import AWKWARD_LABELS, worked_loss
 

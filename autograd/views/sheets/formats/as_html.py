@@ -93,19 +93,24 @@ def _block(block: Block, boxes: bool) -> str:
             return f'<div class="figure" style="max-width:{width * 1.15:.0f}pt">{svg}</div>'
         case Grid():
             return _grid(block, boxes)
-    rows = (
-        f"<span>{_line(name)}</span>"
-        + "".join(f"<span>{'= ' * bool(line)}{_line(line)}</span>" for line in middle)
-        + f"<span>= <b>{_line(result)}</b></span>"
-        for name, *middle, result in block.rows
-    )
-    return f'<div class="solution">{"".join(f"<div>{row}</div>" for row in rows)}</div>'
+    rows = ""
+    for name, formula, numbers, result in block.rows:
+        cells = [_line(name), _equal_to(formula), _equal_to(numbers), f"= <b>{_line(result)}</b>"]
+        spans = "".join(f"<span>{cell}</span>" for cell in cells)
+        rows += f"<div>{spans}</div>"
+    return f'<div class="solution">{rows}</div>'
+
+
+def _equal_to(line: Line) -> str:
+    return f"= {_line(line)}" if line else ""
 
 
 def _line(line: Line) -> str:
     html = ""
     for text, italic, low, high in line:
         html += f"<i>{escape(text)}</i>" if italic else escape(text)
-        scripts = f"<sub>{low}</sub>" * bool(low) + f"<sup>{high}</sup>" * bool(high)
+        scripts = f"<sub>{low}</sub>" if low else ""
+        if high:
+            scripts += f"<sup>{high}</sup>"
         html += f'<span class="both">{scripts}</span>' if low and high else scripts
     return html

@@ -37,16 +37,14 @@ def _block(block: Block) -> str:
         case Grid(cells, columns, blanks):
             ending = r"~\blank{2.2cm}" if blanks else ""
             items = [tex_line(cell) + ending for cell in cells]
-            column = f"{'R' if blanks and columns > 1 else 'L'}{{{0.996 / columns:.3f}}}"
+            # preamble.tex defines the columns L and R, which take a share of the page's width.
+            alignment = "R" if blanks and columns > 1 else "L"
+            column = f"{alignment}{{{0.996 / columns:.3f}}}"  # Rounded up, the shares still fit.
             return _table(column * columns, [items[k : k + columns] for k in range(0, len(items), columns)])
-    rows = [
-        [
-            tex_line(name),
-            *("= " * bool(line) + tex_line(line) for line in middle),
-            rf"=~\textbf{{{tex_line(result)}}}",
-        ]
-        for name, *middle, result in block.rows
-    ]
+    rows = []
+    for name, *working, result in block.rows:
+        middle = [f"= {tex_line(line)}" if line else "" for line in working]
+        rows.append([tex_line(name), *middle, rf"=~\textbf{{{tex_line(result)}}}"])
     return r"{\small" + _table("R{0.15}L{0.33}L{0.37}L{0.14}", rows) + "}"
 
 

@@ -22,11 +22,14 @@ _READABLE = 0.75  # the least at which the whole picture is shown
 _CLOSE_UP = 1.25  # for a part of it
 _LARGEST = 2.0
 _MARGIN = 10
-_LETTER = 0.55  # its width, for a size of 1
+_LETTER = 0.55  # the width of a letter, as a share of the type's size
 
 
 class Still(NamedTuple):
-    """Shapes, and the labels that Typst sets over them. In an SVG, one odd letter changes a line's font."""
+    """A picture's shapes, and the labels that Typst sets over them.
+
+    The labels are not left in the SVG, where one letter that the font lacks would change a whole line's font.
+    """
 
     svg: str
     labels: list[dict[str, object]]
@@ -47,19 +50,20 @@ class Stills:
             element.text = element.get("data-words", element.text)  # slides.typ sets its own superscripts.
         self.svg.set("xmlns", "http://www.w3.org/2000/svg")
         del self.svg[0].attrib["transform"]  # The view is chosen in the shapes' own coordinates.
-        self.boxes = {key: _extent(group) for key, group in _marks(self.svg)}
+        self.boxes = {key: _extent(group) for key, group in _graphics(self.svg)}
         self.whole = _around(self.boxes.values())
         #: Whether each weight has its numbers in the picture, and not only a line.
         self.shows_weights = all((weight, weight) in scene.readouts.values() for weight in scene.weight_links)
-        # For each mark, the slides from which its value and its gradient show.
+        # For each shape and link, the slides from which its value and its gradient show.
         self.known: dict[str, tuple[int, int]] = {}
         for node, key in scene.shape_of.items():
-            born, complete = self.known.get(key, (0, 0))
-            self.known[key] = max(born, timeline.born.get(node, 0)), max(complete, timeline.complete(node))
-        for key, (valued, signal) in scene.readouts.items():
-            self.known[key] = timeline.born.get(valued, 0), timeline.complete(signal)
+            computed, complete = self.known.get(key, (0, 0))
+            computed = max(computed, timeline.computed_on.get(node, 0))
+            self.known[key] = computed, max(complete, timeline.complete(node))
+        for key, (value_node, grad_node) in scene.readouts.items():
+            self.known[key] = timeline.computed_on.get(value_node, 0), timeline.complete(grad_node)
         for (node, _), key in scene.link_of.items():
-            self.known[key] = timeline.born[node], timeline.complete(node)
+            self.known[key] = timeline.computed_on[node], timeline.complete(node)
 
     def reads(self, width: float, height: float) -> bool:
         """Say whether the whole picture can be read in a window of this many points."""
@@ -70,17 +74,19 @@ class Stills:
         (nodes, _), edges = self.timeline.slides[now]
         is_backward = now >= self.timeline.turn
         inputs = [step.input for step, _ in edges]
-        working = self._homes([*nodes, *inputs])
-        receiving = self._homes(inputs if is_backward else nodes)
-        working |= set(filter(None, (self.scene.link_of.get((step.node, at)) for step, at in edges)))
+        working = self._shapes([*nodes, *inputs])
+        receiving = self._shapes(inputs if is_backward else nodes)
+        links = [self.scene.link_of.get((step.node, position)) for step, position in edges]
+        working.update(link for link in links if link)
+        colour, tint = ("grad", "root") if is_backward else ("value", "leaf")
         view = self._view(working, width, height)
         left, top, right, bottom = view
         svg = copy.deepcopy(self.svg)
         scale = width / (right - left)
         labels = []
-        for key, group in _marks(svg):
+        for key, group in _graphics(svg):
             if key in working:
-                _light(group, *(("grad", "root") if is_backward else ("value", "leaf")), key in receiving)
+                _light(group, colour, tint, key in receiving)
             # Part of a name or of a number would be a wrong one, so a shape that runs off the slide has none.
             is_cut = group.get("class") == "node" and not _holds(view, self.boxes[key])
             if is_cut:
@@ -94,14 +100,15 @@ class Stills:
         svg.attrib.update(width=f"{width}pt", height=f"{height}pt")
         return Still(ElementTree.tostring(svg, encoding="unicode"), labels)
 
-    def _homes(self, nodes: Iterable[Value]) -> set[str]:
+    def _shapes(self, nodes: Iterable[Value]) -> set[str]:
+        """Return the keys of the shapes that stand for these nodes."""
         return {self.scene.shape_of[node] for node in nodes}
 
     def _words(self, key: str, text: Element, now: int) -> str:
         """Return what a text says on this slide. A number shows only once it is known."""
-        born, complete = self.known.get(key, (0, 0))
+        computed, complete = self.known.get(key, (0, 0))
         kind = text.get("data-kind", "")
-        shows_from = {"value": born, "local": born, "grad": complete, "wrong": complete}
+        shows_from = {"value": computed, "local": computed, "grad": complete, "wrong": complete}
         if now >= shows_from.get(kind, 0):
             return text.text or ""
         if kind != "grad" or now < self.timeline.turn:
@@ -120,6 +127,7 @@ class Stills:
         else:
             wanted = _around(self.boxes[key] for key in action)
             scale = min(_CLOSE_UP, _fit(wanted, width, height))
+        # On each axis, centre on what is wanted, but show no empty space that sliding the view would fill.
         starts = []
         for axis, size in enumerate((width / scale, height / scale)):
             first = whole[axis]
@@ -130,6 +138,7 @@ class Stills:
 
 
 def _light(group: Element, colour: str, tint: str, receives: bool) -> None:
+    """Outline a shape or a link in `colour`, and fill it with `tint` if it receives this slide's number."""
     for shape in group:
         if shape.tag == "polygon" and group.get("class") == "edge":
             shape.attrib.update(stroke=COLOURS[colour], fill=COLOURS[colour])
@@ -153,11 +162,12 @@ def _label(text: Element, left: float, top: float, scale: float) -> dict[str, ob
     }
 
 
-def _marks(svg: Element) -> list[tuple[str, Element]]:
+def _graphics(svg: Element) -> list[tuple[str, Element]]:
     return [(group.attrib["data-mark"], group) for group in svg.iter("g") if "data-mark" in group.attrib]
 
 
 def _extent(group: Element) -> Box:
+    """Return the box around a group's text, lines and ellipses."""
     boxes = [_text_extent(text) for text in group.iter("text")]
     for shape in group:
         for x, y in re.findall(r"([-\d.]+),([-\d.]+)", shape.get("d") or shape.get("points") or ""):

@@ -35,10 +35,10 @@ class Timeline:
         #: The slide on which the backward pass starts.
         self.turn = len(groups) + 1
         #: For each inner node, the slide that computes it.
-        self.born = {node: k for k, group in enumerate(groups, 1) for node in group.nodes}
+        self.computed_on = {node: k for k, group in enumerate(groups, 1) for node in group.nodes}
         forward = [Slide(group, []) for group in groups]
         for edge in record.edges():
-            forward[self.born[edge.step.node] - 1].edges.append(edge)
+            forward[self.computed_on[edge.step.node] - 1].edges.append(edge)
         if by == "edge":
             backward = [Slide(Group([edge.step.node]), [edge]) for edge in record.edges()]
         else:
