@@ -53,6 +53,15 @@ def one_root(outputs: Iterable[Any]) -> Value:
     return root
 
 
+def computed_from(start: Value, order: Iterable[Value]) -> set[Value]:
+    """Return `start`, and each node of a topological order that depends on it."""
+    found = {start}
+    for node in order:
+        if not found.isdisjoint(node.inputs):
+            found.add(node)
+    return found
+
+
 def edited_inputs(node: Value) -> list[Value]:
     """Return the inputs whose `.data` has been set to another number since this node was made."""
     pairs = zip(node.operands, node.numbers)

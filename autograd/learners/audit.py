@@ -6,6 +6,7 @@ It reads the copy that mirror.py makes. What it finds is data, which views/text/
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -14,8 +15,11 @@ from autograd.engine import Value
 from autograd.graphs.traversal import gradients
 from autograd.learners.mirror import Mirror, Mirrored, Reason
 
-_DIGITS = 1e-4  # Gradients must agree to four digits, as in the review of a class.
+_TOLERANCE = 1e-4  # Gradients must agree to four digits, as in the review of a class.
 _KINKED = {ops.relu, ops.leaky_relu, ops.absolute, ops.maximum, ops.minimum}
+# These slopes are often differences of numbers near 1, as in 1 − tanh², so even a tiny one has the error
+# of a 1.
+_CANCELLING = {ops.tanh, ops.sigmoid, ops.silu, ops.gelu, ops.elu}
 
 
 class AuditedEdge(NamedTuple):
@@ -28,6 +32,7 @@ class AuditedEdge(NamedTuple):
 
     @property
     def passes(self) -> float:
+        """What the edge should add to its input's gradient."""
         return 0.0 if self.node.op.blocks(self.local) else self.upstream * self.local
 
 
@@ -51,7 +56,7 @@ class Audit:
         self.true: dict[Value, float] = dict(zip(self.order, gradients(self.order)))
         self._errors = self._rounding_errors()
         # Leaves alone prove nothing, unless one is right. They may hold the gradients of an earlier graph.
-        self.has_run = has_run or any(x.held and (x.op or self._holds(x, self.true[x])) for x in self.order)
+        self.has_run = has_run or any(x.held and (x.op or self._is_right_at(x)) for x in self.order)
         #: The nodes whose local derivatives are not known, and those whose gradient is not. Root first.
         self.unknown: list[Mirrored] = [node for node in reversed(self.order) if node.why_unknown]
         self.unchecked: list[Mirrored] = [
@@ -59,7 +64,7 @@ class Audit:
         ]
         #: The nodes whose gradient was compared, and the wrong ones among them, in a backward pass's order.
         self.checked: list[Mirrored] = [node for node in reversed(self.order) if self._is_checked(node)]
-        self.wrong = [node for node in self.checked if not self._holds(node, self.true[node])]
+        self.wrong = [node for node in self.checked if not self._is_right_at(node)]
 
     @property
     def is_right(self) -> bool:
@@ -90,9 +95,11 @@ class Audit:
 
     def _keeps_inner_gradients(self) -> bool:
         """Like PyTorch, an engine may pass gradients down to the leaves and keep none on the way."""
+        # Gradients reached the leaves if one holds any, other than a leaf that the root alone could have set.
         near = {self.root, *self.root.inputs} if self.root.held else {self.root}
-        arrived = any(node.held for node in self.order if not node.op and node not in near)
-        return not arrived or any(node.held for node in self._inner[1:])
+        reached_leaves = any(node.held for node in self.order if not node.op and node not in near)
+        below_root = self._inner[1:]
+        return not reached_leaves or any(node.held for node in below_root)
 
     def _is_checked(self, node: Mirrored) -> bool:
         # A constant may do without a gradient, and so may what is made of constants alone.
@@ -101,15 +108,16 @@ class Audit:
         is_kept = is_wanted and (self._keeps_inner or not node.op)
         return self.has_run and bool(is_kept or node.held) and not math.isnan(self.true[node])
 
-    def _holds(self, node: Mirrored, number: float) -> bool:
+    def _is_right_at(self, node: Mirrored) -> bool:
         error = self._errors[node]
-        return math.isclose(node.held, number, rel_tol=_DIGITS, abs_tol=error if error < math.inf else 0.0)
+        allowed = error if math.isfinite(error) else 0.0
+        return math.isclose(node.held, self.true[node], rel_tol=_TOLERANCE, abs_tol=allowed)
 
     def _rounding_errors(self) -> dict[Value, float]:
         """Return how far rounding can move each gradient: paths may cancel, and so may 1 − tanh²."""
         errors: dict[Value, float] = dict.fromkeys(self.order, 0.0)
         for node in self._inner:
-            least = 1.0 if node.op in (ops.tanh, ops.sigmoid, ops.silu, ops.gelu, ops.elu) else 0.0
+            least = 1.0 if node.op in _CANCELLING else 0.0
             for input, local in node.edges():
                 if not node.op.blocks(local):
                     own = abs(self.true[node]) * max(abs(local), least) * self._rounding
@@ -121,20 +129,21 @@ class Audit:
         kinks = [x for x in self._inner if x.op in _KINKED and x.numbers[0] == _corner(x)]
         if not kinks:
             return
+        # What is left of each of their gradients, once our slopes have accounted for what its users passed.
         unexplained: dict[Value, float] = {node: node.held for node in self.order}
         for node in self._inner:
             for input, local in node.edges():
                 unexplained[input] -= node.held * local
         for node in kinks:
             corner, *rest = node.numbers
-            sides = [(math.nextafter(corner, side), *rest) for side in (math.inf, -math.inf)]
-            for slopes in (
-                node.given_slopes,
-                *(node.op.locals(side, node._data, _places(node)) for side in sides),
-            ):
+            choices: list[Sequence[float]] = [node.given_slopes]
+            for side in math.inf, -math.inf:
+                just_beside = math.nextafter(corner, side), *rest
+                choices.append(node.op.locals(just_beside, node._data, _places(node)))
+            for slopes in choices:
                 changes = [node.held * (new - old) for new, old in zip(slopes, node.given_slopes)]
-                pairs = list(zip(node.inputs, changes))
-                if all(abs(unexplained[x] - change) <= _DIGITS * abs(node.held) for x, change in pairs):
+                misses = [abs(unexplained[x] - change) for x, change in zip(node.inputs, changes)]
+                if all(miss <= _TOLERANCE * abs(node.held) for miss in misses):
                     node.given_slopes = tuple(slopes)
                     break
             else:
@@ -144,8 +153,10 @@ class Audit:
 
 
 def _places(node: Value) -> list[int]:
+    """Return the positions of the operands that are nodes."""
     return [place for place, x in enumerate(node.operands) if isinstance(x, Value)]
 
 
 def _corner(node: Value) -> float:
+    """Return the number at which a kinked op's first operand meets the kink."""
     return node.numbers[1] if node.op in (ops.maximum, ops.minimum) else 0.0

@@ -16,7 +16,7 @@ from typing import TypeGuard, cast
 from autograd import ops
 from autograd.engine import Value
 from autograd.graphs.traversal import topological_order
-from autograd.learners.identifying import Conventions, Derivation
+from autograd.learners.identifying import Conventions, OpMatch
 from autograd.learners.nodes import Node, is_engine, layout_of
 from autograd.support.micrograd_ops import ClosureOp
 
@@ -41,7 +41,7 @@ class Mirrored(Value):
     original: Node  # their node
     held: float  # the gradient that it holds
     op_name: str  # what their engine calls its op, or ""
-    readings: Sequence[Derivation] = ()  # the ways in which its inputs could give its value
+    matches: Sequence[OpMatch] = ()  # the ways in which its inputs could give its value
     why_unknown: Reason | None = None  # None if its local derivatives are known
 
 
@@ -76,13 +76,13 @@ class Mirror:
             known = self._names.setdefault(id(node), name)
             if name.isidentifier() and not known.isidentifier() and self.layout.inputs_of(node):
                 self._names[id(node)] = name
-        self._ranks = {key: rank for rank, key in enumerate(self._names)}
+        self._ranks = {key: rank for rank, key in enumerate(self._names)}  # the order of their variables
         self.root = self._copy_graph(root)
         #: Every copy, each after its inputs.
         self.order = cast(list[Mirrored], topological_order(self.root))
         misfits = [copy for copy in self.order if copy.why_unknown in (Reason.WRONG_VALUE, Reason.NO_OP_FITS)]
         if any(x.op is None for copy in misfits for x in copy.inputs):
-            self._distrust_leaves()
+            self._distrust_leaves()  # The leaves seem to have changed since the forward pass.
 
     def holds_a_node(self, copy: Mirrored) -> bool:
         """Say whether their gradient is itself a node, as when a rule forgets `.data`."""
@@ -92,10 +92,12 @@ class Mirror:
         """After a weight update 0 × w is still 0, so it does not show that w is what it was."""
         for copy in self.order:
             if copy._data == 0 and len(copy.inputs) == 2 and copy.op in (ops.multiply, ops.divide):
-                pairs = zip(copy.given_slopes, reversed(copy.inputs))
-                copy.given_slopes = tuple(
-                    [math.nan if x.op is None and x._data else local for local, x in pairs]
-                )
+                # Each input's slope comes from the other, so it is unknown if the other is such a leaf.
+                slopes = []
+                for local, other in zip(copy.given_slopes, reversed(copy.inputs)):
+                    may_have_changed = other.op is None and other._data != 0
+                    slopes.append(math.nan if may_have_changed else local)
+                copy.given_slopes = tuple(slopes)
                 copy.why_unknown = Reason.ZERO_PRODUCT if any(map(math.isnan, copy.given_slopes)) else None
 
     def _copy_graph(self, root: Node) -> Mirrored:
@@ -128,6 +130,7 @@ class Mirror:
         layout = self.layout
         inputs = layout.inputs_of(node)
         if len(inputs) > 1 and not self.conventions.repeats:
+            # Results come before leaves. Then come named nodes in their variables' order, and then by number.
             inputs.sort(
                 key=lambda x: (not layout.inputs_of(x), self._ranks.get(id(x), math.inf), layout.number_of(x))
             )
@@ -154,50 +157,55 @@ class Mirror:
         return copy
 
     def _identify(self, copy: Mirrored, inputs: Sequence[Mirrored]) -> None:
-        """Give a copy its op, and the local derivatives on which all the readings agree."""
+        """Give a copy its op, and the local derivatives on which all the matches agree."""
         name = copy.op_name
         places = {x: i for i, x in enumerate(dict.fromkeys(inputs))}
         distinct = list(places)
-        readings = self.conventions.readings(
+        matches = self.conventions.matches(
             copy.original, name, [places[x] for x in inputs], [x._data for x in distinct]
         )
-        readings = [reading for reading in readings if reading.op in self._used] or readings
-        copy.readings = readings
-        every = [_slopes(reading, copy._data, len(distinct)) for reading in readings]
-        slopes = [xs[0] if all(self._alike(x, xs[0]) for x in xs) else math.nan for xs in zip(*every)]
+        matches = [match for match in matches if match.op in self._used] or matches
+        copy.matches = matches
+        if not matches:
+            if self.conventions.knows(name):
+                copy.why_unknown = Reason.WRONG_VALUE
+            else:
+                copy.why_unknown = Reason.UNKNOWN_OP if name else Reason.NO_OP_FITS
+            _link(copy, ClosureOp(name or "op"), distinct, [math.nan] * len(distinct))
+            return
 
-        if not readings and self.conventions.knows(name):
-            copy.why_unknown = Reason.WRONG_VALUE
-        elif not readings:
-            copy.why_unknown = Reason.UNKNOWN_OP if name else Reason.NO_OP_FITS
-        elif readings[0].op is ops.total and not self.conventions.repeats and 0 in readings[0].numbers:
+        op, sources, numbers = matches[0]
+        each_match = [_slopes(match, copy._data, len(distinct)) for match in matches]
+        slopes = [self._agreed(candidates) for candidates in zip(*each_match)]
+        if op is ops.total and not self.conventions.repeats and 0 in numbers:
             slopes = [slope if x._data else math.nan for x, slope in zip(distinct, slopes)]
             copy.why_unknown = Reason.ZERO_IN_A_SET
-        elif len(readings) > 1 and any(map(math.isnan, slopes)):
+        elif len(matches) > 1 and any(map(math.isnan, slopes)):
             copy.why_unknown = Reason.SEVERAL_FIT
 
         # At z > 0 a leaky relu's slope is known, but its constant is not.
-        constants = {r.numbers for r in readings if r.op is readings[0].op and None in r.sources}
+        constants = {match.numbers for match in matches if match.op is op and None in match.sources}
         if copy.why_unknown or len(constants) > 1:
-            known = slopes or [math.nan] * len(distinct)
-            _link(copy, ClosureOp(name or "op"), distinct, known)
+            _link(copy, ClosureOp(name or "op"), distinct, slopes)  # an op with a name and no rule
         else:
-            op, sources, numbers = readings[0]
-            operands = [c if i is None else distinct[i] for i, c in zip(sources, numbers)]
+            operands = [number if i is None else distinct[i] for i, number in zip(sources, numbers)]
             if op is ops.power and _is_wrapped_number(operands[1], operands[0]):
                 operands[1] = numbers[1]
             wanted = [k for k, x in enumerate(operands) if isinstance(x, Value)]
             _link(copy, op, operands, op.locals(numbers, copy._data, wanted))
 
-    def _alike(self, a: float, b: float) -> bool:
-        return math.isclose(a, b, rel_tol=1e-5, abs_tol=self.conventions.rounding)
+    def _agreed(self, slopes: Sequence[float]) -> float:
+        """Return the slope if all of these are alike, and otherwise NaN."""
+        rounding = self.conventions.rounding
+        are_alike = all(math.isclose(slope, slopes[0], rel_tol=1e-5, abs_tol=rounding) for slope in slopes)
+        return slopes[0] if are_alike else math.nan
 
 
-def _slopes(reading: Derivation, out: float, count: int) -> list[float]:
+def _slopes(match: OpMatch, out: float, count: int) -> list[float]:
     """Return the slope for each input. One that is used twice gets the sum."""
     slopes = [0.0] * count
-    edges = {place: i for place, i in enumerate(reading.sources) if i is not None}
-    for i, local in zip(edges.values(), reading.op.locals(reading.numbers, out, list(edges))):
+    edges = {place: i for place, i in enumerate(match.sources) if i is not None}
+    for i, local in zip(edges.values(), match.op.locals(match.numbers, out, list(edges))):
         slopes[i] += local
     return slopes
 
@@ -210,6 +218,7 @@ def _is_wrapped_number(exponent: Value | float, base: Value | float) -> bool:
 
 
 def _link(copy: Mirrored, op: ops.Op, operands: Sequence[Value | float], locals: Sequence[float]) -> None:
+    """Make a copy the result of this op, with these local derivatives in place of the op's own rule."""
     copy.op = op
     copy.operands = tuple(operands)
     copy.given_slopes = tuple(locals)

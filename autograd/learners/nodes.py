@@ -26,11 +26,14 @@ from dataclasses import dataclass, replace
 from enum import Enum
 from functools import lru_cache
 from math import inf
+from types import FunctionType
 from typing import Any, Protocol
 
 from autograd.graphs.holders import entries
 
-_A, _B = 2.0, 3.0
+# The numbers of the two leaves that we make.
+_A = 2.0
+_B = 3.0
 _SAMPLE = 1000  # nodes of a graph, which are enough to see where it keeps its gradients
 
 
@@ -45,7 +48,7 @@ class Layout:
     """The attributes in which one engine's nodes keep things. None means that they keep no such thing."""
 
     leaf: type  # makes a leaf from a number
-    family: type  # every node is one of these
+    family: type[Node]  # every node is one of these
     number: str
     gradient: str | None = None
     inputs: tuple[str, ...] | None = None  # None if no op could be tried: then any attribute may hold them
@@ -54,16 +57,17 @@ class Layout:
 
     def new(self, number: float) -> Any:
         """Make a leaf that will get a gradient."""
-        return self.leaf(number, **_asking(self.leaf))
+        return self.leaf(number, **_leaf_options(self.leaf))
 
-    def written(self, number: float) -> str:
+    def code_for(self, number: float) -> str:
         """Return the code for `new`."""
-        return f"{self.leaf.__name__}({number!r}{', requires_grad=True' * len(_asking(self.leaf))})"
+        options = ", requires_grad=True" if _leaf_options(self.leaf) else ""
+        return f"{self.leaf.__name__}({number!r}{options})"
 
-    def number_of(self, node: Any) -> float:
+    def number_of(self, node: Node) -> float:
         return self._as_number(getattr(node, self.number))
 
-    def gradient_of(self, node: Any) -> float:
+    def gradient_of(self, node: Node) -> float:
         """A gradient that is None or not yet set counts as 0. One that is a method is called."""
         held = getattr(node, self.gradient or "", None)
         if inspect.ismethod(held):
@@ -76,40 +80,40 @@ class Layout:
             return self.number_of(held)
         return float(held.item() if hasattr(held, "item") else held)
 
-    def inputs_of(self, node: Any) -> list[Any]:
+    def inputs_of(self, node: Node) -> list[Node]:
         """Return the inputs as the node keeps them. From a set they have no order, and a·a has one."""
         found = self._nodes_under(node, self.inputs or ())
-        if not found and (self.inputs is None or type(node) is not self.leaf):  # An op's class has its own.
-            held = attributes_and_properties(node).keys()
-            found = self._nodes_under(
-                node, [name for name in held if name not in (self.number, self.gradient)]
-            )
+        # If each op has a class of its own, each class may keep its inputs in other attributes.
+        if not found and (self.inputs is None or type(node) is not self.leaf):
+            others = [
+                name for name in attributes_and_properties(node) if name not in (self.number, self.gradient)
+            ]
+            found = self._nodes_under(node, others)
         return found
 
-    def _nodes_under(self, node: Any, names: Iterable[str]) -> list[Any]:
-        found: list[Any] = []
+    def _nodes_under(self, node: Node, names: Iterable[str]) -> list[Node]:
+        found: list[Node] = []
         for name in names:
             nodes = [x for x in nodes_in(getattr(node, name, None), self.family) if x is not node]
-            if len(nodes) == 1 or not {*map(id, nodes)} <= {*map(id, found)}:  # not the same list again
+            is_same_list_again = len(nodes) > 1 and set(map(id, nodes)) <= set(map(id, found))
+            if not is_same_list_again:
                 found += nodes
         return found
 
-    def op_of(self, node: Any) -> str:
+    def op_of(self, node: Node) -> str:
         """Return the engine's own name for the node's op, or "" if it has none."""
         if self.op is None:
             return "" if type(node) is self.leaf else type(node).__name__
         return _name(getattr(node, self.op, None))
 
-    def label_of(self, node: Any) -> str:
+    def label_of(self, node: Node) -> str:
         """Return any other text that the node holds, or ""."""
-        texts = (
-            (name, x)
-            for name, x in attributes_and_properties(node).items()
-            if isinstance(x, str) and name != self.op
-        )
-        return next((text for name, text in texts if text and (name, text) not in self.not_labels), "")
+        for name, held in attributes_and_properties(node).items():
+            if isinstance(held, str) and held and name != self.op and (name, held) not in self.not_labels:
+                return held
+        return ""
 
-    def graph(self, *roots: Any, most: float = inf) -> list[Any]:
+    def graph(self, *roots: Node, most: float = inf) -> list[Node]:
         """Return the roots and what they were computed from, once each and nearest first."""
         found = {id(root): root for root in roots}  # By id, since their == may compare numbers.
         waiting = list(found.values())
@@ -124,7 +128,7 @@ class Layout:
 
 
 @lru_cache(maxsize=64)
-def _asking(leaf: type) -> dict[str, bool]:
+def _leaf_options(leaf: type) -> dict[str, bool]:
     """Like PyTorch, an engine may give a leaf no gradient unless it is asked to."""
     with suppress(KeyError, ValueError):
         if inspect.signature(leaf).parameters["requires_grad"].default is not True:
@@ -138,82 +142,106 @@ def is_engine(kind: type) -> bool:
     return has_operator and not hasattr(kind, "__len__")
 
 
-def layout_of(thing: Any) -> Layout:
+def layout_of(thing: Node | type) -> Layout:
     """Return the layout of a class, or of a node's class. Raise TypeError if it holds no number.
 
     An error from the class's own constructor is passed on.
     """
-    kind = thing if isinstance(thing, type) else type(thing)
-    family = next((base for base in reversed(kind.__mro__) if is_engine(base)), kind)
-    blind = Layout(kind, family, "")
-    graph = [] if thing is kind else blind.graph(thing, most=_SAMPLE)
-    leaf = kind if thing is kind or kind is family else _leaf_class(blind, thing)
+    leaf = thing if isinstance(thing, type) else type(thing)
+    family = next((base for base in reversed(leaf.__mro__) if is_engine(base)), leaf)
+    graph = []
+    if not isinstance(thing, type):
+        unknown = Layout(leaf, family, "")  # This knows no attribute yet, so it looks for inputs in them all.
+        graph = unknown.graph(thing, most=_SAMPLE)
+        if leaf is not family:
+            leaf = _leaf_class(unknown, thing)
+
     a, b = map(Layout(leaf, family, "").new, (_A, _B))
-    new, other = attributes_and_properties(a), attributes_and_properties(b)
-    number = next((name for name in new if _float(new[name]) == _A and _float(other.get(name)) == _B), None)
-    if number is None:
+    in_a = attributes_and_properties(a)
+    in_b = attributes_and_properties(b)
+    numbers = [name for name in in_a if _float(in_a[name]) == _A and _float(in_b.get(name)) == _B]
+    if not numbers:
         raise TypeError(f"{leaf.__name__}({_A}) keeps its number in no attribute")
 
     made = []
     for op in operator.add, operator.mul:
         with suppress(Exception):  # An engine that is half written can still be read.
-            made += [node for node in [op(a, b)] if isinstance(node, family)]
-    texts = frozenset((name, x) for name, x in new.items() if isinstance(x, str) and x == other.get(name))
-    layout = Layout(leaf, family, number, None, _inputs(made, a, b, family), _op(made, a, b), texts)
-    with suppress(Exception):  # so that an exponent is not taken for a gradient
-        made += [node for node in [a**3] if isinstance(node, family)]
-    return replace(layout, gradient=_gradient(layout, [a, b, *made], graph))
+            made.append(op(a, b))
+    made = [node for node in made if isinstance(node, family)]
+    texts = frozenset((name, x) for name, x in in_a.items() if isinstance(x, str) and x == in_b.get(name))
+    inputs = _input_attributes(made, a, b, family)
+    layout = Layout(leaf, family, numbers[0], None, inputs, _op_attribute(made, a, b), texts)
+    with suppress(Exception):  # Make a power too, so that its exponent is not taken for a gradient.
+        cube = a**3
+        if isinstance(cube, family):
+            made.append(cube)
+    return replace(layout, gradient=_gradient_attribute(family, [a, b, *made], graph))
 
 
-def _leaf_class(layout: Layout, node: Any) -> type:
+def _leaf_class(layout: Layout, node: Node) -> type:
     """Each op may have a class of its own, so go down to a leaf."""
-    seen = {id(node)}
-    while inputs := [x for x in layout.inputs_of(node) if id(x) not in seen]:
-        seen.add(id(node := inputs[-1]))
-    return type(node)
+    seen = set()
+    while True:
+        seen.add(id(node))
+        inputs = [x for x in layout.inputs_of(node) if id(x) not in seen]
+        if not inputs:
+            return type(node)
+        node = inputs[-1]
 
 
-def _inputs(made: list[Any], a: Any, b: Any, family: type) -> tuple[str, ...] | None:
+def _input_attributes(made: list[Node], a: Node, b: Node, family: type) -> tuple[str, ...] | None:
     """Return the attributes of a + b and a·b that hold a or b. Closures count only if nothing else does."""
-    holders = {
-        name: inspect.isroutine(held)
-        for node in made
-        for name, held in attributes_and_properties(node).items()
-        if any(x is a or x is b for x in nodes_in(held, family))
-    }
-    names = [name for name in holders if not holders[name]] or list(holders)
-    whole = [name for name in names if all(len([*nodes_in(getattr(x, name, ()), family)]) == 2 for x in made)]
-    return tuple(whole[:1] or names) or None  # One that holds both is enough, as beside a .left and a .right.
+    is_closure = {}
+    for node in made:
+        for name, held in attributes_and_properties(node).items():
+            if any(x is a or x is b for x in nodes_in(held, family)):
+                is_closure[name] = inspect.isroutine(held)
+    names = [name for name in is_closure if not is_closure[name]] or list(is_closure)
+    for name in names:  # One that holds both is enough, even if there is a .left and a .right as well.
+        if all(len(list(nodes_in(getattr(node, name, ()), family))) == 2 for node in made):
+            return (name,)
+    return tuple(names) or None
 
 
-def _op(made: list[Any], a: Any, b: Any) -> str | None:
+def _op_attribute(made: list[Node], a: Node, b: Node) -> str | None:
     """Return the attribute that has one name in every sum and another in a product."""
     if len(made) < 2:
         return None
-    plus, times, again = (attributes_and_properties(node) for node in (*made, b + a))
-    names = [name for name in plus if _name(again.get(name)) == _name(plus[name]) != _name(times.get(name))]
+    plus, times, plus_again = map(attributes_and_properties, [*made, b + a])
+    names = [
+        name for name in plus if _name(plus_again.get(name)) == _name(plus[name]) != _name(times.get(name))
+    ]
+    # Of several, prefer one that holds text, and then the shortest.
     return min(
         names, key=lambda name: (not isinstance(plus[name], str), len(_name(plus[name]))), default=None
     )
 
 
-def _gradient(layout: Layout, fresh: list[Any], graph: list[Any]) -> str | None:
+def _gradient_attribute(family: type, fresh: list[Node], graph: list[Node]) -> str | None:
     """Return the attribute that is alike in all new nodes, and only ever holds a number or None."""
-    new, used = (
-        [attributes_and_properties(node) for node in fresh],
-        [attributes_and_properties(node) for node in graph],
-    )
-    ranks = {}
-    for name in dict.fromkeys(name for held in new + used for name in held):
-        starts, later = [held.get(name) for held in new], [held.get(name) for held in used]
-        if len({*map(_float, starts)}) == 1 and all(x is None or _float(x) is not None for x in starts):
-            later = [x for x in later if x is not None and not isinstance(x, layout.family)]
-            if all(_float(x) is not None for x in later):
-                # Before a backward pass only its name tells it from, say, an optimiser's .momentum.
-                moved = any(_float(x) != _float(starts[0]) for x in later)
-                is_plain, hints = name in ("grad", "gradient"), "grad" in name.lower()
-                ranks[name] = is_plain, moved, hints, _float(starts[0]) == 0, starts[0] is None
-    return max(ranks, key=ranks.__getitem__, default=None)
+    in_fresh = [attributes_and_properties(node) for node in fresh]
+    in_graph = [attributes_and_properties(node) for node in graph]
+    evidence = {}
+    for name in dict.fromkeys(name for held in in_fresh + in_graph for name in held):
+        starts = [held.get(name) for held in in_fresh]
+        start = _float(starts[0])
+        if len(set(map(_float, starts))) > 1 or any(x is not None and _float(x) is None for x in starts):
+            continue
+        held_later = [held.get(name) for held in in_graph]
+        later = [_float(x) for x in held_later if x is not None and not isinstance(x, family)]
+        if None in later:
+            continue
+        has_changed = any(number != start for number in later)
+        # The strongest sign comes first. Before a backward pass, only its name tells a gradient from,
+        # say, an optimiser's .momentum.
+        evidence[name] = (
+            name in ("grad", "gradient"),
+            has_changed,
+            "grad" in name.lower(),
+            start == 0,
+            starts[0] is None,
+        )
+    return max(evidence, key=evidence.__getitem__, default=None)
 
 
 def attributes_and_properties(thing: Any) -> dict[str, Any]:
@@ -230,6 +258,7 @@ def attributes_and_properties(thing: Any) -> dict[str, Any]:
 
 @lru_cache(maxsize=64)
 def _descriptors(kind: type) -> list[str]:
+    """Return the names of a class's properties and slots."""
     members = (item for base in kind.__mro__ for item in vars(base).items())
     return [
         name for name, member in members if inspect.isdatadescriptor(member) and not name.startswith("__")
@@ -253,7 +282,7 @@ def nodes_in(held: Any, family: type, depth: int = 3) -> Iterator[Any]:
             yield from nodes_in(part, family, depth - 1)
 
 
-def closed_over(function: Any) -> list[Any]:
+def closed_over(function: FunctionType) -> list[Any]:
     """Return the values in a function's closure."""
     values = []
     for cell in function.__closure__ or ():

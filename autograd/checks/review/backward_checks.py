@@ -27,7 +27,7 @@ def start(runner: TrialRunner) -> Finding | None:
     if first.result == 0:
         return None
     name = f"a.{layout.gradient}"
-    code = f"a = {terminal_safe(layout.written(2.0))}"
+    code = f"a = {terminal_safe(layout.code_for(2.0))}"
     return Finding("start", code, f"{name} = 0", first.error or f"{name} = {first.result:g}")
 
 

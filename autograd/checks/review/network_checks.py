@@ -156,7 +156,7 @@ def _mistakes(
     for node in places:  # With every unit on, a relu that returns a new 0 hides no weight.
         with suppress(AttributeError):
             setattr(node, layout.number, 0.1)
-    call = f"model([{', '.join(map(layout.written, _X))}])"
+    call = f"model([{', '.join(map(layout.code_for, _X))}])"
     lines.append(call)
     used = _leaves_used(made, layout)
     if used == set():

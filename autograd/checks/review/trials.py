@@ -119,7 +119,7 @@ class TrialRunner:
             return {name: node for name, node in nodes.items() if isinstance(node, self.layout.family)}
 
         outcome = contained(lambda: self._read(build(), list(leaves)), lines)
-        constructors = [terminal_safe(self.layout.written(x)) for x in leaves.values()]
+        constructors = [terminal_safe(self.layout.code_for(x)) for x in leaves.values()]
         setup = f"{', '.join(leaves)} = {', '.join(constructors)}"
         names = [f"y.{self.layout.number}", *(f"{name}.{self.layout.gradient}" for name in leaves)]
         expected = expected or self._expected(source, leaves, numbers["a"], spelling)

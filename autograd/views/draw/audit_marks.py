@@ -6,17 +6,20 @@ import math
 
 from autograd.engine import Value
 from autograd.graphs.traversal import one_root, topological_order
-from autograd.views.draw.boxes import Subject
 from autograd.views.draw.scene import COLOURS, Scene, cell, number_text, table, text
+from autograd.views.draw.subject import Subject
 from autograd.views.names.units import find_units
 from autograd.views.text.audit_report import AuditReport
 from autograd.views.text.notation import figure
 
-_USERS = 2  # of the first wrong node, in a close-up
+_USERS = 2  # how many of the nodes that use the first wrong node a close-up shows
 
 
 def whole(audit: AuditReport, true: bool = False) -> Subject:
-    """Return the graph with their gradients. Before their pass it has none, or else the `true` ones."""
+    """Return the graph with the learner's gradients.
+
+    Before the learner's backward pass it has no gradients, or the true ones if `true` is set.
+    """
     subject = Subject(audit.order, audit.names, None, find_units(audit.order), notation=audit.notation)
     if audit.has_run:
         held: dict[Value, float] = {node: node.held for node in audit.order}
@@ -33,7 +36,7 @@ def close_up(audit: AuditReport) -> Subject | None:
     ends = users[:_USERS] or audit.wrong[:1] or audit.unknown[:1]
     if not ends:
         return None
-    order = topological_order(one_root(ends))[:-1]
+    order = topological_order(one_root(ends))[:-1]  # without the node that joins them
     return Subject(order, audit.names, whole(audit).grad, outputs=ends)
 
 

@@ -26,6 +26,7 @@ renderer: Callable[[str, str], bytes] | None = None
 _HALO = {"stroke": COLOURS["paper"], "stroke-width": "5", "stroke-linejoin": "round", "paint-order": "stroke"}
 
 _NOT_INSTALLED = 77  # the child's exit status
+# The child's program where there is no `dot`. pygraphviz comes with a Graphviz of its own.
 _BUNDLED = f"""
 import sys
 try:
@@ -98,7 +99,8 @@ def finish_svg(svg: bytes, tips: Mapping[str, str], recolour: Mapping[str, str])
         if key in tips:
             group.set("data-mark", key)
         # Graphviz centres text by its own idea of the width. In a circle, let the viewer do it.
-        if (circle := group.find("ellipse")) is not None:
+        circle = group.find("ellipse")
+        if circle is not None:
             for line in group.iter("text"):
                 line.attrib.update({"x": circle.attrib["cx"], "text-anchor": "middle"})
     for text in list(root.iter("text")):

@@ -9,7 +9,6 @@ from autograd import ops
 from autograd.engine import Value
 from autograd.support.micrograd_ops import lacks_slopes
 from autograd.views.draw.boxes import (
-    Subject,
     add_card,
     add_leaf_line,
     add_other_examples,
@@ -18,18 +17,24 @@ from autograd.views.draw.boxes import (
     fold_the_rest,
 )
 from autograd.views.draw.scene import COLOURS, Scene, cell, number_text, table, text
+from autograd.views.draw.subject import Subject
 from autograd.views.text.notation import DOT, TEXT, counted, figure, listed
 
-_TERMS = 4  # how many of a long sum's terms a cut picture shows
-_DEPTH = 12  # and how far from the root it goes, for each 40 nodes
+_TERMS = 4  # how many of a long sum's terms a picture shows, if it cannot show the whole graph
+_DEPTH = 12  # and how far from the root it goes, for each 40 nodes of its limit
 _WIDEST = 32  # the most terms that any picture shows
 _CROSSINGS = 900  # Past this, layout takes seconds.
+_EDGES_PER_NODE = 2.5  # how many edges there is room for, for each node of the limit
+_LONGEST_ROW = 9  # A formula with a longer chain of nodes is drawn downwards.
+_MANY = 150  # With more nodes, we settle for a rougher layout that is found sooner.
 
 
 def fits(subject: Subject, limit: int) -> bool:
     """Say whether every node can be drawn. Plain numbers and edges take room too."""
     shown = subject.shown
-    return len(shown) <= limit and sum(len(subject.operands(node)) for node in shown) <= 2.5 * limit
+    if len(shown) > limit:
+        return False
+    return sum(len(subject.operands(node)) for node in shown) <= _EDGES_PER_NODE * limit
 
 
 def is_tangled(subject: Subject) -> bool:
@@ -47,16 +52,17 @@ def op_scene(subject: Subject, limit: int, lit: Collection[Value], direction: st
     places = _nearest(subject, limit, lit, whole)
     nodes = [node for node in subject.shown if node in places]
     depth: dict[Value | float, int] = {}
-    carded: set[Value | float] = {*subject.roots}  # The other leaves only feed dots, and take one line each.
+    # A leaf that only feeds weighted sums takes one line. Every other node gets a full box, called a card.
+    carded: set[Value | float] = {*subject.roots}
     for node in nodes:
         operands = [subject.operands(node)[i] for i in places[node]]
         depth[node] = 1 + max((depth.get(x, 0) for x in operands if isinstance(x, Value)), default=0)
         if node.op is not ops.dot:
             carded.update(x for x in operands if isinstance(x, Value))
-    down = direction == "down" if direction else max(depth.values()) > 9 and not subject.units
+    down = direction == "down" if direction else max(depth.values()) > _LONGEST_ROW and not subject.units
     layout = {"rankdir": "TB" if down else "LR", "nodesep": "0.3" if down else "0.14", "ranksep": "0.28"}
     layout["outputorder"] = "edgesfirst"  # An edge that strays into a box goes behind it.
-    if len(nodes) > 150:  # Settle for a rougher layout, found sooner.
+    if len(nodes) > _MANY:
         layout |= {"nslimit1": "1", "mclimit": "0.5"}
     scene = Scene("ops", layout)
     scene.legend = subject.legend()
@@ -68,7 +74,7 @@ def op_scene(subject: Subject, limit: int, lit: Collection[Value], direction: st
             add_leaf_line(scene, subject, node)
         else:
             key = add_card(scene, subject, node, list(_terms(subject, node, places[node])))
-            if node.op is ops.dot:
+            if node.op is ops.dot:  # Its links keep the order of its rows.
                 scene.graphics[key].attributes["ordering"] = "in"
     uses = Counter(subject.operands(node)[i] for node in nodes for i in places[node])
     stubs: dict[Value, str] = {}
@@ -79,7 +85,8 @@ def op_scene(subject: Subject, limit: int, lit: Collection[Value], direction: st
     scene.shape_of.update(stubs)
     add_other_outputs(scene, subject)
     fold_the_rest(scene, subject)
-    if hidden := len(subject.shown) - len(nodes):
+    hidden = len(subject.shown) - len(nodes)
+    if hidden:
         root = listed([subject.short[root] for root in subject.roots if root in places], 4)
         scene.notes.append(f"Showing {counted(len(nodes), 'node')} near {root}; {hidden:,} more are hidden.")
     return scene
@@ -87,36 +94,43 @@ def op_scene(subject: Subject, limit: int, lit: Collection[Value], direction: st
 
 def _nearest(subject: Subject, limit: int, lit: Collection[Value], whole: bool) -> dict[Value, list[int]]:
     """Return the nodes to draw, each with the positions of the operands to draw."""
-    places: dict[Value, list[int]] = {
-        root: [] for root in subject.roots[: None if whole else max(limit // 10, 1)]
-    }
-    queue, edges = deque((root, 0) for root in places), 0
+    roots = subject.roots if whole else subject.roots[: max(limit // 10, 1)]
+    places: dict[Value, list[int]] = {root: [] for root in roots}
+    queue = deque((root, 0) for root in places)
+    edges = 0
     while queue:
         node, distance = queue.popleft()
         operands = subject.operands(node)
         wanted = _some_terms(node, operands, _WIDEST if whole else _TERMS, lit)
-        new = dict.fromkeys(x for i in wanted if isinstance(x := operands[i], Value) and x not in places)
-        far = distance >= _DEPTH * max(limit / 40, 1) and node not in lit
-        if whole or not (far or len(places) + len(new) > limit or edges > 2.5 * limit):
+        chosen = dict.fromkeys(operands[i] for i in wanted)
+        new = [x for x in chosen if isinstance(x, Value) and x not in places]
+        is_far = distance >= _DEPTH * max(limit / 40, 1) and node not in lit
+        is_full = len(places) + len(new) > limit or edges > _EDGES_PER_NODE * limit
+        if whole or not (is_far or is_full):
             places[node] = wanted
             edges += len(wanted)
             for input in new:
                 places[input] = []
-                (queue.appendleft if input in lit else queue.append)((input, distance + 1))
+                if input in lit:
+                    queue.appendleft((input, distance + 1))
+                else:
+                    queue.append((input, distance + 1))
     return places
 
 
 def _some_terms(
     node: Value, operands: Sequence[Value | float], most: int, lit: Collection[Value]
 ) -> list[int]:
-    """Return the positions of the first few operands. A dot's come in pairs, and then its bias."""
+    """Return the positions of a few operands, preferring lit ones. A dot's come in pairs, then its bias."""
     if node.op is not ops.dot:
-        return sorted(sorted(range(len(operands)), key=lambda i: operands[i] not in lit)[:most])
+        lit_first = sorted(range(len(operands)), key=lambda i: operands[i] not in lit)
+        return sorted(lit_first[:most])
     n = len(operands) // 2
-    pairs = sorted(
-        sorted(range(n), key=lambda i: operands[i] not in lit and operands[n + i] not in lit)[:most]
-    )
-    return [*(j for i in pairs for j in (i, n + i)), 2 * n]
+    lit_first = sorted(range(n), key=lambda i: operands[i] not in lit and operands[n + i] not in lit)
+    positions = []
+    for i in sorted(lit_first[:most]):
+        positions += [i, n + i]
+    return [*positions, 2 * n]
 
 
 def _terms(subject: Subject, node: Value, positions: Sequence[int]) -> Iterator[str]:
@@ -137,6 +151,7 @@ def _terms(subject: Subject, node: Value, positions: Sequence[int]) -> Iterator[
     for k, i in enumerate(i for i in positions if i < n):
         term = text("  + " if k else "     ", "muted") + word(operands[i]) + text(DOT, "muted")
         term += word(operands[n + i]) + text(" ")
+        # A port is an empty cell at the row's left, where a link can end. Each node in the term gets one.
         edges = [j for j in (i, n + i) if isinstance(operands[j], Value)] or [i]
         ports = [
             cell("", port=f"p{j}", width=1, fixedsize="true", height=26 if len(edges) == 1 else 29)
@@ -144,9 +159,11 @@ def _terms(subject: Subject, node: Value, positions: Sequence[int]) -> Iterator[
         ]
         ports[0] += cell(term, rowspan=len(ports), align="left", width=100)
         yield cell(table(ports, padding=0), colspan=2, align="left", cellpadding=0)
-    if more := n - len(positions) // 2:
+    more = n - len(positions) // 2
+    if more:
         yield row(text(f"  + {counted(more, 'more term')}  ", "muted"), "more")
-    if isinstance(bias := operands[-1], Value) or bias != 0:
+    bias = operands[-1]
+    if isinstance(bias, Value) or bias != 0:
         yield row(text("  + ", "muted") + word(bias), f"p{2 * n}")
 
 
@@ -158,7 +175,12 @@ def _add_links(
     uses: Counter[Value | float],
     stubs: dict[Value, str],
 ) -> None:
-    head, operands, names = scene.shape_of[node], subject.operands(node), subject.names
+    """Link a node's box to its operands, and to a stub for those that are left out.
+
+    `uses` counts the links out of each node. `stubs` gets the stub that stands for each hidden node.
+    """
+    head = scene.shape_of[node]
+    operands = subject.operands(node)
     is_dot = node.op is ops.dot
     # Position by position, because x * x has two edges. A batch's kept terms are matched by identity.
     true_places = [i for i, x in enumerate(node.operands) if isinstance(x, Value)]
@@ -172,7 +194,7 @@ def _add_links(
                 constant = scene.shape(table([cell(text(figure(x), "muted", 14))], padding=4), repr(x))
                 scene.link(constant, head, style="dotted")
             continue
-        port = f":p{i}:w" if is_dot else ""
+        port = f":p{i}:w" if is_dot else ""  # In Graphviz, :w is the west side and :e the east.
         at = next((j for j in true_places if node.operands[j] is x), None) if folded else i
         if not subject.has_numbers:
             scene.link(scene.shape_of[x], head + port)
@@ -183,16 +205,20 @@ def _add_links(
         assert node.op is not None
         local = local_at[at]
         blocked = node.op.blocks(local)
-        tip = f"{TEXT.local(names, node, x, at)} = {local!r}" + ", blocked" * blocked
+        tip = f"{TEXT.local(subject.names, node, x, at)} = {local!r}"
+        if blocked:
+            tip += ", blocked"
         label = number_text(f" × {figure(local)} ", "local", 12)
         look = {"style": "dashed", "arrowhead": "tee"} if blocked else {}
-        # Heavy edges stay straight: a parameter level with its row, and the graph's spine past its numbers.
-        tail, look["weight"] = scene.shape_of[x], "4"
+        tail = scene.shape_of[x]
+        # Graphviz keeps a heavier edge straighter. The dotted edges from plain numbers have weight 1.
+        look["weight"] = "4"
         if is_dot and uses[x] > 1:  # It fans out. That takes room, and a label half way could be any edge's.
             scene.attributes["ranksep"] = "0.7"
             look |= {"minlen": "2", "weight": "1"}
             look |= {"headlabel": f"<{label}>", "labeldistance": "3.4", "labelangle": "-14"}
-            tail, label = tail + ":e", ""
+            tail += ":e"
+            label = ""
         elif is_dot:
             tail += ":e"
             look |= {"weight": "12"} if x.op is None else {"minlen": "2"}  # a column for the weights
@@ -202,7 +228,8 @@ def _add_links(
     rest = [x for i, x in enumerate(operands) if i not in drawn]
     if rest:
         stub = add_stub(scene, counted(len(rest), "more input" if drawn else "input"))
-        scene.link(stub, head + ":more:w" * (is_dot and bool(drawn)), style="dashed", color=COLOURS["line"])
+        port = ":more:w" if is_dot and drawn else ""
+        scene.link(stub, head + port, style="dashed", color=COLOURS["line"])
         for x in rest:
             if isinstance(x, Value) and x not in places:
                 stubs.setdefault(x, stub)

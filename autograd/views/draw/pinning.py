@@ -5,9 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Mapping
 
 from autograd.engine import Value
-from autograd.views.draw.boxes import Subject, add_card, add_other_examples, add_other_outputs, fold_the_rest
+from autograd.views.draw.boxes import add_card, add_other_examples, add_other_outputs, fold_the_rest
 from autograd.views.draw.scene import Scene
+from autograd.views.draw.subject import Subject
 
+#: With these attributes, Graphviz leaves each shape where `at` puts it.
 PINNED = {"layout": "neato", "inputscale": "72", "splines": "line", "outputorder": "edgesfirst"}
 _MOST_CARDS = 10
 
@@ -52,19 +54,25 @@ def link_the_rest(
 
     No link is added out of the `parameters`, or into the nodes `within` a softmax.
     """
-    home = scene.shape_of
+    shape_of = scene.shape_of
     fold_the_rest(scene, subject)
-    links = {scene.joins(key): key for key, mark in scene.graphics.items() if mark.ends}
+    links = {scene.joins(key): key for key, graphic in scene.graphics.items() if graphic.ends}
     for node in subject.shown:
-        head, real = home[node], subject.batch is None or node is not subject.batch.total
-        for i, x in enumerate(() if node in within else subject.operands(node)):
-            if not isinstance(x, Value) or home[x] == head:
+        if node in within:
+            continue
+        head = shape_of[node]
+        # A batch's total is drawn with other operands than its own, so its links stand for no one edge.
+        is_batch_total = subject.batch is not None and node is subject.batch.total
+        for i, x in enumerate(subject.operands(node)):
+            if not isinstance(x, Value) or shape_of[x] == head:
                 continue
             if x in parameters:  # A regulariser uses a weight too, but not along its link.
-                if key := scene.weight_links.get(x, {}).get(head):
-                    scene.link_of[node, i] = key
+                weight_links = scene.weight_links.get(x, {})
+                if head in weight_links:
+                    scene.link_of[node, i] = weight_links[head]
                 continue
-            if (ends := (home[x], head)) not in links:
+            ends = shape_of[x], head
+            if ends not in links:
                 links[ends] = scene.link(*ends)
-            if real:
+            if not is_batch_total:
                 scene.link_of[node, i] = links[ends]

@@ -95,9 +95,10 @@ def table(rows: Iterable[str], padding: int = 2) -> str:
     return f'<table border="0" cellspacing="0" cellpadding="{padding}">{body}</table>'
 
 
-def box(fill: str, style: str = "", **attributes: str) -> dict[str, str]:
+def box(fill: str, dashed: bool = False, **attributes: str) -> dict[str, str]:
     """Return the attributes of a rounded box."""
-    return {"shape": "box", "style": f"rounded,filled{style}", "fillcolor": COLOURS[fill], **attributes}
+    style = "rounded,filled,dashed" if dashed else "rounded,filled"
+    return {"shape": "box", "style": style, "fillcolor": COLOURS[fill], **attributes}
 
 
 class Graphic(NamedTuple):
@@ -153,7 +154,7 @@ class Scene:
     def highlight(self, start: Value, name: str, on_paths: Iterable[Value]) -> None:
         """Light the shapes of the nodes on the paths from `start`, and all that they lead to."""
         lit = {self.shape_of[node] for node in (start, *on_paths)}
-        links = {key: self.joins(key) for key, mark in self.graphics.items() if mark.ends}
+        links = {key: self.joins(key) for key, graphic in self.graphics.items() if graphic.ends}
         own = set(self.weight_links.get(start, {}).values())
         while True:  # Follow the links until nothing new is lit.
             count = len(lit)
@@ -163,15 +164,16 @@ class Scene:
             if len(lit) == count:
                 break
         lit.update(key for key, original in self.originals.items() if original in lit)
-        for mark in map(self.graphics.__getitem__, lit):
-            mark.attributes.update(color=COLOURS["local"], penwidth="2.6")
-            if not mark.ends:
-                mark.attributes["fillcolor"] = COLOURS["path"]
+        for key in lit:
+            graphic = self.graphics[key]
+            graphic.attributes.update(color=COLOURS["local"], penwidth="2.6")
+            if not graphic.ends:
+                graphic.attributes["fillcolor"] = COLOURS["path"]
         self.legend.append((f"━ paths from {printable(name, 32)}", "local"))
 
     def tips(self) -> Mapping[str, str]:
-        """Return each mark's tooltip."""
-        return {key: mark.tip for key, mark in self.graphics.items()}
+        """Return the tooltip of each shape and link."""
+        return {key: graphic.tip for key, graphic in self.graphics.items()}
 
     def source(self, caption: bool = True) -> str:
         """Return the scene as DOT."""
@@ -186,10 +188,10 @@ class Scene:
             rows = [cell("", height=10), *([cell(table([key]))] if key else [])]
             rows += [cell(text(line, "muted")) for note in self.notes for line in textwrap.wrap(note, 110)]
             graph.attr(label=f"<{table(rows, padding=1)}>")
-        for key, mark in self.graphics.items():
-            label = f"<{mark.label}>" if mark.label else None
-            if mark.ends:
-                graph.edge(*mark.ends, label, id=key, **mark.attributes)
+        for key, graphic in self.graphics.items():
+            label = f"<{graphic.label}>" if graphic.label else None
+            if graphic.ends:
+                graph.edge(*graphic.ends, label, id=key, **graphic.attributes)
             else:
-                graph.node(key, label, id=key, **mark.attributes)
+                graph.node(key, label, id=key, **graphic.attributes)
         return str(graph.source)

@@ -9,7 +9,7 @@ from xml.etree.ElementTree import Element
 
 from autograd.views.draw.scene import COLOURS
 from autograd.views.names.mathematics import Symbol
-from autograd.views.text.runs import maths
+from autograd.views.text.runs import maths, prose_runs
 from autograd.views.text.runs_as_tex import LETTER_OR_CODE, tex_line
 
 _PAGE_WIDTH = 455  # TeX's points, or 16 cm
@@ -55,7 +55,7 @@ def _size(svg: Element) -> tuple[float, float]:
 
 
 class _Writer:
-    """Lengths are scaled here and not by TeX, whose own stop at 16,384 points."""
+    """Writes SVG's elements as TikZ. It scales each length itself, since TeX's stop at 16,384 points."""
 
     def __init__(self, scale: float, type_scale: float, names: Iterable[str]) -> None:
         self.scale = scale
@@ -131,14 +131,13 @@ class _Writer:
             return r"\rule[-0.25em]{3em}{0.4pt}"
         names = [name for name in self.latex if name in words and not (is_prose and name.isalpha())]
         any_name = "|".join(map(re.escape, sorted(names, key=len, reverse=True)))
+        # A name counts only as a whole: after a space, ( or −, and before a space, ) or punctuation.
         pieces = re.split(rf"(?<![^\s(−])({any_name})(?![^\s),.])", words) if names else [words]
         tex = ""
         for piece in pieces:
             if piece in names:
                 tex += rf"\({self.latex[piece]}\)"
                 continue
-            runs = maths(piece.replace("'s", "’s") if is_prose else piece)
-            if is_prose:
-                runs = [run._replace(italic=run.italic and bool(run.low or run.high)) for run in runs]
+            runs = prose_runs(piece.replace("'s", "’s")) if is_prose else maths(piece)
             tex += tex_line(runs).replace(" ", r"\ ")
         return tex

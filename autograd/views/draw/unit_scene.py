@@ -11,15 +11,19 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from autograd.engine import Value
-from autograd.views.draw.boxes import Subject, add_stub, add_weight
+from autograd.views.draw.boxes import add_stub, add_weight, fill_of
 from autograd.views.draw.pinning import PINNED, add_loss, at, link_the_rest, loss_headings
 from autograd.views.draw.scene import COLOURS, Scene, cell, number_text, table, text
+from autograd.views.draw.subject import Subject
 from autograd.views.draw.wiring import Circle, Column
 from autograd.views.text.notation import counted, figure, printable
 
 WIDEST = 16  # the most circles in a column
 _MOST_LINKS = 3000
 _MOST_COLUMNS = 120
+# Weights are written on their links if no two columns have more links than this, and no column more circles.
+_MOST_LABELLED_LINKS = 24
+_MOST_LABELLED_CIRCLES = 8
 _LETTER = 7.5  # the width of a letter in a name, in points
 
 
@@ -50,49 +54,57 @@ def unit_scene(subject: Subject, columns: Sequence[Column]) -> Scene:
     most = min(WIDEST, math.isqrt(_MOST_LINKS // len(columns)))
     # A layer's further inputs stand under the units that feed it.
     stacks = [a.circles + b.extras for a, b in pairwise(columns)] + [columns[-1].circles]
+    # Of a stack that is too tall, a few circles are kept, and a stub under them counts the rest.
     kept = [stack if len(stack) <= most else stack[: min(most, 10)] for stack in stacks]
+    slots = [len(circles) if circles is stack else len(circles) + 1 for circles, stack in zip(kept, stacks)]
+    # Between two columns, labels stand near the larger, where each circle has this many links.
     fans = [min(len(a), len(b)) for a, b in pairwise(kept)]
-    written = all(len(a) * len(b) <= 24 for a, b in pairwise(kept)) and max(map(len, kept)) <= 8
+    has_few_links = all(len(a) * len(b) <= _MOST_LABELLED_LINKS for a, b in pairwise(kept))
+    labelled = has_few_links and max(map(len, kept)) <= _MOST_LABELLED_CIRCLES
+
+    # These lengths are in points. Names that are longer than usual widen their circles and labels.
     diameter, label_width, label_height = _sizes(subject)
     gap = diameter + 10.0  # between the centres of a column's circles
-    if written:  # There must be room for a bias, and for the labels of one circle's links.
+    if labelled:  # There must be room for a bias, and for the labels of one circle's links.
         gap = max(diameter + label_height + 16, label_height * (max(fans, default=0) + 1))
-    slots = [len(circles) + (circles is not stack) for circles, stack in zip(kept, stacks)]
-    top = -(max(slots) - 1) / 2 * gap - diameter / 2 - 18
+    top = -(max(slots) - 1) / 2 * gap - diameter / 2 - 18  # where the columns' titles go
     widths = [max(diameter, *(10 * len(circle.name) + 10 for circle in circles)) for circles in kept]
-    weights = [w for circles in kept for circle in circles for w in circle.weights] if written else []
+    weights = [w for circles in kept for circle in circles for w in circle.weights] if labelled else []
     label_width += 7 * max([0, *(len(subject.short[w]) - 6 for w in weights)])
     if subject.changed:
-        label_width += 70
+        label_width += 70  # for "now 0.123"
 
     where: dict[Circle, tuple[str, float, float]] = {}
     x = 0.0
     for k, (column, circles) in enumerate(zip(columns, kept)):
-        numbered = written and column.use == 1  # Shared weights are written once.
+        numbered = labelled and column.use == 1  # Shared weights are written once.
         if k:
             # Labels stand 1 / (fan + 1) of the way along the links, where they are evenly spread.
             x += label_width * max(fans[k - 1] + 1, 2.3) if numbered else max(190, 0.22 * gap * max(slots))
             x += widths[k - 1] + widths[k] - 2 * diameter
-        use = f"use {column.use}" * (column.uses > 1)
+        use = f"use {column.use}" if column.uses > 1 else ""
         title = " · ".join(filter(None, [column.title, column.activation, use]))
-        scene.shape(text(title, "muted", 14 if written or use else 18), pos=at(x, top))
+        scene.shape(text(title, "muted", 14 if labelled or use else 18), pos=at(x, top))
         ys = [(j - (slots[k] - 1) / 2) * gap for j in range(slots[k])]
         for circle, y in zip(circles, ys):
-            where[circle] = _add_circle(scene, subject, circle, widths[k], diameter, at(x, y)), x, y
+            key = _add_circle(scene, subject, circle, widths[k], diameter, at(x, y))
+            where[circle] = key, x, y
             if circle.original in where:
-                scene.originals[where[circle][0]] = where[circle.original][0]
+                scene.originals[key] = where[circle.original][0]
             if numbered and circle.bias is not None:
                 _add_weight(scene, subject, circle.bias, x, y + (diameter + label_height) / 2 + 2)
-        if hidden := stacks[k][len(circles) :]:
+        hidden = stacks[k][len(circles) :]
+        if hidden:
             stub = add_stub(scene, f"{len(hidden):,} more", pos=at(x, ys[-1]))
             for circle in hidden:
-                _house(scene, circle, stub)
+                _note_shape(scene, circle, stub)
         if column.layer:
-            towards = bool(k) and len(circles) >= len(kept[k - 1])
-            share = min(1 / (fans[k - 1] + 1), 0.46) if k else 0
-            _add_weights(
-                scene, subject, circles, where, (1 - share if towards else share) if numbered else None
-            )
+            along = 0.0
+            if k:
+                along = min(1 / (fans[k - 1] + 1), 0.46)
+                if len(circles) >= len(kept[k - 1]):
+                    along = 1 - along
+            _add_weights(scene, subject, circles, where, along if numbered else None)
         for node in column.within:
             scene.shape_of.setdefault(node, where[circles[0]][0])
     headings = loss_headings(scene, subject)
@@ -101,7 +113,12 @@ def unit_scene(subject: Subject, columns: Sequence[Column]) -> Scene:
     add_loss(scene, subject, headings, lambda k: (x, 110 * k - 55 * (len(headings) - 1)))
     parameters = {p for c in columns for circle in c.circles for p in circle.parameters}
     link_the_rest(scene, subject, parameters, {node for column in columns for node in column.within})
+    _add_caption(scene, subject, columns, hidden=sum(map(len, stacks)) - sum(map(len, kept)))
+    return scene
 
+
+def _add_caption(scene: Scene, subject: Subject, columns: Sequence[Column], hidden: int) -> None:
+    """Add the legend, and notes on what is left out. `hidden` is how many circles are."""
     if subject.has_numbers:
         scene.legend = [*subject.legend(), ("━ positive weight", "plus"), ("━ negative weight", "minus")]
     if subject.order and subject.grad:
@@ -111,12 +128,12 @@ def unit_scene(subject: Subject, columns: Sequence[Column]) -> Scene:
         scene.notes.append("A dotted circle repeats an earlier one, whose links would skip a column.")
     if any(column.uses > 1 for column in columns):
         scene.notes.append("A layer's uses share one set of weights, whose gradients add up over them all.")
-    if more := sum(len(stack) - len(circles) for stack, circles in zip(stacks, kept)):
-        scene.notes.append(f"{more:,} more units and inputs are hidden, with their weights.")
+    if hidden:
+        scene.notes.append(f"{hidden:,} more units and inputs are hidden, with their weights.")
     drawn = {node for pair in scene.readouts.values() for node in pair}
-    if folded := sum(node.op is not None and node not in drawn for node in subject.shown):
+    folded = sum(node.op is not None and node not in drawn for node in subject.shown)
+    if folded:
         scene.notes.append(f"Folded into the shapes that they lead to: {counted(folded, 'more op')}.")
-    return scene
 
 
 def _add_circle(scene: Scene, subject: Subject, circle: Circle, width: float, height: float, pos: str) -> str:
@@ -124,11 +141,11 @@ def _add_circle(scene: Scene, subject: Subject, circle: Circle, width: float, he
     tip = printable(circle.name)
     out = circle.out
     if isinstance(out, Value):
-        signal = out if circle.z is None else circle.z
+        signal = out if circle.z is None else circle.z  # the node whose gradient is shown
         if subject.has_numbers:
             lines.append(number_text(subject.printed(out, "value", 3), "value"))
         if subject.grad:
-            delta = f"{subject.symbols.letter('delta')} " * (circle.z is not None)
+            delta = "" if circle.z is None else f"{subject.symbols.letter('delta')} "
             lines.append(number_text(delta + subject.printed(signal, "grad", 3), "grad", 12))
         tip = "\n".join(map(subject.tip, dict.fromkeys([out, signal])))
     elif out is not None and subject.has_numbers:
@@ -136,23 +153,29 @@ def _add_circle(scene: Scene, subject: Subject, circle: Circle, width: float, he
     if circle.bias is not None:
         tip += "\n" + subject.tip(circle.bias)
     is_root = isinstance(out, Value) and out in subject.roots
-    fill = "root" if is_root else "card" if circle.parameters else "leaf"
-    changed = isinstance(out, Value) and out in subject.changed
-    look = {"shape": "ellipse", "fixedsize": "shape", "pos": pos}
-    look |= {"width": f"{width / 72:.3f}", "height": f"{height / 72:.3f}"}
-    look |= {
-        "style": "filled" + (",dotted" if circle.original else ",dashed" * changed),
-        "fillcolor": COLOURS[fill],
+    style = "filled"
+    if circle.original:
+        style += ",dotted"
+    elif isinstance(out, Value) and out in subject.changed:
+        style += ",dashed"
+    look = {
+        "shape": "ellipse",
+        "fixedsize": "shape",
+        "pos": pos,
+        "width": f"{width / 72:.3f}",  # in inches
+        "height": f"{height / 72:.3f}",
+        "style": style,
+        "fillcolor": COLOURS[fill_of(is_root, bool(circle.parameters))],
         "color": COLOURS["muted"],
     }
     key = scene.shape(table(map(cell, lines), padding=0), tip, **look)
-    _house(scene, circle, key)
+    _note_shape(scene, circle, key)
     if isinstance(out, Value):
         scene.readouts[key] = out, signal
     return key
 
 
-def _house(scene: Scene, circle: Circle, key: str) -> None:
+def _note_shape(scene: Scene, circle: Circle, key: str) -> None:
     """Note that a circle's nodes and parameters are drawn in this shape."""
     for node in circle.nodes:
         scene.shape_of.setdefault(node, key)

@@ -1,9 +1,12 @@
-"""A network as columns of circles, from a model's own description or from the units found in a graph."""
+"""A network as columns of circles, from a model's own description or from the units found in a graph.
+
+The columns say what is joined to what. unit_scene.py and layer_scene.py decide where each thing goes.
+"""
 
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 
@@ -11,7 +14,7 @@ from autograd import ops
 from autograd.engine import Value
 from autograd.graphs.model_plans import LayerPlan
 from autograd.support.ancestry import ancestors
-from autograd.views.draw.boxes import Subject
+from autograd.views.draw.subject import Subject
 from autograd.views.names.mathematics import typeset
 from autograd.views.names.naming import source_of
 from autograd.views.names.symbols import Symbols
@@ -60,8 +63,9 @@ class Column:
 def wire_model(plans: Sequence[LayerPlan], symbols: Symbols) -> list[Column]:
     """Return the columns of a model."""
     columns = [Column("input", [Circle(symbols.one("x", input=i + 1)) for i in range(plans[0].inputs)])]
-    if table := plans[0].table:
-        columns[0].title, columns[0].table = "embedding", table
+    if plans[0].table:
+        columns[0].title = "embedding"
+        columns[0].table = plans[0].table
     for layer, plan in enumerate(plans, 1):
         before = columns[-1].circles
         if plan.inputs != len(before):
@@ -79,14 +83,13 @@ def wire_model(plans: Sequence[LayerPlan], symbols: Symbols) -> list[Column]:
 
 def name_parameters(plans: Sequence[LayerPlan], symbols: Symbols) -> dict[Value, str]:
     """Return the names of a model's parameters: their labels, or else the lectures'."""
-    return {
-        p: typeset(str(p.label))
-        if p.label
-        else symbols.one("w" if source >= 0 else "b", layer, j, source + 1)
-        for layer, plan in enumerate(plans, 1)
-        for j, unit in enumerate(plan.units, 1)
-        for source, p in [*zip(unit.sources, unit.weights), (-1, unit.bias)]
-    }
+    names: dict[Value, str] = {}
+    for layer, plan in enumerate(plans, 1):
+        for j, unit in enumerate(plan.units, 1):
+            for source, w in zip(unit.sources, unit.weights):
+                names[w] = symbols.one("w", layer, j, source + 1)
+            names[unit.bias] = symbols.one("b", layer, j)
+    return names | {p: typeset(str(p.label)) for p in names if p.label}
 
 
 def wire_graph(subject: Subject, apart: bool = False) -> list[Column]:
@@ -102,21 +105,23 @@ def wire_graph(subject: Subject, apart: bool = False) -> list[Column]:
         widths = parts.setdefault(unit.layer, {})
         taken = [source_of(w, k) for k, w in enumerate(unit.weights)]
         widths[unit.part] = max([widths.get(unit.part, 0), *taken])
-    uses = Counter(key[:2] for key in layers)
+    uses = Counter((layer, part) for layer, part, _ in layers)
     columns: list[Column] = []
     logits = logits_in(subject.shown)
-    shares = {node.operands[0]: node for node in subject.shown if node.op is ops.share}
-    circles: dict[object, Circle] = {}  # by Value; a plain number goes by its place and itself
+    softmax_of = {node.operands[0]: node for node in subject.shown if node.op is ops.share}
+    # The circle for each node. A plain number has no identity, so its key says which input of what it is.
+    circles: dict[Hashable, Circle] = {}
     for (layer, part, use), units in layers.items():
-        short = {unit: logits[unit.z] for unit in units if unit.a is unit.z and unit.z in logits}
-        kinds = {short.get(unit) or _activation(unit) for unit in units}
+        # These units end at a logit. Their activation is applied later, by a softmax or inside a loss.
+        deferred = {unit: logits[unit.z] for unit in units if unit.a is unit.z and unit.z in logits}
+        kinds = {deferred.get(unit) or _activation(unit) for unit in units}
         kind = kinds.pop() if len(kinds) == 1 else "mixed"
         title = f"layer {layer}"
         if apart and len(parts[layer]) > 1:
             title += f", part {list(parts[layer]).index(part) + 1}"
-        column = Column(title, [], layer, kind, bool(short), use, uses[layer, part])
-        if kind == "softmax" and all(unit.z in shares for unit in units):
-            outputs = [shares[unit.z] for unit in units]
+        column = Column(title, [], layer, kind, bool(deferred), use, uses[layer, part])
+        if kind == "softmax" and all(unit.z in softmax_of for unit in units):
+            outputs = [softmax_of[unit.z] for unit in units]
             column.within = {x for x in ancestors(outputs, stop=logits.__contains__) if x not in logits}
             column.logits = False
         inputs: list[Circle] = []
@@ -132,13 +137,15 @@ def wire_graph(subject: Subject, apart: bool = False) -> list[Column]:
                     circles[key] = Circle(name, x, number=number)
                     inputs.append(circles[key])
                 sources.append(circles[key])
-            a = shares[unit.z] if column.within else unit.a
+            a = softmax_of[unit.z] if column.within else unit.a
             circle = Circle(subject.short[a], a, unit.z, unit.bias, unit.weights, sources, unit.number)
-            circles[unit.z] = circles[a] = circle
+            circles[unit.z] = circle
+            circles[a] = circle
             column.circles.append(circle)
         inputs.sort(key=lambda circle: circle.number)
         is_data = not any(isinstance(x.out, Value) and x.out.op for x in inputs)
-        if is_data and any(x.z is not None for circle in column.circles for x in circle.sources):
+        takes_units = any(x.z is not None for circle in column.circles for x in circle.sources)
+        if is_data and takes_units:  # as at a later step of a recurrent network
             column.extras = inputs
         elif inputs:
             columns.append(Column("input" if is_data or not columns else f"into layer {layer}", inputs))
@@ -160,6 +167,7 @@ def _repeat_far_sources(before: Column, column: Column) -> None:
 
 
 def _activation(unit: Unit) -> str:
+    """Return the name of a unit's activation, or "" if it is not known."""
     if unit.a is unit.z:
         # By hand, the ops that follow could be an activation as well as a loss.
         return "linear" if unit.bias is not None and unit.bias.place else ""

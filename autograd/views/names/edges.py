@@ -26,7 +26,7 @@ class EdgeNotes:
     """The notes for one graph's edges. A node's are worked out when one of them is first asked for."""
 
     def __init__(self, nodes: Iterable[Value]) -> None:
-        #: For each node, the age of the oldest node that uses it.
+        #: For each node, the age of the oldest node that uses it. An age counts up as nodes are made.
         self._first_use: dict[Value, float] = {}
         for node in sorted(nodes, key=lambda node: node.age):
             for input in node.inputs:

@@ -19,8 +19,10 @@ from typing import NamedTuple
 
 LONGEST = 200  # characters of mathematics
 
-#: Stand-ins for three numbers that are filled in later: on the line, lowered, and raised.
-SLOTS, LOW_SLOTS, HIGH_SLOTS = "\ue000\ue001\ue002", "\ue003\ue004\ue005", "\ue006\ue007\ue008"
+#: Placeholders for a name's three indices, which symbols.py fills in. They are Unicode's private characters.
+SLOTS = "\ue000\ue001\ue002"
+LOW_SLOTS = "\ue003\ue004\ue005"  # the same in a subscript
+HIGH_SLOTS = "\ue006\ue007\ue008"  # and in a superscript
 
 LOWERED = dict(
     zip("0123456789+−=(),aehijklmnoprstuvx" + SLOTS, "₀₁₂₃₄₅₆₇₈₉₊₋₌₍₎,ₐₑₕᵢⱼₖₗₘₙₒₚᵣₛₜᵤᵥₓ" + LOW_SLOTS)
@@ -47,7 +49,13 @@ _SIGNS = {
     **dict.fromkeys(",; ", " "),
 }
 _COMMANDS = {sign: name for name, sign in _SIGNS.items() if not sign.isascii()}
-_SAME = {"widehat": "hat", "overline": "bar", "widetilde": "tilde", "operatorname": "text", "dfrac": "frac"}
+_SYNONYMS = {
+    "widehat": "hat",
+    "overline": "bar",
+    "widetilde": "tilde",
+    "operatorname": "text",
+    "dfrac": "frac",
+}
 # Few fonts have Unicode's bold or script alphabets, so only the letters that most fonts have are used.
 _FONTS = {
     **{name: {} for name in ("mathrm", "mathit", "mathbf", "boldsymbol")},
@@ -85,6 +93,7 @@ def typeset(label: str) -> str:
 
 
 def symbol(text: str, latex: str) -> Symbol:
+    """Return a name, given its Unicode form and its LaTeX form."""
     name = Symbol(text)
     name.latex = latex
     return name
@@ -92,15 +101,20 @@ def symbol(text: str, latex: str) -> Symbol:
 
 def write(atoms: Sequence[Atom]) -> Symbol:
     """Return the atoms as one name. Unicode has no lowered y, for one, so b_y keeps its underscore."""
-    text = latex = ""
+    text = ""
+    latex = ""
     for atom in atoms:
         text += atom.text
-        latex += " " * bool(re.search(r"\\[A-Za-z]+$", latex)) + atom.latex
+        if re.search(r"\\[A-Za-z]+$", latex):  # A space ends a command, as in \alpha x.
+            latex += " "
+        latex += atom.latex
         for mark, script, letters in ("_", atom.low, LOWERED), ("^", atom.high, RAISED):
             if script:
                 inside = write(script)
-                is_possible = all(letter in letters for letter in inside)
-                text += "".join(map(letters.__getitem__, inside)) if is_possible else mark + _held(inside)
+                if all(letter in letters for letter in inside):
+                    text += "".join(letters[letter] for letter in inside)
+                else:
+                    text += mark + _bracketed(inside)
                 latex += f"{mark}{{{inside.latex}}}"
     return symbol(unicodedata.normalize("NFC", text), latex)
 
@@ -109,6 +123,7 @@ def read(source: str) -> list[Atom]:
     """Return the atoms of some LaTeX. Raise ValueError for anything outside the subset."""
     if len(source) > LONGEST:
         raise ValueError(f"it has over {LONGEST} characters")
+    # The whole is read as one group, so it gets a closing brace. The tokens are taken from the end.
     tokens = _TOKEN.findall(unicodedata.normalize("NFC", source) + "}")[::-1]
     atoms = _group(tokens)
     if tokens:
@@ -119,7 +134,10 @@ def read(source: str) -> list[Atom]:
 def _group(tokens: list[str]) -> list[Atom]:
     """Take atoms from the end of `tokens`, up to the closing brace."""
     atoms: list[Atom] = []
-    while (token := _next(tokens)) != "}":
+    while True:
+        token = _next(tokens)
+        if token == "}":
+            return atoms
         if token in ("_", "^"):
             side = "low" if token == "_" else "high"
             if not atoms or getattr(atoms[-1], side):
@@ -131,28 +149,31 @@ def _group(tokens: list[str]) -> list[Atom]:
             atoms.append(Atom(last + token, rf"\{_ACCENT_NAMES[token]}{{{last.latex}}}"))
         else:
             atoms.append(_atom(token, tokens))
-    return atoms
 
 
 def _next(tokens: list[str]) -> str:
+    """Take the next token that is not a space."""
     while tokens:
-        if (token := tokens.pop()) != " ":
+        token = tokens.pop()
+        if token != " ":
             return token
     raise ValueError("a { has no }")
 
 
 def _argument(tokens: list[str]) -> list[Atom]:
+    """Take what a command or a script applies to: a group in braces, or else one atom."""
     token = _next(tokens)
     return _group(tokens) if token == "{" else [_atom(token, tokens)]
 
 
 def _atom(token: str, tokens: list[str]) -> Atom:
+    """Return the atom that begins with `token`, and take its arguments from `tokens`."""
     if token == "{":
         inside = write(_group(tokens))
         return Atom(inside, f"{{{inside.latex}}}")
     if len(token) == 1:
         return _character(token)
-    command = _SAME.get(token[1:], token[1:])
+    command = _SYNONYMS.get(token[1:], token[1:])
     if command in _SIGNS:
         return Atom(_SIGNS[command], token)
     if command in ("text", "textit") and _next(tokens) == "{":
@@ -171,13 +192,16 @@ def _atom(token: str, tokens: list[str]) -> Atom:
     if command in _FONTS:
         return Atom(first.translate(_FONTS[command]), latex)
     if command == "sqrt":
-        return Atom("√" + _held(first), latex)
+        return Atom("√" + _bracketed(first), latex)
+    # That leaves \frac. Its divisor is bracketed unless it is one thing, since a/2b could be misread.
     below = write(_argument(tokens))
-    divisor = _held(below) if len(below) == 1 or below.isdigit() or below.startswith("∂") else f"({below})"
-    return Atom(f"{_held(first)}/{divisor}", f"{latex}{{{below.latex}}}")
+    is_one_thing = len(below) == 1 or below.isdigit() or below.startswith("∂")
+    divisor = _bracketed(below) if is_one_thing else f"({below})"
+    return Atom(f"{_bracketed(first)}/{divisor}", f"{latex}{{{below.latex}}}")
 
 
 def _character(letter: str) -> Atom:
+    """Return the atom for a character that was typed as itself, such as x, α, ℝ or ŷ."""
     if letter in _COMMANDS:
         return Atom(letter, "\\" + _COMMANDS[letter])
     if letter in "'′":
@@ -193,6 +217,6 @@ def _character(letter: str) -> Atom:
     raise ValueError(f"{letter!r} cannot stand there")
 
 
-def _held(text: str) -> str:
+def _bracketed(text: str) -> str:
     """Return part of a name, in brackets if it could be misread without them."""
     return f"({text})" if re.search(r"[+−=/·× ]", text) else text

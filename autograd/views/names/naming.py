@@ -1,5 +1,8 @@
 """What the views call each node, and how a typed name finds its node.
 
+`name_nodes` chooses among a node's label, its variable (variables.py) and its symbol in a network
+(symbols.py). "The lectures' name" is that symbol, such as w₁₂⁽¹⁾. `find_node` goes the other way.
+
 >>> from autograd import topological_order
 >>> a = Value(2.0)
 >>> b = (a * 3).tanh()
@@ -16,11 +19,10 @@ import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
-from typing import Any
 
 from autograd import ops
 from autograd.engine import Value
-from autograd.learners.nodes import is_engine
+from autograd.learners.nodes import Node, is_engine
 from autograd.views.names.edges import EdgeNotes
 from autograd.views.names.mathematics import ACCENTS, typeset
 from autograd.views.names.symbols import Notation, Symbols
@@ -59,30 +61,36 @@ def name_nodes(
     comes before the variables. Pass `units` if you already have `find_units(order)`.
     """
     names = dict.fromkeys(order, "")
-    uses: dict[str, int] = {}
+    uses: dict[str, int] = {}  # how many nodes have asked for each name
 
     def give(wishes: Iterable[tuple[Value, str]]) -> None:
+        """Give each node the name beside it, unless it has one already."""
         for node, wish in wishes:
             if names.get(node) == "":
                 name = wish
                 while name in uses:
                     uses[wish] += 1
                     name = f"{wish}#{uses[wish]}"
-                names[node], uses[name] = name, 1
+                names[node] = name
+                uses[name] = 1
 
     give((node, typeset(str(node.label))) for node in order if node.label)
-    units = find_units(order) if units is None else units
-    symbols, variables = symbols_for(units, notation), list(_variable_names())
+    if units is None:
+        units = find_units(order)
+    symbols = symbols_for(units, notation)
+    variables = list(_variable_names())
     if notation:
         give(_lecture_names(units, order, symbols))
         give((node, symbols.one("loss")) for node, name in variables if name == "loss")
     give((node, name) for node, name in variables if not (node.place and _ANY_PARAMETER.fullmatch(name)))
-    give(() if notation else _lecture_names(units, order, symbols))
+    if not notation:
+        give(_lecture_names(units, order, symbols))
     give(variables)  # A parameter that is used outside its unit has no name in the lectures.
     meaningful = frozenset(node for node, name in names.items() if name)
     if "out" not in uses and order[-1].op is not None:
         give([(order[-1], "out")])
-    spare = (name for n in itertools.count(1) if (name := f"v{n}") not in uses)
+    numbered = (f"v{n}" for n in itertools.count(1))
+    spare = (name for name in numbered if name not in uses)
     every = Names({node: name or next(spare) for node, name in names.items()})
     every.meaningful = meaningful
     return every
@@ -98,29 +106,33 @@ def _variable_names() -> Iterator[tuple[Value, str]]:
 def symbols_for(units: Sequence[Unit], notation: Notation) -> Symbols:
     """Return a notation's symbols for the network that these units make."""
     depth = max((unit.layer for unit in units), default=1)
-    return Symbols(notation, depth, len({unit.neuron for unit in units if unit.layer == depth}))
+    output_neurons = {unit.neuron for unit in units if unit.layer == depth}
+    return Symbols(notation, depth, len(output_neurons))
 
 
 def _lecture_names(
     units: Sequence[Unit], order: Sequence[Value], symbols: Symbols
 ) -> Iterator[tuple[Value, str]]:
+    """Yield the network's nodes with their symbols. A node may come twice, and then its first counts."""
     if not units:
         return
-    served: dict[Value | None, set[Value | None]] = {}
+    neurons_of_bias: dict[Value | None, set[Value | None]] = {}
     for unit in units:
-        served.setdefault(unit.bias, set()).add(unit.neuron)
-    shares = {node.operands[0]: node for node in order if node.op is ops.share}
+        neurons_of_bias.setdefault(unit.bias, set()).add(unit.neuron)
+    softmax_of = {node.operands[0]: node for node in order if node.op is ops.share}
     logits = logits_in(order)
     seen: set[Value | None] = set()
     for unit in units:
         place = unit.layer, unit.number
         is_linear = unit.a is unit.z and unit.z not in logits
         yield unit.z, symbols.one(symbols.linear(unit.layer) if is_linear else "z", *place)
-        yield shares.get(unit.a, unit.a) if unit.a is unit.z else unit.a, symbols.one("a", *place)
+        output = softmax_of.get(unit.z, unit.z) if unit.a is unit.z else unit.a
+        yield output, symbols.one("a", *place)
         if unit.neuron not in seen:
             seen.add(unit.neuron)
             if unit.bias is not None:  # One that serves a whole layer has no unit's number.
-                yield unit.bias, symbols.one("b", unit.layer, unit.number * (len(served[unit.bias]) == 1))
+                is_shared = len(neurons_of_bias[unit.bias]) > 1
+                yield unit.bias, symbols.one("b", unit.layer, 0 if is_shared else unit.number)
             for k, w in enumerate(unit.weights):
                 yield w, symbols.one("w", *place, source_of(w, k))
         if unit.layer == 1:
@@ -132,7 +144,7 @@ def _lecture_names(
 
 def source_of(weight: Value, position: int) -> int:
     """Return which input, counting from 1, the weight at this position in its unit multiplies."""
-    return weight.place[2] if weight.place else position + 1
+    return weight.place[2] if weight.place else position + 1  # A place is (layer, unit, input).
 
 
 def subscript(*indices: int) -> str:
@@ -154,15 +166,17 @@ def name_key(name: str) -> str:
     {'yhat'}
     """
     words = re.sub(r"[\s_^(){}\[\],'\"]+", " ", _letters(typeset(name))).strip()
+    # A space matters only between two digits, where it tells w11 in layer 2 from w112.
     return re.sub(r"(?<!\d) | (?!\d)", "", words)
 
 
 def _letters(name: str) -> str:
+    """Return a name with its scripts on the line and its accents spelt out: yhat1 for ŷ₁."""
     letters = unicodedata.normalize("NFKD", name)
     return letters if letters.isascii() else letters.translate(_ACCENT_NAMES)
 
 
-def find_node(wanted: Any, names: Mapping[Value, str]) -> Value:
+def find_node(wanted: Node | str, names: Mapping[Value, str]) -> Value:
     """Return the node that `wanted` is or names. Otherwise raise ValueError, listing the near names."""
     if isinstance(wanted, Value):
         if wanted not in names:
@@ -176,11 +190,21 @@ def find_node(wanted: Any, names: Mapping[Value, str]) -> Value:
         raise ValueError(f"{wanted!r:.60} is not in this graph: the root was not computed from it.")
     if not isinstance(wanted, str):
         raise TypeError(f"Expected a Value or a node's name, but got {wanted!r:.60}.")
+    return _node_called(wanted, names)
+
+
+def _matching(wanted: str, named: Iterable[tuple[Value, str]]) -> list[Value]:
+    """Return the nodes whose name could be typed as `wanted`."""
+    key = name_key(wanted)
+    # Looking for the first letter is quick, and spares most names the slower `name_key`.
+    return [node for node, name in named if key[:1] in _letters(name) and name_key(name) == key]
+
+
+def _node_called(wanted: str, names: Mapping[Value, str]) -> Value:
     for node, name in names.items():
         if name == wanted:
             return node
-    key, first = name_key(wanted), name_key(wanted)[:1]
-    found = [node for node, name in names.items() if first in _letters(name) and name_key(name) == key]
+    found = _matching(wanted, names.items())
     if len(found) > 1:
         raise ValueError(f"{wanted!r} could be {' or '.join(names[node] for node in found[:6])}.")
     if found:
@@ -190,20 +214,28 @@ def find_node(wanted: Any, names: Mapping[Value, str]) -> Value:
     others = [(node, name) for name, node in caller_variables().items()]
     units = find_units(order)
     others += _lecture_names(units, order, symbols_for(units, None))
-    found = [node for node, name in others if first in _letters(name) and name_key(name) == key]
+    found = _matching(wanted, others)
     for node in found:
         if node in names:
             return node
-    if found and (why := bypassed(found[0], "it", names)):
+    why = bypassed(found[0], "it", names) if found else ""
+    if why:
         raise ValueError(f"{wanted!r:.60} is not in this graph: {why}")
+    _refuse_plain_input(name_key(wanted), units)
+    raise unknown_name(wanted, names.values())
+
+
+def _refuse_plain_input(key: str, units: Sequence[Unit]) -> None:
+    """Raise ValueError if `key` names an input, such as x1, that the network got as a plain number."""
     for unit in units:
-        for k, (w, x) in enumerate(zip(unit.weights, unit.inputs) if unit.layer == 1 else ()):
+        if unit.layer != 1:
+            continue
+        for k, (w, x) in enumerate(zip(unit.weights, unit.inputs)):
             if not isinstance(x, Value) and key == f"x{source_of(w, k)}":
                 raise ValueError(
                     f"x{subscript(source_of(w, k))} is a plain number, so it has no node and no gradient. "
                     "Pass the inputs as Values, as in model([Value(v) for v in x])."
                 )
-    raise unknown_name(wanted, names.values())
 
 
 def bypassed(node: Value, name: str, names: Mapping[Value, str]) -> str:
@@ -224,6 +256,7 @@ def unknown_name(wanted: str, known: Iterable[str]) -> ValueError:
     """Return the error for a name that matches nothing. It lists the nearest of the `known` names."""
     key = typed(wanted)[:100].lower()
     letters = set(key)
+    # difflib is slow, so it ranks only the names that have most nearly the same letters.
     likely = heapq.nsmallest(200, known, key=lambda name: len(letters ^ set(typed(name).lower())))
     likely.sort(key=lambda name: -difflib.SequenceMatcher(None, key, typed(name)[:100].lower()).ratio())
     near = [name if typed(name) == name else f"{name} (type {typed(name)})" for name in likely[:5]]

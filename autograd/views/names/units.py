@@ -7,10 +7,9 @@ own, by each parameter's `place` and by `a.z`. written_networks.py finds the sum
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import accumulate, pairwise
-from math import inf
+from itertools import pairwise
 
 from autograd import ops
 from autograd.engine import Value
@@ -48,8 +47,13 @@ def find_units(order: Sequence[Value]) -> list[Unit]:
     neuron's layer is past those that feed its first use, and numbers that clash are given afresh.
     """
     if any(node.place for node in order):
-        return _arrange(order, {node: unit for node in order if (unit := _placed_unit(node))})
-    return _arrange(order, {z: Unit(1, 1, z, z, *parts) for z, parts in written_sums(order).items()})
+        units = [unit for unit in map(_placed_unit, order) if unit]
+    else:
+        units = [Unit(1, 1, z, z, *parts) for z, parts in written_sums(order).items()]
+    if units:
+        _find_layers_and_outputs(order, units)
+        _renumber(units)
+    return units
 
 
 def by_layer(units: Iterable[Unit], apart: bool = True) -> dict[tuple[int, int, int], list[Unit]]:
@@ -68,9 +72,11 @@ def by_layer(units: Iterable[Unit], apart: bool = True) -> dict[tuple[int, int, 
 
 
 def _placed_unit(node: Value) -> Unit | None:
+    """Return the unit whose z this is, if it is the weighted sum of one of `nn`'s neurons."""
     if node.op is not ops.dot:
         return None
     *factors, bias = node.operands
+    # A place is (layer, unit, input), and a bias is input 0.
     if not isinstance(bias, Value) or bias.place is None or bias.place[2] != 0:
         return None
     n = len(factors) // 2
@@ -78,40 +84,37 @@ def _placed_unit(node: Value) -> Unit | None:
     return Unit(*bias.place[:2], node, node, weights, factors[n:], bias) if len(weights) == n else None
 
 
-def _arrange(order: Sequence[Value], found: Mapping[Value, Unit]) -> list[Unit]:
-    """Give each unit its layer, its number and its output."""
-    if not found:
-        return []
-    told = {z: node for node in order if isinstance(z := getattr(node, "z", None), Value)}
-    sources = {x for unit in found.values() for x in unit.inputs}
+def _find_layers_and_outputs(order: Sequence[Value], units: Sequence[Unit]) -> None:
+    """Set each unit's `layer`, and its output `a`, which until now is its z."""
+    unit_at = {unit.z: unit for unit in units}
+    marked_output = {node.z: node for node in order if isinstance(getattr(node, "z", None), Value)}
+    unit_inputs = {x for unit in units for x in unit.inputs}
     layers: dict[Value | None, int] = {}  # of each neuron
     depth: dict[Value, int] = {}  # the last layer behind each node
-    owner: dict[Value, Unit] = {}  # for each node that depends on one unit's z, if we are not told its output
+    # Where `nn` marked no output, any node that is a function of one unit's z alone could be the output.
+    owner: dict[Value, Unit] = {}
     for node in order:
         fed = [input for input in node.inputs if input in depth]
         if fed:
             depth[node] = max(map(depth.__getitem__, fed))
-        if unit := found.get(node):
+        if node in unit_at:
+            unit = unit_at[node]
             unit.layer = layers.setdefault(unit.neuron, max(unit.layer, depth.get(node, 0) + 1))
             depth[node] = max(unit.layer, depth.get(node, 0))
-            if node in told:
-                unit.a = told[node]
+            if node in marked_output:
+                unit.a = marked_output[node]
             else:
                 owner[node] = unit
             for input in unit.inputs:  # Whatever the activation was, the next layer takes its result.
                 if isinstance(input, Value) and input in owner:
                     owner[input].a = input
-        elif (
-            fed
-            and (unit := owner.get(fed[0]))
-            and all(owner.get(x) is unit if x in depth else x not in sources for x in node.inputs)
-        ):
-            owner[node] = unit
-            if unit.a is unit.z is node.operands[0] and is_activation(node):
-                unit.a = node
-    units = [found[node] for node in order if node in found]
-    _renumber(units)
-    return units
+        elif fed and fed[0] in owner:
+            unit = owner[fed[0]]
+            # Its other inputs may be constants, but neither another unit's nodes nor the network's data.
+            if all(owner.get(x) is unit if x in depth else x not in unit_inputs for x in node.inputs):
+                owner[node] = unit
+                if unit.a is unit.z and node.operands[0] is unit.z and is_activation(node):
+                    unit.a = node
 
 
 def is_activation(node: Value) -> bool:
@@ -122,18 +125,24 @@ def is_activation(node: Value) -> bool:
 
 
 def _renumber(units: Sequence[Unit]) -> None:
+    """Number a layer's neurons afresh if two have one number, and give each its `part` of the layer."""
     layers: dict[int, dict[Value | None, int]] = {}
     for unit in units:
         layers.setdefault(unit.layer, {})[unit.neuron] = unit.number
-    places = {}
+    renumbered: dict[Value | None, tuple[int, int]] = {}
     for numbers in layers.values():
-        clash = len(set(numbers.values())) < len(numbers)
-        parts = list(accumulate(clash and b <= a for a, b in pairwise([inf, *numbers.values()])))
-        sizes = Counter(parts)  # A Layer's numbers rise, so the next begins where they fall.
-        for j, ((neuron, number), part) in enumerate(zip(numbers.items(), parts), 1):
-            places[neuron] = j if clash else number, part * (sizes[part] > 1)
+        if len(set(numbers.values())) == len(numbers):
+            renumbered |= {neuron: (number, 0) for neuron, number in numbers.items()}
+            continue
+        parts = [1]
+        for before, number in pairwise(numbers.values()):
+            # A Layer's numbers rise, so the next Layer begins where they do not.
+            parts.append(parts[-1] if number > before else parts[-1] + 1)
+        sizes = Counter(parts)
+        for number, (neuron, part) in enumerate(zip(numbers, parts), 1):
+            renumbered[neuron] = number, part if sizes[part] > 1 else 0
     for unit in units:
-        unit.number, unit.part = places[unit.neuron]
+        unit.number, unit.part = renumbered[unit.neuron]
 
 
 # A loss goes back from a probability to its logit z to stay exact, and the views have to say so.
@@ -149,7 +158,7 @@ def logits_in(order: Iterable[Value]) -> dict[Value, str]:
     """Return the nodes that go into a "softmax", or into the "sigmoid" that is inside a loss."""
     found = {}
     for node in order:
-        if node.op is ops.largest:
+        if node.op is ops.largest:  # A softmax begins by subtracting the largest of its logits.
             found.update(dict.fromkeys(node.inputs, "softmax"))
         elif node.op in (ops.cross_entropy, ops.bce_of_logit):  # Their targets follow their logits.
             kind = "softmax" if node.op is ops.cross_entropy else "sigmoid"

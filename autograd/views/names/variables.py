@@ -1,4 +1,7 @@
-"""Finding the Values in the caller's variables when a view is made, so that the engine pays nothing."""
+"""Finding the Values in the caller's variables when a view is made, so that the engine pays nothing.
+
+This is how `x = Value(3.0)` comes to be called x with no label. naming.py decides which name wins.
+"""
 
 from __future__ import annotations
 
@@ -14,11 +17,14 @@ from autograd.engine import Value
 from autograd.learners.mirror import Mirror
 from autograd.learners.nodes import Node
 
-_HOME = os.path.dirname(os.path.dirname(ops.__file__))
-_OURS = tuple(os.path.join(_HOME, package, "") for package in ("autograd", "nn"))
+# The folders of our own code, whose variables are not the caller's.
+_INSTALLED_IN = os.path.dirname(os.path.dirname(ops.__file__))
+_OURS = tuple(os.path.join(_INSTALLED_IN, package, "") for package in ("autograd", "nn"))
 _LEARNERS_DEPTH = 6  # as in model.layers[0].neurons[1].w[2]
+_SHORT = 16  # A list or a dict of up to this many items is always searched.
 
-# IPython keeps past results in _, __, _3, _oh and Out. Nobody chose those names.
+# IPython keeps past results in _, __, _3, _oh and Out, and Python has __names__ and a comprehension's .0.
+# pytest's begin with @. The user chose none of those names.
 _UNCHOSEN = re.compile(r"_+|_\d+|_oh|Out|__.*__|[.@].*")
 
 
@@ -54,7 +60,9 @@ def _scopes() -> list[Mapping[str, Any]]:
     while frame is not None:
         if not frame.f_code.co_filename.startswith(_OURS):
             scopes.append(frame.f_locals)
-            if frame.f_locals is frame.f_globals:
+            if (
+                frame.f_locals is frame.f_globals
+            ):  # This is the script or cell, so its globals are in already.
                 modules.pop(id(frame.f_globals), None)
                 break
             modules[id(frame.f_globals)] = frame.f_globals
@@ -63,22 +71,24 @@ def _scopes() -> list[Mapping[str, Any]]:
 
 
 def _within(name: str, held: Any, family: type, depth: int) -> Iterator[tuple[str, Value]]:
+    """Yield each node in `held`, down to this depth, with the expression that reaches it from `name`."""
     kind = type(held)  # Unlike isinstance, this runs none of the object's own code.
     if issubclass(kind, family):
         yield name, held
-    elif depth == 0:
         return
-    elif issubclass(kind, list | tuple) or (
-        kind.__name__ == "ndarray" and held.dtype == object and held.ndim
-    ):
+    if depth == 0:
+        return
+    is_array_of_objects = kind.__name__ == "ndarray" and held.dtype == object and held.ndim
+    if issubclass(kind, list | tuple) or is_array_of_objects:
         # A long list is judged by its two ends, so that a data set costs nothing.
-        if len(held) <= 16 or any(any(_within("", held[end], family, depth - 1)) for end in (0, -1)):
+        if len(held) <= _SHORT or any(_within("", (held[0], held[-1]), family, depth)):
             for i, item in enumerate(held):
                 yield from _within(f"{name}[{i}]", item, family, depth - 1)
-    elif kind is dict and (len(held) <= 16 or any(_within("", next(iter(held.values())), family, depth - 1))):
-        for key, item in list(held.items()):
-            if type(key) in (str, int):
-                yield from _within(f"{name}[{key!r}]", item, family, depth - 1)
-    elif hasattr(kind, "parameters") and not hasattr(kind, "describe"):  # a model written by hand
+    elif kind is dict:
+        if len(held) <= _SHORT or any(_within("", next(iter(held.values())), family, depth - 1)):
+            for key, item in list(held.items()):
+                if type(key) in (str, int):
+                    yield from _within(f"{name}[{key!r}]", item, family, depth - 1)
+    elif hasattr(kind, "parameters") and not hasattr(kind, "describe"):  # Only nn's models have `describe`.
         for attribute, item in getattr(held, "__dict__", {}).items():
             yield from _within(f"{name}.{attribute}", item, family, depth - 1)

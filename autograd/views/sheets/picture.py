@@ -10,11 +10,12 @@ from xml.etree import ElementTree
 
 from autograd.engine import Value
 from autograd.views.draw import layout
-from autograd.views.draw.boxes import Subject, add_weight
+from autograd.views.draw.boxes import add_weight
 from autograd.views.draw.drawing import graph_scene
 from autograd.views.draw.op_scene import op_scene
 from autograd.views.draw.pinning import at
 from autograd.views.draw.scene import COLOURS, Scene
+from autograd.views.draw.subject import Subject
 from autograd.views.sheets.document import Figure
 from autograd.views.sheets.exercise import MAX_NODES, Exercise
 from autograd.views.text.notation import figure

@@ -6,8 +6,9 @@ import math
 from functools import cached_property
 
 from autograd.engine import Value
+from autograd.graphs.traversal import computed_from
 from autograd.learners.audit import Audit, AuditedEdge
-from autograd.learners.identifying import Derivation
+from autograd.learners.identifying import OpMatch
 from autograd.learners.mirror import Mirror, Mirrored, Reason
 from autograd.support.figures import ALL_DIGITS
 from autograd.support.steps import Step
@@ -40,19 +41,25 @@ class AuditReport(Audit):
         super().__init__(mirror, has_run)
         self.notation = notation
         self.names = name_nodes(self.order, notation=notation)
-        #: What their engine calls a node's gradient.
+        #: What the learner's engine calls a node's gradient.
         self.attribute = printable(mirror.layout.gradient or "grad", 60)
 
     def name(self, node: Value) -> str:
+        """Return a node's name, short enough for a sentence."""
         return printable(self.names[node], 32)
 
     def heading(self, node: Value) -> str:
+        """Return "z = a · b", or just the name of a leaf."""
         return f"{self.name(node)} = {formula(node, self.names)}" if node.op else self.name(node)
 
     def figures(self, node: Mirrored) -> tuple[str, str]:
-        """Return their gradient and the true one, with enough digits to tell them apart."""
-        pairs = ((figure(node.held, n), figure(self.true[node], n)) for n in range(4, ALL_DIGITS + 1))
-        return next((pair for pair in pairs if pair[0] != pair[1]), (figure(node.held),) * 2)
+        """Return the learner's gradient and the true one, with enough digits to tell them apart."""
+        for digits in range(4, ALL_DIGITS + 1):
+            held = figure(node.held, digits)
+            true = figure(self.true[node], digits)
+            if held != true:
+                return held, true
+        return figure(node.held), figure(node.held)
 
     @cached_property
     def verdict(self) -> str:
@@ -135,8 +142,7 @@ class AuditReport(Audit):
         """Return what was found of one node's gradient."""
         assert isinstance(node, Mirrored)
         if math.isnan(self.true[node]):
-            above: set[Value] = {node}
-            above.update(user for user in self.order if not above.isdisjoint(user.inputs))
+            above = computed_from(node, self.order)
             causes = [user for user in self.unknown if user in above and user is not node]
             return [self._not_checked(cause) for cause in causes[:_MOST_REASONS]] or ["It is not a number."]
         yours = f"Your {self.name(node)}.{self.attribute} is {self.figures(node)[0]}"
@@ -164,15 +170,16 @@ def _reason(node: Mirrored) -> str:
     if node.why_unknown is Reason.NO_INPUTS:
         return f"it was made by {printable(node.op_name, 32)}, but records no input"
     if node.why_unknown is Reason.SEVERAL_FIT:
-        ways = list(dict.fromkeys(map(_written, node.readings)))
+        ways = list(dict.fromkeys(map(_in_numbers, node.matches)))
         if len(ways) == 1:
             return "its inputs are equal, and nothing says which of them came first"
         return f"{listed(ways, 3)} each give {figure(node.data)}, with different slopes"
     return _REASONS[node.why_unknown]
 
 
-def _written(reading: Derivation) -> str:
-    return _STYLE.operation(reading.op.name, *map(_STYLE.constant, reading.numbers[:4])).text
+def _in_numbers(match: OpMatch) -> str:
+    operands = map(_STYLE.constant, match.numbers[:4])
+    return _STYLE.operation(match.op.name, *operands).text
 
 
 def _product(edge: AuditedEdge) -> str:

@@ -1,4 +1,7 @@
-"""The short texts in a picture: what a node computes, and an edge's local derivative."""
+"""The short texts in a picture: what a node computes, and an edge's local derivative.
+
+The formulas come from expressions.py. Here they get the nodes' names, and are kept short enough for a box.
+"""
 
 from __future__ import annotations
 
@@ -6,7 +9,6 @@ import math
 import re
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial, reduce
-from typing import Any
 
 from autograd import ops
 from autograd.engine import Value
@@ -37,7 +39,8 @@ from autograd.views.text.notation import (
 
 _FORMULAS = Text(DOT, " / ", digits=4)
 _LONGEST = 48  # letters in a local derivative
-_DEEPEST = 6  # ops within ops in one
+_DEEPEST = 6  # how deeply its ops may be nested
+_MOST_OPERANDS = 4  # An op with more is summed up, as in "total of 9 inputs".
 _CROSS_ENTROPIES = ops.surprise, ops.bce, ops.bce_of_logit, ops.cross_entropy
 
 
@@ -46,17 +49,17 @@ def formula(node: Value, names: Mapping[Value, str]) -> str:
     if node.op is ops.dot:
         return _in_vectors(node, names)
     if node.op in _CROSS_ENTROPIES:
-        return _as_one_op(node, names, _FORMULAS, terms=4)
+        return _as_one_op(node, names, _FORMULAS, _MOST_OPERANDS)
     return written_out(node, names)
 
 
 def typeset_formula(node: Value, names: Mapping[Value, str]) -> str:
     """Return `formula` for a Sentence: as a Symbol, unless it only sums up a long list of operands."""
     text = formula(node, names)
-    if node.op is ops.dot or len(node.operands) > 4 or not any(isinstance(x, Symbol) for x in names.values()):
+    has_mathematics = any(isinstance(name, Symbol) for name in names.values())
+    if node.op is ops.dot or len(node.operands) > _MOST_OPERANDS or not has_mathematics:
         return text
-    symbols = tuple(_symbol(x, number, names) for x, number in zip(node.operands, node.numbers))
-    whole = Expr(node.data, node.op.name, symbols)
+    whole = Expr(node.data, node.op.name, _symbols(node, names))
     latex = Latex(LATEX.times, digits=4)
     return symbol(text, write_formula(whole, latex, lambda x: Written(latex.name(x.name))).text)
 
@@ -80,7 +83,7 @@ def _shared_letter(operands: Sequence[Value | float], names: Mapping[Value, str]
     letters = set()
     for operand in operands:
         if isinstance(operand, Value):
-            letter = re.match(r"[^\W\d_](?![A-Za-z])", names[operand])
+            letter = re.match(r"[^\W\d_](?![A-Za-z])", names[operand])  # a letter that does not begin a word
             letters.add(letter[0] if letter else "")
     if not letters:
         return default
@@ -101,8 +104,7 @@ def written_out(node: Value, names: Mapping[Value, str] | None, digits: int = 4,
     is_loss = node.op is ops.squared_error or node.op in _CROSS_ENTROPIES
     if is_loss and math.isfinite(node.data) and len(node.operands) <= 2 * terms:
         # A loss's name does not tell of its ½ or its logarithms, so its row is run on symbols.
-        symbols = [_symbol(x, number, names) for x, number in zip(node.operands, node.numbers)]
-        return _written(applied(node.op, symbols), style)
+        return _as_text(applied(node.op, _symbols(node, names)), style)
     return _as_one_op(node, names, style, terms)
 
 
@@ -124,10 +126,14 @@ def _weighted_sum(node: Value, names: Mapping[Value, str] | None, style: Text, t
 
 
 def _as_one_op(node: Value, names: Mapping[Value, str] | None, style: Text, terms: int) -> str:
-    if len(node.operands) > max(terms, 4):
+    """Return the op under its own name, as in tanh(z), without looking into its row."""
+    if len(node.operands) > max(terms, _MOST_OPERANDS):
         return f"{op_name(node.op)} of {len(node.operands):,} inputs"
-    symbols = tuple(_symbol(x, number, names) for x, number in zip(node.operands, node.numbers))
-    return _written(Expr(node.data, node.op.name, symbols), style)
+    return _as_text(Expr(node.data, node.op.name, _symbols(node, names)), style)
+
+
+def _symbols(node: Value, names: Mapping[Value, str] | None) -> tuple[Expr | float, ...]:
+    return tuple(_symbol(x, number, names) for x, number in zip(node.operands, node.numbers))
 
 
 def _symbol(operand: Value | float, number: float, names: Mapping[Value, str] | None) -> Expr | float:
@@ -151,24 +157,24 @@ def local_formula(node: Value, position: int, names: Mapping[Value, str]) -> str
     operands = node.operands
     if math.isnan(node.data):  # Its local derivatives are NaN too, whatever the row says.
         return ""
-    if node.op is ops.dot:  # The same, without a stand-in for each of a wide unit's operands.
+    if node.op is ops.dot:  # Its local derivative is another operand, so a wide unit needs no symbols.
         (factor,) = node.op.locals(operands, node, [position])
         return printable(names[factor], 200) if isinstance(factor, Value) else ""
-    if len(operands) > 4:
+    if len(operands) > _MOST_OPERANDS:
         return ""
-    pairs = zip((*operands, node), (*node.numbers, node.data))
-    *given, out = (_Here(number, names[x]) if isinstance(x, Value) else x for x, number in pairs)
+    given = [_ExprAtPoint(n, names[x]) if isinstance(x, Value) else x for x, n in zip(operands, node.numbers)]
+    out = _ExprAtPoint(node.data, names[node])
     try:
         (local,) = node.op.locals(given, out, [position])
     except (TypeError, AttributeError):  # A user's op may take only plain numbers.
         return ""
     if not isinstance(local, Expr) or _is_deeper(local, _DEEPEST):
         return ""
-    text = _written(local, _FORMULAS)
+    text = _as_text(local, _FORMULAS)
     return text if len(text) <= _LONGEST else ""
 
 
-class _Here(Expr):
+class _ExprAtPoint(Expr):
     """A formula that need hold only at its own numbers: a comparison is settled, and a rule may branch.
 
     To stay short, it leaves each op under its name, where a worksheet would write it out.
@@ -179,7 +185,7 @@ class _Here(Expr):
         if op in COMPARISONS:
             return bool(number)
         short = shortened(op, operands)
-        return _Here(number, op.name, as_parts(operands)) if short is None else short
+        return _ExprAtPoint(number, op.name, as_parts(operands)) if short is None else short
 
     __eq__ = operator_for(ops.equal)
     __ne__ = operator_for(ops.unequal)
@@ -187,10 +193,10 @@ class _Here(Expr):
     def __bool__(self) -> bool:
         return self.number != 0
 
-    def __abs__(self) -> Any:
-        return ops.absolute(self)
+    def __abs__(self) -> Expr | float:
+        return self._apply(ops.absolute, [self])
 
-    def __getattr__(self, name: str) -> Callable[..., Any]:
+    def __getattr__(self, name: str) -> Callable[..., Expr | float]:
         """Return a row as a method, which is how np.cos(x) in a user's rule reaches x."""
         if name not in ops.TABLE:
             raise AttributeError(name)
@@ -203,7 +209,7 @@ def _is_deeper(x: Expr | float, depth: int) -> bool:
     return depth == 0 or any(_is_deeper(part, depth - 1) for part in x.parts)
 
 
-def _written(x: Expr | float, style: Text) -> str:
+def _as_text(x: Expr | float, style: Text) -> str:
     return write_formula(x, style, partial(_write_symbol, style)).text
 
 

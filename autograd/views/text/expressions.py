@@ -1,8 +1,8 @@
 """Running an op's row on symbols, so that every formula in a view comes from the table itself.
 
 A row's rules are written with operators and other rows, so they run on anything that has those: a
-`SymbolicOperand`. An `Expr` is the stand-in that builds a small tree, to be written in symbols or in numbers.
-Worksheets, the quiz and captions use it. explain/symbolic.py has the other, which builds SymPy's.
+`SymbolicOperand`. An `Expr` is the kind that builds a small tree, to be written in symbols or in numbers.
+Worksheets, the quiz and captions use it. explain/symbolic.py has the other kind, which builds SymPy's.
 
 >>> z, a = Expr(0.0, "z"), Expr(0.5, "a")
 >>> slope = local_expression(ops.sigmoid, [z], a, 0, Expr(0.25, "∂a/∂z"))
@@ -34,7 +34,7 @@ COMPARISONS = {ops.less, ops.at_most, ops.equal, ops.unequal, _GREATER, _AT_LEAS
 
 
 def operator_for(op: ops.Op, swap: bool = False) -> Callable[[Any, Any], Any]:
-    """Return a stand-in's method for a binary operator. With `swap`, the stand-in is the second operand."""
+    """Return the method for a binary operator. With `swap`, `self` is the second operand."""
 
     def method(self: SymbolicOperand, other: object) -> Any:
         return self._apply(op, (other, self) if swap else (self, other))
@@ -114,12 +114,14 @@ def applied(op: ops.Op, parts: Sequence[Expr | float]) -> Expr | float:
     if short is not None:
         return short
     whole = Expr(op(*map(number_of, parts)), op.name, as_parts(parts))
-    return whole if op in _INFIX else _checked(lambda: op.forward(*parts), whole)
+    if op in _INFIX:
+        return whole
+    return _checked(lambda: op.forward(*parts), whole)
 
 
 def shortened(op: ops.Op, parts: Sequence[Expr | float]) -> Expr | float | None:
     """Return op(*parts) if a 0, a 1 or a settled condition leaves nothing to write of the op."""
-    # float(0) matches only a plain number. A bare 0 would call a stand-in's own ==.
+    # float(0) matches only a plain number. A bare 0 would call an Expr's own ==.
     match op.name, as_parts(parts):
         case ("+" | "-", [x, float(0)]) | ("+", [float(0), x]):
             return x
@@ -153,16 +155,18 @@ def local_expression(
     return _checked(lambda: op.locals(operands, out, [place])[0], otherwise)
 
 
-def _checked(run: Callable[[], Any], otherwise: Expr) -> Expr | float:
+def _checked(run: Callable[[], Expr | float], otherwise: Expr) -> Expr | float:
     """Return what a row makes of symbols, provided that it comes to the same number."""
     try:
-        result: Expr | float = run()
+        result = run()
         return result if math.isclose(number_of(result), otherwise.number, abs_tol=1e-12) else otherwise
     except Exception:  # It takes only numbers, as math.exp and many a user's op do.
         return otherwise
 
 
 class _Style(Text):
+    """A style for working that a reader checks by hand, so that short decimals are not rounded."""
+
     def number(self, x: float | Decimal, digits: int | None = None) -> str:
         return exact_figure(float(x))
 
@@ -177,9 +181,13 @@ def exact_figure(x: float) -> str:
     >>> exact_figure(123.0625), exact_figure(0.1 + 0.2), exact_figure(-2 / 3), exact_figure(0.0005)
     ('123.0625', '0.3', '−0.66667', '0.0005')
     """
-    if abs(x) < 1e9 and math.isclose(x, round(x, 6), rel_tol=1e-12, abs_tol=1e-15):
-        return f"{round(x, 6) + 0.0:.6f}".rstrip("0").rstrip(".").replace("-", "−")
-    return figure(x, 4 + len(f"{abs(x):.0f}") if abs(x) < 1e9 else 6)
+    if not abs(x) < 1e9:
+        return figure(x, 6)
+    rounded = round(x, 6) + 0.0  # Adding 0 turns −0 into 0.
+    if math.isclose(x, rounded, rel_tol=1e-12, abs_tol=1e-15):
+        return f"{rounded:.6f}".rstrip("0").rstrip(".").replace("-", "−")
+    whole_digits = len(f"{abs(x):.0f}")
+    return figure(x, whole_digits + 4)
 
 
 def has_condition(x: Expr | float) -> bool:
@@ -190,10 +198,12 @@ def has_condition(x: Expr | float) -> bool:
 
 
 def in_symbols(x: Expr | float) -> str:
+    """Return a formula with its symbols' names, as in a · (1 − a)."""
     return write_formula(x, _SYMBOLS, lambda symbol: Written(symbol.name)).text
 
 
 def in_numbers(x: Expr | float) -> str:
+    """Return a formula with its symbols' numbers, as in 0.5 × (1 − 0.5)."""
     return write_formula(x, _NUMBERS, lambda symbol: _NUMBERS.constant(symbol.number)).text
 
 
@@ -205,7 +215,7 @@ def write_formula(x: Expr | float, style: Text, write_symbol: Callable[[Expr], W
         return write_symbol(x)
     parts = [write_formula(part, style, write_symbol) for part in x.parts]
     match x.name, x.parts:
-        case "*", [0.5, Expr(name="**", parts=[Expr(name="-"), _])]:
+        case "*", [0.5, Expr(name="**", parts=[Expr(name="-"), _])]:  # the squared error, ½(ŷ − y)²
             return Written("½" + parts[1].text, PRODUCT)
         case "total", _:
             return reduce(partial(style.operation, "+"), parts)

@@ -11,7 +11,7 @@ from collections.abc import Sequence
 
 from autograd.views.names.mathematics import Symbol
 from autograd.views.text.notation import LATEX, Latex
-from autograd.views.text.runs import maths
+from autograd.views.text.runs import prose_runs
 from autograd.views.text.runs_as_tex import LETTER_OR_CODE, tex_line, tex_text
 from autograd.views.text.sentences import Sentence
 
@@ -31,15 +31,15 @@ class _Sentences(Latex):
     """What stands in a paragraph: words in text mode, and mathematics between brackets."""
 
     def words(self, text: str, italic: bool = False) -> str:
-        return tex_line(
-            [run._replace(italic=run.italic and bool(run.low or run.high)) for run in maths(text)]
-        )
+        return tex_line(prose_runs(text))
 
     def mention(self, name: Symbol) -> str:
         return rf"\({super().mention(name)}\)"
 
 
 class _Document(Latex):
+    """Lines and paragraphs that pdfLaTeX breaks for itself."""
+
     def prose(self, text: str) -> list[str]:
         symbols = text.symbols if isinstance(text, Sentence) else {}
         paragraph = _Sentences(self.times).words_and_symbols(text, symbols, 0, len(text))

@@ -24,6 +24,8 @@ _OPERATORS = tuple("+-−–*×·⋅∙∗/÷^<>≤≥=,")
 
 
 class FormulaStep(NamedTuple):
+    """One step of a formula, such as z = 2w. A column counts from the start of the whole formula."""
+
     name: str  # "" if it has none
     name_column: int
     body: str

@@ -1,4 +1,4 @@
-"""What made a NaN, in the views' names. The cause is the one for which `backward()` raises."""
+"""What made a NaN, in the views' names. support/nan_causes.py finds the cause, as for `backward()`."""
 
 from __future__ import annotations
 
@@ -15,12 +15,13 @@ from autograd.views.text.notation import TEXT, figure, op_name
 
 def report(cause: BadValue | BadEdge, names: Mapping[Value, str]) -> str:
     """Say which op or edge made the NaN, with its numbers."""
-    node, name = cause.node, TEXT.words(names[cause.node])
+    node = cause.node
     if node.op is None:
-        return f"The leaf {name} is NaN."
+        return f"The leaf {TEXT.words(names[node])} is NaN."
     call = _call(node, names)
     if isinstance(cause, BadEdge):
-        input, number = TEXT.words(names[cause.input]), figure(number_in(node, cause.input))
+        input = TEXT.words(names[cause.input])
+        number = figure(number_in(node, cause.input))
         if math.isnan(cause.local):
             why = f"{op_name(node.op)} has no slope at {input} = {number}"
         elif math.isnan(cause.upstream * cause.local):
@@ -30,13 +31,13 @@ def report(cause: BadValue | BadEdge, names: Mapping[Value, str]) -> str:
         return f"The gradient becomes NaN on the edge from {call} to {input}: {why}.{_source(cause, names)}"
     if cause.given is None:
         return f"The first op to make a NaN was {call}."
-    given = (
-        f"The leaf {TEXT.words(names[cause.given])}" if isinstance(cause.given, Value) else "A plain number"
-    )
-    return f"{given} is NaN and went into {call}."
+    if isinstance(cause.given, Value):
+        return f"The leaf {TEXT.words(names[cause.given])} is NaN and went into {call}."
+    return f"A plain number is NaN and went into {call}."
 
 
 def _call(node: Value, names: Mapping[Value, str]) -> str:
+    """Return "y = ln(x) = ln(−1)". If the op has no names in it, the two forms are one."""
     forms = dict.fromkeys([written_out(node, names), written_out(node, None, digits_for(node))])
     return " = ".join([TEXT.words(names[node]), *forms])
 

@@ -1,4 +1,8 @@
-"""Writing numbers, names and expressions, as plain text or as LaTeX. In both, a user's label stays text."""
+"""Writing numbers, names and expressions, as plain text or as LaTeX. In both, a user's label stays text.
+
+`Text` and `Latex` are styles with the same methods, so a view is written once and given either.
+Which letters a network's parts have is another matter, and is in names/symbols.py.
+"""
 
 from __future__ import annotations
 
@@ -26,6 +30,7 @@ CROSS = " × "
 # The ops that are written otherwise than they are typed.
 _SPELLINGS = {"sigmoid": "σ", "log": "ln", "maximum": "max", "minimum": "min"}
 
+# Control characters, those that reverse the direction of text, and those that XML forbids.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 _RELATIONS = {"<": "<", ">": ">", "<=": "≤", ">=": "≥", "==": "=", "!=": "≠"}
 _RAISED = str.maketrans("0123456789-", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻")
@@ -37,9 +42,14 @@ _SPECIAL = {
     **{"\\": r"\backslash", "^": r"{}^\wedge", "~": r"\sim", "<": r"\lt", ">": r"\gt", "|": r"\vert"},
     **{sign: write(read(sign)).latex for sign in "ℬℰℱℋℐℒℳℛℂℕℙℚℝℤ∑"},  # KaTeX refuses these as text.
 }
-_LOW, _HIGH = "₀-₉ₐₑₒₓₕ-ₜᵢ-ᵥⱼ", "⁰¹²³⁴-⁹⁻⁽⁾′"
+_LOW = "₀-₉ₐₑₒₓₕ-ₜᵢ-ᵥⱼ"
+_HIGH = "⁰¹²³⁴-⁹⁻⁽⁾′"
 _MARKS = re.escape("".join(_SPECIAL))
+# One special character or a stretch of ordinary ones, then its subscript, then its superscript.
 _PIECE = re.compile(rf"([{_MARKS}]|[^{_MARKS}{_LOW}{_HIGH}]*)([{_LOW}]+(?:,[{_LOW}]+)*)?([{_HIGH}]*)")
+# A lone letter, or a longer word, or a stretch of anything else.
+_LETTER_WORD_OTHER = re.compile("([A-Za-zα-ω])(?![A-Za-z])|([A-Za-z]+)|([^A-Za-z]+)")
+# A name that needs no brackets in a formula, such as w₁,₁₂ or model.w[0]. Accents count as letters.
 _ONE_WORD = re.compile(
     rf"(?:[\w.#′'⁽⁾₊-₎⁺⁻\u0300-\u036f\u20d7]|,(?=[{_LOW}])|\[[^\[\]]*\]|{RAISED_BRACKETS})+"
 )
@@ -84,7 +94,9 @@ def counted(count: int, noun: str) -> str:
 
 def listed(names: Sequence[str], most: int) -> str:
     """Return "a, b and c", or "a, b and 7 more"."""
-    *first, last = [*names[:most], *[f"{len(names) - most:,} more"] * (len(names) > most)]
+    if len(names) > most:
+        names = [*names[:most], f"{len(names) - most:,} more"]
+    *first, last = names
     return printable(f"{', '.join(first)} and {last}" if first else last)
 
 
@@ -99,10 +111,12 @@ class Text:
     """Mathematics for a terminal or a picture."""
 
     minus = "−"
-    relations: Mapping[int, str] = {}
+    relations: Mapping[int, str] = {}  # a table for str.translate, from signs such as ≤ to this style's
 
     def __init__(self, times: str, over: str = "/", digits: int = 6) -> None:
-        self.times, self.over, self.digits = times, over, digits
+        self.times = times
+        self.over = over
+        self.digits = digits
 
     def words(self, text: str) -> str:
         """Return any text, with its control characters replaced."""
@@ -116,8 +130,12 @@ class Text:
         return figure(x, digits or self.digits)
 
     def constant(self, x: float | Decimal, digits: int | None = None) -> Written:
+        """Return a number as a piece of an expression, in which −2 and 1e−9 may need brackets."""
+        text = self.number(x, digits)
+        if x < 0:
+            return Written(text, SUM)
         has_exponent = "e" in figure(x, digits or self.digits)
-        return Written(self.number(x, digits), SUM if x < 0 else POWER if has_exponent else ATOM)
+        return Written(text, POWER if has_exponent else ATOM)
 
     def operation(self, op: str, *parts: Written) -> Written:
         """Return the op of this name applied to `parts`, with only the brackets that it needs.
@@ -143,6 +161,7 @@ class Text:
         return Written(self.function(op_name(op)) + self.group(", ".join(x.text for x in parts)))
 
     def infix(self, left: Written, sign: str, right: Written, binding: int) -> Written:
+        """Join two pieces. The right one must bind more tightly, as in a − (b − c)."""
         return Written(self.held(left, binding) + sign + self.held(right, binding + 1), binding)
 
     def held(self, part: Written, binding: int) -> str:
@@ -183,6 +202,7 @@ class Text:
     def prose(self, text: str) -> list[str]:
         """Return text, or a Sentence, as lines. A no-break space keeps words on one."""
         symbols = text.symbols if isinstance(text, Sentence) else {}
+        # Wrap a copy in which no symbol can be broken. It has the same length, so its breaks fit the text.
         letters = list(_UNPRINTABLE.sub("\ufffd", text))
         for start, name in symbols.items():
             letters[start : start + len(name)] = name.replace(" ", "\xa0")
@@ -217,6 +237,7 @@ class Text:
         return ["  " + " ".join(map(str.center, row, widths)).rstrip() for row in rows]
 
     def page(self, paragraphs: Sequence[Sequence[str]]) -> str:
+        """Return the whole of a view, given the lines of each paragraph."""
         return "\n\n".join("\n".join(lines) for lines in paragraphs if lines)
 
 
@@ -236,20 +257,18 @@ class Latex(Text):
             if base in _SPECIAL:
                 latex += f"{{{_SPECIAL[base]}}}"
             elif italic and base:  # Letters slant, and digits and brackets do not.
-                for letter, word, other in re.findall(
-                    "([A-Za-zα-ω])(?![A-Za-z])|([A-Za-z]+)|([^A-Za-z]+)", base
-                ):
+                for letter, word, other in _LETTER_WORD_OTHER.findall(base):
                     latex += letter or (rf"\textit{{{word}}}" if word else rf"\text{{{other}}}")
             elif base or low or high:
                 latex += rf"\text{{{base}}}"
-            raised = typed(high).replace("′", r"\prime ")
-            latex += f"_{{{typed(low)}}}" * bool(low) + f"^{{{raised}}}" * bool(high)
+            latex += scripts_as_tex(typed(low), typed(high).replace("′", r"\prime "))
         return latex
 
     def name(self, name: str) -> str:
         if isinstance(name, Symbol):
             return name.latex if _ONE_WORD.fullmatch(name) else self.group(name.latex)
-        if numbered := re.fullmatch("([A-Za-zα-ω])([0-9]+)", name):  # x1 is how Python spells x₁.
+        numbered = re.fullmatch("([A-Za-zα-ω])([0-9]+)", name)  # x1 is how Python spells x₁.
+        if numbered:
             return f"{numbered[1]}_{{{numbered[2]}}}"
         return self.words(name, italic=True) if _ONE_WORD.fullmatch(name) else super().name(name)
 
@@ -288,4 +307,12 @@ class Latex(Text):
         return rf"$\displaystyle \begin{{array}}{{l}} {body} \end{{array}}$"
 
 
-TEXT, LATEX = Text("·"), Latex(r" \cdot ")
+def scripts_as_tex(low: str, high: str) -> str:
+    """Return _{low}^{high}, without whichever is empty."""
+    subscript = f"_{{{low}}}" if low else ""
+    superscript = f"^{{{high}}}" if high else ""
+    return subscript + superscript
+
+
+TEXT = Text("·")
+LATEX = Latex(r" \cdot ")

@@ -16,7 +16,7 @@ import operator
 import re
 import unicodedata
 from collections.abc import Callable, Iterator, Mapping
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from autograd import ops
 from autograd.engine import Value
@@ -28,7 +28,7 @@ MAX_LENGTH = 1000  # characters
 MAX_DEPTH = 100  # of brackets, signs and powers within one another
 
 CONSTANTS = {"pi": math.pi, "π": math.pi, "e": math.e}
-FUNCTIONS: dict[str, Callable[..., Any]] = {
+FUNCTIONS: dict[str, Callable[..., Value | float]] = {
     **{name: row for name, row in ops.TABLE.items() if hasattr(Value, name)},
     **{"elu": list_ops.elu, "leaky_relu": list_ops.leaky_relu, "where": ops.where, "bce": ops.bce},
     **{"ln": ops.log, "σ": ops.sigmoid, "√": ops.sqrt, "max": ops.maximum, "min": ops.minimum},
@@ -46,6 +46,7 @@ _TOKEN = re.compile(
     rf"|(?P<name>{NAME})|(?P<raised>⁻?[{_RAISED}]+)"
     r"|\*\*|[<>]=|[^\s\u200b\u2061\u2062]"  # Slides hold invisible characters too.
 )
+# The kind of token that each sign is. Slides and word processors have several signs for one operator.
 _KINDS = {
     **{mark: mark for mark in ["+", "/", "**", ",", "<", ">", "<=", ">="]},
     **dict.fromkeys("-−–", "-"),
@@ -91,8 +92,8 @@ def parse(text: str, variables: Mapping[str, Value]) -> Value | float:
 
     A mistake raises ValueError, with one line that points at it.
     """
-    root: Value | float = _Parser(text, variables).enclosed(_Token("", "", 0), depth=0)[0]
-    return root
+    no_bracket = _Token("", "", 0)
+    return _Parser(text, variables).enclosed(no_bracket, depth=0)[0]
 
 
 def names_in_formula(text: str) -> Iterator[tuple[str, int]]:
@@ -123,18 +124,20 @@ class _Token(NamedTuple):
 
 
 class _Parser:
+    """Reads one formula, and builds its graph on the way. `depth` counts brackets, signs and powers."""
+
     def __init__(self, text: str, variables: Mapping[str, Value]) -> None:
         check_length(text)
         self.text = text
         self.known: dict[str, Value | float] = {**CONSTANTS, **variables}
-        self.tokens = [*self._split(), _Token("", "", len(text.rstrip()))]
-        self._tokens = iter(self.tokens)
+        self._tokens = iter([*self._split(), _Token("", "", len(text.rstrip()))])
         self.next = next(self._tokens)
         self.last = self.next
 
     def _split(self) -> Iterator[_Token]:
         for match in _TOKEN.finditer(self.text):
-            text, column = match[0], match.start()
+            text = match[0]
+            column = match.start()
             if match.lastgroup == "raised":  # x² is x**(2)
                 for kind, part in ("**", ""), ("(", "("), ("number", as_typed(text)), (")", ")"):
                     yield _Token(kind, part, column)
@@ -154,12 +157,12 @@ class _Parser:
         self.next = next(self._tokens)
         return True
 
-    def enclosed(self, opening: _Token, depth: int, commas: bool = False) -> list[Any]:
+    def enclosed(self, opening: _Token, depth: int, commas: bool = False) -> list[Value | float]:
         """Read up to the bracket that closes `opening`, or to the end if that is no bracket."""
         found = [self._comparison(depth)]
         while commas and self._take(","):
             found.append(self._comparison(depth))
-        if opening.text + self.next.text in ("", "()", "[]", "{}"):
+        if opening.text + self.next.text in ("", "()", "[]", "{}"):  # "" is no bracket, and the text's end.
             self._take(")")
             return found
         if not self.next.kind:
@@ -171,35 +174,38 @@ class _Parser:
         }
         raise self._mistake(self.next, causes.get(self.next.kind, "Compare two things at a time."))
 
-    def _comparison(self, depth: int) -> Any:
+    def _comparison(self, depth: int) -> Value | float:
         left = self._sum(depth)
         if self._take(*_COMPARISONS):
             return float(_COMPARISONS[self.last.kind](left, self._sum(depth)))
         return left
 
-    def _sum(self, depth: int) -> Any:
+    def _sum(self, depth: int) -> Value | float:
         left = self._product(depth)
         while self._take("+", "-"):
-            left = (ops.add if self.last.kind == "+" else ops.subtract)(left, self._product(depth))
+            op = ops.add if self.last.kind == "+" else ops.subtract
+            left = op(left, self._product(depth))
         return left
 
-    def _product(self, depth: int) -> Any:
+    def _product(self, depth: int) -> Value | float:
         """Neighbours multiply too, as in 2x, a(1−a) and (x+1)(x−1)."""
         left = self._power(depth)
         op = ops.multiply
         while self.next.kind in ("*", "/", "name", "("):
-            signed = self._take("*", "/")
-            if op is ops.divide and not signed:
+            has_operator = self._take("*", "/")
+            if op is ops.divide and not has_operator:
                 self._refuse_neighbour("It is unclear where the fraction ends. Write 1/(2x) or (1/2)x.")
             op = ops.divide if self.last.kind == "/" else ops.multiply
             left = op(left, self._power(depth))
         return left
 
-    def _power(self, depth: int) -> Any:
+    def _power(self, depth: int) -> Value | float:
         if depth > MAX_DEPTH:
             raise self._mistake(self.next, f"A formula is at most {MAX_DEPTH} brackets or powers deep.")
-        if self._take("+", "-"):
-            return (operator.pos if self.last.kind == "+" else ops.negative)(self._power(depth + 1))
+        if self._take("+"):
+            return self._power(depth + 1)
+        if self._take("-"):
+            return ops.negative(self._power(depth + 1))
         base = self._operand(depth + 1)
         if not self._take("**"):
             return base
@@ -209,11 +215,13 @@ class _Parser:
         return ops.exp(exponent) if base is math.e else ops.power(base, exponent)
 
     def _refuse_neighbour(self, cause: str) -> None:
+        """Raise if a factor follows with neither an operator nor a space, as the x of 1/2x does."""
         if self.next.kind in ("name", "(") and not self.text[self.next.column - 1].isspace():
             raise self._mistake(self.next, cause)
 
-    def _operand(self, depth: int) -> Any:
-        token, name = self.next, self.next.text
+    def _operand(self, depth: int) -> Value | float:
+        token = self.next
+        name = token.text
         if not self._take("number", "name", "("):
             raise self._mistake(token, "A number or a name is missing here.")
         if token.kind == "(":
@@ -232,7 +240,7 @@ class _Parser:
         advice = self._as_product(name) or f"Give one after the formula, as in {name:.20}=2."
         raise self._mistake(token, f"{name:.20} has no value. {advice}")
 
-    def _call(self, token: _Token, depth: int) -> Any:
+    def _call(self, token: _Token, depth: int) -> Value | float:
         name = token.text
         if name not in FUNCTIONS:
             near = difflib.get_close_matches(name.lower(), FUNCTIONS, 1, 0.7)

@@ -1,4 +1,4 @@
-"""Text and runs as LaTeX, for pictures and sheets. Whatever a user wrote stays text."""
+"""Text, and the runs of runs.py, as LaTeX for pictures and sheets. Whatever a user wrote stays text."""
 
 from __future__ import annotations
 
@@ -6,7 +6,8 @@ import re
 import unicodedata
 
 from autograd.views.names.mathematics import Symbol, typeset
-from autograd.views.text.runs import Line
+from autograd.views.text.notation import scripts_as_tex
+from autograd.views.text.runs import ACCENT, Line
 
 #: pdfLaTeX stops at a character that it does not know, so this command prints the character's code instead.
 LETTER_OR_CODE = r"""\providecommand\letterorcode[2]{%
@@ -33,28 +34,30 @@ def tex_line(line: Line) -> str:
     """Return runs as LaTeX, with slanted letters and scripts as mathematics."""
     tex = ""
     for text, italic, low, high in line:
-        scripts = f"_{{{low}}}" * bool(low) + f"^{{{high}}}" * bool(high)
-        scripts = scripts.replace("−", "-")
+        scripts = scripts_as_tex(low, high).replace("−", "-")
         if italic and (text.isascii() or text in _MATHS):
             tex += rf"\({_MATHS.get(text, text)}{scripts}\)"
         else:
-            tex += tex_text(text) + rf"\({{}}{scripts}\)" * bool(scripts)
+            tex += tex_text(text)
+            if scripts:
+                tex += rf"\({{}}{scripts}\)"
     return tex
 
 
 def tex_text(text: str) -> str:
     """Return LaTeX that prints this text. It may use the command that `LETTER_OR_CODE` defines."""
-    return "".join(
-        map(_letter, re.findall("(?s).[\u0300-\u036f\u20d7]?", unicodedata.normalize("NFC", text)))
-    )
+    letters = re.findall(f".{ACCENT}", unicodedata.normalize("NFC", text), re.DOTALL)
+    return "".join(map(_letter, letters))
 
 
 def _letter(letter: str) -> str:
     """Return one character, with the accent that follows it if there is one."""
     if letter in _ESCAPES or letter.isascii():
         return _ESCAPES.get(letter, letter)
-    if max(letter) >= "\u0300" and isinstance(
-        sign := typeset(f"${letter}$"), Symbol
-    ):  # past the Latin letters
-        return rf"\ensuremath{{{sign.latex}}}"
-    return "".join(map(_letter, letter)) if letter[1:] else rf"\letterorcode{{{ord(letter):04X}}}{{{letter}}}"
+    if max(letter) >= "\u0300":  # Past the Latin letters, it may be a sign that has a command.
+        sign = typeset(f"${letter}$")
+        if isinstance(sign, Symbol):
+            return rf"\ensuremath{{{sign.latex}}}"
+    if len(letter) > 1:
+        return "".join(map(_letter, letter))
+    return rf"\letterorcode{{{ord(letter):04X}}}{{{letter}}}"
