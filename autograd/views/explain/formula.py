@@ -16,7 +16,7 @@ from autograd import ops
 from autograd.support.floats import evaluate, number
 from autograd.views.explain.algebra import sympy
 from autograd.views.explain.symbolic import COMPARISONS, Derivation, calculate, derivative_of_op
-from autograd.views.names.naming import name_key, unknown_name
+from autograd.views.names.naming import spelling_key, unknown_name
 from autograd.views.text.notation import ATOM, LATEX, POWER, PRODUCT, SUM, TEXT, Text, Written
 
 #: The ops that SymPy has under another name.
@@ -48,11 +48,11 @@ class Formula:
     def evaluate(self, **changes: float) -> float:
         """Return the formula's value. Keywords change its symbols: `x1=2` sets x₁, and no other."""
         values = dict(self.values)
-        spelt = {name_key(name): name for name in values}
+        spelt = {spelling_key(name): name for name in values}
         for key, x in changes.items():
-            if key not in values and name_key(key) not in spelt:
+            if key not in values and spelling_key(key) not in spelt:
                 raise unknown_name(key, values)
-            values[key if key in values else spelt[name_key(key)]] = number(x)
+            values[key if key in values else spelt[spelling_key(key)]] = number(x)
         return calculate(self._expr, {sympy.Symbol(name): x for name, x in values.items()})
 
     def _sympy_(self) -> sympy.Expr:

@@ -157,12 +157,12 @@ def typed(name: str) -> str:
     return unicodedata.normalize("NFKC", name)
 
 
-def name_key(name: str) -> str:
+def spelling_key(name: str) -> str:
     """Return what all the ways to type a name have in common.
 
-    >>> {name_key(name) for name in ["w₁₁⁽²⁾", "w11(2)", "w11^2", "w_11^(2)", "w_{11}^{(2)}", "w11_2"]}
+    >>> {spelling_key(name) for name in ["w₁₁⁽²⁾", "w11(2)", "w11^2", "w_11^(2)", "w_{11}^{(2)}", "w11_2"]}
     {'w11 2'}
-    >>> {name_key(name) for name in ["ŷ", "y_hat", r"$\\hat y$"]}
+    >>> {spelling_key(name) for name in ["ŷ", "y_hat", r"$\\hat y$"]}
     {'yhat'}
     """
     words = re.sub(r"[\s_^(){}\[\],'\"]+", " ", _letters(typeset(name))).strip()
@@ -195,9 +195,9 @@ def find_node(wanted: Node | str, names: Mapping[Value, str]) -> Value:
 
 def _matching(wanted: str, named: Iterable[tuple[Value, str]]) -> list[Value]:
     """Return the nodes whose name could be typed as `wanted`."""
-    key = name_key(wanted)
-    # Looking for the first letter is quick, and spares most names the slower `name_key`.
-    return [node for node, name in named if key[:1] in _letters(name) and name_key(name) == key]
+    key = spelling_key(wanted)
+    # Looking for the first letter is quick, and spares most names the slower `spelling_key`.
+    return [node for node, name in named if key[:1] in _letters(name) and spelling_key(name) == key]
 
 
 def _node_called(wanted: str, names: Mapping[Value, str]) -> Value:
@@ -221,7 +221,7 @@ def _node_called(wanted: str, names: Mapping[Value, str]) -> Value:
     why = bypassed(found[0], "it", names) if found else ""
     if why:
         raise ValueError(f"{wanted!r:.60} is not in this graph: {why}")
-    _refuse_plain_input(name_key(wanted), units)
+    _refuse_plain_input(spelling_key(wanted), units)
     raise unknown_name(wanted, names.values())
 
 

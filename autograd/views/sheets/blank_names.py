@@ -10,7 +10,7 @@ import unicodedata
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
 
-from autograd.views.names.naming import name_key
+from autograd.views.names.naming import spelling_key
 
 _LONGEST = 200  # letters of a name that are read
 # As in "1. z", "Q1 z", "Question 2b: z" and "(a) z".
@@ -67,4 +67,4 @@ def _ascii(name: str) -> str:
     name = unicodedata.normalize("NFKD", name)  # This parts ŷ into y and its hat, which is \u0302.
     name = re.sub("[α-ω]", lambda letter: unicodedata.name(letter[0]).split()[-1].lower(), name)
     name = name.replace("lamda", "lambda")  # Unicode spells λ without its b.
-    return name_key(name.replace("∂", "d").replace("\u0302", "hat"))
+    return spelling_key(name.replace("∂", "d").replace("\u0302", "hat"))
