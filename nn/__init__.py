@@ -1,4 +1,9 @@
-"""Neural networks made of Values: models, losses, optimisers and training."""
+"""Neural networks made of Values: models, losses, optimisers and training.
+
+Read `layers`, `losses` and `optim` first, which are all that a training loop needs. Then read `module`,
+`activations` and `parts`. `fit` and `predict` are in train/, and they read X and y with data/.
+The names under TYPE_CHECKING are imported on first use, so that `import nn` does not load NumPy.
+"""
 
 from typing import TYPE_CHECKING
 

@@ -21,7 +21,8 @@ from autograd.support.floats import whole_number
 from nn.data.shuffling import check_order
 from nn.support.arguments import in_range
 
-Data = tuple[NDArray[np.float64], NDArray[Any]]
+#: X, and a y of whole numbers for classes or of floats for heights.
+Data = tuple[NDArray[np.float64], NDArray[np.number]]
 
 MAX_ROWS = 10_000_000
 
@@ -46,7 +47,8 @@ def gates(name: str) -> Data:
     y = _TRUTH.get(str(name).lower())
     if y is None:
         raise ValueError(f"Unknown gate {name!r}. Choose from {', '.join(_TRUTH)}.")
-    return np.array([[0], [1]] if len(y) == 2 else [[0, 0], [0, 1], [1, 0], [1, 1]], float), np.array(y)
+    X = [[0], [1]] if len(y) == 2 else [[0, 0], [0, 1], [1, 0], [1, 1]]
+    return np.array(X, float), np.array(y)
 
 
 def xor() -> Data:
@@ -120,11 +122,15 @@ def split(X: Any, y: Any, test: float = 0.25, seed: int | None = 0) -> tuple[Any
     if held == len(X) or (test and not held):
         raise ValueError(f"test={test:g} of {len(X)} rows would leave one of the two parts empty.")
     order = np.random.default_rng(seed).permutation(len(X))
-    rows, targets = (data.iloc if hasattr(data, "iloc") else np.asarray(data) for data in (X, y))
+    # pandas picks rows by position through .iloc.
+    rows = X.iloc if hasattr(X, "iloc") else np.asarray(X)
+    targets = y.iloc if hasattr(y, "iloc") else np.asarray(y)
     return rows[order[held:]], rows[order[:held]], targets[order[held:]], targets[order[:held]]
 
 
-def _start(n: int, noise: float, seed: int | None, groups: int = 2) -> tuple[np.random.Generator, Any]:
+def _start(
+    n: int, noise: float, seed: int | None, groups: int = 2
+) -> tuple[np.random.Generator, NDArray[np.int_]]:
     """Check the arguments. Return a generator, and a group for each row, taking the groups in turn."""
     whole_number("n", n, 1, MAX_ROWS)
     whole_number("classes", groups, 2, MAX_ROWS)
@@ -132,5 +138,5 @@ def _start(n: int, noise: float, seed: int | None, groups: int = 2) -> tuple[np.
     return np.random.default_rng(seed), np.arange(n) % groups
 
 
-def _polar(radius: Any, angle: Any) -> NDArray[np.float64]:
+def _polar(radius: float | NDArray[np.floating], angle: NDArray[np.floating]) -> NDArray[np.float64]:
     return np.column_stack([radius * np.cos(angle), radius * np.sin(angle)])

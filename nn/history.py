@@ -1,4 +1,4 @@
-"""The record of one call to `fit`."""
+"""The record of one call to `fit`. train/trainer.py fills it in, and `plots` and `diagnose` read it."""
 
 from __future__ import annotations
 
@@ -23,7 +23,9 @@ class History:
     verdict: str | None = None
 
     def __init__(self, loss_name: str, optimizer: str, compiled: bool) -> None:
-        self.loss_name, self.optimizer, self.compiled = loss_name, optimizer, compiled
+        self.loss_name = loss_name
+        self.optimizer = optimizer
+        self.compiled = compiled
         self.loss: list[float] = []
         self.validation_loss: list[float] = []
         self.stopped: str | None = None
@@ -44,14 +46,14 @@ class History:
 
     def __repr__(self) -> str:
         how = "compiled" if self.compiled else "eager"
-        lines = [
-            f"{self.epochs:,} epoch{'s' * (self.epochs != 1)} of {self.optimizer} on {self.loss_name}, {how}"
-        ]
+        epochs = "1 epoch" if self.epochs == 1 else f"{self.epochs:,} epochs"
+        lines = [f"{epochs} of {self.optimizer} on {self.loss_name}, {how}"]
         for name, losses in ("loss", self.loss), ("validation loss", self.validation_loss):
             if losses:
                 lines.append(f"  {name}: {losses[0]:.4g} -> {losses[-1]:.4g}")
         if self._norms:
-            first, last = self._norms[-1][0], self._norms[-1][-1]
+            first = self._norms[-1][0]
+            last = self._norms[-1][-1]
             lines.append(f"  gradient size: {first:.2g} in the first layer, {last:.2g} in the last")
         if self.stopped:
             lines.append(f"  stopped early: {self.stopped}")

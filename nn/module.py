@@ -5,6 +5,7 @@ The search through a model's attributes is in nn/support/search.py, which you ca
 
 from __future__ import annotations
 
+from collections.abc import Hashable
 from typing import Any, Self
 
 from autograd import Value
@@ -25,13 +26,13 @@ class Module(ModuleBase):
     """
 
     #: The labels that `fit` saw, in the order of the outputs. `classify` answers in them.
-    classes_: list[Any] | None = None
+    classes_: list[Hashable] | None = None
     #: For a single output, the number above which `classify` answers with the second label.
     cut_: float | None = None
     #: The column names that `fit` saw. Later tables are matched to them by name.
-    columns_: list[Any] | None = None
+    columns_: list[Hashable] | None = None
 
-    def __call__(self, x: Any) -> Any:
+    def __call__(self, x: Any) -> Any:  # Each subclass says what it takes and returns.
         raise NotImplementedError(f"{type(self).__name__} must define __call__(self, x), for one example.")
 
     def parameters(self) -> list[Value]:

@@ -8,13 +8,16 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable
-from typing import Any
+from typing import TYPE_CHECKING
 
 from autograd import Value
 from autograd.graphs import bulk
 from autograd.training import update_rules
 from nn.support import arguments
 from nn.support.arguments import in_range
+
+if TYPE_CHECKING:
+    from nn.data.tables import Floats
 
 
 class Optimizer:
@@ -62,7 +65,7 @@ class Optimizer:
             after = np.array(self._update(weights, grads, self.memory[0], self.memory[1]))
         is_finite = np.isfinite(after).all(axis=0)
         if not is_finite.all():
-            i = is_finite.tolist().index(False)
+            i = int(np.flatnonzero(~is_finite)[0])
             raise FloatingPointError(
                 f"This step would make parameter {self.parameters[i].label or i} infinite or NaN: "
                 f"its gradient is {grads[i]:g}. No parameter was changed. Try a smaller lr."
@@ -75,8 +78,11 @@ class Optimizer:
         """Return the new weights, if the rule is so short that arrays would only slow it."""
         return None
 
-    def _update(self, w: Any, g: Any, first: Any, second: Any) -> tuple[Any, Any, Any]:
-        """Return the new weights and memory, from the weights w, their gradients g and the old memory."""
+    def _update(self, w: Floats, g: Floats, first: Floats, second: Floats) -> tuple[Floats, Floats, Floats]:
+        """Return the new weights and memory, from the weights w, their gradients g and the old memory.
+
+        `first` is SGD's velocity or Adam's mean of g. `second` is Adam's mean of g².
+        """
         raise NotImplementedError(f"{type(self).__name__} must define step().")
 
     def __repr__(self) -> str:
@@ -97,7 +103,7 @@ class SGD(Optimizer):
         super().__init__(parameters, lr)
         self.momentum = in_range("momentum", momentum, 1)
 
-    def _update(self, w: Any, g: Any, first: Any, second: Any) -> tuple[Any, Any, Any]:
+    def _update(self, w: Floats, g: Floats, first: Floats, second: Floats) -> tuple[Floats, Floats, Floats]:
         w, velocity, _ = update_rules.sgd(w, g, first, second, self.lr, self.momentum)
         if not self.momentum:  # There is nothing to remember.
             return w, first, second
@@ -136,7 +142,7 @@ class Adam(Optimizer):
         self.betas = in_range("betas[0]", betas[0], 1), in_range("betas[1]", betas[1], 1)
         self.eps = in_range("eps", eps, math.inf)
 
-    def _update(self, w: Any, g: Any, first: Any, second: Any) -> tuple[Any, Any, Any]:
+    def _update(self, w: Floats, g: Floats, first: Floats, second: Floats) -> tuple[Floats, Floats, Floats]:
         beta1, beta2 = self.betas
         rate, eps = update_rules.unbias(self.lr, beta1, beta2, self.eps, self.steps + 1)
         return update_rules.adam(w, g, first, second, rate, beta1, beta2, eps)

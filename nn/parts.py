@@ -1,4 +1,4 @@
-"""Parts for the models after the MLP: a table of learnt rows, dropout, and a chain of parts."""
+"""Parts to combine with the layers of layers.py: a table of learnt rows, dropout, and a chain of parts."""
 
 from __future__ import annotations
 
@@ -8,10 +8,9 @@ from typing import Any
 from autograd import Value, pick, uniform, where
 from autograd.derivatives.shapes import flatten, unflatten
 from autograd.graphs.model_plans import LayerPlan, Network
-from autograd.support.floats import is_number
 from nn.module import Module
 from nn.support import arguments
-from nn.support.arguments import Seed
+from nn.support.arguments import Example, Seed
 
 
 class Embedding(Module):
@@ -29,8 +28,8 @@ class Embedding(Module):
         generator = arguments.generator(seed)
         self.rows = [[Value(generator.gauss(0, 1)) for _ in range(size)] for _ in range(count)]
 
-    def __call__(self, x: Any) -> list[Value]:
-        tokens = [x] if isinstance(x, Value) or is_number(x) else x
+    def __call__(self, x: Example) -> list[Value]:
+        tokens = arguments.one_or_several(x)
         return [weight for token in tokens for weight in pick(self.rows, token)]
 
     def __repr__(self) -> str:
@@ -53,7 +52,7 @@ class Dropout(Module):
         items, shape = flatten(x, "Dropout's input")
         return unflatten([h * self.factor() for h in items], shape, hasattr(x, "shape"))
 
-    def factor(self) -> Any:
+    def factor(self) -> Value | float:
         """Return 0 or 1/(1 − p), drawn afresh."""
         return where(uniform() < self.p, 0.0, 1 / (1 - self.p)) if self.p < 1 else 0.0
 
@@ -79,12 +78,17 @@ class Sequential(Module):
 
     def describe(self) -> list[LayerPlan]:
         """Return its layers, for `draw`. Dropout changes no wiring."""
-        parts: list[Any] = [part for part in self.parts if not isinstance(part, Dropout)]
-        table = parts.pop(0).rows if parts and isinstance(parts[0], Embedding) else ()
-        if not parts or not all(isinstance(part, Network) for part in parts):
+        parts = [part for part in self.parts if not isinstance(part, Dropout)]
+        embedding = parts[0] if parts and isinstance(parts[0], Embedding) else None
+        if embedding is not None:
+            del parts[0]
+        networks: list[Network] = [part for part in parts if isinstance(part, Network)]
+        if not parts or len(networks) < len(parts):
             raise TypeError("This Sequential is no chain of layers. Draw what it computes: draw(model(x)).")
-        first, *rest = (plan for part in parts for plan in part.describe())
-        return [first._replace(table=table or first.table), *rest]
+        plans = [plan for network in networks for plan in network.describe()]
+        if embedding is not None:  # It is drawn as a table that feeds the first layer.
+            plans[0] = plans[0]._replace(table=embedding.rows)
+        return plans
 
     def __len__(self) -> int:
         return len(self.parts)
@@ -94,6 +98,5 @@ class Sequential(Module):
         return Sequential(*self.parts[k]) if isinstance(k, slice) else self.parts[k]
 
     def __repr__(self) -> str:
-        return (
-            f"Sequential({', '.join(getattr(part, '__name__', None) or repr(part) for part in self.parts)})"
-        )
+        names = [getattr(part, "__name__", None) or repr(part) for part in self.parts]
+        return f"Sequential({', '.join(names)})"

@@ -9,15 +9,17 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Sequence
 from itertools import repeat
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
 from autograd import Value, ops
-from autograd.support.floats import is_number
+from autograd.support.floats import is_number, number
+from nn.data.forms import Inputs, Labels
 from nn.data.shuffling import check_lengths, check_order
 from nn.data.tables import (
+    Cells,
     Floats,
     NumberTable,
     as_python,
@@ -32,6 +34,9 @@ from nn.data.tables import (
 from nn.losses import Loss, binary_cross_entropy, cross_entropy, hinge, squared_error
 from nn.support.logits import are_probabilities
 
+if TYPE_CHECKING:
+    from nn.train.model_calls import Model
+
 _LINEAR = (None, ops.dot, ops.total, ops.add, ops.subtract, ops.multiply, ops.divide, ops.negative)
 OUR_LOSSES = (squared_error, binary_cross_entropy, cross_entropy, hinge)
 
@@ -43,33 +48,34 @@ def output_kind(outputs: Sequence[Value]) -> str:
     """Return "softmax", "sigmoid", "step", "linear" or "other"."""
     if len(outputs) > 1 and are_probabilities(outputs):
         return "softmax"
-    for kind, rows in ("sigmoid", [ops.sigmoid]), ("step", [ops.step]), ("linear", _LINEAR):
-        if all(output.op in rows for output in outputs):
+    for kind, its_ops in ("sigmoid", [ops.sigmoid]), ("step", [ops.step]), ("linear", _LINEAR):
+        if all(output.op in its_ops for output in outputs):
             return kind
     return "other"
 
 
-def read_pair(X: Any, y: Any, columns: list[Any] | None) -> tuple[NumberTable, NDArray[Any]]:
+def read_pair(X: Inputs, y: Labels, columns: list[Hashable] | None) -> tuple[NumberTable, Cells]:
     """Return X as a NumberTable and y as its `label_cells`, if they have the same rows."""
-    table, labels = read_numbers(X, columns), label_cells(y)
+    table = read_numbers(X, columns)
+    labels = label_cells(y)
     check_lengths(len(table.numbers), len(labels))
     check_order(X, y)
     return table, labels
 
 
-def label_cells(y: Any) -> NDArray[Any]:
+def label_cells(y: Labels) -> Cells:
     """Return y as an array with no empty cell. A single column becomes one dimension."""
     array = cells(y, "y")
     if array.ndim == 2 and array.shape[1] == 1:
         array = array[:, 0]
-    if array.ndim == 1 and array.dtype.kind not in "biufmM":
+    if array.ndim == 1 and array.dtype.kind not in "biufmM":  # neither numbers nor times
         array = _plain_labels(array.tolist(), y)
     if array.ndim == 2 or array.dtype.kind in "fmM":  # Dates are refused there.
         return to_floats(array if array.ndim == 2 else array[:, None], "y", y).reshape(array.shape)
     return array
 
 
-def _plain_labels(labels: list[Any], y: Any) -> NDArray[Any]:
+def _plain_labels(labels: list[Hashable], y: Labels) -> Cells:
     """Return the labels as numbers if they all are, else as objects. Only the distinct ones are looked at."""
     try:
         distinct = {label: as_python(label) for label in dict.fromkeys(labels)}
@@ -85,9 +91,10 @@ def _plain_labels(labels: list[Any], y: Any) -> NDArray[Any]:
         return np.array(labels)
     if all(map(is_number, distinct.values())):
         return np.array(labels, dtype=float)
-    spellings: dict[str, Any] = {}
+    spellings: dict[str, Hashable] = {}
     for label in distinct.values():
-        if (first := spellings.setdefault(str(label).strip(), label)) is not label:
+        first = spellings.setdefault(str(label).strip(), label)
+        if first is not label:
             raise ValueError(
                 f"{where_is(y, 'y', labels.index(label))} is {label!r:.60}, but row {labels.index(first)} is "
                 f"{first!r:.60}. If they are one class, spell them alike, as y.astype(str).str.strip() does."
@@ -95,24 +102,24 @@ def _plain_labels(labels: list[Any], y: Any) -> NDArray[Any]:
     return np.fromiter(labels, object, len(labels))
 
 
-def known_classes(model: Any) -> list[Any] | None:
+def known_classes(model: Model | None) -> list[Hashable] | None:
     """Return the classes that the model remembers, or that the user gave it, as a plain list."""
     classes = getattr(model, "classes_", None)
     return None if classes is None else list(map(as_python, classes))
 
 
-def check_classes(classes: list[Any] | None, count: int) -> None:
+def check_classes(classes: list[Hashable] | None, count: int) -> None:
     """Raise unless a model with this many outputs can tell these classes apart."""
     if classes is not None and len(classes) != max(count, 2):
         raise ValueError(f"The model has {count} output(s), but its classes_ lists {len(classes)}.")
 
 
-def is_one_hot(array: NDArray[Any]) -> bool:
+def is_one_hot(array: Cells) -> bool:
     """Say whether each row is all zeros but for a single 1."""
     return array.ndim == 2 and bool(((array == 0) | (array == 1)).all() and (array.sum(axis=1) == 1).all())
 
 
-def are_classes(labels: NDArray[Any], outputs: int | None = None) -> bool:
+def are_classes(labels: Cells, outputs: int | None = None) -> bool:
     """Say whether labels name classes rather than quantities, for a model with this many outputs or for none.
 
     Words and one-hot rows do. So does a column of numbers for several outputs, and one of two different
@@ -129,8 +136,12 @@ def are_classes(labels: NDArray[Any], outputs: int | None = None) -> bool:
 
 
 def classes_in(
-    labels: NDArray[Any], y: Any, model: Any = None, outputs: int | None = None, classify: bool | None = None
-) -> tuple[NDArray[Any], list[Any] | None]:
+    labels: Cells,
+    y: Labels,
+    model: Model | None = None,
+    outputs: int | None = None,
+    classify: bool | None = None,
+) -> tuple[Cells, list[Hashable] | None]:
     """From y's `label_cells`, return one label for each row to be drawn, and the classes if there are any.
 
     The model's own classes come first. `classify` overrules `are_classes`.
@@ -154,28 +165,35 @@ def classes_in(
         _refuse_one_word_in_two_cases(classes)
     if len(classes) > max(MAX_CLASSES, len(known)):
         raise ValueError(f"y has {len(classes):,} classes, and a picture tells at most {MAX_CLASSES} apart.")
-    return labels, classes if known or outputs in (None, 1) else find_classes(labels, outputs, None)
+    if known or outputs is None or outputs == 1:
+        return labels, classes
+    return labels, find_classes(labels, outputs, None)  # one for each output, even if y lacks some
 
 
-def _distinct(labels: NDArray[Any]) -> list[Any]:
+def _distinct(labels: Cells) -> list[Hashable]:
     if labels.dtype != object:
         return list(np.unique(labels).tolist())
     return sorted(set(labels.tolist()), key=lambda label: (str(type(label)), label))
 
 
-def _refuse_one_word_in_two_cases(classes: list[Any]) -> None:
+def _refuse_one_word_in_two_cases(classes: list[Hashable]) -> None:
     spellings: dict[str, str] = {}
     for name in classes:
-        if isinstance(name, str) and (first := spellings.setdefault(name.strip().casefold(), name)) != name:
+        if not isinstance(name, str):
+            continue
+        first = spellings.setdefault(name.strip().casefold(), name)
+        if first != name:
             raise ValueError(
                 f"y has both {first!r:.60} and {name!r:.60}. If they are one class, spell them alike, "
                 "as y.str.lower() does. If they are two, list every class in model.classes_ first."
             )
 
 
-def default_loss(outputs: Sequence[Value], y: Any) -> Loss:
+def default_loss(outputs: Sequence[Value], y: Labels) -> Loss:
     """Return the loss that goes with these outputs and labels, or raise and name the choices."""
-    kind, labels, count = output_kind(outputs), label_cells(y), len(outputs)
+    kind = output_kind(outputs)
+    labels = label_cells(y)
+    count = len(outputs)
     if kind == "sigmoid":
         return binary_cross_entropy
     if kind == "softmax" or (kind == "linear" and count > 1 and are_classes(labels, count)):
@@ -191,7 +209,7 @@ def default_loss(outputs: Sequence[Value], y: Any) -> Loss:
     )
 
 
-def _refuse_a_quantity_read_as_text(labels: NDArray[Any], count: int) -> None:
+def _refuse_a_quantity_read_as_text(labels: Cells, count: int) -> None:
     """One "?" in a column of numbers makes a reader keep them all as text. Name that cell."""
     distinct = set(labels.tolist()) if labels.dtype == object and count == 1 else ()
     if len(distinct) > 2 and sum(is_number(c) or spells_a_number(c) for c in distinct) > len(distinct) / 2:
@@ -199,23 +217,26 @@ def _refuse_a_quantity_read_as_text(labels: NDArray[Any], count: int) -> None:
 
 
 def encode_labels(
-    y: Any, outputs: Sequence[Value], loss: Loss | None, classes: list[Any] | None = None
-) -> tuple[Floats, list[Any] | None]:
+    y: Labels, outputs: Sequence[Value], loss: Loss | None, classes: list[Hashable] | None = None
+) -> tuple[Floats, list[Hashable] | None]:
     """Return the targets for this loss, shaped (n,) or (n, k), and the classes that they stand for.
 
     `classes` are the ones that the model already knows, whose places are kept.
     """
-    labels, count = label_cells(y), len(outputs)
+    labels = label_cells(y)
+    count = len(outputs)
     ours = loss in OUR_LOSSES
     check_classes(classes, count)
     if labels.ndim == 2:
-        return _encode_rows(y, labels, count, loss, classes)
+        return _encode_rows(y, np.asarray(labels, float), count, loss, classes)
     if count == 1 and _are_targets(labels, output_kind(outputs), loss, classes):
         seen = np.unique(labels).tolist()
-        known = classes is not None and len(seen) <= 2 and all(label in classes for label in seen)
-        is_classes = len(seen) > 1 and are_classes(labels, 1) and loss is not binary_cross_entropy
-        return labels.astype(float), classes if known else seen if is_classes else None
-    if not ours and labels.dtype != object and not (classes and np.isin(labels, classes).all()):
+        if classes is not None and all(label in classes for label in seen):
+            return labels.astype(float), classes
+        if len(seen) == 2 and loss is not binary_cross_entropy:  # `classify` will answer with these two.
+            return labels.astype(float), seen
+        return labels.astype(float), None
+    if not ours and labels.dtype != object and not (classes and set(_distinct(labels)) <= set(classes)):
         return labels.astype(float), classes  # Only the user's own loss knows what these numbers mean.
 
     classes = classes or find_classes(labels, count, loss)
@@ -227,20 +248,25 @@ def encode_labels(
             f"{classes!r:.200}. To train it on other classes, set model.classes_ = None."
         )
     if count > 1 and ours and loss is not cross_entropy:
-        index = index[:, None] == np.arange(count)
-    return 2.0 * index - 1 if loss is hinge else index.astype(float), classes
+        targets = (index[:, None] == np.arange(count)).astype(float)  # one-hot rows
+    else:
+        targets = index.astype(float)
+    if loss is hinge:
+        targets = 2 * targets - 1
+    return targets, classes
 
 
 def cut_between(targets: Floats, loss: Loss) -> float | None:
     """Return the point half way between the targets, if they take just two values."""
     if loss is hinge:
         return 0.0
-    low, high = targets.min(), targets.max()
+    low = targets.min()
+    high = targets.max()
     two_labels = ((targets == low) | (targets == high)).all()
     return float(low + high) / 2 if two_labels and low < high and loss is not cross_entropy else None
 
 
-def class_numbers(labels: NDArray[Any], classes: list[Any] | None) -> NDArray[Any]:
+def class_numbers(labels: Cells, classes: list[Hashable] | None) -> NDArray[Any]:
     """Return each label's place among the classes, or −1. With no classes, labels are their own numbers."""
     if classes is None:
         return labels.astype(float)
@@ -251,26 +277,31 @@ def class_numbers(labels: NDArray[Any], classes: list[Any] | None) -> NDArray[An
     return np.array([place.get(label, -1) for label in distinct.tolist()])[distinct.searchsorted(labels)]
 
 
-def _are_targets(labels: NDArray[Any], kind: str, loss: Loss | None, classes: list[Any] | None) -> bool:
+def _are_targets(labels: Cells, kind: str, loss: Loss | None, classes: list[Hashable] | None) -> bool:
     """For a single output: are these numbers to be fitted as they are, rather than names of two classes?"""
     if labels.dtype == object or loss is hinge:
         return False
-    probabilities = bool(((labels >= 0) & (labels <= 1)).all())
-    if loss is binary_cross_entropy:
-        return probabilities and not np.isin(labels, classes or [0, 1]).all() and classes in (None, [0, 1])
-    if loss is squared_error and kind in ("sigmoid", "step"):
-        named = classes is not None and not all(is_number(c) and 0 <= c <= 1 for c in classes)
+    numbers = labels.astype(float)
+    probabilities = bool(((numbers >= 0) & (numbers <= 1)).all())
+    if loss is binary_cross_entropy:  # Only 0s and 1s are classes. With a 0.3 among them, they are targets.
+        return probabilities and not np.isin(labels, [0, 1]).all() and classes in (None, [0, 1])
+    if loss is squared_error and kind in ("sigmoid", "step"):  # The output cannot leave 0 to 1.
+        named = classes is not None and not all(is_number(c) and 0 <= number(c) <= 1 for c in classes)
         return probabilities and not named
     return True
 
 
-def find_classes(labels: NDArray[Any], count: int, loss: Loss | None) -> list[Any]:
+def find_classes(labels: Cells, count: int, loss: Loss | None) -> list[Hashable]:
     """Return the classes of a model with `count` outputs, in order, from a column of labels."""
-    wanted, distinct = max(count, 2), _distinct(labels)
+    wanted = max(count, 2)
+    distinct = _distinct(labels)
+    # Labels such as 0 and 2 are the outputs' own numbers, and then a class that y lacks still has its place.
     expected = [-1, 1] if count == 1 and loss is hinge and labels.dtype != bool else range(wanted)
     numbered = labels.dtype != object and (labels.dtype != bool or wanted == 2)
     if numbered and all(label in expected for label in distinct):
-        return [type(distinct[0])(label) for label in expected]
+        return list(
+            np.array(expected, type(distinct[0])).tolist()
+        )  # as bools, ints or floats, like the labels
     if len(distinct) <= wanted:
         _refuse_one_word_in_two_cases(distinct)
     if len(distinct) == wanted:
@@ -292,8 +323,8 @@ def find_classes(labels: NDArray[Any], count: int, loss: Loss | None) -> list[An
 
 
 def _encode_rows(
-    y: Any, rows: Floats, count: int, loss: Loss | None, classes: list[Any] | None
-) -> tuple[Floats, list[Any] | None]:
+    y: Labels, rows: Floats, count: int, loss: Loss | None, classes: list[Hashable] | None
+) -> tuple[Floats, list[Hashable] | None]:
     if loss not in OUR_LOSSES:
         return rows, classes
     if count == 1 and rows.shape[1] == 2 and is_one_hot(rows) and loss is not squared_error:
@@ -302,8 +333,10 @@ def _encode_rows(
         )
     if rows.shape[1] != count:
         raise ValueError(f"y has {rows.shape[1]} columns but the model has {count} output(s).")
-    if (names := column_names(y)) is not None:  # Named columns, as from get_dummies, name the outputs.
-        rows, classes = read_numbers(y, classes, "y").numbers, classes or names
+    names = column_names(y)
+    if names is not None:  # Named columns, as from get_dummies, name the outputs.
+        rows = read_numbers(y, classes, "y").numbers
+        classes = classes or names
     if loss is hinge and ((rows == 0) | (rows == 1)).all():
         rows = 2 * rows - 1
     if loss is not squared_error:

@@ -2,22 +2,22 @@
 
 from __future__ import annotations
 
+import math
 import random
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from functools import cached_property
 from typing import Any
 
 from autograd.support.floats import whole_number
 from autograd.training import update_rules
 from autograd.training.draws import Stream, mix
+from nn.support.arguments import Seed
 
 
 class Schedule:
     """Which rows go into which batch, epoch after epoch, and the random draws that each row gets."""
 
-    def __init__(
-        self, rows: int, batch_size: int | None, shuffle: bool, seed: int | random.Random | None
-    ) -> None:
+    def __init__(self, rows: int, batch_size: int | None, shuffle: bool, seed: Seed) -> None:
         self.rows = rows
         self.batch_size = rows if batch_size is None else min(whole_number("batch_size", batch_size), rows)
         self.shuffles = bool(shuffle) and self.batch_size < rows  # One batch has the same mean in any order.
@@ -29,7 +29,7 @@ class Schedule:
         self.runs = 0
 
     def __len__(self) -> int:
-        return -(-self.rows // self.batch_size)
+        return math.ceil(self.rows / self.batch_size)
 
     def seeds(self, epochs: int) -> bytes:
         """Draw eight bytes for each of the next epochs."""
@@ -37,7 +37,7 @@ class Schedule:
 
     @cached_property
     def _key(self) -> float:
-        if self._seed is self._random:
+        if self._seed is None or isinstance(self._seed, random.Random):
             return (self._random or random).random()
         return random.Random(f"draws {self._seed}").random()  # The batches stay those of `batches`.
 
@@ -47,6 +47,7 @@ class Schedule:
 
     def measuring_key(self) -> float:
         """Return the same for measuring a loss. Every epoch is measured on the same draws."""
+        # Training mixes the key with whole numbers, so mixing it with ½ gives draws that training never has.
         return mix(self._key, 0.5)
 
     def draws(self, row: int) -> Stream:
@@ -82,7 +83,7 @@ def batches(
     y: Any,
     batch_size: int | None = None,
     shuffle: bool = True,
-    seed: int | random.Random | None = None,
+    seed: Seed = None,
 ) -> Batches:
     """Return the data as (X, y) batches. Each loop over the result is one epoch, shuffled anew.
 
@@ -108,7 +109,8 @@ def check_order(X: Any, y: Any) -> None:
     """Raise if pandas's indexes say that the rows of X and y do not go together."""
     if not (hasattr(X, "iloc") and hasattr(y, "iloc")) or X.index.equals(y.index):
         return
-    rows, labels = X.index.tolist(), y.index.tolist()
+    rows = X.index.tolist()
+    labels = y.index.tolist()
     if set(rows) == set(labels):
         what = "the same index in different orders"
     elif list(range(len(rows))) in (rows, labels) or type(rows[0]) is not type(labels[0]):
@@ -123,6 +125,9 @@ def check_order(X: Any, y: Any) -> None:
     )
 
 
-def _lags(early: list[Any], late: list[Any]) -> bool:
+def _lags(early: list[Hashable], late: list[Hashable]) -> bool:
     """Say whether one index is the other, moved along by less than half its length."""
-    return late[0] in early[: len(early) // 2] and early[(lag := early.index(late[0])) :] == late[:-lag]
+    if late[0] not in early[: len(early) // 2]:
+        return False
+    lag = early.index(late[0])
+    return early[lag:] == late[:-lag]

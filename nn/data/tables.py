@@ -1,30 +1,39 @@
-"""Reading X, in whatever form the user holds it, into one array of floats."""
+"""Reading X, in whatever form the user holds it, into one array of floats. `labels` reads y with its help.
+
+pandas, Polars and SciPy are never imported here, so each one's tables are known by an attribute: `iloc`,
+`get_columns` and `toarray`. An array's `dtype.kind` is one letter: b, i, u and f are numbers, m and M are
+times, and U and S are text.
+"""
 
 from __future__ import annotations
 
 import math
 import sys
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from autograd import Value
 from autograd.support.floats import is_number
+from nn.data.forms import Inputs, Labels
 
 Floats = NDArray[np.float64]
+#: An array of whatever the user's table held: numbers, text or other objects.
+Cells = NDArray[np.generic]
+RowForm = Literal["number", "list", "array"]
 
 
 class NumberTable(NamedTuple):
     """Rows of numbers, and how to hand one to a model as the user would."""
 
     numbers: Floats
-    columns: list[Any] | None = None
-    form: str = "list"  # of a row: "number", "list" or "array"
+    columns: list[Hashable] | None = None
+    form: RowForm = "list"
     whole: bool = False  # The user's numbers were ints, which a model may use as indices.
 
-    def shape_row(self, cells: Sequence[Any]) -> Any:
+    def shape_row(self, cells: Sequence[Value | float]) -> Any:
         """Return numbers, or the Values that stand in for them, in the form of one row."""
         if self.form == "array":
             return np.array(cells, dtype=object if isinstance(cells[0], Value) else None)
@@ -35,15 +44,20 @@ class NumberTable(NamedTuple):
         return self.shape_row((self.numbers[i].astype(int) if self.whole else self.numbers[i]).tolist())
 
 
-def read_numbers(X: Any, columns: list[Any] | None = None, name: str = "X") -> NumberTable:
-    """Check X and return it as a NumberTable. An error names the row and the column."""
+def read_numbers(X: Inputs | Labels, columns: list[Hashable] | None = None, name: str = "X") -> NumberTable:
+    """Check X and return it as a NumberTable. An error names the row and the column.
+
+    `columns` are the names that a model was trained on, by which X's columns are put in order.
+    """
     if columns and isinstance(X, list | tuple) and X and all(_has_names(row, columns) for row in X):
         X = sys.modules["pandas"].DataFrame(X)
     names = column_names(X)
-    if names and columns is not None and names != (columns := list(map(as_python, columns))):
-        X, names = _match(X, names, columns, name)
+    if names and columns is not None:
+        columns = list(map(as_python, columns))
+        if names != columns:
+            X, names = _match(X, names, columns, name)
     array = cells(X, name)
-    form = "number" if array.ndim == 1 else "array" if hasattr(X, "shape") else "list"
+    form = row_form(X, array.ndim)
     whole = array.dtype.kind in "iu"
     if array.ndim == 1:
         array = array[:, None]
@@ -52,24 +66,35 @@ def read_numbers(X: Any, columns: list[Any] | None = None, name: str = "X") -> N
     return NumberTable(to_floats(array, name, X), names, form, whole)
 
 
-def _has_names(row: Any, columns: list[Any]) -> bool:
+def row_form(data: Inputs | Labels, dimensions: int) -> RowForm:
+    """Return the form that one row has in the user's own data."""
+    if dimensions == 1:
+        return "number"
+    return "array" if hasattr(data, "shape") else "list"
+
+
+def _has_names(row: Any, columns: list[Hashable]) -> bool:
     """Say whether this is a row that was taken out of a DataFrame with these columns."""
     return hasattr(row, "iloc") and row.ndim == 1 and set(columns) <= set(row.index)
 
 
-def in_order(data: Any, columns: Any, name: str) -> Any:
+def in_order(data: Labels, columns: list[Hashable], name: str) -> Labels:
     """Return a DataFrame with its columns in this order."""
     return _match(data, column_names(data) or [], columns, name)[0]
 
 
-def column_names(X: Any) -> list[Any] | None:
+def column_names(X: Inputs | Labels) -> list[Hashable] | None:
     """Return the column names of a DataFrame or a structured array, as plain Python objects."""
     names = X.dtype.names if isinstance(X, np.ndarray) else getattr(X, "columns", None)
     return None if names is None else list(map(as_python, names))
 
 
-def _match(X: Any, names: list[Any], columns: list[Any], name: str) -> tuple[Any, list[Any]]:
-    present, positions = set(names), list(range(len(names)))
+def _match(
+    X: Any, names: list[Hashable], columns: list[Hashable], name: str
+) -> tuple[Labels, list[Hashable]]:
+    """Return X, whose columns are `names`, with just these `columns` in this order, and its new names."""
+    present = set(names)
+    positions = list(range(len(names)))
     missing = [column for column in columns if column not in present]
     if (
         not missing
@@ -95,7 +120,7 @@ def where_is(data: Any, name: str, row: int, column: int = 0) -> str:
     return f"In {name}, row {row}{index}, column {names[column] if names else int(column)!r}"
 
 
-def cells(data: Any, name: str) -> NDArray[Any]:
+def cells(data: Any, name: str) -> Cells:
     """Return the data as an array of one or two dimensions: numeric if it can be, else of objects."""
     listed = isinstance(data, Iterable) and not isinstance(data, str | bytes | Mapping | set)
     if not listed or is_number(data) or hasattr(data, "toarray"):
@@ -109,9 +134,9 @@ def cells(data: Any, name: str) -> NDArray[Any]:
         return _side_by_side([np.asarray(column) for _, column in data.items()])
     if hasattr(data, "get_columns"):  # Asked for all at once, Polars would turn a date into a number.
         return _side_by_side([np.asarray(column) for column in data.get_columns()])
-    if hasattr(data, "filled") and isinstance(data, np.ma.MaskedArray):
+    if hasattr(data, "filled") and isinstance(data, np.ma.MaskedArray):  # np.ma is slow to load.
         data = np.where(data.mask, np.array(None), data.data) if data.mask.any() else data.data
-    elif not hasattr(data, "__getitem__"):
+    elif not hasattr(data, "__getitem__"):  # a generator
         data = list(data)
     text = isinstance(data, list | tuple) and data and isinstance(data[0], str)
     try:
@@ -136,7 +161,7 @@ def _has_one_numpy_type(frame: Any) -> bool:
     return len(types) <= 1 and all(isinstance(dtype, np.dtype) for dtype in types)
 
 
-def _side_by_side(columns: list[NDArray[Any]]) -> NDArray[Any]:
+def _side_by_side(columns: list[Cells]) -> Cells:
     """Join columns of several types. Asked for all at once, pandas would make each cell an object."""
     if any(column.dtype.kind not in "biuf" for column in columns):
         columns = [(c.astype(str) if c.dtype.kind in "mM" else c).astype(object) for c in columns]
@@ -145,19 +170,22 @@ def _side_by_side(columns: list[NDArray[Any]]) -> NDArray[Any]:
 
 def as_python(cell: Any) -> Any:
     """Return a NumPy scalar or a Value as the Python object that it holds."""
-    return cell.data if isinstance(cell, Value) else cell.item() if isinstance(cell, np.generic) else cell
+    if isinstance(cell, Value):
+        return cell.data
+    return cell.item() if isinstance(cell, np.generic) else cell
 
 
-def is_empty(cell: Any) -> bool:
+def is_empty(cell: Hashable) -> bool:
     """Say whether a cell is None, NaN, blank text, or one of pandas's marks for a missing value."""
     if isinstance(cell, str):
         return not cell.strip()
-    if pandas := sys.modules.get("pandas"):
+    pandas = sys.modules.get("pandas")
+    if pandas:
         return pandas.isna(cell) is True
     return cell is None or bool(cell != cell)
 
 
-def to_floats(array: NDArray[Any], name: str, source: Any) -> Floats:
+def to_floats(array: Cells, name: str, source: Inputs | Labels) -> Floats:
     """Return the rows of cells from `source` as floats, or name the first that is not a finite number."""
     if array.dtype.kind in "biuf" or set(map(type, array.flat)) <= {float, int, bool}:
         numbers = np.ascontiguousarray(array, dtype=float)
@@ -179,7 +207,7 @@ def to_floats(array: NDArray[Any], name: str, source: Any) -> Floats:
     raise ValueError(f"{where_is(source, name, i, j)} {problem}")
 
 
-def spells_a_number(cell: Any) -> bool:
+def spells_a_number(cell: Hashable) -> bool:
     """Say whether a cell is text that `float` can read."""
     try:
         return isinstance(cell, str) and math.isfinite(float(cell))

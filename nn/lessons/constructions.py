@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import itertools
 import math
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Sized
 
 import numpy as np
+from numpy.typing import ArrayLike
 
+from autograd import Value
 from autograd.support.floats import is_number, whole_number
+from nn.data.forms import Inputs
 from nn.data.shuffling import check_lengths
 from nn.data.tables import Floats, as_python, read_numbers
 from nn.layers import MLP, Neuron
@@ -43,7 +45,7 @@ def gate(name: str, inputs: int | None = None) -> Neuron | MLP:
     return Neuron(n, "step", weights=[sign] * n, bias=-sign * threshold)
 
 
-def from_truth_table(table: Any, y: Any = None) -> MLP:
+def from_truth_table(table: Inputs, y: Inputs | None = None) -> MLP:
     """Return a network of step units that computes a Boolean function, from up to 65,536 rows.
 
     Give the outputs alone, for the inputs 0…00, 0…01, 0…10 and so on. Or give rows of inputs and
@@ -54,7 +56,7 @@ def from_truth_table(table: Any, y: Any = None) -> MLP:
     >>> xor.layers[0].weights.tolist(), xor([1, 0]).data
     ([[-1.0, 1.0], [1.0, -1.0]], 1.0)
     """
-    if hasattr(table, "__len__") and len(table) > MAX_TABLE_ROWS:
+    if isinstance(table, Sized) and len(table) > MAX_TABLE_ROWS:
         raise ValueError(f"This table has {len(table):,} rows; the limit is {MAX_TABLE_ROWS:,}.")
     outputs = _bits(table, "table") if y is None else _bits(y, "y")
     if y is None:
@@ -66,19 +68,21 @@ def from_truth_table(table: Any, y: Any = None) -> MLP:
         rows = _bits(table, "table")
         check_lengths(len(rows), len(outputs))
         _, first, which = np.unique(rows, axis=0, return_index=True, return_inverse=True)
-        first = first[which.ravel()]
+        first = first[which.ravel()]  # for each row, the first row with the same inputs
         for i in np.flatnonzero((outputs != outputs[first]).any(axis=1))[:1]:
             raise ValueError(f"Rows {first[i]} and {i} have the same inputs but different outputs.")
 
     true = outputs.sum(axis=1) > 0
-    true[0] |= not true.any()  # A layer needs one unit, even if no output listens to it.
-    rows, outputs = rows[true], outputs[true]
+    if not true.any():  # A layer needs one unit, even if no output listens to it.
+        true[0] = True
+    rows = rows[true]
+    outputs = outputs[true]
     model = MLP(rows.shape[1], [len(rows), outputs.shape[1]], "step", "step", seed=0)
     # With +1 for each 1 and −1 for each 0, only the row itself scores as much as its number of 1s.
     return _set(model, (2 * rows - 1, 0.5 - rows.sum(axis=1)), (outputs.T, [-0.5] * outputs.shape[1]))
 
 
-def approximate(f: Callable[[float], Any], low: float, high: float, within: float = 0.01) -> MLP:
+def approximate(f: Callable[[float], Value | float], low: float, high: float, within: float = 0.01) -> MLP:
     """Return a network with one hidden layer that is `within` this much of f, from `low` to `high`.
 
     f is a continuous function of one number. The network joins points of its curve by straight
@@ -103,17 +107,23 @@ def approximate(f: Callable[[float], Any], low: float, high: float, within: floa
     return _set(model, (np.ones((len(bends), 1)), 0 - knots[:-1]), ([bends], heights[:1]))
 
 
-def _corners(f: Callable[[float], Any], low: float, high: float, within: float) -> tuple[Floats, Floats]:
+def _corners(
+    f: Callable[[float], Value | float], low: float, high: float, within: float
+) -> tuple[Floats, Floats]:
     """Start with one straight piece, and break each where it is furthest from f, until none is far."""
     grid = np.linspace(low, high, 4097)
     on_grid = _sample(f, grid)
     # These are out of step with the grid, so that a fast wave cannot hide from both.
     shares = (np.arange(16) + 0.5**0.5) / 16.5
-    done, ahead = [(low, on_grid[0])], [(high, on_grid[-1])]
+    done = [(low, on_grid[0])]  # the corners that are settled, from the left
+    ahead = [(high, on_grid[-1])]  # the corners still to be reached, with the nearest last
     while ahead:
-        (left, start), (right, end) = done[-1], ahead[-1]
-        inside, more = slice(*grid.searchsorted([left, right])), left + (right - left) * shares
-        xs, ys = np.append(grid[inside], more), np.append(on_grid[inside], _sample(f, more))
+        left, start = done[-1]
+        right, end = ahead[-1]
+        inside = slice(*grid.searchsorted([left, right]))
+        more = left + (right - left) * shares
+        xs = np.append(grid[inside], more)
+        ys = np.append(on_grid[inside], _sample(f, more))
         errors = abs(np.interp(xs, [left, right], [start, end]) - ys)
         worst = errors.argmax()
         if errors[worst] <= 0.9 * within:  # The rest is a margin for what lies between the samples.
@@ -134,7 +144,7 @@ def _corners(f: Callable[[float], Any], low: float, high: float, within: float) 
     return knots, heights
 
 
-def _sample(f: Callable[[float], Any], xs: Floats) -> Floats:
+def _sample(f: Callable[[float], Value | float], xs: Floats) -> Floats:
     ys = [as_python(f(x)) for x in xs.tolist()]
     for x, y in zip(xs, ys):
         if not is_number(y) or not math.isfinite(y):
@@ -142,7 +152,7 @@ def _sample(f: Callable[[float], Any], xs: Floats) -> Floats:
     return np.array(ys, dtype=float)
 
 
-def indicator(low: Any, high: Any) -> MLP:
+def indicator(low: ArrayLike, high: ArrayLike) -> MLP:
     """Return a network of step units that gives 1 inside a box, and 0 outside it and on its edge.
 
     `low` and `high` are opposite corners, in any number of dimensions. For several boxes, give a list
@@ -172,7 +182,7 @@ def indicator(low: Any, high: Any) -> MLP:
     return _set(model, (faces, offsets), (ands, [0.5 - 2 * d] * boxes), ([[1] * boxes], [-0.5]))
 
 
-def _bits(data: Any, name: str) -> Floats:
+def _bits(data: Inputs, name: str) -> Floats:
     bits = read_numbers(data, name=name).numbers
     for i, j in np.argwhere((bits != 0) & (bits != 1))[:1]:
         raise ValueError(
@@ -181,7 +191,8 @@ def _bits(data: Any, name: str) -> Floats:
     return bits
 
 
-def _set(model: MLP, *layers: tuple[Any, Any]) -> MLP:
+def _set(model: MLP, *layers: tuple[ArrayLike, ArrayLike]) -> MLP:
     for layer, (weights, biases) in zip(model.layers, layers):
-        layer.weights, layer.biases = weights, biases
+        layer.weights = weights
+        layer.biases = biases
     return model

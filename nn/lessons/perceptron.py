@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import math
-from typing import Any
 
 from autograd import ops
 from autograd.graphs import bulk
 from autograd.support.floats import whole_number
+from nn.data.forms import Inputs, Labels
 from nn.data.labels import encode_labels, read_pair
 from nn.layers import MLP, Layer, Neuron
 from nn.losses import binary_cross_entropy, hinge
@@ -16,7 +16,7 @@ from nn.support.bases import layers_of
 
 
 def perceptron_rule(
-    model: Neuron | Layer | MLP, X: Any, y: Any, *, lr: float = 1.0, epochs: int = 100
+    model: Neuron | Layer | MLP, X: Inputs, y: Labels, *, lr: float = 1.0, epochs: int = 100
 ) -> list[int]:
     """Train one step or sign unit, and return the number of mistakes that it made in each epoch.
 
@@ -45,14 +45,16 @@ def perceptron_rule(
         raise ValueError("The perceptron rule takes labels of two classes, but y holds fractions.")
 
     examples = list(zip(table.numbers[:, list(unit.sources)].tolist(), (targets > 0).tolist()))
-    w, b = bulk.read(unit.w), unit.b.data
+    w = bulk.read(unit.w)
+    b = unit.b.data
     mistakes: list[int] = []
     for _ in range(epochs):
         mistakes.append(0)
         for x, should_fire in examples:
             if (ops.dot.forward(*w, *x, b) > 0) != should_fire:
                 move = lr if should_fire else -lr
-                w, b = [weight + move * input for weight, input in zip(w, x)], b + move
+                w = [weight + move * input for weight, input in zip(w, x)]
+                b = b + move
                 mistakes[-1] += 1
         if not mistakes[-1]:
             break
@@ -61,5 +63,7 @@ def perceptron_rule(
             "The weights overflowed, so none was changed. Scale X down, or use a smaller lr."
         )
     bulk.write([*unit.w, unit.b], [*w, b])
-    model.classes_, model.cut_, model.columns_ = classes, None, model.columns_ or table.columns
+    model.classes_ = classes
+    model.cut_ = None
+    model.columns_ = model.columns_ or table.columns
     return mistakes

@@ -38,6 +38,7 @@ def own_code(inventory: Inventory) -> str | None:
         if not isinstance(part, Module | list):
             return f"the function {name_of(part)}" if callable(part) else f"the {type(part).__name__}"
     layers = [path for path, part in expected.items() if type(part) in (Layer, Neuron)]
+    # An Embedding's rows are the only lists that are items of a list.
     rows = {path: part for path, part in expected.items() if type(part) is list and path.endswith("]")}
     missing = expected.keys() - inventory.held.keys() - rows.keys()
     has_more = set(inventory.layers) != set(layers) or inventory.values != rows
@@ -77,14 +78,14 @@ def build(header: Header, tensors: Tensors) -> Module:
         check_count(in_layers)
         return _stack(header["model"], header["layers"])
     records = header["records"]
-    rows = header["values"]
+    row_sizes = {path: size for path, (_, _, size) in header["values"].items()}
     layers = {layer["path"]: layer for layer in header["layers"]}
-    check_count(in_layers + sum(size for _, _, size in rows.values()))
+    check_count(in_layers + sum(row_sizes.values()))
 
     def listed(path: str, name: str) -> list[str]:
         """Return the paths of the items that the file has in this list."""
         paths = (f"{_inside(path, name)}[{k}]" for k in count())
-        return [*takewhile(lambda path: path in records or path in layers or path in rows, paths)]
+        return [*takewhile(lambda path: path in records or path in layers or path in row_sizes, paths)]
 
     def part(path: str) -> Module:
         if not path:
@@ -96,7 +97,7 @@ def build(header: Header, tensors: Tensors) -> Module:
         if kind == "Sequential":
             return Sequential(*map(part, listed(path, "parts")))
         if kind == "Embedding":
-            sizes = [rows[row][2] for row in listed(path, "rows")]
+            sizes = [row_sizes[row] for row in listed(path, "rows")]
             return Embedding(len(sizes), min(sizes), seed=0)
         if kind == "Dropout":
             return Dropout(records[_inside(path, "p")]["data"])

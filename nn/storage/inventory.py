@@ -65,6 +65,8 @@ class Inventory:
         self.values: dict[str, list[Value]] = {}
         #: For each of those paths, the attribute that it is in.
         self.attribute: dict[str, str] = {}
+        #: Whether some Value is in the layers twice.
+        self.shares_weights = False
         self._roles: dict[int, tuple[object, Role]] = {}
         self._walk()
         if isinstance(root, Module):

@@ -121,10 +121,11 @@ def _match(inventory: Inventory, header: Header, tensors: Tensors) -> tuple[list
     """Return the model's Values in the file's order, and the file's number for each."""
     # Release 0.2.0 saved no numbers for inner nodes. Where its file has one, the model keeps what it has.
     nodes = [path for path, record in header["records"].items() if record.get("kind") == "Value"]
-    left = {*nodes, *(header["records"][path]["in"] for path in nodes if path.endswith("]"))}
-    mine = [path for path in inventory.values if path in header["values"] or path not in left]
+    their_containers = [header["records"][path]["in"] for path in nodes if path.endswith("]")]
+    unsaved = {*nodes, *their_containers}
+    to_fill = [path for path in inventory.values if path in header["values"] or path not in unsaved]
     _same_paths("layer", [layer["path"] for layer in header["layers"]], list(inventory.layers))
-    _same_paths("Value", list(header["values"]), mine)
+    _same_paths("Value", list(header["values"]), to_fill)
     rows = []
     numbers = []
     for k, saved in enumerate(header["layers"], start=1):

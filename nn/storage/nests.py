@@ -75,6 +75,10 @@ class Reshaping:
                 self.caveats.append(f"Release 0.2.0 did not save the numbers of the inner nodes in {path}.")
 
     def _reshape(self, path: str) -> None:
+        """Rebuild a nest that comes and goes: one with an inner node on either side, or with no Value yet.
+
+        A nest of leaves on both sides is parameters, and `loading` matches those as they are.
+        """
         nest = self._nests[path]
         held = self._held.get(path)
         if held is None:
@@ -104,8 +108,9 @@ class Reshaping:
             if old is None or old in kept:
                 continue
             if old.op is None and new.op is not None:
-                displaced[position[new]] = old
+                displaced[position[new]] = old  # `keep_leaves` may bring it back.
             elif old.op is None or (new.op is not None and old in self._listed):
+                # It is a leaf on both sides, or an inner node that the model's own parameters() lists.
                 values[position[new]] = old
                 kept.add(old)
         for k, first in nest["repeats"]:
@@ -176,9 +181,8 @@ class Reshaping:
 
 def _reverter(holder: Any, key: object) -> Callable[[], object]:
     """Return a function that brings this key of the holder back to what it is now, even if it is absent."""
-    table = (
-        getattr(holder, "__dict__", {}) if entries(holder) is None or isinstance(holder, Module) else holder
-    )
+    has_attributes = entries(holder) is None or isinstance(holder, Module)
+    table = getattr(holder, "__dict__", {}) if has_attributes else holder
     if isinstance(table, MutableMapping) and key not in table:
         return partial(table.pop, key, None)
     return partial(table.__setitem__, key, table[key])

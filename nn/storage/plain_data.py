@@ -156,7 +156,7 @@ def _kind(thing: Any) -> str:
         if issubclass(kind, base):
             return name
     if kind is np.ndarray and thing.dtype.hasobject:
-        name = "objects" if thing.dtype == object else ""
+        name = "objects" if thing.dtype == object else ""  # Records with objects in them have no kind.
     elif kind.__name__.endswith("Index") and kind.__name__ != "MultiIndex":
         name = "Index"
     else:

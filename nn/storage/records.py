@@ -56,6 +56,7 @@ class Restoration:
         self._changes: Changes = []
         #: What could not be put back, a sentence for each.
         self.caveats: list[str] = []
+        #: The paths of what the saved model's last call left in it. A new model may lack those.
         self._from_last_call = _around_inner_nodes(records)
         for path, record in records.items():
             parent = self._held.get(record["in"])

@@ -2,21 +2,20 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 import autograd
 from nn.activations import NAMED, Activation, softmax
 
 
-def resolve(activation: Any) -> Activation:
+def resolve(activation: Activation) -> Activation:
     """Return an activation's name if it is one of ours, and otherwise the function itself."""
     if isinstance(activation, str) and (activation in NAMED or activation == "softmax"):
         return activation
     for name, method in {**NAMED, "softmax": softmax}.items():
-        if activation is method or activation is vars(autograd).get(name, method):
+        function = vars(autograd).get(name, method)  # autograd.tanh means what Value.tanh does.
+        if activation is method or activation is function:
             return name
     if callable(activation):
-        return activation  # type: ignore[no-any-return]
+        return activation
     raise ValueError(
         f"Unknown activation {activation!r}. Choose from {', '.join(NAMED)} and softmax, "
         "or pass a function from a Value to a Value."

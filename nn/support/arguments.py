@@ -1,18 +1,28 @@
-"""Checking what the layers and the losses are given, and putting it in the one form that they use."""
+"""Checking what the layers, optimisers and losses are given, and putting it in the one form that they use.
+
+A type here says what a caller should pass. The checks are for the callers who pass something else.
+"""
 
 from __future__ import annotations
 
 import operator
 import random
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import pairwise
 from math import inf, isnan, nan
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from autograd import Value, ops
 from autograd.support.floats import is_number, number, whole_number
 from nn.activations import Activation
 from nn.support.activation_names import resolve
+
+if TYPE_CHECKING:
+    from nn.data.tables import Floats
+    from nn.module import Module
+    from nn.support.bases import LayerBase, NetworkBase, NeuronBase
+
+Part = TypeVar("Part", bound=Callable[..., object])
 
 #: A parameter takes about 250 bytes, and as much again while a model is traced.
 MAX_PARAMETERS = 10_000_000
@@ -34,29 +44,30 @@ def as_value(x: Value | float) -> Value:
 # Layers
 
 
-def input_count(nin: Any) -> int:
+def input_count(nin: int) -> int:
     """Return the number of a neuron's inputs."""
     return sizes(nin, [1])[0]
 
 
-def sizes(nin: Any, nouts: Any) -> list[int]:
+def sizes(nin: int, nouts: Sequence[int]) -> list[int]:
     """Return the number of inputs, and then of each layer's units."""
     if not hasattr(nouts, "__len__") or not len(nouts):
         raise ValueError(f"An MLP takes a list of layer sizes, as in MLP(2, [4, 1]), but got {nouts!r}.")
     checked = [whole_number("The number of inputs", nin), *(whole_number("A layer's size", n) for n in nouts)]
-    if (count := sum((inputs + 1) * units for inputs, units in pairwise(checked))) > MAX_PARAMETERS:
+    count = sum((inputs + 1) * units for inputs, units in pairwise(checked))
+    if count > MAX_PARAMETERS:
         raise ValueError(f"This model would have {count:,} parameters; the limit is {MAX_PARAMETERS:,}.")
     return checked
 
 
-def activation(given: Any, nonlin: bool) -> Activation:
+def activation(given: Activation | bool, nonlin: bool) -> Activation:
     """micrograd's second argument is `nonlin`, so a bool there means that."""
     if isinstance(given, bool):
-        given, nonlin = "relu", given
+        return "relu" if given else "linear"
     return resolve(given) if nonlin else "linear"
 
 
-def layer_activation(given: Any, units: int) -> Activation:
+def layer_activation(given: Activation, units: int) -> Activation:
     """Return the activation, if it suits a layer of this many units."""
     chosen = resolve(given)
     if chosen == "softmax" and units == 1:
@@ -65,24 +76,34 @@ def layer_activation(given: Any, units: int) -> Activation:
 
 
 def sources(given: Sequence[int] | None, nin: int) -> Sequence[int]:
+    """Return the numbers of the inputs that a neuron is connected to."""
     if given is None:
         return range(nin)
     checked = tuple(map(operator.index, given))
-    if sorted({i for i in checked if 0 <= i < nin}) != list(checked):
+    rises = all(i < j for i, j in pairwise(checked))
+    if not rises or not all(0 <= i < nin for i in checked):
         raise ValueError(f"sources must rise, from 0 to at most {nin - 1}, but got {checked!r:.60}.")
     return checked
 
 
-def sources_of_each(connections: Any, nout: int, nin: int) -> list[Any]:
+def sources_of_each(connections: Connections, nout: int, nin: int) -> list[Sequence[int] | None]:
+    """Return the `sources` of each of a layer's units."""
     if connections is None:
         return [None] * nout
     return [row.nonzero()[0].tolist() for row in array(connections, (nout, nin), "connections")]
 
 
-def one_for_each_layer(depth: int, given: Any, output: Any, connections: Any) -> tuple[list[Any], list[Any]]:
+def one_for_each_layer(
+    depth: int,
+    given: Activation | Sequence[Activation],
+    output: Activation | None,
+    connections: Sequence[Connections] | None,
+) -> tuple[list[Activation], list[Connections]]:
     """Return an MLP's activations and connections."""
-    one_for_all = isinstance(given, str) or not isinstance(given, Sequence)
-    each = [resolve(given)] * (depth - 1) if one_for_all else list(given)
+    if isinstance(given, str) or not isinstance(given, Sequence):
+        each = [resolve(given)] * (depth - 1)
+    else:
+        each = list(given)
     if len(each) == depth - 1:
         each.append("linear" if output is None else output)
     elif len(each) != depth or output is not None:
@@ -90,14 +111,16 @@ def one_for_each_layer(depth: int, given: Any, output: Any, connections: Any) ->
             f"For {depth} layers, give {depth - 1} hidden activations and an output, "
             f"or {depth} activations and no output; got {len(each)}."
         )
-    masks = [None] * depth if connections is None else list(connections)
+    masks: list[Connections] = [None] * depth if connections is None else list(connections)
     if len(masks) != depth:
         raise ValueError(f"connections needs one entry for each of {depth} layers, but has {len(masks)}.")
     return each, masks
 
 
-def table_shape(count: Any, size: Any) -> tuple[int, int]:
-    count, size = whole_number("The number of rows", count), whole_number("A row's size", size)
+def table_shape(count: int, size: int) -> tuple[int, int]:
+    """Return an Embedding's number of rows, and the size of each."""
+    count = whole_number("The number of rows", count)
+    size = whole_number("A row's size", size)
     if count * size > MAX_PARAMETERS:
         raise ValueError(
             f"This table would have {count * size:,} parameters; the limit is {MAX_PARAMETERS:,}."
@@ -105,19 +128,21 @@ def table_shape(count: Any, size: Any) -> tuple[int, int]:
     return count, size
 
 
-def probability(p: Any) -> float:
+def probability(p: float) -> float:
+    """Return Dropout's p."""
     if not 0 <= number(p) <= 1:
         raise ValueError(f"p is the share of inputs to drop, from 0 to 1, but got {p!r}.")
     return number(p)
 
 
-def parts(given: Sequence[Any]) -> list[Any]:
-    for part in given or [given]:
+def parts(given: Sequence[Part]) -> list[Part]:
+    """Return a Sequential's parts."""
+    expected = "Sequential takes modules or functions, as in Sequential(Layer(2, 4), Layer(4, 1))"
+    if not given:
+        raise TypeError(f"{expected}, but got ().")
+    for part in given:
         if not callable(part) or isinstance(part, type):
-            raise TypeError(
-                f"Sequential takes modules or functions, as in Sequential(Layer(2, 4), Layer(4, 1)), "
-                f"but got {part!r:.60}."
-            )
+            raise TypeError(f"{expected}, but got {part!r:.60}.")
     return list(given)
 
 
@@ -128,7 +153,8 @@ def generator(seed: Seed) -> random.Random:
     return random.Random(random.getrandbits(64) if seed is None else operator.index(seed))
 
 
-def array(numbers: Any, shape: tuple[int, ...], name: str) -> Any:
+def array(numbers: Any, shape: tuple[int, ...], name: str) -> Floats:
+    """Return a layer's weights, biases or connections as an array of this shape."""
     import numpy as np
 
     checked = np.array(numbers, dtype=float)
@@ -141,25 +167,27 @@ def array(numbers: Any, shape: tuple[int, ...], name: str) -> Any:
     return checked
 
 
-def by_name(x: Any, model: Any) -> Any:
+def by_name(x: Any, model: Module) -> Any:
     """If one example names its inputs, as a table's row does, put them in the order that `fit` saw."""
     columns = model.columns_
     if not columns or not hasattr(x, "keys") or getattr(x, "ndim", 1) > 1:
         return x
-    if (names := list(x.keys())) == list(range(len(names))):
+    names = list(x.keys())
+    if names == list(range(len(names))):  # These are positions, which pandas gives to a row with no names.
         return x
-    if missing := [name for name in columns if name not in names]:
+    missing = [name for name in columns if name not in names]
+    if missing:
         raise ValueError(f"This example lacks the column(s) {missing}, which the model was trained on.")
     import numpy as np
 
     return np.array([x[name] for name in columns])
 
 
-def as_list(x: Any, size: int, model: Any) -> list[Any]:
+def as_list(x: Any, size: int, model: NeuronBase | LayerBase | NetworkBase) -> list[Any]:
     """Return one example as a list of `size` inputs. It may come as a number, an array or a table's row."""
     if type(x) is list and len(x) == size and isinstance(x[0], _SCALARS):
         return x
-    taker = model._called
+    taker = model._noun
     x = by_name(x, model)
     if isinstance(x, Value) or is_number(x):
         x = [x]
@@ -181,7 +209,7 @@ def as_list(x: Any, size: int, model: Any) -> list[Any]:
 # Optimisers
 
 
-def in_range(name: str, x: Any, below: float) -> float:
+def in_range(name: str, x: float, below: float) -> float:
     """Return a setting as a float, if it is at least 0 and under `below`."""
     if not is_number(x) or not 0 <= x < below:
         limit = f" and under {below:g}" if below < inf else ""
@@ -189,7 +217,7 @@ def in_range(name: str, x: Any, below: float) -> float:
     return float(x)
 
 
-def parameters(given: Any) -> list[Value]:
+def parameters(given: Iterable[Value]) -> list[Value]:
     """Return an optimiser's parameters, each once."""
     if hasattr(given, "parameters"):
         raise TypeError("An optimiser takes model.parameters(), but got the model itself.")
@@ -205,7 +233,7 @@ def parameters(given: Any) -> list[Value]:
 # Losses
 
 
-def checked(x: Any, valid: Any, expected: str, given: Any = None) -> Any:
+def checked(x: Value | float, valid: Value | float, expected: str, given: Example | None = None) -> Any:
     """Return x if it is valid. Otherwise raise, and show x or else what was `given` in its place.
 
     While a loss is being compiled, `valid` is a node with no number yet. A failure then makes x NaN
@@ -220,12 +248,14 @@ def checked(x: Any, valid: Any, expected: str, given: Any = None) -> Any:
     raise ValueError(f"{expected}, but got {shown.data if isinstance(shown, Value) else shown!s:.200}.")
 
 
-def _several(x: Any) -> list[Any]:
+def one_or_several(x: Any) -> list[Value | float]:
+    """Return the items of a list or an array, or a list of one number."""
     return list(x) if hasattr(x, "__iter__") and not is_number(x) and not isinstance(x, str) else [x]
 
 
-def outputs(output: Any) -> list[Value]:
-    each = _several(output)
+def outputs(output: Example) -> list[Value]:
+    """Return what a model gave for one example as a list of Values."""
+    each = one_or_several(output)
     if each and isinstance(each[0], list):
         raise ValueError(
             "A loss takes one example's output, but got a batch. Add up the loss of each example."
@@ -233,15 +263,16 @@ def outputs(output: Any) -> list[Value]:
     return [as_value(a) for a in each]
 
 
-def pairs(output: Any, target: Any, loss: str) -> list[tuple[Value, Any]]:
+def pairs(output: Example, target: Example, loss: str) -> list[tuple[Value, Value | float]]:
     """Return each of a model's outputs with its target."""
-    each, targets = outputs(output), _several(target)
+    each = outputs(output)
+    targets = one_or_several(target)
     if len(each) != len(targets) or not each:
         raise ValueError(f"{loss} takes one target for each output, but got {len(each)} and {len(targets)}.")
     return [(a, y if isinstance(y, Value) else number(y)) for a, y in zip(each, targets)]
 
 
-def pairs_from_0_to_1(output: Any, target: Any) -> list[tuple[Value, Any]]:
+def pairs_from_0_to_1(output: Example, target: Example) -> list[tuple[Value, Value | float]]:
     """Return the `pairs` for binary_cross_entropy, whose targets are probabilities."""
     advice = "binary_cross_entropy takes a target from 0 to 1"
     return [
@@ -249,27 +280,28 @@ def pairs_from_0_to_1(output: Any, target: Any) -> list[tuple[Value, Any]]:
     ]
 
 
-def pairs_with_signs(output: Any, target: Any) -> list[tuple[Value, Any]]:
+def pairs_with_signs(output: Example, target: Example) -> list[tuple[Value, Value | float]]:
     """Return the `pairs` for hinge, whose targets are −1 or +1."""
     advice = "hinge takes a target of -1 or +1"
     return [(score, checked(y, abs(y) == 1, advice)) for score, y in pairs(output, target, "hinge")]
 
 
-def checked_probability(a: Value) -> Any:
+def checked_probability(a: Value) -> Value:
     """Return an output for binary_cross_entropy, if it is from 0 to 1."""
     advice = "binary_cross_entropy takes a probability from 0 to 1 (try output='sigmoid')"
-    return checked(a, (a >= 0) & (a <= 1), advice)
+    return as_value(checked(a, (a >= 0) & (a <= 1), advice))
 
 
-def one_hot(target: Any, output: list[Value]) -> list[Any]:
+def one_hot(target: Example, output: list[Value]) -> list[Value | float]:
     """Return a class, or a row of probabilities, as a row."""
-    count, given = len(output), _several(target)
+    count = len(output)
+    given = one_or_several(target)
     if count < 2:
         raise ValueError(
             "cross_entropy takes one output for each class. For one output, use binary_cross_entropy."
         )
-    if len(given) == 1:
-        given = _several(given[0])
+    if len(given) == 1:  # The one item may itself be the row, as in [[0, 1, 0]].
+        given = one_or_several(given[0])
     if len(given) == 1:
         label = given[0] if isinstance(given[0], Value) else number(given[0])
         row = [label == k for k in range(count)]

@@ -1,11 +1,15 @@
-"""What Neuron, Layer and MLP offer besides their arithmetic: matrices, assignment, and a description."""
+"""What Neuron, Layer and MLP offer besides their arithmetic: matrices, assignment, and a description.
+
+These are the base classes of those in nn/layers.py. `describe` gives `draw` a model's wiring, and `_noun`
+is what an error message calls the model.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import lru_cache
 from itertools import repeat
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from autograd import Value
 from autograd.graphs import bulk
@@ -17,13 +21,23 @@ from nn.support import arguments
 from nn.support.activation_names import name_of, resolve
 
 if TYPE_CHECKING:
+    import numpy as np
     from numpy.typing import ArrayLike, NDArray
+
+    from nn.data.tables import Floats
+
+Scalar = TypeVar("Scalar", bound="np.generic")
+
+#: A parameter's place ends with its input's number, from 1. This source gives a bias the number 0.
+_BIAS_SOURCE = -1
+#: How many attributes `Neuron.__init__` sets: nin, place, sources, w, b and activation.
+_NEURON_ATTRIBUTES = 6
 
 
 class NeuronBase(Module):
     """The base class of Neuron."""
 
-    _called = "neuron"
+    _noun = "neuron"
     nin: int
     place: tuple[int, int]
     sources: Sequence[int]
@@ -38,7 +52,7 @@ class NeuronBase(Module):
                 raise ValueError("softmax acts on a whole layer. For a single unit, use sigmoid.")
         # A subclass that skips __init__ has no place, and keeps what it likes in these names.
         if name == "b" and hasattr(self, "place"):
-            (held,) = _placed([held], self.place, (-1,))
+            (held,) = _placed([held], self.place, (_BIAS_SOURCE,))
         elif name == "w" and hasattr(self, "place"):
             if len(held) != len(self.sources):
                 raise ValueError(f"This neuron takes {len(self.sources)} weights but got {len(held)}.")
@@ -48,7 +62,11 @@ class NeuronBase(Module):
     def _is_bare(self) -> bool:
         """Say whether it holds only what `Neuron` gave it, so that a search need not open it."""
         held = vars(self)
-        return type(self).__module__ == "nn.layers" and len(held) == 6 and type(held.get("activation")) is str
+        return (
+            type(self).__module__ == "nn.layers"
+            and len(held) == _NEURON_ATTRIBUTES
+            and type(held.get("activation")) is str
+        )
 
     @property
     def nonlin(self) -> bool:
@@ -70,28 +88,33 @@ class NeuronBase(Module):
 class LayerBase(Module):
     """The base class of Layer."""
 
-    _called = "layer"
+    _noun = "layer"
     nin: int
     neurons: list[Any]
     activation: Activation
 
     @property
-    def weights(self) -> NDArray[Any]:
+    def weights(self) -> Floats:
         """W, with one row for each unit and 0 for a missing connection. Assign a whole matrix to set it."""
-        return self._matrix([_read(neuron.w) for neuron in self.neurons], float)
+        return _read_only(self._matrix([_read(neuron.w) for neuron in self.neurons]))
 
     @weights.setter
     def weights(self, weights: ArrayLike) -> None:
         present = self.connections
         matrix = arguments.array(weights, present.shape, "weights")
-        for j, i in zip(*((matrix != 0) & ~present).nonzero()):
+        units, inputs = ((matrix != 0) & ~present).nonzero()
+        if len(units):
+            j = units[0]
+            i = inputs[0]
             raise ValueError(f"Unit {j} is not connected to input {i}, so weights[{j}][{i}] must be 0.")
         bulk.write([w for neuron in self.neurons for w in neuron.w], matrix[present].tolist())
 
     @property
-    def biases(self) -> NDArray[Any]:
+    def biases(self) -> Floats:
         """b, with one number for each unit. Assign a whole list to set it."""
-        return _read_only(_read([neuron.b for neuron in self.neurons]))
+        import numpy as np
+
+        return _read_only(np.array(_read([neuron.b for neuron in self.neurons])))
 
     @biases.setter
     def biases(self, biases: ArrayLike) -> None:
@@ -99,17 +122,21 @@ class LayerBase(Module):
         bulk.write([neuron.b for neuron in self.neurons], numbers.tolist())
 
     @property
-    def connections(self) -> NDArray[Any]:
+    def connections(self) -> NDArray[np.bool_]:
         """True where W has a weight."""
-        return self._matrix([True] * len(self.neurons), bool)
+        return _read_only(self._matrix([1.0] * len(self.neurons)).astype(bool))
 
-    def _matrix(self, rows: Sequence[Any], dtype: type) -> NDArray[Any]:
+    def _matrix(self, rows: Sequence[list[float] | float]) -> Floats:
+        """Return a matrix of W's shape, with each unit's numbers under the inputs that it is connected to."""
         import numpy as np
 
-        matrix: NDArray[Any] = np.zeros((len(self.neurons), self.nin), dtype)
+        matrix = np.zeros((len(self.neurons), self.nin))
         for j, (neuron, row) in enumerate(zip(self.neurons, rows)):
-            matrix[j, slice(None) if len(neuron.sources) == self.nin else list(neuron.sources)] = row
-        return _read_only(matrix)
+            if len(neuron.sources) == self.nin:
+                matrix[j] = row
+            else:
+                matrix[j, list(neuron.sources)] = row
+        return matrix
 
     def describe(self) -> list[LayerPlan]:
         units = [UnitPlan(neuron.sources, neuron.w, neuron.b) for neuron in self.neurons]
@@ -122,7 +149,7 @@ class LayerBase(Module):
 class NetworkBase(Module):
     """The base class of MLP."""
 
-    _called = "network"
+    _noun = "network"
     layers: list[Any]
 
     def describe(self) -> list[LayerPlan]:
@@ -157,7 +184,7 @@ def layers_of(model: Module) -> list[LayerBase]:
     return [module for module in model.modules() if isinstance(module, LayerBase)]
 
 
-def _placed(numbers: Sequence[Any], place: tuple[int, int], sources: Sequence[int]) -> list[Value]:
+def _placed(numbers: Sequence[Value | float], place: tuple[int, int], sources: Sequence[int]) -> list[Value]:
     """Return the numbers as Values that know their place in a network, by which the views name them."""
     values = [number if isinstance(number, Value) else Value(number) for number in numbers]
     for value, at in zip(values, zip(repeat(place[0]), repeat(place[1]), _from_one(sources))):
@@ -172,7 +199,8 @@ def _from_one(sources: Sequence[int]) -> list[int]:
 
 
 def _read(values: Sequence[Value]) -> list[float]:
-    if (tracer := watcher.get()) is not None:
+    tracer = watcher.get()
+    if tracer is not None:  # The numbers would stay in the program after the weights had changed.
         tracer.refuse("reads a layer's .weights or .biases")
     try:
         return bulk.read(values)
@@ -182,10 +210,7 @@ def _read(values: Sequence[Value]) -> list[float]:
         ) from None
 
 
-def _read_only(numbers: Any) -> NDArray[Any]:
+def _read_only(array: NDArray[Scalar]) -> NDArray[Scalar]:
     """It is a copy, so writing into it would change nothing."""
-    import numpy as np
-
-    array = np.asarray(numbers)
     array.flags.writeable = False
     return array

@@ -41,7 +41,7 @@ def is_saturated_sigmoid(a: Value) -> bool:
 
 def logit_of(a: Value) -> Value:
     """Return the z from which a sigmoid or a softmax made a, even if that was inside a call of `jit`."""
-    op: Any = a.op
+    op: Any = a.op  # If a is output k of a `jit` call, that call has a node for each output's logit.
     z: Value = a.operands[0] if _as_traced(a) is a else op.call.logits[op.k]
     return z
 
@@ -155,8 +155,9 @@ def _is_constant(leaf: Value, start: float) -> bool:
     if leaf.place is not None:  # a layer's parameter
         return False
     (x,) = bulk.read([leaf])
-    is_usual = abs(x) <= 1e-3 or x == 1
+    is_usual = abs(x) <= 1e-3 or x == 1  # Formulas hold a 0, a 1, or a tiny number to keep a log finite.
     is_late = leaf.age > start  # It was made after the computing had started.
+    # If moving it would change the sum, one sign of a constant is enough. If not, it takes both.
     if abs(leaf.grad) > 1e-9:
         return is_usual or is_late
     return is_usual and is_late

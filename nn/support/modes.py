@@ -1,4 +1,4 @@
-"""Evaluating a model without changing its mode."""
+"""Evaluating a model without changing its mode. `predict` and validation do; `Module.training` obeys."""
 
 from __future__ import annotations
 

@@ -5,35 +5,48 @@ A "field" has a number for each point of a `Plane`.
 
 from __future__ import annotations
 
+from collections.abc import Hashable, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from autograd.system.imports import require
 from nn.data.tables import Floats
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+    from matplotlib.cm import ScalarMappable
+    from matplotlib.colors import Colormap
 
 COLOURS = ["#E69F00", "#0072B2", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#F0E442", "#999999"]
 ORANGE, BLUE = COLOURS[:2]
 MARKERS = "os^DvP<X>*h"
 
 
+def colour_of(k: int) -> str:
+    """Return the colour of class k or unit k. The colours repeat when they run out."""
+    return COLOURS[k % len(COLOURS)]
+
+
 class Plane:
     """A box a little larger than some points, and an even grid over it, row by row from the top left."""
 
     def __init__(self, points: Floats, side: int = 2, spare: float = 0.12) -> None:
-        low, high = points.min(axis=0), points.max(axis=0)
+        low = points.min(axis=0)
+        high = points.max(axis=0)
         margin = np.where(high > low, (high - low) * spare, np.maximum(1, abs(low)))
-        self.side, self.low, self.high = side, low - margin, high + margin
+        self.side = side
+        self.low = low - margin
+        self.high = high + margin
         self.extent = self.low[0], self.high[0], self.low[1], self.high[1]
         self.across, up = np.linspace(self.low, self.high, side).T
         self.down = up[::-1]
         self.grid = np.dstack(np.meshgrid(self.across, self.down)).reshape(-1, 2)
 
-    def square(self, field: Any) -> Floats:
-        return np.nan_to_num(field).reshape(self.side, self.side)  # type: ignore[no-any-return]
+    def square(self, field: Floats) -> Floats:
+        """Return a field as the rows of a picture."""
+        return np.nan_to_num(field).reshape(self.side, self.side)
 
     def fractions(self, points: Floats) -> Floats:
         """Return where the points lie in the box: from 0 to 1, rightwards and upwards."""
@@ -41,16 +54,21 @@ class Plane:
 
 
 def scatter(
-    ax: Axes, plane: Plane, points: Floats, names: list[Any], targets: Any, classes: list[Any] | None
+    ax: Axes,
+    plane: Plane,
+    points: Floats,
+    names: Sequence[Hashable],
+    targets: NDArray[np.number],
+    classes: Sequence[Hashable] | None,
 ) -> None:
     """Mark the points by class, with a legend, or colour them by height, with a colour bar."""
-    size = float(np.clip(400 / len(points) ** 0.5, 4, 110))
+    size = float(np.clip(400 / len(points) ** 0.5, 4, 110))  # a mark's area: less for more points
     style: dict[str, Any] = {"s": size, "edgecolors": ax.get_facecolor(), "linewidths": min(size / 50, 1)}
     if classes is None:
         colour_bar(ax, ax.scatter(points[:, 0], points[:, 1], c=targets, cmap="viridis", **style), "y")
     else:
         marks = [
-            ax.scatter(*points[targets == k].T, color=COLOURS[k % 8], marker=MARKERS[k % 11], **style)
+            ax.scatter(*points[targets == k].T, color=colour_of(k), marker=MARKERS[k % len(MARKERS)], **style)
             for k in range(len(classes))
         ]
         legend = ax.legend(
@@ -64,11 +82,11 @@ def scatter(
     ax.set_ylabel(str(names[1]), parse_math=False)
 
 
-def shade_class(ax: Axes, plane: Plane, lead: Any, k: int | None) -> None:
-    """Outline the region where a field is above 0, and fill it with the colour of class k."""
+def shade_class(ax: Axes, plane: Plane, lead: Floats, k: int | None) -> None:
+    """Outline the region where the field `lead` is above 0, and fill it with the colour of class k."""
     field = plane.across, plane.down, plane.square(lead)
     if k is not None:
-        ax.contourf(*field, [0, np.inf], colors=[COLOURS[k % 8]], alpha=0.25, zorder=0)
+        ax.contourf(*field, [0, np.inf], colors=[colour_of(k)], alpha=0.25, zorder=0)
     if lead.min() < 0 < lead.max():
         ax.contour(*field, [0], colors=[ax.xaxis.label.get_color()], linewidths=0.8, zorder=0.5)
 
@@ -79,10 +97,12 @@ def shade_heights(ax: Axes, plane: Plane, heights: Floats) -> None:
     ax.imshow(plane.square(heights), "viridis", scale, extent=plane.extent, aspect="auto")
 
 
-def gradient(*colours: str) -> Any:
+def gradient(*colours: str) -> Colormap:
     """Return a colour map that runs through these colours."""
-    return require("matplotlib.colors", "nn.plots").LinearSegmentedColormap.from_list("", colours)
+    colors = require("matplotlib.colors", "nn.plots")
+    colour_map: Colormap = colors.LinearSegmentedColormap.from_list("", colours)
+    return colour_map
 
 
-def colour_bar(ax: Axes, coloured: Any, meaning: str) -> None:
+def colour_bar(ax: Axes, coloured: ScalarMappable, meaning: str) -> None:
     ax.figure.colorbar(coloured, cax=ax.inset_axes((1.04, 0, 0.04, 1)), label=meaning)

@@ -1,13 +1,17 @@
-"""The two ways to run epochs: on the engine, or compiled. Both give the same weights."""
+"""The two ways to run epochs: on the engine, or compiled. Both give the same weights.
+
+`Trainer` holds one of them. Read `EagerRun` first: `CompiledRun` does the same, and falls back on it.
+"""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Iterator
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from autograd import Value
 from autograd.compiler import CompileError, Dependencies, Learner, Rule, State, learner_type
 from autograd.graphs import bulk
 from autograd.graphs.traversal import own_pass
@@ -18,6 +22,9 @@ from nn.optim import Adam, Optimizer
 from nn.support.modes import evaluating
 from nn.train.model_calls import trace_example, warn_eager
 from nn.train.setup import Examples, Problem
+
+if TYPE_CHECKING:
+    from autograd.compiler.tracing import Trace
 
 #: Some finished epochs' mean losses, and their squared gradients by layer if those are recorded.
 Progress = Iterator[tuple[list[float], Any]]
@@ -33,7 +40,8 @@ def state_of(optimizer: Optimizer) -> State:
 
 
 def set_state(optimizer: Optimizer, state: State) -> None:
-    optimizer.memory, optimizer.steps = state.memory, state.steps
+    optimizer.memory = state.memory
+    optimizer.steps = state.steps
     bulk.write(optimizer.parameters, state.weights.data)
 
 
@@ -54,9 +62,11 @@ class EagerRun:
     """The textbook loop. The weights stay in the model."""
 
     def __init__(self, problem: Problem) -> None:
-        self.problem, self.optimizer = problem, problem.optimizer
+        self.problem = problem
+        self.optimizer = problem.optimizer
         #: The gradients of the last step, which an optimiser's own `zero_grad` may build on.
-        self._grads: dict[Any, float] = {}
+        self._grads: dict[Value, float] = {}
+        #: Whether a compiled run had to take some step on the engine.
         self.was_slowed = False
 
     def load(self, state: State) -> None:
@@ -72,17 +82,21 @@ class EagerRun:
         for _ in range(count):
             steps = [self.step(rows) for rows in self.problem.schedule.epoch()]
             self.problem.schedule.runs += self.problem.schedule.rows
-            yield [sum(share for share, _ in steps)], [steps[0][1]]
+            _, first_squares = steps[0]
+            yield [sum(share for share, _ in steps)], [first_squares]
 
-    def step(self, rows: list[int]) -> tuple[float, Any]:
+    def step(self, rows: list[int]) -> tuple[float, Floats | None]:
         """Descend on one batch. Return its share of the epoch's loss, and each layer's squared gradient."""
-        problem, parameters = self.problem, self.optimizer.parameters
+        problem = self.problem
+        parameters = self.optimizer.parameters
         earlier = [p.grad for p in parameters]
         try:
             for p, grad in self._grads.items():
                 p.grad = grad
             total, gradient = self._differentiate(rows)
-            squares = np.bincount(problem.layer_numbers, gradient**2) if problem.record_gradients else None
+            squares = None
+            if problem.record_gradients:
+                squares = np.bincount(problem.layer_numbers, gradient**2).astype(float)
             if problem.l1 or problem.l2:
                 weights = np.array(bulk.read(parameters))
                 gradient += problem.is_weight * update_rules.penalty_slope(weights, problem.l1, problem.l2)
@@ -133,11 +147,13 @@ class CompiledRun(EagerRun):
 
     def __init__(self, problem: Problem, kept: Learner | None) -> None:
         super().__init__(problem)
-        if own := own_part(self.optimizer):
+        own = own_part(self.optimizer)
+        if own:
             raise CompileError(f"The optimiser {type(self.optimizer).__name__} has a {own} of its own.")
         self.learner = kept or self._compile()
         self._x, self._y = (table.numbers for table in problem.data)
-        self._measured: tuple[Dependencies, Any] | None = None
+        #: What the loss reads when dropout is off, and its trace then, if it has one.
+        self._measured: tuple[Dependencies, Trace | None] | None = None
         self._last_eager_step: int | None = None
 
     def _compile(self) -> Learner:
@@ -165,14 +181,16 @@ class CompiledRun(EagerRun):
         set_state(self.optimizer, self.save())
 
     def epochs(self, count: int) -> Progress:
-        optimizer, schedule = self.optimizer, self.problem.schedule
+        optimizer = self.optimizer
+        schedule = self.problem.schedule
         self._last_eager_step = None
         shaping = self.problem.l1, self.problem.l2, self.problem.clip
         if isinstance(optimizer, Adam):
             rule = Rule(True, optimizer.lr, *optimizer.betas, optimizer.eps, *shaping)
         else:
             rule = Rule(False, optimizer.lr, optimizer.momentum, 0.0, 0.0, *shaping)  # type: ignore[attr-defined]
-        seeds, draws = schedule.seeds(count), (self._key(), schedule.runs)
+        seeds = schedule.seeds(count)
+        draws = (self._key(), schedule.runs)
         for done in self.learner.epochs(self._x, self._y, rule, seeds, schedule.shuffles, self.step, *draws):
             schedule.runs += len(done[0]) * schedule.rows
             yield done
@@ -180,7 +198,7 @@ class CompiledRun(EagerRun):
     def _key(self) -> float:
         return self.problem.schedule.key() if self.learner.trace.draws else 0.0
 
-    def step(self, rows: list[int]) -> tuple[float, Any]:
+    def step(self, rows: list[int]) -> tuple[float, Floats | None]:
         """Take, on the engine, a step that the `Learner` could not."""
         self.store()
         results = super().step(rows)
@@ -200,7 +218,8 @@ class CompiledRun(EagerRun):
 
     def mean_loss(self, data: Examples) -> float:
         mean = math.nan
-        if (trace := self._measuring_trace()) is not None:
+        trace = self._measuring_trace()
+        if trace is not None:
             key = self.problem.schedule.measuring_key() if trace.draws else 0.0
             mean = self.learner.mean_loss(trace, data[0].numbers, data[1].numbers, key)
         if math.isnan(mean):
@@ -208,7 +227,7 @@ class CompiledRun(EagerRun):
             return super().mean_loss(data)
         return mean
 
-    def _measuring_trace(self) -> Any:
+    def _measuring_trace(self) -> Trace | None:
         """Return the trace of the loss as validation sees it, or None if that cannot be compiled."""
         problem = self.problem
         with evaluating():

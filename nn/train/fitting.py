@@ -1,4 +1,7 @@
-"""`fit`: the loop over epochs, with its reasons to stop."""
+"""`fit`: the loop over epochs, with its reasons to stop.
+
+`setup` checks the arguments, and `trainer` runs the epochs.
+"""
 
 from __future__ import annotations
 
@@ -6,11 +9,11 @@ import math
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
-from typing import Any
 
 import numpy as np
 
 from autograd.support.floats import whole_number
+from nn.data.forms import Inputs, Labels
 from nn.history import History
 from nn.losses import Loss
 from nn.optim import Optimizer
@@ -28,8 +31,8 @@ AT_ONCE = 1 << 16
 
 def fit(
     model: Model,
-    X: Any,
-    y: Any,
+    X: Inputs,
+    y: Labels,
     loss: Loss | None = None,
     optimizer: Optimizer | None = None,
     epochs: int = 100,
@@ -41,7 +44,7 @@ def fit(
     l1: float = 0.0,
     l2: float = 0.0,
     clip: float | None = None,
-    validation: tuple[Any, Any] | None = None,
+    validation: tuple[Inputs, Labels] | None = None,
     patience: int | None = None,
     tolerance: float | None = None,
     callback: Callback | None = None,
@@ -80,12 +83,14 @@ def fit(
     if callback is not None:  # It could edit them. With no callback, a large X need not be held twice.
         problem.copy_data()
     trainer = Trainer(problem)
-    history, held_out = trainer.history, problem.validation
+    history = trainer.history
+    held_out = problem.validation
     watched = history.loss if held_out is None else history.validation_loss
     one_by_one = any(given is not None for given in (held_out, patience, tolerance, callback))
     # A whole-set epoch's loss is measured before its one step, so it belongs to the weights before it.
     looks_back = patience is not None and held_out is None and len(problem.schedule) == 1
-    lowest, best = math.inf, None
+    lowest = math.inf
+    best = None
 
     with _progress_bar(epochs) if progress else nullcontext() as show, trainer.attempt():
         while history.epochs < epochs and not history.stopped:
@@ -95,19 +100,13 @@ def fit(
                 history.validation_loss.append(trainer.validate(held_out))
             if patience is not None:
                 if watched[-1] < lowest:
-                    lowest, best, history.best_epoch = (
-                        watched[-1],
-                        before or trainer.run.save(),
-                        history.epochs,
-                    )
+                    lowest = watched[-1]
+                    best = before or trainer.run.save()
+                    history.best_epoch = history.epochs
                 elif history.epochs - (history.best_epoch or 0) >= patience:
-                    history.stopped = f"no better loss in {patience} epoch{'s' * (patience != 1)}"
-            recent = watched[-STEADY_EPOCHS:]
-            if (
-                tolerance is not None
-                and len(recent) == STEADY_EPOCHS
-                and max(recent) - min(recent) <= tolerance
-            ):
+                    wait = "1 epoch" if patience == 1 else f"{patience} epochs"
+                    history.stopped = f"no better loss in {wait}"
+            if tolerance is not None and _has_converged(watched, tolerance):
                 history.stopped = "the loss converged"
             answer = None if callback is None else trainer.call_back(callback)
             if answer is True or answer is np.True_:
@@ -117,6 +116,11 @@ def fit(
     trainer.keep_program()
     history.verdict = verdict(problem, history)
     return history
+
+
+def _has_converged(losses: list[float], tolerance: float) -> bool:
+    recent = losses[-STEADY_EPOCHS:]
+    return len(recent) == STEADY_EPOCHS and max(recent) - min(recent) <= tolerance
 
 
 @contextmanager

@@ -1,8 +1,11 @@
-"""Using a model on many rows: its outputs, its classes, and how many of them are right."""
+"""Using a model on many rows: its outputs, its classes, and how many of them are right.
+
+All three go through a `Predictor`, which compiles the model with `model_calls`.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Hashable, Iterable
 from functools import cache
 from typing import Any
 
@@ -14,6 +17,7 @@ from autograd.compiler import CompileError, Dependencies, Evaluator, evaluator_t
 from autograd.graphs import bulk
 from autograd.support.base import watcher
 from autograd.training.draws import Stream, drawing_from, source
+from nn.data.forms import Inputs, Labels
 from nn.data.labels import (
     check_classes,
     class_numbers,
@@ -24,7 +28,7 @@ from nn.data.labels import (
     output_kind,
     read_pair,
 )
-from nn.data.tables import Floats, NumberTable, as_python, column_names, read_numbers, where_is
+from nn.data.tables import Cells, Floats, NumberTable, as_python, column_names, read_numbers, where_is
 from nn.losses import hinge
 from nn.support.modes import evaluating
 from nn.train import program_cache
@@ -35,7 +39,7 @@ class Predictor:
     """A model compiled once for one X. Each call gives an (n, k) array, from the weights as they are then."""
 
     @evaluating()
-    def __init__(self, model: Model, X: Any) -> None:
+    def __init__(self, model: Model, X: Inputs | NumberTable) -> None:
         tracer = watcher.get()
         if tracer is not None:  # The numbers would stay in the program after the weights had changed.
             tracer.refuse("calls predict, classify or accuracy")
@@ -49,10 +53,12 @@ class Predictor:
             self.outputs = as_outputs(first_result(model, self.table)[0])
             return
         self._job = "predict", self.table.numbers.shape
-        if (kept := program_cache.take(model, self._job)) is not None:
+        kept = program_cache.take(model, self._job)
+        if kept is not None:
             self._reads, (self._evaluator, self.outputs) = kept
             return
-        self._reads = reads = Dependencies(model)
+        reads = Dependencies(model)
+        self._reads = reads
         with reads.listening(), drawing_from(reads.sample_draws()):
             result, self.table = first_result(model, self.table)
         self.outputs = as_outputs(result)
@@ -63,7 +69,7 @@ class Predictor:
             warn_eager(cause)
 
     def __call__(self) -> Floats:
-        key = cache(source.get())
+        key = cache(source.get())  # It fixes the random draws, and is itself drawn once, only if needed.
         if self._evaluator is None:
             return self._eagerly(range(len(self.table.numbers)), key)
         outputs = self._evaluator(self.table.numbers, key=key() if self._evaluator.draws else 0.0)
@@ -91,7 +97,7 @@ class Predictor:
         return outputs
 
 
-def predict(model: Model, X: Any) -> Floats:
+def predict(model: Model, X: Inputs) -> Floats:
     """Return the model's outputs for each row of X: shape (n,) for one output, else (n, k).
 
     >>> from nn import Neuron
@@ -102,7 +108,7 @@ def predict(model: Model, X: Any) -> Floats:
     return outputs[:, 0] if outputs.shape[1] == 1 else outputs
 
 
-def classify(model: Model, X: Any, multilabel: bool = False) -> NDArray[Any]:
+def classify(model: Model, X: Inputs, multilabel: bool = False) -> NDArray[Any]:
     """Return each row's class, in the labels that `fit` was given.
 
     Of several outputs it takes the largest. One sigmoid is cut at ½, and any other single output half
@@ -120,11 +126,11 @@ def classify(model: Model, X: Any, multilabel: bool = False) -> NDArray[Any]:
     classes = _classes(predictor)
     kinds = set(map(type, classes))
     simple = len(kinds) == 1 and kinds <= {bool, int, float, str, bytes}
-    names: NDArray[Any] = np.array(classes) if simple else np.fromiter(classes, object)
+    names: Cells = np.array(classes) if simple else np.fromiter(classes, object)
     return names.take(chosen)
 
 
-def accuracy(model: Model, X: Any, y: Any, multilabel: bool = False) -> float:
+def accuracy(model: Model, X: Inputs, y: Labels, multilabel: bool = False) -> float:
     """Return the share of rows that `classify` gets right. With several labels a row, all must be right.
 
     >>> from nn import Neuron
@@ -132,11 +138,12 @@ def accuracy(model: Model, X: Any, y: Any, multilabel: bool = False) -> float:
     0.75
     """
     table, labels = read_pair(X, y, getattr(model, "columns_", None))
-    predictor, classes = Predictor(model, table), known_classes(model)
+    predictor = Predictor(model, table)
+    classes = known_classes(model)
     count = len(predictor.outputs)
     check_classes(classes, count)
     if labels.ndim == 2:
-        for i, j in np.argwhere((labels != 0) & (abs(labels) != 1))[:1]:
+        for i, j in np.argwhere(~np.isin(labels, (-1, 0, 1)))[:1]:
             raise ValueError(
                 f"{where_is(y, 'y', i, j)} is {labels[i, j]:g}, but accuracy takes rows of 0 and 1."
             )
@@ -146,33 +153,36 @@ def accuracy(model: Model, X: Any, y: Any, multilabel: bool = False) -> float:
         right = rows.argmax(axis=1)
     else:
         if classes is None:  # Read the labels as `fit` would have.
-            signed = labels.dtype != object and (labels < 0).any()
+            signed = labels.dtype != object and labels.astype(float).min() < 0
             classes = find_classes(labels, count, hinge if signed else None)
         right = class_numbers(labels, classes)
-        _check_strangers(y, labels, right < 0, classes)
+        _check_unknown_labels(y, labels, right < 0, classes)
     return float((_choose(predictor, False) == right).mean())
 
 
-def _check_strangers(y: Any, labels: NDArray[Any], strange: NDArray[np.bool_], classes: list[Any]) -> None:
+def _check_unknown_labels(
+    y: Labels, labels: Cells, unknown: NDArray[np.bool_], classes: list[Hashable]
+) -> None:
     """A class that the model never saw counts as a mistake, but not one that is only spelt another way."""
-    if strange.all():
+    if unknown.all():
         raise ValueError(
             f"None of y's labels, such as {as_python(labels[0])!r:.60}, is a class of {classes!r:.200}."
         )
     spellings = {_loosely(name): name for name in classes}
-    for label in dict.fromkeys(labels[strange].tolist()):
-        if (name := spellings.get(_loosely(label))) is not None:
+    for label in dict.fromkeys(labels[unknown].tolist()):
+        name = spellings.get(_loosely(label))
+        if name is not None:
             raise ValueError(
                 f"{where_is(y, 'y', labels.tolist().index(label))} is {label!r:.60}, "
                 f"but the model knows that class as {name!r:.60}. Spell them alike."
             )
 
 
-def _loosely(label: Any) -> str:
+def _loosely(label: Hashable) -> str:
     return str(label).strip().rstrip(".").casefold()
 
 
-def _choose(predictor: Predictor, multilabel: bool) -> NDArray[Any]:
+def _choose(predictor: Predictor, multilabel: bool) -> NDArray[np.intp]:
     """Return the number of each row's class, or for `multilabel` a 0 or 1 for each output."""
     outputs = predictor._once()
     if np.isnan(outputs).any():
@@ -180,13 +190,19 @@ def _choose(predictor: Predictor, multilabel: bool) -> NDArray[Any]:
         raise FloatingPointError(f"The model's output for row {row} is NaN, so it has no class.")
     if outputs.shape[1] > 1 and not multilabel:
         return outputs.argmax(axis=1)  # type: ignore[no-any-return]
-    kind, cut = output_kind(predictor.outputs), getattr(predictor.model, "cut_", None)
-    above = outputs > (0.5 if kind in ("sigmoid", "softmax", "step") else cut or 0.0)
+    kind = output_kind(predictor.outputs)
+    cut = getattr(predictor.model, "cut_", None)
+    if kind in ("sigmoid", "softmax", "step"):
+        cut = 0.5
+    above = outputs > (cut or 0.0)
     return above.astype(int) if multilabel else above[:, 0].astype(int)
 
 
-def _classes(predictor: Predictor) -> list[Any]:
-    outputs, known = predictor.outputs, known_classes(predictor.model)
+def _classes(predictor: Predictor) -> list[Hashable]:
+    outputs = predictor.outputs
+    known = known_classes(predictor.model)
     check_classes(known, len(outputs))
     cut_at_zero = len(outputs) == 1 and outputs[0].op not in (ops.sigmoid, ops.step)
-    return known or ([-1, 1] if cut_at_zero else list(range(max(len(outputs), 2))))
+    if known:
+        return known
+    return [-1, 1] if cut_at_zero else list(range(max(len(outputs), 2)))

@@ -1,4 +1,7 @@
-"""Tracing a model on its first example, or deciding that it has to run eagerly."""
+"""Calling a model on one example, and tracing it for the compiler. `fit` and `predict` both start here.
+
+To run "eagerly" is to run on the engine, one Value at a time, as code that cannot be compiled must.
+"""
 
 from __future__ import annotations
 
@@ -6,7 +9,7 @@ import sys
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
@@ -17,11 +20,18 @@ from autograd.support.base import differentiating
 from autograd.system.imports import OURS, package_of
 from autograd.training.draws import Stream, source
 from nn.data.tables import NumberTable
+from nn.support.arguments import Example
 
-Model = Callable[[Any], Any]
+if TYPE_CHECKING:
+    from autograd.compiler.tracing import Trace
+
+#: A Module, or any function of one example. It gets a number, a list or an array, as X's rows are.
+Model = Callable[[Any], Example]
+
+Returned = TypeVar("Returned")
 
 
-def call(function: Callable[..., Any], *rows: Any) -> Any:
+def call(function: Callable[..., Returned], *rows: Example) -> Returned:
     """Call a model or a loss eagerly. A `jit` inside it runs its own function, as it does when traced."""
     token = differentiating.set(True)
     try:
@@ -30,7 +40,7 @@ def call(function: Callable[..., Any], *rows: Any) -> Any:
         differentiating.reset(token)
 
 
-def as_outputs(result: Any) -> list[Value]:
+def as_outputs(result: Example) -> list[Value]:
     """Return what a model gave for one example as a list of Values."""
     items, shape = flatten(result, "The model's output")
     if len(shape) > 1 or not items:
@@ -38,7 +48,7 @@ def as_outputs(result: Any) -> list[Value]:
     return [item if isinstance(item, Value) else Value(item) for item in items]
 
 
-def first_result(model: Model, table: NumberTable) -> tuple[Any, NumberTable]:
+def first_result(model: Model, table: NumberTable) -> tuple[Example, NumberTable]:
     """Run the model on the first row, which shows what kind of model it is and that X suits it.
 
     Return the table too: a flat X becomes rows of one number, if that is what the model takes.
@@ -47,15 +57,17 @@ def first_result(model: Model, table: NumberTable) -> tuple[Any, NumberTable]:
         raise TypeError(
             f"The first argument must be a model, such as nn.MLP(2, [4, 1]), but got {model!r:.60}."
         )
-    drawn = getattr(source.get(), "count", 0)
+    draws = source.get()
+    drawn = getattr(draws, "count", 0)
     try:
         return call(model, table.row(0)), table
     except (TypeError, ValueError) as error:
         if table.form == "number":
-            if isinstance(draws := source.get(), Stream):
+            if isinstance(draws, Stream):  # The second try gets the same random numbers as the first.
                 draws.count = drawn
+            as_lists = table._replace(form="list")
             with suppress(TypeError, ValueError, IndexError):
-                return call(model, (rows := table._replace(form="list")).row(0)), rows
+                return call(model, as_lists.row(0)), as_lists
             error.add_note(
                 f"X was read as {len(table.numbers)} rows of one number. For a single example, pass [x]."
             )
@@ -65,18 +77,21 @@ def first_result(model: Model, table: NumberTable) -> tuple[Any, NumberTable]:
 
 
 def trace_example(
-    function: Callable[..., Any],
+    function: Callable[..., Example],
     tables: Sequence[NumberTable],
     reads: Dependencies,
     expected: Sequence[Value],
-) -> Any:
+) -> Trace:
     """Trace `function(row, …)` on a row of each table. `expected` is what it gave eagerly on the first."""
 
     def run(inputs: list[Any]) -> list[Any]:
-        cells, rows = iter(inputs), []
+        cells = iter(inputs)
+        rows = []
         for table in tables:
             row = [next(cells) for _ in range(table.numbers.shape[1])]
-            rows.append(table.shape_row([*map(int, row)] if table.whole and type(row[0]) is float else row))
+            if table.whole and type(row[0]) is float:  # The trace is being checked on real numbers.
+                row = [int(cell) for cell in row]
+            rows.append(table.shape_row(row))
         return flatten(call(function, *rows), "The result")[0]
 
     def cells_of(i: int) -> list[float]:
@@ -89,7 +104,7 @@ def trace_example(
             run,
             cells_of(0),
             expected,
-            map(cells_of, _telling_rows(tables, reads.tests_types)),
+            map(cells_of, _rows_to_check(tables, reads.tests_types)),
             in_arrays,
         )
     except CompileError:
@@ -100,8 +115,10 @@ def trace_example(
         ) from error
 
 
-def _telling_rows(tables: Sequence[NumberTable], between: bool) -> Iterator[int]:
-    """Yield the rows that hold each column's extremes and zeros, those with the most of them first.
+def _rows_to_check(tables: Sequence[NumberTable], between: bool) -> Iterator[int]:
+    """Yield the rows on which a trace is likeliest to differ from the code, to compare the two there.
+
+    Those hold each column's extremes and zeros, and the rows with the most of them come first.
 
     With `between`, go on to each column's other numbers: all of a few, as categories are, or a spread.
     """
@@ -111,17 +128,25 @@ def _telling_rows(tables: Sequence[NumberTable], between: bool) -> Iterator[int]
         found += [zeros.argmax(axis=0), numbers.argmin(axis=0), numbers.argmax(axis=0)]
         found.append([zeros.sum(axis=1).argmax()])
     rows, counts = np.unique(np.concatenate(found), return_counts=True)
-    yield from filter(None, rows[np.argsort(-counts, kind="stable")].tolist())
-    for column in (column for table in tables if between for column in table.numbers.T):
-        firsts = np.unique(column, return_index=True)[1]
-        yield from firsts[1 : -1 : 1 + len(firsts) // 20].tolist()
+    for row in rows[np.argsort(-counts, kind="stable")].tolist():
+        if row != 0:  # The trace was made on row 0.
+            yield row
+    if not between:
+        return
+    for table in tables:
+        for column in table.numbers.T:
+            _, firsts = np.unique(column, return_index=True)
+            stride = 1 + len(firsts) // 20  # for at most 20 rows of each column
+            yield from firsts[1:-1:stride].tolist()
 
 
 def warn_eager(cause: CompileError) -> None:
     """Say why this will be slow, at the user's own line. Python shows each such warning once."""
-    level, frame = 1, sys._getframe()
+    level = 1
+    frame = sys._getframe()
     while frame.f_back and package_of(frame.f_globals.get("__name__")) in OURS:
-        level, frame = level + 1, frame.f_back
+        level = level + 1
+        frame = frame.f_back
     warnings.warn(
         f"Running eagerly, which is hundreds of times slower. {cause}", EagerWarning, stacklevel=level
     )

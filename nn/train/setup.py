@@ -1,8 +1,13 @@
-"""What `fit` was asked to do, checked before any weight changes."""
+"""What `fit` was asked to do, checked before any weight changes.
+
+A `Problem` runs the model on the first example, to choose the loss and to read y for it. `trainer` and
+`diagnosis` work from the Problem.
+"""
 
 from __future__ import annotations
 
 import math
+from collections.abc import Hashable
 from contextlib import AbstractContextManager, nullcontext
 from functools import cached_property, partial
 from typing import Any
@@ -11,27 +16,31 @@ import numpy as np
 from numpy.typing import NDArray
 
 from autograd import Value, ops, topological_order
-from autograd.compiler import Dependencies
+from autograd.compiler import Dependencies, Learner
 from autograd.graphs.bulk import now
 from autograd.graphs.module_calls import output_values
 from autograd.lookup import noting_tables
 from autograd.support.ancestry import ancestors
 from autograd.support.floats import is_number
 from autograd.training.draws import Stream, drawing_from
+from nn.data.forms import Inputs, Labels
 from nn.data.labels import OUR_LOSSES, cut_between, default_loss, encode_labels, known_classes, read_pair
 from nn.data.shuffling import Schedule
-from nn.data.tables import Floats, NumberTable, column_names, in_order
+from nn.data.tables import Cells, Floats, NumberTable, column_names, in_order, row_form
 from nn.losses import Loss, cross_entropy
 from nn.module import Module
 from nn.optim import Adam, Optimizer
-from nn.support.arguments import in_range
+from nn.support.arguments import Example, in_range
 from nn.support.logits import are_probabilities
 from nn.support.modes import evaluating
 from nn.support.strays import check_for_strays
 from nn.train import program_cache
 from nn.train.model_calls import Model, as_outputs, call, first_result
 
+#: X and the targets, row for row.
 Examples = tuple[NumberTable, NumberTable]
+#: What a model keeps in `classes_`, `columns_` or `cut_`.
+DataAttribute = list[Hashable] | float | None
 
 
 class Problem:
@@ -40,8 +49,8 @@ class Problem:
     def __init__(
         self,
         model: Model,
-        X: Any,
-        y: Any,
+        X: Inputs,
+        y: Labels,
         loss: Loss | None = None,
         optimizer: Optimizer | None = None,
         batch_size: int | None = None,
@@ -50,7 +59,7 @@ class Problem:
         l1: float = 0.0,
         l2: float = 0.0,
         clip: float | None = None,
-        validation: tuple[Any, Any] | None = None,
+        validation: tuple[Inputs, Labels] | None = None,
         record_gradients: bool = False,
     ) -> None:
         if loss is not None and not callable(loss):
@@ -60,7 +69,8 @@ class Problem:
             raise TypeError(
                 f"optimizer must be one such as nn.Adam(model.parameters()), but got {optimizer!r:.60}."
             )
-        self.l1, self.l2 = in_range("l1", l1, math.inf), in_range("l2", l2, math.inf)
+        self.l1 = in_range("l1", l1, math.inf)
+        self.l2 = in_range("l2", l2, math.inf)
         if clip is not None and not (is_number(clip) and clip > 0):
             raise ValueError(
                 f"clip is the longest that a gradient may be, so it must be above 0, but got {clip!r}."
@@ -69,13 +79,18 @@ class Problem:
         self.record_gradients = record_gradients
 
         table, labels = read_pair(X, y, getattr(model, "columns_", None))
-        self.model, self.own_loss = model, None if loss in OUR_LOSSES else loss
-        #: What the model and the loss read, and the programs that are kept for the model as it is.
-        self.programs: dict[Any, Any]
-        self.reads, self.programs = (not self.own_loss and program_cache.take(model, "fit")) or (
-            Dependencies(model, self.own_loss), {}
-        )  # fmt: skip
-        since, draws = now(), self.reads.sample_draws()
+        self.model = model
+        self.own_loss = None if loss in OUR_LOSSES else loss
+        #: What earlier fits compiled for the model as it is: for each job, the parameters and their Learner.
+        self.programs: dict[Hashable, tuple[list[Value], Learner]] = {}
+        kept = None if self.own_loss else program_cache.take(model, "fit")
+        if kept is None:
+            #: What the model and the loss read. If any of that changes, they must be compiled again.
+            self.reads = Dependencies(model, self.own_loss)
+        else:
+            self.reads, self.programs = kept
+        since = now()
+        draws = self.reads.sample_draws()
         self._tables: dict[int, Any] = {}  # that the model picks from
         with noting_tables(self._tables), self._listening(), drawing_from(draws):
             result, table = first_result(model, table)
@@ -109,14 +124,16 @@ class Problem:
         if self.reads.has_users_code and isinstance(model, Module):
             check_for_strays(model, self.outputs, self.optimizer.parameters)
         if self.reads.has_users_code and any(p.age > since for p in self.optimizer.parameters):
-            self.look_again()  # The first call made the parameters, and that must not be undone.
+            self.reread_code()  # The first call made the parameters, and that must not be undone.
 
     def _listening(self) -> AbstractContextManager[None]:
+        """Note what the code reads within this, unless that is known from an earlier fit."""
         return nullcontext() if self.programs else self.reads.listening()
 
-    def look_again(self) -> None:
+    def reread_code(self) -> None:
         """Take up a model or a loss that has been changed."""
-        self.reads, self.programs = Dependencies(self.model, self.own_loss), {}
+        self.reads = Dependencies(self.model, self.own_loss)
+        self.programs = {}
         self.forget_parameters()
         self._tables = {}
         with noting_tables(self._tables), self.reads.listening():
@@ -129,6 +146,7 @@ class Problem:
             self.validation = _copied(self.validation)
 
     def forget_parameters(self) -> None:
+        """Drop what was worked out for the optimiser's list of parameters."""
         for name in "is_weight", "layer_numbers":
             vars(self).pop(name, None)
 
@@ -138,28 +156,29 @@ class Problem:
         return hasattr(self.model, "parameters") and not parameters.isdisjoint(self.model.parameters())
 
     def _targets(
-        self, y: Any, labels: NDArray[Any], known: list[Any] | None
-    ) -> tuple[NumberTable, list[Any] | None]:
+        self, y: Labels, labels: Cells, known: list[Hashable] | None
+    ) -> tuple[NumberTable, list[Hashable] | None]:
         named = labels.ndim == 2 and column_names(y)
         targets, classes = encode_labels(y if named else labels, self.outputs, self.loss, known)
-        counts = self.loss is cross_entropy or self.loss not in OUR_LOSSES
-        whole = counts and labels.dtype.kind != "f"
-        form = "number" if targets.ndim == 1 else "array" if hasattr(y, "shape") else "list"
+        may_index_by_target = self.loss is cross_entropy or self.loss not in OUR_LOSSES
+        whole = may_index_by_target and labels.dtype.kind != "f"
+        form = row_form(y, targets.ndim)
         return NumberTable(
             np.ascontiguousarray(targets.reshape(len(targets), -1)), None, form, whole
         ), classes
 
-    def _validation(self, validation: Any) -> Examples:
+    def _validation(self, validation: tuple[Inputs, Labels]) -> Examples:
         if not isinstance(validation, tuple | list) or len(validation) != 2:
             raise TypeError(f"validation must be a pair (X, y), but got {validation!r:.60}.")
         try:
             X, y = validation
-            if len(self._y_columns or ()) > 1 and column_names(y):
+            if self._y_columns and len(self._y_columns) > 1 and column_names(y):
                 y = in_order(y, self._y_columns, "y")
             table, labels = read_pair(X, y, self.columns)
             data = table, self._targets(y, labels, self.classes)[0]
             for name, held, trained in zip("Xy", data, self.data):
-                if held.numbers.shape[1] != (width := trained.numbers.shape[1]):
+                width = trained.numbers.shape[1]
+                if held.numbers.shape[1] != width:
                     raise ValueError(
                         f"{name} has {held.numbers.shape[1]} column(s), but has {width} for training."
                     )
@@ -168,10 +187,10 @@ class Problem:
         table, targets = (held._replace(form=trained.form) for held, trained in zip(data, self.data))
         return table, targets
 
-    def example_loss(self, x: Any, y: Any) -> Any:
+    def example_loss(self, x: Example, y: Example) -> Value:
         return self._loss_of(self.model(x), y)
 
-    def _loss_of(self, output: Any, y: Any) -> Any:
+    def _loss_of(self, output: Example, y: Example) -> Value:
         if self.loss is cross_entropy:
             return cross_entropy(output, y, self.probabilities)
         return self.loss(output, y)
@@ -185,7 +204,7 @@ class Problem:
         with evaluating():
             return self.eager_loss(data, row, Stream(self.schedule.measuring_key, row))
 
-    def memories(self) -> dict[str, Any]:
+    def data_attributes(self) -> dict[str, DataAttribute]:
         """Return what the model should remember about the data."""
         cut = cut_between(self.data[1].numbers, self.loss)
         if cut is None and self.classes == known_classes(self.model):
@@ -198,26 +217,28 @@ class Problem:
         parameters = self.optimizer.parameters
         weighing: set[Value] = set()
         if any(p.place is None for p in parameters):
-            added: set[Value] = set()
+            used: set[Value] = set()
             for node in topological_order(self.first_loss):
-                if node.op in (ops.add, ops.subtract, ops.total):
-                    added.update(node.inputs)
-                else:
+                used.update(node.inputs)
+                if node.op not in (ops.add, ops.subtract, ops.total):
                     operands = node.operands[:-1] if node.op is ops.dot else node.operands
                     weighing.update(x for x in operands if isinstance(x, Value))
-                    added.update(node.inputs)
-            weighing.update(set(parameters) - added)
+            weighing.update(set(parameters) - used)
             weighing.update(*map(output_values, self._tables.values()))  # even where rows are added
+        # A layer's parameter has a place, (layer, unit, input), in which a bias's input is 0.
         return np.array([p.place[2] > 0 if p.place else p in weighing for p in parameters], dtype=float)
 
     @cached_property
     def layer_numbers(self) -> NDArray[np.int64]:
         """Return the layer of each of the optimiser's parameters, from 0. Loose Values count as one layer."""
-        numbers, layer, last = [], -1, (-1, 0)
+        numbers = []
+        layer = -1
+        last = (-1, 0)
         for p in self.optimizer.parameters:
             here = p.place[:2] if p.place else (0, 0)
             # Layers made one by one all have the same number, but their units start again from 1.
-            layer += here[0] != last[0] or here[1] < last[1]
+            if here[0] != last[0] or here[1] < last[1]:
+                layer += 1
             numbers.append(layer)
             last = here
         return np.array(numbers)
@@ -235,7 +256,7 @@ def _without_option(loss: Loss | None) -> tuple[Loss | None, bool | None]:
     return loss, None
 
 
-def _one_value(result: Any) -> Value:
+def _one_value(result: Value | float) -> Value:
     if not isinstance(result, Value) and not is_number(result):
         raise TypeError(f"A loss must return one Value for one example, but returned {result!r:.60}.")
     return result if isinstance(result, Value) else Value(result)

@@ -1,12 +1,14 @@
-"""Training a problem some epochs at a time, and going back if it diverges."""
+"""Training a problem some epochs at a time, and going back if it diverges.
+
+`fit` and the playground drive a `Trainer`. It leaves the arithmetic to a run from `epochs`.
+"""
 
 from __future__ import annotations
 
 import copy
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from typing import Any
 
 import numpy as np
 
@@ -17,11 +19,13 @@ from nn.data.tables import Floats
 from nn.history import History
 from nn.train import program_cache
 from nn.train.epochs import HIDDEN_NAN, CompiledRun, EagerRun, own_part, set_state, state_of
-from nn.train.model_calls import warn_eager
-from nn.train.setup import Examples, Problem
+from nn.train.model_calls import Model, warn_eager
+from nn.train.setup import DataAttribute, Examples, Problem
 
 #: Training has diverged when the loss passes this many times max(1, its start).
 DIVERGED = 1e6
+#: The weights have leapt when the largest is this many times max(1, the largest at the start).
+LEAPT = 30
 
 Callback = Callable[[History], object]
 
@@ -34,16 +38,19 @@ class Trainer:
     """A problem, compiled once. `fit` drives it through one `attempt`; the playground calls `train`."""
 
     def __init__(self, problem: Problem) -> None:
-        self.problem, self.optimizer = problem, problem.optimizer
+        self.problem = problem
+        self.optimizer = problem.optimizer
         name = getattr(problem.loss, "__name__", None) or repr(problem.loss)
         self.history = History(name, repr(self.optimizer), compiled=True)
         self._starting_loss: float | None = None
         self._compile()
 
     def _compile(self) -> None:
-        problem, optimizer = self.problem, self.optimizer
+        problem = self.problem
+        optimizer = self.optimizer
         shapes = [table.numbers.shape for table in problem.data]
         options = problem.schedule.batch_size, bool(problem.l1 or problem.l2), problem.record_gradients
+        # A program that an earlier `fit` kept will do, if all of this and the parameters are the same.
         self._job = problem.loss, problem.probabilities, *shapes, *options
         trained, kept = problem.programs.pop(self._job, (None, None))
         try:
@@ -51,14 +58,15 @@ class Trainer:
         except CompileError as cause:
             problem.reads.undo()
             warn_eager(cause)
-            self.run, self.history.compiled = EagerRun(problem), False
+            self.run = EagerRun(problem)
+            self.history.compiled = False
 
     def keep_program(self) -> None:
         """Leave the program for the next `fit`. This Trainer must not be used again."""
         problem = self.problem
         if isinstance(self.run, CompiledRun):
             self.run.learner.let_go_of_data()
-            programs = dict(list(problem.programs.items())[-1:])
+            programs = dict(list(problem.programs.items())[-1:])  # Keep the newest of the others too.
             programs[self._job] = self.optimizer.parameters.copy(), self.run.learner
             program_cache.keep(problem.model, "fit", problem.reads, programs)
 
@@ -69,13 +77,15 @@ class Trainer:
 
     def losses(self) -> tuple[float, float | None]:
         """Return the mean training loss and the mean validation loss, at the weights as they are."""
-        run, held_out = self.run, self.problem.validation
+        run = self.run
+        held_out = self.problem.validation
         run.load(state_of(self.optimizer))
         return run.mean_loss(self.problem.data), None if held_out is None else run.mean_loss(held_out)
 
     def train(self, epochs: int, starting_loss: float) -> tuple[float, float | None]:
         """Run more epochs and return the `losses`. If they diverge or are interrupted, nothing changes."""
-        held_out, self._starting_loss = self.problem.validation, starting_loss
+        held_out = self.problem.validation
+        self._starting_loss = starting_loss
         self.history.loss.clear()  # It may be called for hours.
         with self.attempt(undone_by=BaseException):
             self.advance(epochs)
@@ -86,13 +96,15 @@ class Trainer:
     @contextmanager
     def attempt(self, undone_by: type[BaseException] = Exception) -> Iterator[None]:
         """Train from the model as it is, and leave the new weights in it. Such an error undoes it all."""
-        model, optimizer, memories = self.problem.model, self.optimizer, self.problem.memories()
-        remembered = {name: getattr(model, name, None) for name in memories}
+        model = self.problem.model
+        optimizer = self.optimizer
+        attributes = self.problem.data_attributes()
+        remembered = {name: getattr(model, name, None) for name in attributes}
         self._in_callback = False
         self._mark_start()
         self.run.load(self._start)
         try:
-            _tell(model, memories)
+            _set_attributes(model, attributes)
             yield
             self._check_last_step()
             self.run.store()
@@ -104,14 +116,15 @@ class Trainer:
             if isinstance(error, undone_by):
                 optimizer.__dict__ = {**self._attributes, "parameters": optimizer.parameters}
                 set_state(optimizer, self._start)
-                _tell(model, remembered)
+                _set_attributes(model, remembered)
             else:
                 self.run.store()
             raise
 
     def _mark_start(self) -> None:
         """Note the weights and everything about the optimiser, to go back to."""
-        self._start, attributes = state_of(self.optimizer), vars(self.optimizer).items()
+        self._start = state_of(self.optimizer)
+        attributes = vars(self.optimizer).items()
         self._attributes = {name: copy.copy(held) for name, held in attributes if name != "parameters"}
 
     def go_to(self, state: State) -> None:
@@ -140,8 +153,11 @@ class Trainer:
     def validate(self, held_out: Examples) -> float:
         """Return the mean loss on these data. If it is NaN, raise with the cause."""
         loss = self.run.mean_loss(held_out)
-        for row in range(len(held_out[0].numbers)) if math.isnan(loss) else ():
-            if math.isnan((node := self.problem.measured_loss(held_out, row)).data):
+        if not math.isnan(loss):
+            return loss
+        for row in range(len(held_out[0].numbers)):
+            node = self.problem.measured_loss(held_out, row)
+            if math.isnan(node.data):
                 what = f"{nan_in_value(node)} This was on row {row} of the validation data."
                 raise self._diverged(self.history.epochs, what)
         return loss
@@ -163,7 +179,7 @@ class Trainer:
         largest = abs(self.run.save().weights).max()
         if not math.isfinite(largest):
             raise self._diverged(self.history.epochs, "A weight is no longer finite.")
-        if largest > 30 * max(1, abs(self._start.weights).max()):
+        if largest > LEAPT * max(1, abs(self._start.weights).max()):
             self._check(self.run.mean_loss(self.problem.data), self.history.epochs)
 
     def _diverged(self, epoch: int, what: str) -> DivergenceError:
@@ -181,9 +197,11 @@ class Trainer:
 
     def call_back(self, callback: Callback) -> object:
         """Show the callback the model as it is, take up whatever it changes, and return its answer."""
-        problem, optimizer = self.problem, self.optimizer
+        problem = self.problem
+        optimizer = self.optimizer
         self.run.store()
-        self._in_callback, parameters = True, optimizer.parameters.copy()
+        self._in_callback = True
+        parameters = optimizer.parameters.copy()
         earlier = [p.grad for p in parameters]
         try:
             bulk.write_grads(parameters, self.run.last_gradient())
@@ -192,7 +210,7 @@ class Trainer:
             bulk.write_grads(parameters, earlier)
         regrouped = optimizer.parameters != parameters
         if self.history.compiled and (regrouped or problem.reads.changes() or own_part(optimizer)):
-            problem.look_again()
+            problem.reread_code()
             self._compile()
         if regrouped:  # Earlier weights no longer line up with these, so there is no going back past here.
             problem.forget_parameters()
@@ -202,8 +220,8 @@ class Trainer:
         return answer
 
 
-def _tell(model: Any, memories: dict[str, Any]) -> None:
-    for name, memory in memories.items():
-        if repr(memory) != repr(getattr(model, name, None)):  # A change would cost the next call a trace.
+def _set_attributes(model: Model, attributes: Mapping[str, DataAttribute]) -> None:
+    for name, new in attributes.items():
+        if repr(new) != repr(getattr(model, name, None)):  # A change would cost the next call a trace.
             with suppress(AttributeError):  # A bound method, say, takes no attributes.
-                setattr(model, name, memory)
+                setattr(model, name, new)

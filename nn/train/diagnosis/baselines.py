@@ -1,4 +1,7 @@
-"""What can be had from the data with no network: by guessing, and by a straight line."""
+"""What can be had from the data with no network: by guessing, and by a straight line.
+
+`causes` compares a model with these.
+"""
 
 from __future__ import annotations
 
@@ -23,7 +26,8 @@ def guessing(problem: Problem, sample: Sample | None = None) -> float:
 
     A loss of the user's own needs the sample. It is tried on the mean output and on the mean target.
     """
-    table, loss = problem.data[1], problem.loss
+    table = problem.data[1]
+    loss = problem.loss
     y = table.numbers if sample is None else table.numbers[sample.rows]
     if loss not in OUR_LOSSES:
         assert sample is not None
@@ -35,7 +39,8 @@ def guessing(problem: Problem, sample: Sample | None = None) -> float:
                 each = [as_outputs(call(loss, output, table.row(row)))[0].data for row in sample.rows]
                 losses.append(sum(each) / len(each))
         return min(losses)
-    answer, mean = table.numbers.mean(axis=0), y.mean(axis=0)  # The answer is the best for all the rows.
+    answer = table.numbers.mean(axis=0)  # the best for all the rows
+    mean = y.mean(axis=0)
     if loss is hinge:
         return float((1 - np.sign(answer) * mean).sum())
     if loss is binary_cross_entropy:
@@ -75,21 +80,24 @@ def left_by_a_line(problem: Problem) -> float | None:
     left = float((errors**2).sum() / ((y - y.mean(axis=0)) ** 2).sum())
     if left < 0.05:
         return None
+    # A truth table has every combination of two-valued inputs, and one answer for each.
     cases = len(np.unique(X, axis=0))
     is_table = all(len(np.unique(column)) == 2 for column in X.T) and cases == 2 ** X.shape[1]
     if is_table and cases == len(np.unique(np.column_stack([X, y]), axis=0)):
         return left
+    # Take from each row's error the mean of its neighbours'. Much goes if it is a pattern, but not if noise.
     lengths = (X**2).sum(axis=1)
     distances = lengths[:, None] + lengths - 2 * X @ X.T
     np.fill_diagonal(distances, np.inf)
     nearest = distances.argsort(axis=1)[:, : int(np.clip(len(X) // 20, 2, 8))]
-    still = ((errors - errors[nearest].mean(axis=1)) ** 2).sum() / (errors**2).sum()
-    return left if still < 0.75 else None
+    remaining = ((errors - errors[nearest].mean(axis=1)) ** 2).sum() / (errors**2).sum()
+    return left if remaining < 0.75 else None
 
 
 def _errors_of_softmax(basis: Floats, y: Floats) -> Floats:
     """Fit softmax regression by descent with momentum, and return y − p."""
-    logits, step = np.zeros_like(y), np.zeros_like(y)
+    logits = np.zeros_like(y)
+    step = np.zeros_like(y)
     for _ in range(300):
         p = np.exp(logits - logits.max(axis=1, keepdims=True))
         errors: Floats = y - p / p.sum(axis=1, keepdims=True)

@@ -1,4 +1,8 @@
-"""Why a model does not learn. Each cause is measured on a sample of the data."""
+"""Why a model does not learn: `diagnose`, and a function for each cause that it can find.
+
+`_find_causes` tries them in order, on a `Sample` from `units`. A loss is judged by its *share*: what it is
+over the loss of guessing, which `baselines` works out.
+"""
 
 from __future__ import annotations
 
@@ -6,13 +10,14 @@ import math
 import textwrap
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from autograd import Value, ops
 from autograd.graphs import bulk
 from autograd.support.nan_causes import nan_in_value
+from nn.data.forms import Inputs, Labels
 from nn.data.labels import OUR_LOSSES, output_kind
 from nn.data.tables import Floats
 from nn.history import History
@@ -25,10 +30,14 @@ from nn.train.setup import Problem
 
 # The loss as a share of guessing's. A model that has learnt may well have flat units or large inputs,
 # so those are faults only above LEARNT. Below SOLVED, nothing is.
-GUESSING, LEARNT, SOLVED = 0.95, 0.2, 0.03
+GUESSING = 0.95
+LEARNT = 0.2
+SOLVED = 0.03
 
-#: The most rows and edges to run: for `diagnose`, and for the checks that `fit` and the playground make.
-THOROUGH, QUICK = (200, 1_500_000), (64, 150_000)
+#: The most rows and edges that `diagnose` runs.
+THOROUGH = (200, 1_500_000)
+#: The same for the checks that `fit` and the playground make.
+QUICK = (64, 150_000)
 #: A fit of fewer steps has not had its chance.
 FEWEST_STEPS = 10
 #: A loss of the user's own gives only a hint, too weak to run a larger example than this on the engine.
@@ -36,8 +45,11 @@ MOST_NODES = 5000
 
 _FLAT = 0.02  # tanh has this slope at 2.6, and the sigmoid at 3.9
 _SETTLED = 0.05  # for the rows' agreement, near a minimum
-_LARGE, _SMALL = 20, 0.02  # for an input
-_VANISHED, _FADED = 3e-4, 1e-2  # about what six sigmoid layers leave of a gradient, and what three do
+_LARGE = 20  # for an input
+_SMALL = 0.02  # for an input
+_VANISHED = 3e-4  # about what six sigmoid layers leave of a gradient
+_FADED = 1e-2  # and what three do
+_ENOUGH_EPOCHS = 20  # to tell that a loss is falling slowly, or not at all
 _LOWER = 0.995  # Trial descent has lowered a loss if it leaves less than this share of it.
 _STAYS = (
     "No fault was found, but trial steps of descent hardly lowered the loss. The model may be on a plateau "
@@ -90,8 +102,8 @@ class Diagnosis:
 
 def diagnose(
     model: Model,
-    X: Any,
-    y: Any,
+    X: Inputs,
+    y: Labels,
     history: History | Iterable[float | Value] | None = None,
     *,
     loss: Loss | None = None,
@@ -187,12 +199,15 @@ def verdict(problem: Problem, history: History) -> str | None:
     """Return a line for the history of a fit that ended no better than guessing. Others cost one mean."""
     if history.epochs * len(problem.schedule) < FEWEST_STEPS:
         return None
-    ours, last = problem.loss in OUR_LOSSES, history.loss[(history.best_epoch or 0) - 1]
-    guess = guessing(problem) if ours else history.loss[0] / 2  # The user's own would have to be run.
+    ours = problem.loss in OUR_LOSSES
+    last = history.loss[history.best_epoch - 1] if history.best_epoch else history.loss[-1]
+    # The user's own loss would have to be run to know what guessing gives. Ask first if it failed to halve.
+    guess = guessing(problem) if ours else history.loss[0] / 2
     if not 0 < GUESSING * guess <= last or (not ours and problem.nodes > MOST_NODES):
         return None
     found = examine(problem, QUICK, history.loss, history.optimizer)
-    if not found.loss >= (0.9 if ours else GUESSING) * found.guessing > 0:  # The last epoch's mean is behind.
+    # An epoch's mean loss lags behind its last step, so check the weights as they are, on a sample.
+    if not found.loss >= (0.9 if ours else GUESSING) * found.guessing > 0:
         return None
     why = found.causes[0] if found.causes else "No fault was found: it may need more epochs or more units."
     line = f"no better than guessing, which gives {guess if ours else found.guessing:.4g}. {why}"
@@ -208,7 +223,9 @@ def examine(
 
 
 def _find_causes(problem: Problem, sample: Sample, losses: Sequence[float], optimizer: str) -> Diagnosis:
-    loss, guess = float(sample.losses.mean()), guessing(problem, sample)
+    """Look for each cause in turn. The last few are tried only if no other explains the loss."""
+    loss = float(sample.losses.mean())
+    guess = guessing(problem, sample)
     share = loss / guess if 0 < guess < np.inf else float(loss != 0)
     learnt = share < LEARNT
     causes = [] if learnt else [*_scale(problem, sample)]
@@ -218,38 +235,44 @@ def _find_causes(problem: Problem, sample: Sample, losses: Sequence[float], opti
         stuck = [*_blocked(problem, sample, learnt), *_symmetric(sample)]
         # Chance may leave a new layer 7 dead units of 8, and long training leaves most units flat.
         unsettled = share >= GUESSING or sample.agreement > 2 * _SETTLED
-        stuck += [] if learnt else _flat(sample, 0.85 if losses else 0.9, 0.7 if unsettled else 0.9)
+        if not learnt:
+            stuck += _flat(sample, most_dead=0.85 if losses else 0.9, most_flat=0.7 if unsettled else 0.9)
         causes += stuck or _linear(problem, sample)
     if not learnt and not causes:
-        has_stalled = len(losses) >= 20 and share >= GUESSING
+        has_stalled = len(losses) >= _ENOUGH_EPOCHS and share >= GUESSING
         causes += [*_vanishing(sample, _VANISHED)] or _too_slow(losses, sample, share, optimizer)
-        causes = causes or [*_vanishing(sample, _FADED if has_stalled else 0)]
-    run, count = len(sample.rows), len(problem.data[0].numbers)
+        if has_stalled and not causes:
+            causes += _vanishing(sample, _FADED)
+    run = len(sample.rows)
+    count = len(problem.data[0].numbers)
     return Diagnosis(causes, loss, guess, f"{run} of {count:,} rows" if run < count else "the data")
 
 
 def _scale(problem: Problem, sample: Sample) -> Iterator[Cause]:
     """Look at what the first weights multiply, since a model may scale X for itself."""
-    (X, y), first = problem.data, [unit for unit in sample.layers.get(1, []) if unit.inputs[0]]
+    X, y = problem.data
+    first = [unit for unit in sample.layers.get(1, []) if unit.inputs[0]]
     advice = "Standardise it: take away its mean and divide by its standard deviation."
+    # Linear units whose sums have a mean near 0 and a spread near 1 are the model's own scaling of X.
     standardises = all(abs(np.mean(u.z)) < 0.5 and 0.7 < np.std(u.z) < 1.4 and not u.op for u in first)
     for unit in [] if standardises else first:
         inputs = np.array(unit.inputs)
-        sizes, varies = np.sqrt((inputs**2).mean(axis=0)), np.ptp(inputs, axis=0) > 0
+        sizes = np.sqrt((inputs**2).mean(axis=0))
+        varies = np.ptp(inputs, axis=0) > 0
         # Among larger ones, an input that is mostly 0, like a pixel at a picture's edge, is not too small.
         small = varies & (sizes < _SMALL) & (((inputs != 0).mean(axis=0) > 0.5) | (sizes.max() < _SMALL))
         if sizes.max() > _LARGE or small.any():
             k = sizes.argmax() if sizes.max() > _LARGE else small.argmax()
             same = [j for j, x in enumerate(X.numbers[sample.rows].T) if np.array_equal(x, inputs[:, k])]
-            name = (
-                f"Column {problem.columns[same[0]] if problem.columns else same[0]!r:.60}"
-                if same
-                else "An input"
-            )
+            name = "An input"
+            if same:
+                column = problem.columns[same[0]] if problem.columns else same[0]
+                name = f"Column {column!r:.60}"
             finding = f"{name} has numbers of about {_round(sizes[k])}, but weights and rates suit about 1."
             yield Cause("scale", finding, advice)
             return
-    size, given = np.sqrt((y.numbers[sample.rows] ** 2).mean()), abs(sample.outputs).mean()
+    size = np.sqrt((y.numbers[sample.rows] ** 2).mean())
+    given = abs(sample.outputs).mean()
     if problem.loss is squared_error and size > 5 * _LARGE and given < size / 2:
         finding = f"y has numbers of about {_round(size)}, but the outputs are about {_round(given)}."
         yield Cause("scale", finding, advice.replace(" it:", " y:"))
@@ -264,14 +287,16 @@ def _is_step(unit: MeasuredUnit) -> bool:
 
 def _blocked(problem: Problem, sample: Sample, learnt: bool) -> Iterator[Cause]:
     for number, layer in sample.layers.items():
-        if steps := [unit for unit in layer if _is_step(unit)]:
+        steps = [unit for unit in layer if _is_step(unit)]
+        if steps:
             finding = (
                 f"The slope of {steps[0].op} is 0 in {_some(len(steps), layer, number)}, "
                 "so no gradient gets through, and the weights before it cannot learn."
             )
             yield Cause("blocked", finding, _SMOOTH)
             return
-    lost, count = sample.unreached, len(problem.optimizer.parameters)
+    lost = sample.unreached
+    count = len(problem.optimizer.parameters)
     if sample.step and not learnt and 3 * sample.silent >= count:
         finding = (
             f"The slope of {sample.step} is 0, and {sample.silent:,} of {count:,} parameters get no gradient."
@@ -291,6 +316,7 @@ def _symmetric(sample: Sample) -> Iterator[Cause]:
     for number, layer in sample.layers.items():
         if len(layer) < 2 or number == max(sample.layers):
             continue
+        # Units count as alike if their first weights and first sums agree to nine digits.
         kinds = {tuple(f"{x:z.8e}" for x in [*bulk.read(u.parameters[:50]), *u.z[:10]]) for u in layer}
         if 2 * len(kinds) <= len(layer):
             finding = (
@@ -301,8 +327,8 @@ def _symmetric(sample: Sample) -> Iterator[Cause]:
             return
 
 
-def _flat(sample: Sample, most_dead: float, most: float) -> Iterator[Cause]:
-    """Find the first layer with that share of its units dead, or that is flat for `most` of the time."""
+def _flat(sample: Sample, most_dead: float, most_flat: float) -> Iterator[Cause]:
+    """Find the first layer with `most_dead` of its units dead, or flat for `most_flat` of the time."""
     for number, layer in sample.layers.items():
         if any(map(_is_step, layer)):
             continue
@@ -311,13 +337,16 @@ def _flat(sample: Sample, most_dead: float, most: float) -> Iterator[Cause]:
             continue
         dead = sum(unit.op is not None and not any(unit.a) and not any(unit.slope) for unit in layer)
         if dead >= most_dead * len(layer):
-            units, (be, them) = _some(dead, layer, number), ("is", "it") if dead == 1 else ("are", "them")
+            units = _some(dead, layer, number)
+            be = "is" if dead == 1 else "are"
+            them = "it" if dead == 1 else "them"
             finding = f"{units.capitalize()} {be} off for every row, so no gradient gets through {them}."
             yield Cause("dead", finding, _REVIVE)
             return
-        flat, on = (slope < _FLAT) & (z > 1), a > _FLAT  # A relu that is often off is not saturated.
+        flat = (slope < _FLAT) & (z > 1)
+        on = a > _FLAT  # A relu that is often off is not saturated.
         share = flat.sum() / max(np.count_nonzero(z), 1)  # A row of zeros gives z = 0 at any size of weight.
-        if share >= most and flat[on].sum() >= most * on.sum():
+        if share >= most_flat and flat[on].sum() >= most_flat * on.sum():
             finding = (
                 f"Layer {number} is on the flat part of its activation {share:.0%} of the time, with "
                 f"|z| about {np.median(z):.3g}, so little gradient gets through."
@@ -336,7 +365,8 @@ def _linear(problem: Problem, sample: Sample) -> Iterator[Cause]:
     X = np.column_stack([problem.data[0].numbers[sample.rows], np.ones(len(scores))])
     if not np.isfinite(scores).all() or not np.allclose(X @ np.linalg.lstsq(X, scores)[0], scores, 1e-9):
         return
-    if left := left_by_a_line(problem):
+    left = left_by_a_line(problem)
+    if left:
         finding = (
             "The model is linear in its inputs, and the data is not: the best linear model leaves "
             f"{left:.0%} of y's variance unexplained."
@@ -348,7 +378,8 @@ def _vanishing(sample: Sample, least: float) -> Iterator[Cause]:
     sizes = {k: float(np.linalg.norm(_joined(layer, "delta"))) for k, layer in sample.layers.items()}
     if sizes and 0 < sizes[min(sizes)] < least * sizes[max(sizes)]:
         (first, small), *_, (last, large) = sizes.items()
-        if cut := next(_off_where_wrong(sample), None):
+        cut = next(_off_where_wrong(sample), None)
+        if cut:
             yield cut
             return
         finding = f"The gradient at layer {first} is {small / large:.1g} of that at layer {last}."
@@ -376,9 +407,10 @@ def too_fast(losses: Sequence[float], guess: float, optimizer: str) -> list[Caus
     if len(losses) < 2 or not guess > 0:
         return []
     curve = np.array(losses)
-    lows = np.minimum.accumulate(curve)
-    now, rises = curve[-min(3, len(curve) - 1) :].min(), np.diff(curve[len(curve) // 2 :]).clip(0)
-    peak = int((curve - lows).argmax())
+    lows = np.minimum.accumulate(curve)  # the best loss so far, at each epoch
+    now = curve[1:][-3:].min()  # the best of the last three, so that one bad epoch does not count
+    rises = np.diff(curve[len(curve) // 2 :]).clip(0)  # how much each epoch of the second half went up
+    peak = int((curve - lows).argmax())  # the epoch that was furthest above the best before it
     if now > 1.2 * lows[-1] + 0.4 * guess:
         what = f"rose from {lows[-1]:.3g} to {curve[-1]:.3g}"
     elif now > 0.4 * guess and curve[peak] > 1.5 * lows[peak] + 0.6 * guess:
@@ -393,9 +425,12 @@ def too_fast(losses: Sequence[float], guess: float, optimizer: str) -> list[Caus
 
 def _too_slow(losses: Sequence[float], sample: Sample, share: float, optimizer: str) -> Iterator[Cause]:
     """Find a loss that falls as steadily as at the start, but would take a thousand epochs to halve."""
-    if len(losses) < 20 or (share < 0.7 and sample.agreement < _SETTLED):  # Near a minimum, any rate is slow.
+    is_near_a_minimum = share < 0.7 and sample.agreement < _SETTLED  # There any rate is slow.
+    if len(losses) < _ENOUGH_EPOCHS or is_near_a_minimum:
         return
-    start, middle, end = losses[0], losses[len(losses) // 2], losses[-1]
+    start = losses[0]
+    middle = losses[len(losses) // 2]
+    end = losses[-1]
     steady = 0 < 0.6 * (start - middle) < middle - end < 1.5 * (start - middle)
     fall = (1 - end / start) / len(losses) if start > 0 else 1
     if steady and fall < 1 / 2000 and (np.diff(losses) <= 0).mean() > 0.8:
@@ -417,4 +452,5 @@ def _joined(layer: list[MeasuredUnit], name: str) -> Floats:
 def _some(count: int, layer: list[MeasuredUnit], number: int) -> str:
     if len(layer) == 1:
         return f"the unit of layer {number}"
-    return f"{'all' if count == len(layer) else f'{count} of the'} {len(layer)} units of layer {number}"
+    how_many = "all" if count == len(layer) else f"{count} of the"
+    return f"{how_many} {len(layer)} units of layer {number}"

@@ -11,7 +11,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -21,7 +21,7 @@ from autograd.graphs.traversal import leaves_and_nodes, one_root, own_pass
 from nn.data.tables import Floats
 from nn.module import Module
 from nn.support.modes import evaluating
-from nn.train.model_calls import as_outputs, call
+from nn.train.model_calls import Model, as_outputs, call
 from nn.train.setup import Problem
 
 #: However large the model, this many rows are run.
@@ -29,6 +29,9 @@ FEWEST_ROWS = 12
 
 _ADDING = (ops.add, ops.subtract, ops.total)
 _WEIGHING = (ops.dot, ops.multiply)
+
+#: What tells that two rows used the same unit: its depth, its first parameter's id and its number of inputs.
+_UnitKey = tuple[int, int, int]
 
 
 @dataclass
@@ -46,6 +49,8 @@ class MeasuredUnit:
 
 
 class Sample(NamedTuple):
+    """What a model did on some of the rows."""
+
     rows: list[int]
     losses: Floats  # for each of the rows
     outputs: Floats  # for each row and output
@@ -58,6 +63,8 @@ class Sample(NamedTuple):
 
 
 class _Sum(NamedTuple):
+    """A weighted sum: its own parameters, the numbers that they multiply, and its layer."""
+
     parameters: list[Value]
     inputs: list[float]
     depth: int
@@ -66,24 +73,34 @@ class _Sum(NamedTuple):
 def run_sample(problem: Problem, most_rows: int, most_edges: int) -> Sample:
     """Run rows in a fixed random order, until there have been enough of them or of their edges."""
     X, y = problem.data
-    count, parameters = len(X.numbers), set(problem.optimizer.parameters)
-    units: dict[Any, MeasuredUnit] = {}
+    count = len(X.numbers)
+    parameters = set(problem.optimizer.parameters)
+    units: dict[_UnitKey, MeasuredUnit] = {}
     rows: list[int] = []
-    losses, outputs, scores, edges, unreached = [], [], [], 0, set()
-    pull, strength, step = np.zeros(len(parameters)), np.zeros(len(parameters)), None
+    losses = []
+    outputs = []
+    scores = []
+    edges = 0
+    unreached = set()
+    gradient_sum = np.zeros(len(parameters))
+    square_sum = np.zeros(len(parameters))
+    step = None
     with left_as_it_was(problem.model):
         for row in random.Random(0).sample(range(count), min(count, most_rows)):
             if edges > most_edges and len(rows) >= FEWEST_ROWS:
                 break
             result = call(problem.model, X.row(row))
-            ends, (loss,) = as_outputs(result), as_outputs(call(problem.loss, result, y.row(row)))
+            ends = as_outputs(result)
+            (loss,) = as_outputs(call(problem.loss, result, y.row(row)))
             leaves, nodes = leaves_and_nodes(one_root([loss, *ends]))
             newest = max(end.age for end in ends)
+            in_model = [node for node in nodes if node.age <= newest]  # The later ones are the loss's.
             with own_pass(loss, [*leaves, *parameters], nodes[:-1]):
-                scores.append(_note_units([n for n in nodes if n.age <= newest], ends, parameters, units))
+                scores.append(_note_units(in_model, ends, parameters, units))
                 gradient = np.array([p.grad for p in parameters])
-            pull, strength = pull + gradient, strength + gradient**2
-            step = step or next((n.op for n in nodes if n.age <= newest and has_no_slope(n.op)), None)
+            gradient_sum += gradient
+            square_sum += gradient**2
+            step = step or next((n.op for n in in_model if has_no_slope(n.op)), None)
             rows.append(row)
             losses.append(loss.data)
             outputs.append(bulk.read(ends))
@@ -93,10 +110,10 @@ def run_sample(problem: Problem, most_rows: int, most_edges: int) -> Sample:
     for (depth, *_), unit in sorted(units.items(), key=lambda item: item[0][0]):
         if 2 * len(unit.z) >= len(rows):  # Too little is known of one that few rows use.
             layers[depth].append(unit)
-    agreement = float(pull @ pull / (len(rows) * strength.sum() or 1))
+    agreement = float(gradient_sum @ gradient_sum / (len(rows) * square_sum.sum() or 1))
     lost = len(unreached.pop()) if len(unreached) == 1 else 0
     arrays = np.array(losses), np.array(outputs), np.array(scores)
-    return Sample(rows, *arrays, dict(layers), lost, int((strength == 0).sum()), step, agreement)
+    return Sample(rows, *arrays, dict(layers), lost, int((square_sum == 0).sum()), step, agreement)
 
 
 def has_no_slope(op: ops.Op) -> bool:
@@ -105,7 +122,7 @@ def has_no_slope(op: ops.Op) -> bool:
 
 
 def _note_units(
-    nodes: list[Value], ends: list[Value], parameters: set[Value], units: dict[Any, MeasuredUnit]
+    nodes: list[Value], ends: list[Value], parameters: set[Value], units: dict[_UnitKey, MeasuredUnit]
 ) -> list[float]:
     """Add one row to `units`, and return its scores. The nodes hold their gradients."""
     sums, depths = _weighted_sums(nodes, ends, parameters)
@@ -119,12 +136,14 @@ def _note_units(
             known = [(source[0], source[1] * local) for source, local in paths if source]
             if len(known) == len(paths) and len({z for z, _ in known}) == 1:
                 sources[node] = known[0][0], sum(slope for _, slope in known)
-    last, outputs = {z: a for a, (z, _) in sources.items()}, set(ends)
+    last = {z: a for a, (z, _) in sources.items()}
+    outputs = set(ends)
     for z, (own, inputs, depth) in sums.items():
-        a, key = last[z], (depth, id(own[0]), len(inputs))
-        unit = units.get(key) or units.setdefault(
-            key, MeasuredUnit(own, a in outputs, None if a is z else a.op)
-        )
+        a = last[z]
+        key = (depth, id(own[0]), len(inputs))
+        if key not in units:
+            units[key] = MeasuredUnit(own, a in outputs, None if a is z else a.op)
+        unit = units[key]
         unit.z.append(z.data)
         unit.a.append(a.data)
         unit.slope.append(sources[a][1])
@@ -145,7 +164,8 @@ def _weighted_sums(
         uses.update(node.inputs)
     for node in nodes:
         depth = max([depths.get(x, 0) for x in node.inputs], default=0)
-        own, inputs = [x for x in node.inputs if x in parameters], []
+        own = [x for x in node.inputs if x in parameters]
+        inputs = []
         if node.op in _WEIGHING and own:
             inputs = [local for x, local in node.edges() if x in parameters]
             if node.op is ops.dot and node.operands[-1] is own[-1]:
@@ -153,11 +173,12 @@ def _weighted_sums(
             if 2 * len(inputs) > len(node.operands):  # Parameters multiply each other, as with an embedding.
                 inputs = []
             depth += 1
-        elif node.op in _ADDING:
+        elif node.op in _ADDING:  # A sum that is written term by term takes in the sums of its terms.
             for term in [sums.pop(x) for x in node.inputs if x in sums and uses[x] == 1][::-1]:
                 term.parameters.extend(own)
                 term.inputs.extend(inputs)
-                own, inputs = term.parameters, term.inputs
+                own = term.parameters
+                inputs = term.inputs
         depths[node] = max(depth, bool(own))
         if own and node.op in (*_WEIGHING, *_ADDING):
             sums[node] = _Sum(own, inputs, depths[node])
@@ -165,10 +186,11 @@ def _weighted_sums(
 
 
 @contextmanager
-def left_as_it_was(model: Any) -> Iterator[None]:
+def left_as_it_was(model: Model) -> Iterator[None]:
     """Evaluate the model within this. Afterwards, undo its draws from `random` and what it stored."""
     modules = model.modules() if isinstance(model, Module) else []
-    state, attributes = random.getstate(), [dict(vars(module)) for module in modules]
+    state = random.getstate()
+    attributes = [dict(vars(module)) for module in modules]
     try:
         with evaluating():
             yield
