@@ -85,7 +85,7 @@ def own(X: Any, y: Any, task: str | None, spelling: tuple[str, str]) -> Source:
             f"The playground takes up to {MAX_COLUMNS} columns, but X has {rows.shape[1]:,}. "
             "Pass fewer, or use nn.fit."
         )
-    if (largest := max(abs(rows).max(), 0 if classes else abs(labels).max())) > MAX_SIZE:
+    if (largest := max(abs(rows).max(), 0 if classes else abs(labels.astype(float)).max())) > MAX_SIZE:
         raise ValueError(
             f"The playground takes numbers up to {MAX_SIZE:g}, but the data holds {largest:.3g}."
         )

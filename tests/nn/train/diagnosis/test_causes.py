@@ -235,7 +235,7 @@ def test_a_fit_that_ends_at_guessing_says_why():
 
 
 def test_a_fit_that_learns_or_has_hardly_begun_is_not_examined(monkeypatch):
-    monkeypatch.setattr(diagnosis, "measure", None)
+    monkeypatch.setattr(diagnosis, "run_sample", None)
     assert fit(nn.MLP(2, [8, 1], output="sigmoid", seed=0), *MOONS).verdict is None
     assert fit(dead_model(), *MOONS, epochs=9).verdict is None
 
