@@ -78,14 +78,13 @@ class Sequential(Module):
 
     def describe(self) -> list[LayerPlan]:
         """Return its layers, for `draw`. Dropout changes no wiring."""
-        parts = [part for part in self.parts if not isinstance(part, Dropout)]
+        parts: list[Any] = [part for part in self.parts if not isinstance(part, Dropout)]
         embedding = parts[0] if parts and isinstance(parts[0], Embedding) else None
         if embedding is not None:
             del parts[0]
-        networks: list[Network] = [part for part in parts if isinstance(part, Network)]
-        if not parts or len(networks) < len(parts):
+        if not parts or not all(isinstance(part, Network) for part in parts):
             raise TypeError("This Sequential is no chain of layers. Draw what it computes: draw(model(x)).")
-        plans = [plan for network in networks for plan in network.describe()]
+        plans = [plan for part in parts for plan in part.describe()]
         if embedding is not None:  # It is drawn as a table that feeds the first layer.
             plans[0] = plans[0]._replace(table=embedding.rows)
         return plans
