@@ -1,7 +1,8 @@
 """The examples of the README and the manual run, and their links lead somewhere.
 
 A page's `python` blocks run in order in one module, those with `>>>` as doctests. Its `console` blocks must
-print what they show. Other blocks do not run. Docstrings run through pytest's `--doctest-modules`.
+print what they show. Other blocks do not run, except for the `py` blocks of docs/pytorch.md
+where PyTorch is installed. Docstrings run through pytest's `--doctest-modules`.
 """
 
 import doctest
@@ -18,6 +19,7 @@ import pytest
 
 import autograd
 import nn
+from autograd.checks.review.causes import CAUSES
 from tests.course.runs import NOTEBOOKS, read
 from tests.manual.pages import PAGES, ROOT, anchors, blocks, links
 
@@ -37,14 +39,16 @@ def run(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     plt.switch_backend("agg")
 
-    def run(page):
+    def run(page, languages=("python",)):
         for language, text, line in blocks(page.read_text("utf-8")):
-            if language == "python" and text.startswith(">>>"):
+            if language not in languages:
+                continue
+            if text.startswith(">>>"):
                 test = doctest.DocTestParser().get_doctest(text, {}, page.name, str(page), line)
                 test.globs, report = vars(module), []
                 runner = doctest.DocTestRunner(verbose=False, optionflags=FLAGS)
                 assert not runner.run(test, out=report.append, clear_globs=False).failed, "".join(report)
-            elif language == "python":
+            else:
                 exec(compile("\n" * line + text, page, "exec"), vars(module))
 
     yield run
@@ -54,6 +58,11 @@ def run(tmp_path, monkeypatch):
 @pages_with("python")
 def test_its_python_runs(page, run):
     run(page)
+
+
+def test_pytorch_does_what_its_page_says(run):
+    pytest.importorskip("torch")
+    run(ROOT / "docs/pytorch.md", languages=("python", "py"))
 
 
 @pytest.mark.parametrize("second", [">>> x + 1\n3", "assert x == 2"])
@@ -118,3 +127,9 @@ def test_the_files_that_the_architecture_and_the_quick_tests_name_exist():
     assert "autograd/ops.py" in named
     assert [name for name in named if not any(f"/{name.rstrip('/')}/" in path for path in present)] == []
     assert [name for name in quick if not (ROOT / name).exists()] == []
+
+
+def test_the_rules_of_review_give_the_meaning_of_every_kind_of_finding():
+    text = (ROOT / "docs/review-rules.md").read_text("utf-8")
+    listed = dict(re.findall(r"^\|.*\| `(\w+)` \| (.*)\. \|$", text, re.M))
+    assert listed == {kind: title for kind, (title, _) in CAUSES.items()}
