@@ -13,7 +13,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import TypeVar
 
-from autograd import Value, dot
+from autograd import Value, ops
 from autograd.support.floats import whole_number
 from autograd.views.names.symbols import Notation, Symbols
 from autograd.views.sheets.exercise import MAX_NODES
@@ -135,7 +135,7 @@ def _loss(
             for _ in range(_TRIES):
                 weights = [pick(choices) for _ in h]
                 bias = pick(_HALVES)
-                z = dot(weights, h, bias)
+                z = ops.dot.forward(*weights, *h, bias)  # w·x + b, on plain numbers
                 is_new = z not in zs[-2:]  # Neighbours differ, so that using the wrong one shows.
                 has_the_right_sign = kind != "relu" or (z < 0) == (unit is off)
                 if is_new and has_the_right_sign and 0.1 < abs(z) <= _LARGEST_Z[kind]:
