@@ -109,7 +109,7 @@ def _examples(order: Sequence[Value], uses: Sequence[PartUse]) -> dict[Value, in
     runs = _Groups()  # nodes of the model that feed one another
     for _, outputs in uses:
         runs.join(outputs)
-    inside = set(ancestors(list(runs)))
+    inside = set(ancestors(node for _, outputs in uses for node in outputs))
     for node in order:
         if node in inside:
             fed = [x for x in node.inputs if x in runs]
