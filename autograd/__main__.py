@@ -45,19 +45,27 @@ def main(arguments: Sequence[str] | None = None) -> None:
     parser.add_argument(
         "--explain", action="append", default=[], metavar="NAME", help="write a gradient as the chain rule"
     )
-    words = list(sys.argv[1:] if arguments is None else arguments)
-    for i, word in enumerate(words[:-1]):  # In `--svg x=3`, x=3 is a value and not the file.
-        is_value = re.match(rf"\s*{NAME}\s*=", " ".join(words[i + 1 : i + 3]))
-        if word in ("--svg", "--html") and is_value and not words[i + 1].lower().endswith(f".{word[2:]}"):
-            words[i] = f"{word}=formula.{word[2:]}"
-    # A space in front keeps argparse from taking the formula -x^2 for an option.
-    options = parser.parse_intermixed_args(
-        [f" {word}" if re.match(r"-(?!h$|-$|-[a-z][-a-z]+(=|$))", word) else word for word in words or ["-h"]]
-    )
+    words = sys.argv[1:] if arguments is None else arguments
+    options = parser.parse_intermixed_args(_for_argparse(words) or ["-h"])
     try:
         _run(options)
     except (ValueError, FloatingPointError, OSError, RuntimeError) as error:
         parser.error(str(error))
+
+
+def _for_argparse(given: Sequence[str]) -> list[str]:
+    """Rewrite the two kinds of word that argparse would misread."""
+    words = list(given)
+    for i, word in enumerate(words[:-1]):
+        if word in ("--svg", "--html"):
+            # In `--svg x=3`, x=3 is a value and not the file. So is `x = 3`, which is several words.
+            suffix = "." + word.removeprefix("--")
+            is_value = re.match(rf"\s*{NAME}\s*=", " ".join(words[i + 1 : i + 3]))
+            if is_value and not words[i + 1].lower().endswith(suffix):
+                words[i] = f"{word}=formula{suffix}"
+    # A space in front keeps argparse from taking the formula -x^2 for an option.
+    starts_with_minus = re.compile(r"-(?!h$|-$|-[a-z][-a-z]+(=|$))")  # but is not -h, -- or --option
+    return [f" {word}" if starts_with_minus.match(word) else word for word in words]
 
 
 def _run(options: argparse.Namespace) -> None:
@@ -67,6 +75,7 @@ def _run(options: argparse.Namespace) -> None:
     root = named_root(options.formula, variables)
     explanations = [explain(root, variables.get(as_typed(name), name)) for name in options.explain]
 
+    # Adding 0.0 prints −0.0 as 0.
     print(f"{root.label} = {root.data + 0.0:.10g}")
     failure = None
     try:
@@ -98,8 +107,11 @@ def _run(options: argparse.Namespace) -> None:
 def _variables(words: Sequence[str]) -> dict[str, Value]:
     """Read x=2 y=3, with or without commas between them and spaces around the signs."""
     variables: dict[str, Value] = {}
-    text = re.sub(r"[\s\0]*=[\s\0]*", "=", "\0".join(words))  # No word from a shell holds \0.
-    for pair in filter(None, (part.strip(" ,;") for part in re.split(r"\0|[\s,;](?=\w+=)", text))):
+    # Join the words with \0, which no word from a shell holds, and close the gaps around each =.
+    text = re.sub(r"[\s\0]*=[\s\0]*", "=", "\0".join(words))
+    # A pair ends with its word, or where the next name= begins.
+    pairs = [part.strip(" ,;") for part in re.split(r"\0|[\s,;](?=\w+=)", text)]
+    for pair in filter(None, pairs):
         name, _, number = pair.partition("=")
         if not number or not re.fullmatch(NAME, name):
             raise ValueError(

@@ -1,8 +1,13 @@
-"""The arguments of a compiled call: which numbers are the program's inputs, and what its trace fixes."""
+"""The arguments of a compiled call: which numbers are the program's inputs, and what its trace fixes.
+
+An *input* may differ from call to call of one program. Whatever is *fixed*, such as a length, a text or an
+int that the code uses as an index, is part of the call's *key*, and function.py keeps a program for each key.
+derivatives/shapes.py says what pieces and frames are.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import islice
 from types import MethodType
@@ -10,6 +15,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from autograd.compiler.runtime.program import Floats
 from autograd.compiler.tracing import CompileError
 from autograd.compiler.watching.snapshot import Snapshot
 from autograd.compiler.whole_numbers import EXACT, Limits, limits_of
@@ -31,10 +37,21 @@ from autograd.support.floats import number
 
 #: The sorts of input. Python's ints in the first argument are coordinates of a point, and count as floats.
 FLOATS, WHOLE, COORDINATES = range(3)
-#: Inputs that are fixed together: their sort, their argument, and the keys of any dicts on the way.
-InputGroup = tuple[Any, ...]
-#: With up to this many groups of one sort, it tries to fix each alone.
+
+
+class InputGroup(NamedTuple):
+    """Inputs that are fixed together, or not at all."""
+
+    sort: int
+    argument: Hashable  # its position or its keyword
+    keys: KeyPath  # those of any dicts on the way
+
+
+#: With up to this many groups of one sort, `with_more_fixed` tries each group alone before all together.
 TRIED_ALONE = 6
+
+#: `probes` sets each of this many inputs to 0 in turn.
+_ZEROED_ALONE = 8
 
 #: Arguments of these types cannot change inside, so a program made for one holds for any that equals it.
 _PLAIN = type(None), bool, int, str, bytes, range
@@ -60,7 +77,8 @@ class _Input(NamedTuple):
 
     @property
     def group(self) -> InputGroup:
-        return self.sort, self.path[0], *(key for key in self.path[1:] if type(key) is not int)
+        keys = tuple([key for key in self.path[1:] if type(key) is not int])
+        return InputGroup(self.sort, self.path[0], keys)
 
 
 class Arguments:
@@ -74,9 +92,16 @@ class Arguments:
     objects: Sequence[Any] = ()  # These are watched, as what f closes over is.
     constants: Sequence[object] = ()  # the part of the key that is for ints, text and objects
     _inputs: list[_Input] | None = None
-    key: Any
+    key: tuple[Hashable, ...]
 
-    def __init__(self, x: Any, args: Any, kwargs: Any, fixed: frozenset[InputGroup], gradient: bool) -> None:
+    def __init__(
+        self,
+        x: Any,
+        args: tuple[Any, ...],
+        kwargs: dict[str, Any],
+        fixed: frozenset[InputGroup],
+        gradient: bool,
+    ) -> None:
         self.given = x, args, kwargs
         self.fixed = fixed
         self._gradient = gradient
@@ -90,7 +115,7 @@ class Arguments:
                 return
         self.key = self._sort()
 
-    def _sort(self) -> Any:
+    def _sort(self) -> tuple[Hashable, ...]:
         """Take the arguments apart, and return their key."""
         x, args, kwargs = self.given
         pieces: list[Piece] = []
@@ -100,10 +125,11 @@ class Arguments:
         self._frames = frames
         self._pieces = pieces
         self._inputs = []
-        self._held: list[_Input] = []
+        self._held: list[_Input] = []  # the pieces that would be inputs, but are in `fixed`
         return self._gradient, *frames, *kwargs, *map(self._key, range(len(pieces)), pieces)
 
-    def _key(self, place: int, piece: Piece) -> Any:
+    def _key(self, place: int, piece: Piece) -> Hashable:
+        """Decide whether a piece is an input, note it if so, and return its part of the key."""
         path, x, numbers, shape, kinds = piece
         is_first = path[0] == 0
         as_array = False
@@ -130,11 +156,8 @@ class Arguments:
         elif _is_another_librarys_array(kind) and not (is_first and self._gradient):
             return self._constant(x)
         elif is_first and (self._gradient or not issubclass(kind, _NUMPYS_WHOLE)):
-            if (
-                any(type(key) is not int for key in path)
-                and not self._gradient
-                and not _has_numbers(x, kinds)
-            ):
+            is_in_dict = any(type(key) is not int for key in path)
+            if is_in_dict and not self._gradient and not _has_numbers(x, kinds):
                 return self._constant(x)  # a setting in a dict
             if kinds is None:
                 numbers, shape, as_array = _numbers_in(x, path)
@@ -155,8 +178,9 @@ class Arguments:
         self._inputs.append(found)  # type: ignore[union-attr]
         return shape, as_array, kind
 
-    def _constant(self, x: Any) -> Any:
-        key: object
+    def _constant(self, x: Any) -> Hashable:
+        """Return the key of something that is no input: its value if that cannot change, or else its id."""
+        key: int | tuple[Any, Hashable]
         if isinstance(x, _PLAIN):
             key = type(x), x
         else:
@@ -165,13 +189,14 @@ class Arguments:
         self.constants = [*self.constants, key]
         return key
 
-    def inputs(self) -> Any:
+    def inputs(self) -> Floats:
         """Return the numbers for the program, as a flat array."""
         if self._inputs is None:
             x, args, _ = self.given
             if args:
                 return np.concatenate((x, *args), axis=None, dtype=float)
-            return x if x.ndim == 1 else x.ravel()
+            flat: Floats = x if x.ndim == 1 else x.ravel()
+            return flat
         if len(self._inputs) == 1:
             return np.asarray(self._inputs[0].numbers, float)
         return np.concatenate([each.numbers for each in self._inputs] or [()], dtype=float)
@@ -206,7 +231,9 @@ class Arguments:
             start += len(each.numbers)
         return limits
 
-    def with_inputs(self, inputs: list[Any], on_values: bool, as_given: bool = False) -> tuple[Any, Any]:
+    def with_inputs(
+        self, inputs: list[Any], on_values: bool, as_given: bool = False
+    ) -> tuple[list[Any], dict[str, Any]]:
         """Return the arguments and keywords with these inputs in them: stand-ins, or else plain numbers.
 
         With `on_values`, the first argument's plain numbers become Values. With `as_given`, only the
@@ -237,7 +264,8 @@ class Arguments:
     @contextmanager
     def unedited(self, args: Sequence[Any], kwargs: dict[str, Any]) -> Iterator[None]:
         """Refuse code that edits the lists, dicts or arrays that `with_inputs` gave it."""
-        # Plain numbers are copies unless they are fixed, and the trace will show the same edit.
+        # A run on plain numbers gets copies of all but the fixed arguments, so an edit does no harm there,
+        # and the trace that follows will find it.
         is_watched = watcher.get() is not None or self.fixed
         places = Snapshot([*args, *kwargs.values()], without=self.objects).places if is_watched else []
         try:
@@ -263,19 +291,23 @@ class Arguments:
             # Whole numbers stay among those that were given, since a label or a token has its range.
             probe[whole] = np.where(whole % 2 == turn - 1, 1.0, point[whole])
             yield probe.tolist()
-        for i in range(min(len(point), 8) if len(point) > 1 else 0):
+        if len(point) == 1:
+            return
+        for i in range(min(len(point), _ZEROED_ALONE)):
             yield np.where(places == i, 0.0, point).tolist()
 
     def with_more_fixed(self) -> Iterator[Arguments]:
         """Yield the same arguments with more of them fixed, the least first."""
         groups = list(dict.fromkeys(each.group for each in self._each))
-        whole = [group for group in groups if group[0] == WHOLE]
+        whole = [group for group in groups if group.sort == WHOLE]
         if not self._gradient:  # An int under a dict's key may be a setting.
-            whole += [group for group in groups if group[0] == COORDINATES and len(group) > 2]
-        floats = [group for group in groups if group[0] == FLOATS and group[1] != 0]
+            whole += [group for group in groups if group.sort == COORDINATES and group.keys]
+        floats = [group for group in groups if group.sort == FLOATS and group.argument != 0]
         choices: list[list[InputGroup]] = []
         for some in whole, floats:
-            choices += [*([group] for group in some if len(some) <= TRIED_ALONE), some]
+            if len(some) <= TRIED_ALONE:
+                choices += [[group] for group in some]
+            choices.append(some)
         for choice in dict.fromkeys(map(frozenset, [*choices, whole + floats])):
             if choice:
                 yield Arguments(*self.given, self.fixed | choice, self._gradient)
@@ -285,7 +317,7 @@ class Arguments:
         if self._inputs is None or not self._held:
             return ""
         name = self._held[0].path[0]
-        return f"argument {name + 1}" if type(name) is int else name
+        return f"argument {name + 1}" if type(name) is int else str(name)
 
 
 def _is_another_librarys_array(kind: type) -> bool:
@@ -294,11 +326,11 @@ def _is_another_librarys_array(kind: type) -> bool:
     return is_table and not issubclass(kind, np.ndarray | np.generic)
 
 
-def _has_numbers(x: Any, kinds: Any) -> bool:
+def _has_numbers(x: Any, kinds: set[type] | None) -> bool:
     return kinds is not None or (hasattr(x, "__float__") and type(x) is not bool) or hasattr(x, "__array__")
 
 
-def _numbers_in(x: Any, path: KeyPath) -> tuple[list[Any], tuple[int, ...], bool]:
+def _numbers_in(x: Any, path: KeyPath) -> tuple[list[Value | float], tuple[int, ...], bool]:
     if isinstance(x, np.ndarray) and hasattr(type(x), "mask"):
         raise CompileError("x is a masked array, and compiled code has no masks. Pass x.filled(…) instead.")
     return numbers_in(x, "x", path[1:])

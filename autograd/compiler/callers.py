@@ -11,12 +11,14 @@ from itertools import islice
 from types import CodeType, FrameType
 from typing import Any
 
+from autograd.compiler.refusals import SourceLine
 from autograd.system.imports import OURS, package_of
 from autograd.system.overhearing import overhearing
 
 #: pdb, ipdb and their like are built on bdb. VS Code, Jupyter and PyCharm use pydevd.
 DEBUGGERS = {"bdb", "pdb", "debugpy", "pydevd", "_pydevd_bundle", "thonny"}
 
+#: The names of functions that print or log.
 _SHOWING = {"print", "pprint", "display", "debug", "info", "warning", "warn", "error"}
 
 
@@ -53,10 +55,11 @@ class Unshown:
     """
 
     def __init__(self) -> None:
-        #: For each use, where each frame then was. Its value is what to call the use in an error.
-        self.uses: dict[tuple[tuple[FrameType, int], ...], Any] = {}
+        #: Each key is a use's call stack, as frames with the instruction that each had reached.
+        #: Its value is what the code did and on which line, for the error.
+        self.uses: dict[tuple[tuple[FrameType, int], ...], tuple[str, SourceLine | None]] = {}
 
-    def add(self, frames: list[FrameType], description: Any) -> None:
+    def add(self, frames: list[FrameType], description: tuple[str, SourceLine | None]) -> None:
         places = tuple((frame, frame.f_lasti) for frame in frames if not is_our_frame(frame))
         self.uses.setdefault(places, description)
 
@@ -78,5 +81,6 @@ class Unshown:
 
 def _span(code: CodeType, offset: int) -> tuple[tuple[int, int], tuple[int, int]]:
     """Return the line and column where an expression starts and ends: what a traceback would underline."""
+    # `offset` counts bytes, and an instruction takes two.
     line, end_line, column, end_column = next(islice(code.co_positions(), offset // 2, None))
     return (line or 0, column or 0), (end_line or 0, end_column or 0)

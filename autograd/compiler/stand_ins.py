@@ -16,10 +16,11 @@ from autograd.engine import Value, apply
 from autograd.support.base import watcher
 
 
-def _arithmetic(op: ops.Op, reflected: bool = False) -> Any:
+def _arithmetic(op: ops.Op, reflected: bool = False) -> Callable[[Value, Value | float], Value]:
+    """Return an operator's method. Its result is a stand-in too, if the other operand is a plain number."""
     can_raise = op in (ops.divide, ops.power)
 
-    def method(self: StandIn, other: Any) -> Any:
+    def method(self: Value, other: Value | float) -> Value:
         node = apply(op, other, self) if reflected else apply(op, self, other)
         kind = type(other)
         is_usual = kind is StandIn or kind is int or kind is float  # This only saves time.
@@ -39,7 +40,7 @@ def _arithmetic(op: ops.Op, reflected: bool = False) -> Any:
 def _converting(convert: Callable[..., Any], action: str) -> Any:
     """Return a method that gives a plain number. The trace allows that only within a printed message."""
 
-    def method(self: StandIn, *args: Any) -> Any:
+    def method(self: StandIn, *args: int | None) -> Any:
         tracer = watcher.get()
         if tracer is not None:
             tracer.let_out(action)
@@ -48,8 +49,10 @@ def _converting(convert: Callable[..., Any], action: str) -> Any:
     return method
 
 
-def _refused(action: str) -> Any:
-    def method(self: StandIn, *_: Any) -> NoReturn:
+def _refused(action: str) -> Callable[..., NoReturn]:
+    """Return a method that refuses the trace."""
+
+    def method(self: StandIn, *_: Value | float) -> NoReturn:
         self._uncompilable(action)
         raise TypeError("This Value stands for an input of compiled code.")
 
@@ -81,7 +84,7 @@ class StandIn(Value):
     def _unary(self, op: ops.Op) -> Any:
         return apply(op, self)  # Only a Value has such methods, so the result is no plain number.
 
-    def _apply(self, op: ops.Op, operands: Sequence[Any]) -> Value:
+    def _apply(self, op: ops.Op, operands: Sequence[Value | float]) -> Value:
         node = apply(op, *operands)
         return as_stand_in(node) if node is not NotImplemented and all(map(is_plain, operands)) else node
 
@@ -115,12 +118,12 @@ class Condition(StandIn):
 
     __slots__ = ()
 
-    def __and__(self, other: Any) -> Any:
+    def __and__(self, other: Value | bool) -> Value | bool:
         if isinstance(other, Value):
             return condition(ops.minimum, self, other)
         return self if other else False
 
-    def __or__(self, other: Any) -> Any:
+    def __or__(self, other: Value | bool) -> Value | bool:
         if isinstance(other, Value):
             return condition(ops.maximum, self, other)
         return True if other else self
@@ -131,19 +134,21 @@ class Condition(StandIn):
     __invert__ = _refused("applies ~ to a comparison")
 
 
-def is_plain(x: Any) -> bool:
+def is_plain(x: Value | float) -> bool:
     """Say whether x would be a plain number if the function were run eagerly."""
     return isinstance(x, StandIn) or not isinstance(x, Value)
 
 
 def as_stand_in(node: Value) -> Value:
+    """Make the node a stand-in, if a trace is running. It turns back into a Value when that ends."""
     trace: Any = watcher.get()
     if trace is not None and trace.is_running:
         trace.add_stand_in(node)
     return node
 
 
-def condition(op: ops.Op, a: Any, b: Any) -> Value:
+def condition(op: ops.Op, a: Value | float, b: Value | float) -> Value:
+    """Return the node for a comparison."""
     node = apply(op, a, b)
     trace: Any = watcher.get()
     if trace is not None:

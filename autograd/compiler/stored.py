@@ -7,13 +7,16 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Iterable
-from typing import Any, NoReturn
+from types import MemberDescriptorType
+from typing import NoReturn
 
 from autograd.compiler.callers import is_our_frame
 from autograd.engine import Value, apply
 from autograd.support.floats import number
+from autograd.support.steps import OnStep
 
-_slot: Any = vars(Value)["_data"]
+#: Where a Value really keeps its number. `Stored` hides that behind a property of the same name.
+_slot: MemberDescriptorType = vars(Value)["_data"]
 
 
 def _refuse() -> NoReturn:
@@ -51,7 +54,7 @@ class Stored(Value):
         self._uncompilable("sets .data")
         self._data = number(data)
 
-    def backward(self, on_step: Any = None) -> None:
+    def backward(self, on_step: OnStep | None = None) -> None:
         _refuse()
 
 

@@ -24,7 +24,7 @@ class Derivative:
 
     __slots__ = ("reached", "value")
 
-    def __init__(self, value: Any, reached: Any = True) -> None:
+    def __init__(self, value: Value | float, reached: Any = True) -> None:
         self.value = value
         self.reached = reached
 
@@ -45,7 +45,7 @@ class Derivative:
         return self
 
 
-def _times(a: Any, b: Any) -> Any:
+def _times(a: Value | float, b: Value | float) -> Value | float:
     """Return a × b, with no node for a factor that is the plain number 1."""
     if type(a) is float and a == 1:
         return b

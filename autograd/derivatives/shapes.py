@@ -1,8 +1,13 @@
-"""Taking numbers, arrays, lists, tuples and dicts apart into flat lists, and putting them together again."""
+"""Taking numbers, arrays, lists, tuples and dicts apart into flat lists, and putting them together again.
+
+transforms.py and the compiler both work on flat lists of numbers. In {"w": [[1, 2], [3, 4]], "b": 5} there
+are two *pieces*, the list of lists and the 5, and the dict around them is the *frame*. A piece that is a
+list of numbers, or a list of such lists of one length, is a *table*.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from functools import lru_cache
 from itertools import chain, islice, product, repeat
 from math import prod
@@ -13,11 +18,14 @@ from autograd.engine import Value
 from autograd.support.floats import is_number
 
 Shape = tuple[int, ...]
-KeyPath = tuple[Any, ...]
+#: The keys and indexes that lead to a piece or a number, such as ("w", 0, 1).
+KeyPath = tuple[Hashable, ...]
 #: The containers around some pieces: None for a piece, or else (type, keys, the frame of each item).
 Frame = tuple[Any, ...] | None
-#: (path, piece, its numbers, its shape, their types). For all but a table, those are None, (), None.
-Piece = tuple[KeyPath, Any, Any, Shape, Any]
+#: (path, piece, its numbers, its shape, their types). Except for a table, the last three are None, (), None.
+Piece = tuple[KeyPath, Any, Any, Shape, set[type] | None]
+#: Where a piece is, its shape, and whether it is an array.
+PieceShape = tuple[KeyPath, Shape, bool]
 
 _DEEPEST = 32
 
@@ -25,20 +33,26 @@ _DEEPEST = 32
 def split_into_pieces(x: Any, pieces: list[Piece], path: KeyPath = (), mixed: bool = True) -> Frame:
     """Add x's pieces to the list, and return the frame around them.
 
-    A table stays in one piece: that is a list of numbers, or even rows of them. Unless `mixed`, they must
-    be of one type.
+    A table stays in one piece. Unless `mixed`, its numbers must all be of one type for that.
     """
     kind = type(x)
     if kind is list:
-        items, shape = x, [len(x)]
-        while (kinds := set(map(type, items))) == {list} and len(shape) < _DEEPEST:
-            if len(sizes := set(map(len, items))) > 1:
+        items = x
+        shape = [len(x)]
+        kinds = set(map(type, items))
+        # Go down a level for as long as the items are lists of one length.
+        while kinds == {list} and len(shape) < _DEEPEST:
+            sizes = set(map(len, items))
+            if len(sizes) > 1:
                 break
-            items, shape = list(chain.from_iterable(items)), [*shape, *sizes]
+            shape += sizes
+            items = list(chain.from_iterable(items))
+            kinds = set(map(type, items))
         if (mixed or len(kinds) < 2) and all(map(_is_scalar, kinds)):
             pieces.append((path, x, items, tuple(shape), kinds))
             return None
     elif kind is not dict and kind is not tuple and not (isinstance(x, tuple) and hasattr(x, "_make")):
+        # It is no container that we open. Of the subclasses of tuple, we open only named tuples.
         pieces.append((path, x, None, (), None))
         return None
     if len(path) > _DEEPEST:
@@ -68,9 +82,7 @@ class Structure(NamedTuple):
     """All that there is to a structure of numbers, except the numbers."""
 
     frame: Frame
-    blocks: Sequence[
-        tuple[KeyPath, Shape, bool]
-    ]  # for each piece: where it is, its shape, and if it is an array
+    blocks: Sequence[PieceShape]
 
     @staticmethod
     def block(shape: Shape, as_array: bool) -> Structure:
@@ -102,16 +114,17 @@ class Structure(NamedTuple):
         return [(*path, *at) for path, shape, _ in self.blocks for at in product(*map(range, shape))]
 
 
-def _shape(frame: Frame, blocks: Iterator[Any]) -> Shape | None:
+def _shape(frame: Frame, blocks: Iterator[PieceShape]) -> Shape | None:
     if frame is None:
-        return next(blocks)[1]  # type: ignore[no-any-return]
+        _, shape, _ = next(blocks)
+        return shape
     kind, _, *frames = frame
     first, *others = {_shape(inner, blocks) for inner in frames} or {()}
     return None if kind is dict or first is None or others else (len(frames), *first)
 
 
 def take_apart(x: Any, name: str) -> tuple[list[Any], Structure]:
-    """Return x's numbers or Values, and its form.
+    """Return x's numbers or Values, and its structure.
 
     >>> items, form = take_apart({"w": [[1, 2], [3]], "b": 4}, "x")
     >>> items, form.fill([5, 6, 7, 8])
@@ -122,7 +135,9 @@ def take_apart(x: Any, name: str) -> tuple[list[Any], Structure]:
     if type(x) is list and {float}.issuperset(map(type, x)):  # the usual, quickly
         return x.copy(), _row(len(x))
     pieces: list[Piece] = []
-    frame, found, blocks = split_into_pieces(x, pieces), [], []
+    frame = split_into_pieces(x, pieces)
+    found: list[Value | float] = []
+    blocks = []
     for path, piece, items, shape, _ in pieces:
         as_array = False
         if items is None:
@@ -132,7 +147,7 @@ def take_apart(x: Any, name: str) -> tuple[list[Any], Structure]:
     return found, Structure(frame, blocks)
 
 
-def numbers_in(piece: Any, name: str, path: KeyPath) -> tuple[list[Any], Shape, bool]:
+def numbers_in(piece: Any, name: str, path: KeyPath) -> tuple[list[Value | float], Shape, bool]:
     """Return the numbers of a piece that is no table, its shape, and whether it is an array."""
     if isinstance(piece, Value) or is_number(piece):
         return [piece], (), False
@@ -165,8 +180,10 @@ def flatten(x: Any, name: str) -> tuple[list[Any], Shape]:
     if isinstance(x, dict):
         raise TypeError(f"{name} must be a number, a Value or a sequence of them, but is {x!r:.60}.")
     items, form = take_apart(x, name)
-    if (shape := form.shape) is None:
-        raise ValueError(f"{name} has parts of different shapes: {sorted({b[1] for b in form.blocks})}.")
+    shape = form.shape
+    if shape is None:
+        shapes = sorted({part for _, part, _ in form.blocks})
+        raise ValueError(f"{name} has parts of different shapes: {shapes}.")
     return items, shape
 
 
@@ -176,9 +193,10 @@ def as_point(x: Any) -> Any:
 
 
 def take_result(result: Any, as_array: bool) -> tuple[list[Any], Structure]:
-    """Take a function's result apart. Even rows of numbers count as lists, or if `as_array` as one array."""
+    """Take a function's result apart. Rows of one length become lists, or if `as_array` one array."""
     items, form = take_apart(result, "The function's result")
-    if (shape := form.shape) and (as_array or not form.has_arrays):
+    shape = form.shape
+    if shape and (as_array or not form.has_arrays):
         form = Structure.block(shape, as_array)
     return items, form
 

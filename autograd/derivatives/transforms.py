@@ -11,6 +11,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from functools import partial
+from math import isnan
 from typing import Any
 
 from autograd import ops
@@ -25,6 +26,8 @@ from autograd.support.nan_causes import first_bad_edge, nan_in_gradient, nan_in_
 
 Function = Callable[..., Any]
 Argnums = int | tuple[int, ...]
+#: A derivative is a Value if it may be differentiated again, and otherwise a float.
+Slope = Value | float
 
 
 class Transformed:
@@ -41,7 +44,10 @@ class Transformed:
                 raise ValueError(f"argnums must name one argument or more, each once, but got {argnums}.")
         else:
             argnums = whole_number("argnums", argnums, 0)
-        self.name, self.f, self.argnums, self.numbers = name, f, argnums, numbers
+        self.name = name
+        self.f = f
+        self.argnums = argnums
+        self.numbers = numbers
 
     def __repr__(self) -> str:
         return f"{self.name}({getattr(self.f, '__name__', None) or repr(self.f)})"
@@ -64,7 +70,7 @@ class Transformed:
         return (call.value(), gradient) if self.name == "value_and_grad" else gradient
 
 
-def _check_function(name: str, f: Any) -> None:
+def _check_function(name: str, f: Function) -> None:
     if not callable(f):
         raise TypeError(f"{name} takes a function, but got {f!r:.60}. For a Value, call .backward().")
 
@@ -120,43 +126,59 @@ def jvp(f: Function, x: Any, v: Any, /, *args: Any, numbers: bool = False, **kwa
     direction, form = take_apart(v, "v")
     call = _Call(f, (x, *args), kwargs, 0, numbers, holds_values(direction))
     if call.form.shape is None:
-        by_path, paths = dict(zip(form.paths(), direction)), call.form.paths()
-        if odd := by_path.keys() ^ set(paths):
+        by_path = dict(zip(form.paths(), direction))
+        paths = call.form.paths()
+        odd = by_path.keys() ^ set(paths)
+        if odd:
             raise ValueError(f"v must have x's form, but only one has a number at {[*min(odd, key=repr)]}.")
         direction = [by_path[path] for path in paths]
     elif form.shape != call.form.shape:
         raise ValueError(f"v must have x's shape, {call.form.shape}, but has shape {form.shape}.")
-    speeds = {}
+    speeds: dict[Value, Slope] = {}
     for variable, speed in zip(call.variables, direction):
-        if isinstance(speed, Value) and not call.as_graph:
+        if not isinstance(speed, Value):
+            speed = number(speed)
+        elif not call.as_graph:
             speed = speed.data
-        if isinstance(speed, Value) or (speed := number(speed)) != 0.0:
+        if isinstance(speed, Value) or speed != 0.0:
             speeds[variable] = speed
     return call.value(), call.output_form.fill(call.give(call.forward(speeds)))
 
 
 class _Call:
-    """One run of f on variables of our own, and the passes over the graph that it left."""
+    """One run of f on variables of our own, and the passes over the graph that it left.
+
+    `along_values` says that jvp's direction holds Values, so that the result must be made of Values too.
+    """
 
     def __init__(
-        self, f: Function, args: Any, kwargs: Any, argnums: Any, numbers: bool, along_values: bool = False
+        self,
+        f: Function,
+        args: Sequence[Any],
+        kwargs: dict[str, Any],
+        argnums: Argnums,
+        numbers: bool,
+        along_values: bool = False,
     ) -> None:
-        self.is_joint = type(argnums) is tuple
-        places, args = argnums if self.is_joint else (argnums,), list(args)
+        self.is_joint = isinstance(argnums, tuple)  # Several arguments are differentiated together.
+        places = argnums if isinstance(argnums, tuple) else (argnums,)
+        args = list(args)
         if max(places) >= len(args):
             raise TypeError(
                 f"argnums is {argnums}, counting from 0, but the call has {len(args)} positional argument(s)."
             )
-        chosen = tuple([as_point(args[i]) for i in places]) if self.is_joint else as_point(args[argnums])
+        chosen = tuple([as_point(args[i]) for i in places]) if self.is_joint else as_point(args[places[0]])
         items, self.form = take_apart(chosen, "x")
-        self.tracer, self.numbers = watcher.get(), numbers
+        self.tracer = watcher.get()
+        self.numbers = numbers
         # Each call has nodes of its own to differentiate by, so nested calls cannot confuse theirs.
         self.since = now()
         self.variables = [apply(ops.identity, x) if isinstance(x, Value) else Value(x) for x in items]
         chosen = self.form.fill(self.variables)
         for i, argument in zip(places, chosen if self.is_joint else (chosen,)):
             args[i] = argument
-        token, began = differentiating.set(True), variables_since.set(min(self.since, variables_since.get()))
+        token = differentiating.set(True)
+        began = variables_since.set(min(self.since, variables_since.get()))
         try:
             self.result = f(*args, **kwargs)
         finally:
@@ -170,23 +192,24 @@ class _Call:
         for y in self.outputs:
             if self.tracer is not None:
                 self.tracer.must_be_a_number(y)
-            elif y._data != y._data:
+            elif isnan(y._data):
                 raise nan_in_value(y)
         # `steps` are the nodes that f made on the way to its outputs, in order.
-        only = len(self.outputs) == 1
-        self.leaves, self.steps = leaves_and_nodes(
-            self.outputs[0] if only else one_root(self.outputs), self.since
-        )
-        if not only:
-            self.steps.pop()
+        if len(self.outputs) == 1:
+            self.leaves, self.steps = leaves_and_nodes(self.outputs[0], self.since)
+        else:
+            self.leaves, self.steps = leaves_and_nodes(one_root(self.outputs), self.since)
+            self.steps.pop()  # The root is ours, and not one of f's nodes.
+        # Does the result depend on a Value that existed before this call?
         older = along_values or holds_values(items) or any(leaf.age < self.since for leaf in self.leaves)
         # While compiling, even the plain numbers are nodes.
         self.as_graph = self.tracer is not None or (older and not numbers)
         self.shadows = cast_shadows(self.variables, self.steps) if self.as_graph else {}
 
-    def reverse(self, output: Value) -> list[Any]:
+    def reverse(self, output: Value) -> Sequence[Slope]:
         """Return ∂output/∂variable for each variable."""
-        leaves, nodes = self.leaves, self.steps
+        leaves = self.leaves
+        nodes = self.steps
         if len(self.outputs) > 1:
             leaves, nodes = leaves_and_nodes(output, self.since)
         if self.as_graph:
@@ -201,11 +224,11 @@ class _Call:
                 return grads
         with own_pass(output, leaves, nodes):
             for x in self.variables:
-                if x.grad != x.grad:
+                if isnan(x.grad):
                     raise nan_in_gradient(nodes, x)
             return [x.grad for x in self.variables]
 
-    def forward(self, speeds: dict[Value, Any]) -> list[Any]:
+    def forward(self, speeds: dict[Value, Slope]) -> Sequence[Slope]:
         """Return how fast each output moves when these variables move at these speeds, and no others."""
         if self.as_graph:
             shadows = self.shadows
@@ -220,24 +243,28 @@ class _Call:
         found = []
         for y in self.outputs:
             tangent = tangents.get(y, 0.0)
-            if tangent != tangent:
+            if isnan(tangent):
                 raise _nan_in_tangent(y, tangents)
             found.append(tangent)
         return found
 
-    def _any_nan(self, derivatives: list[Any]) -> bool:
+    def _any_nan(self, derivatives: Sequence[Slope]) -> bool:
         """A graph that came out NaN is run again on numbers, which can name the edge."""
-        return self.tracer is None and any((n := getattr(d, "_data", d)) != n for d in derivatives)
+        return self.tracer is None and any(isnan(d._data if isinstance(d, Value) else d) for d in derivatives)
 
     def jacobian(self) -> Any:
         if len(self.variables) < len(self.outputs):
-            rows: Any = zip(*(self.forward({x: 1.0}) for x in self.variables))
+            columns = [self.forward({x: 1.0}) for x in self.variables]
+            entries = [entry for row in zip(*columns) for entry in row]
         else:
-            rows = map(self.reverse, self.outputs)
-        items, count = self.give([entry for row in rows for entry in row]), len(self.variables)
-        outer, inner = self.output_form.shape, self.form.shape
+            entries = [entry for y in self.outputs for entry in self.reverse(y)]
+        items = self.give(entries)
+        count = len(self.variables)
+        outer = self.output_form.shape
+        inner = self.form.shape
         if self.is_joint:
-            return unflatten(items, (*((len(self.outputs),) if outer is None else outer), count), True)
+            rows = (len(self.outputs),) if outer is None else outer
+            return unflatten(items, (*rows, count), as_array=True)
         if outer is not None and inner is not None:
             return unflatten(items, outer + inner, self.form.has_arrays or self.output_form.has_arrays)
         gradients = [self.form.fill(items[i * count : (i + 1) * count]) for i in range(len(self.outputs))]
@@ -247,13 +274,17 @@ class _Call:
         items = self.outputs if self.as_graph else [y._data for y in self.outputs]
         return self.output_form.fill(self.give(items))
 
-    def give(self, items: list[Any]) -> list[Any]:
+    def give(self, items: Sequence[Slope]) -> list[Slope]:
         """Return the items as the caller gets them: all Values, or all numbers."""
         if not self.as_graph:
-            return items
-        zero = _constant(0.0)
-        items = [x if isinstance(x, Value) else _constant(x) if x else zero for x in items]
-        return list(map(ops.detach, items)) if self.numbers else items
+            return list(items)
+        zero = _constant(0.0)  # One node serves for all the zeros.
+        nodes: list[Slope] = []
+        for x in items:
+            if not isinstance(x, Value):
+                x = _constant(x) if x else zero
+            nodes.append(ops.detach(x) if self.numbers else x)
+        return nodes
 
 
 def _constant(x: float) -> Value:
@@ -264,6 +295,7 @@ def _constant(x: float) -> Value:
 def _push(order: Sequence[Any], tangents: dict[Any, Any]) -> dict[Any, Any]:
     """Forward mode: the chain rule along every edge, from the inputs towards the outputs.
 
+    A node's *tangent* is how fast it moves. The nodes are Values, or their shadows.
     It reads the same edges as the engine's `propagate`, but in the other direction, so it is its own loop.
     """
     for node in order:
@@ -273,14 +305,17 @@ def _push(order: Sequence[Any], tangents: dict[Any, Any]) -> dict[Any, Any]:
     return tangents
 
 
-def _nan_in_tangent(node: Any, tangents: dict[Any, float]) -> FloatingPointError:
-    while edge := first_bad_edge(
-        (input, tangents[input], local)
-        for input, local in node.edges()
-        if input in tangents and not node.op.blocks(local)
-    ):
+def _nan_in_tangent(node: Value, tangents: dict[Value, float]) -> FloatingPointError:
+    """Follow a tangent that is NaN back to the edge on which it began, and return the error."""
+    while True:
+        edge = first_bad_edge(
+            (input, tangents[input], local)
+            for input, local in node.edges()
+            if input in tangents and not node.op.blocks(local)
+        )
+        if edge is None:
+            return FloatingPointError("The direction v holds a NaN.")
         input, tangent, local = edge
-        if tangent == tangent:
+        if not isnan(tangent):
             return nan_on_edge(node, input, tangent, local)
         node = input
-    return FloatingPointError("The direction v holds a NaN.")

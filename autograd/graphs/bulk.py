@@ -6,10 +6,14 @@ import gc
 import struct
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
+from typing import TYPE_CHECKING
 
 from autograd.engine import Value
 from autograd.support.ancestry import clock
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
 
 
 def now() -> float:
@@ -22,7 +26,7 @@ def read(values: Iterable[Value]) -> list[float]:
     return [value._data for value in values]
 
 
-def as_array(numbers: Sequence[float]) -> Any:
+def as_array(numbers: Sequence[float]) -> NDArray[np.float64]:
     """Return the numbers as a read-only array, several times as fast as `np.array` does."""
     import numpy as np
 
@@ -39,7 +43,7 @@ def write_grads(values: Sequence[Value], grads: Sequence[float]) -> None:
         raise
 
 
-def write(values: Sequence[Value], numbers: Sequence[Any]) -> None:
+def write(values: Sequence[Value], numbers: Sequence[float]) -> None:
     """Set each leaf's number, to a Python float. Ctrl-C does not leave them half set."""
     try:
         for value, number in zip(values, numbers):
@@ -51,7 +55,7 @@ def write(values: Sequence[Value], numbers: Sequence[Any]) -> None:
 
 @contextmanager
 def uncollected() -> Iterator[None]:
-    """Pause the garbage collector, which runs other people's code at any moment, and is slow on graphs."""
+    """Pause the garbage collector, which is slow on graphs and may run any object's `__del__`."""
     collects = gc.isenabled()
     gc.disable()
     try:

@@ -16,7 +16,7 @@ from itertools import chain
 from types import FunctionType, MemberDescriptorType, MethodType, SimpleNamespace
 from typing import Any
 
-from autograd.system.imports import OURS, package_of
+from autograd.system.imports import OURS, WRITTEN_IN_C, package_of
 
 #: How far `contents` looks: into containers and models' own attributes; also into classes and helper objects;
 #: also into what functions close over.
@@ -25,7 +25,6 @@ FUNCTIONS = FunctionType, MethodType, partial
 
 #: The types that can hold nothing.
 _ATOMS = frozenset({bool, int, float, str, range, type(None)})
-_IMMUTABLE_TYPE = 1 << 8  # the flag of a class written in C
 _PICKLING = "__reduce__", "__reduce_ex__", "__getstate__", "__setstate__"
 _TABLE_DEPTH = 4  # `is_table` gives up below this, since a container may hold itself.
 
@@ -46,7 +45,7 @@ def entries(thing: Any) -> Iterable[Entry] | None:
 def contents(
     root: object, model: type, stop: Callable[[Any], object], reach: int = CLOSURES, by_name: bool = False
 ) -> Iterator[tuple[Any, Any, Any]]:
-    """Yield (holder, key, item) for all that `root` holds, at any depth: each is the last step of a path.
+    """Yield (holder, key, item) for all that `root` holds, at any depth, where holder[key] is the item.
 
     `model` is the base class of models. A holder is opened once, and not at all if `stop` is true of it.
     What is NEAR comes first, in the order in which it is held. With `by_name` the order is that of the keys,
@@ -62,8 +61,8 @@ def contents(
     def enter(holder: object) -> bool:
         """Queue what this holds, and say whether it is a holder at all."""
         kind: type = type(holder)
-        near: Iterable[Entry] | None
-        far = None
+        near: Iterable[Entry] | None  # what is searched at once
+        far = None  # what is searched later, and only if `reach` goes beyond NEAR
         if isinstance(holder, model):
             near = vars(holder).items()
             if _users_classes(kind):
@@ -150,10 +149,9 @@ def _is_helper(kind: type) -> bool:
         return True
     plain = all(getattr(kind, name, None) is getattr(object, name, None) for name in _PICKLING)
     has_attributes = kind.__dictoffset__ != 0 or hasattr(kind, "__slots__")
-    in_python = not kind.__flags__ & _IMMUTABLE_TYPE
-    return (
-        plain and has_attributes and in_python and kind in _users_classes(kind) and not issubclass(kind, type)
-    )
+    in_python = not kind.__flags__ & WRITTEN_IN_C
+    is_users = kind in _users_classes(kind)
+    return plain and has_attributes and in_python and is_users and not issubclass(kind, type)
 
 
 @lru_cache(maxsize=256)

@@ -6,12 +6,14 @@ import functools
 import weakref
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from types import FunctionType
 from typing import Any
 
 from autograd.engine import Value
 from autograd.graphs.holders import entries
 from autograd.support.ancestry import clock
 from autograd.support.base import watcher
+from autograd.support.copying import Recipe
 
 
 @dataclass(eq=False, slots=True)
@@ -26,32 +28,30 @@ class Call:
     start: float
     end: float
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return bool, ()  # A copy's nodes have other ages, so it goes without.
+    def __reduce__(self) -> Recipe:
+        return bool, ()  # A copy's nodes have other ages, so it gets False in place of each call.
 
 
 def mark_calls(kind: Any, prepare: Callable[[Any, Any], Any]) -> None:
     """Have this class's `__call__` mark what it returns. `prepare(x, module)` sees its first argument."""
     method = kind.__call__
-    if not isinstance(vars(kind).get("__call__"), type(mark_calls)):  # It is inherited, or no plain function.
+    if not isinstance(vars(kind).get("__call__"), FunctionType):  # It is inherited, or no plain function.
         return
 
     @functools.wraps(method)
     def marking(module: Any, /, *args: Any, **options: Any) -> Any:
-        return _run(method, module, args and (prepare(args[0], module), *args[1:]), options)
+        if args:
+            args = (prepare(args[0], module), *args[1:])
+        start = next(clock)
+        result = method(module, *args, **options)
+        if watcher.get() is None:  # Nobody draws what the compiler traces.
+            call = Call(type(module).__name__, weakref.ref(module), start, next(clock))
+            for output in output_values(result):
+                if output.age > start and output.op is not None:
+                    output._calls = (*getattr(output, "_calls", ()), call)
+        return result
 
     kind.__call__ = marking
-
-
-def _run(method: Callable[..., Any], module: Any, args: tuple[Any, ...], options: dict[str, Any]) -> Any:
-    start = next(clock)
-    result = method(module, *args, **options)
-    if watcher.get() is None:  # Nobody draws what the compiler traces.
-        call = Call(type(module).__name__, weakref.ref(module), start, next(clock))
-        for output in output_values(result):
-            if output.age > start and output.op is not None:
-                output._calls = (*getattr(output, "_calls", ()), call)
-    return result
 
 
 def output_values(result: Any, depth: int = 3) -> Iterator[Value]:

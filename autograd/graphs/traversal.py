@@ -5,13 +5,12 @@ from __future__ import annotations
 import threading
 from collections.abc import Callable, Iterable, Sequence
 from operator import attrgetter
-from typing import Any
 
 from autograd import ops
 from autograd.engine import Value, propagate
 from autograd.support.steps import Step
 
-# Two threads may look at graphs that share their parameters.
+# `own_pass` borrows each node's `grad`. It holds this meanwhile, as two threads' graphs may share nodes.
 _borrowing = threading.RLock()
 
 
@@ -45,7 +44,7 @@ def topological_order(root: Value, since: float = 0.0) -> list[Value]:
     return sorted(leaves, key=attrgetter("age")) + nodes
 
 
-def one_root(outputs: Iterable[Any]) -> Value:
+def one_root(outputs: Iterable[Value | float]) -> Value:
     """Return a node whose inputs are the Values among these outputs, to walk their graphs as one."""
     root = Value(0.0)
     root.op = ops.total

@@ -8,12 +8,16 @@ from importlib import import_module
 from typing import Any
 
 OURS = {"autograd", "nn"}
+#: The bit of a class's `__flags__` that marks it as immutable, which only a class written in C is.
+WRITTEN_IN_C = 1 << 8
 
 
 def package_of(module: object) -> str:
     """Return the package that a module of this name belongs to."""
     package = str(module).partition(".")[0]
-    return "collections" if package.startswith("namedtuple_") else package  # It writes their __new__.
+    if package.startswith("namedtuple_"):  # `collections` makes up such a module for a named tuple's code.
+        return "collections"
+    return package
 
 
 def require(module: str, feature: str) -> Any:
@@ -28,16 +32,16 @@ def require(module: str, feature: str) -> Any:
         ) from error
 
 
-def lazy_names(package: str, homes: dict[str, str]) -> tuple[Callable[[str], Any], Callable[[], list[str]]]:
+def lazy_names(package: str, exports: dict[str, str]) -> tuple[Callable[[str], Any], Callable[[], list[str]]]:
     """Return a package's `__getattr__` and `__dir__`, given each module's names, separated by spaces."""
-    home_of = {name: module for module, names in homes.items() for name in names.split()}
+    module_of = {name: module for module, names in exports.items() for name in names.split()}
     namespace = vars(sys.modules[package])
 
-    def load(name: str) -> Any:
-        if name not in home_of:
+    def load_name(name: str) -> Any:
+        if name not in module_of:
             raise AttributeError(f"module {package!r} has no attribute {name!r}")
-        module = import_module(f"{package}.{home_of[name]}")
-        namespace[name] = module if name == home_of[name] else getattr(module, name)
+        module = import_module(f"{package}.{module_of[name]}")
+        namespace[name] = module if name == module_of[name] else getattr(module, name)
         return namespace[name]
 
-    return load, lambda: sorted({*namespace, *home_of})
+    return load_name, lambda: sorted({*namespace, *module_of})

@@ -12,11 +12,12 @@ from typing import Any
 @contextmanager
 def overhearing(listen: Callable[[FrameType, str, Any], object]) -> Iterator[None]:
     """Within this, `listen` is told of this thread's calls and returns, as for `sys.setprofile`."""
-    earlier: Any = sys.getprofile()
+    earlier = sys.getprofile()
     sys.setprofile(listen)
     try:
         yield
     finally:
         sys.setprofile(earlier if callable(earlier) else None)
-        if hasattr(earlier, "enable"):  # cProfile, in Python 3.11
+        # In Python 3.11 a running cProfile is such a hook too, and must be started again in its own way.
+        if earlier is not None and hasattr(earlier, "enable"):
             earlier.enable()

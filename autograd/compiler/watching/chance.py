@@ -20,8 +20,8 @@ DRAWS = "draws random numbers"
 
 _SYSTEM = {"urandom": DRAWS, "getrandom": DRAWS, "times": "reads the clock"}
 _SYSTEM |= dict.fromkeys(("stat", "lstat", "listdir", "scandir", "access"), "looks at the disk")
-_READS = "open", "input", "read", "readline", "readlines", "getvalue"
-#: No built-in function of another name consults one.
+_READS = "open", "inset_state", "read", "readline", "readlines", "getvalue"
+#: Only a built-in function with one of these names can be such a source, so others need no closer look.
 NAMES = {*_SYSTEM, *_READS, *dir(time), "seed", "now", "utcnow", "today"}
 
 
@@ -31,6 +31,7 @@ def consulted_by(called: BuiltinFunctionType, caller: FrameType) -> str:
     owner = getattr(called, "__self__", None)
     module = getattr(called, "__module__", None)
     if name == "seed":  # A generator that is made from a fixed seed gives the same numbers on each call.
+        # The caller is `Random.seed(a)`, and with no `a` it takes a seed from the system.
         return DRAWS if isinstance(owner, random.Random) and caller.f_locals.get("a") is None else ""
     if isinstance(owner, type) and issubclass(owner, datetime.date) and name in ("now", "utcnow", "today"):
         return "reads the clock"
@@ -63,9 +64,9 @@ def state_of_generator(thing: object) -> WatchedPlace | None:
     numpy = sys.modules.get("numpy.random")
     torch = sys.modules.get("torch")
 
-    def place(get: Callable[[], object], put: Callable[[Any], object]) -> WatchedPlace:
+    def place(get: Callable[[], object], set_state: Callable[[Any], object]) -> WatchedPlace:
         return WatchedPlace(
-            "a generator", id(thing), lambda: pickle.dumps(get()), lambda was: put(pickle.loads(was))
+            "a generator", id(thing), lambda: pickle.dumps(get()), lambda was: set_state(pickle.loads(was))
         )
 
     if isinstance(thing, random.Random) and not isinstance(thing, random.SystemRandom):
@@ -84,4 +85,9 @@ def shared_generators() -> list[object]:
     """Return those that any code can draw from without holding one."""
     numpy = sys.modules.get("numpy.random")
     torch = sys.modules.get("torch")
-    return [random.random.__self__, numpy and numpy.rand.__self__, torch and torch.default_generator]  # type: ignore[attr-defined]
+    generators: list[object] = [random.random.__self__]  # type: ignore[attr-defined]
+    if numpy:
+        generators.append(numpy.rand.__self__)
+    if torch:
+        generators.append(torch.default_generator)
+    return generators

@@ -31,7 +31,8 @@ def is_installed(package: str) -> bool:
     if package in OURS or package == "__main__" or package in sys.stdlib_module_names:
         return False
     module = sys.modules.get(package)
-    path = Path(next(iter(getattr(module, "__path__", ())), None) or getattr(module, "__file__", None) or "")
+    folder = next(iter(getattr(module, "__path__", ())), None)  # A package has one, and a lone module none.
+    path = Path(folder or getattr(module, "__file__", None) or "")
     if path.parent.name.endswith("-packages"):
         return True
     # `pip install --target` uses any folder, and lists the files that it put there.
@@ -62,6 +63,7 @@ def names_used_by(code: CodeType) -> NamesUsed:
     source = "".join(linecache.getline(code.co_filename, line) for line in numbers)
     after_a_dot = set(re.findall(r"\.(\w+)", source))
     alone = set(re.findall(r"(?<![.\w])\w+", source))
+    # The source can be trusted only if it has every name that the code has.
     is_known = bool(source) and set(code.co_names) <= after_a_dot | alone
     not_global = {*code.co_varnames, *code.co_cellvars, *code.co_freevars}
     if is_known:

@@ -1,4 +1,7 @@
-"""Somewhere that holds something: how to see whether it still does, and how to put that back."""
+"""Somewhere that holds something: how to see whether it still does, and how to put that back.
+
+Each function at the end makes the `WatchedPlace` for one kind of holder. snapshot.py chooses among them.
+"""
 
 from __future__ import annotations
 
@@ -60,8 +63,10 @@ class WatchedPlace:
 
 def _same(a: Any, b: Any) -> bool:
     """Say whether code would do the same with either. Only what cannot change inside is compared by value."""
-    if a is b or type(a) is not type(b):
-        return a is b
+    if a is b:
+        return True
+    if type(a) is not type(b):
+        return False
     if type(a) is tuple:
         return len(a) == len(b) and (all(map(operator.is_, a, b)) or all(map(_same, a, b)))
     if isinstance(a, float):
@@ -83,7 +88,7 @@ def quick_test(places: list[WatchedPlace]) -> Callable[[], bool]:
     def test() -> bool:
         items: Iterable[object] = map(operator.call, variables)
         if contents:
-            items = reduce(operator.iadd, contents, [*items])
+            items = reduce(operator.iadd, contents, [*items])  # Append each, faster than `chain`.
         if [*map(len, sized)] != old_sizes or not all(map(operator.is_, items, old_items)):
             return False
         return not (copies and any(map(WatchedPlace.has_changed, copies)))

@@ -36,7 +36,7 @@ from autograd.compiler.watching.code_names import (
 from autograd.compiler.watching.places import ABSENT, ATOMS, WatchedPlace
 from autograd.engine import Value
 from autograd.support import base
-from autograd.system.imports import OURS, package_of
+from autograd.system.imports import OURS, WRITTEN_IN_C, package_of
 from autograd.training import draws
 
 #: These say how the code is being run, and change nothing that it computes.
@@ -45,11 +45,12 @@ _OUR_CONTEXT = base.watcher, base.differentiating, base.variables_since, draws.s
 _NOT_DATA = io.IOBase, type(threading.Lock()), type(threading.RLock()), CodeType
 #: These methods name every attribute, and seldom run, so their code is added only if they do.
 _SELDOM_RUN = "__init__", "__post_init__", "__repr__", "__str__", "__setattr__", "__annotate__"
-_IMMUTABLE_TYPE = 1 << 8  # the flag of a class written in C
 
 
 class Snapshot:
-    """It errs on one side: a change that the code never reads costs a trace, and gives no wrong answer.
+    """The places that can be reached from `roots`, other than through `without`.
+
+    It may watch too much, which only costs a needless trace. Watching too little would give wrong answers.
 
     `in_library` says that the way to a thing led through a library's object. Nothing is put back there.
     """
@@ -80,6 +81,7 @@ class Snapshot:
             return
         uses = [names_used_by(code) for code in self.users_code]
         named = {name for use in uses for name in use.attributes}
+        # `label` is such a name: the class has a default, which a Value may later get its own for.
         has_default = any(type(getattr(Value, key, ABSENT)) in ATOMS for key in named - {"__doc__"})
         may_gain_one = has_default or ANY_NAME in self.names
         reads_grad = any(use.reads_grad for use in uses)
@@ -201,7 +203,7 @@ class Snapshot:
                     self._add(places.entry(f"{kind.__name__}.{key}", kind, key), False)
 
     def _object(self, name: str, thing: Any, in_library: bool) -> None:
-        kind: Any = type(thing)
+        kind = type(thing)
         package = package_of(kind.__module__)
         generator = chance.state_of_generator(thing)
         if generator is not None:
@@ -305,15 +307,15 @@ def _wildcards_for(package: str) -> set[str]:
 def _is_in_c(kind: type) -> bool:
     """Say whether an instance may hold more than its attributes."""
     return any(
-        parent.__flags__ & _IMMUTABLE_TYPE or type(vars(parent).get("__new__")) is types.BuiltinFunctionType
+        parent.__flags__ & WRITTEN_IN_C or type(vars(parent).get("__new__")) is types.BuiltinFunctionType
         for parent in kind.__mro__
         if parent not in (object, types.SimpleNamespace, threading.local) and parent.__module__ != "typing"
     )
 
 
-def _is_transparent(thing: object) -> bool:
+def _is_transparent(thing: Any) -> bool:
     """Say whether the garbage collector sees all that it holds, as for a tuple, a method or a partial."""
-    kind: Any = type(thing)
+    kind = type(thing)
     if issubclass(kind, tuple | frozenset | MappingView | types.MappingProxyType):
         return True
     if not _is_in_c(kind):
