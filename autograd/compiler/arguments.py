@@ -50,6 +50,9 @@ class InputGroup(NamedTuple):
 #: With up to this many groups of one sort, `with_more_fixed` tries each group alone before all together.
 TRIED_ALONE = 6
 
+#: One piece's part of the key: a description, an object's id, or None for a piece with Values in it.
+_PieceKey = tuple[Hashable | type, ...] | int | None
+
 #: `probes` sets each of this many inputs to 0 in turn.
 _ZEROED_ALONE = 8
 
@@ -128,7 +131,7 @@ class Arguments:
         self._held: list[_Input] = []  # the pieces that would be inputs, but are in `fixed`
         return self._gradient, *frames, *kwargs, *map(self._key, range(len(pieces)), pieces)
 
-    def _key(self, place: int, piece: Piece) -> Hashable:
+    def _key(self, place: int, piece: Piece) -> _PieceKey:
         """Decide whether a piece is an input, note it if so, and return its part of the key."""
         path, x, numbers, shape, kinds = piece
         is_first = path[0] == 0
@@ -178,9 +181,9 @@ class Arguments:
         self._inputs.append(found)  # type: ignore[union-attr]
         return shape, as_array, kind
 
-    def _constant(self, x: Any) -> Hashable:
+    def _constant(self, x: Any) -> _PieceKey:
         """Return the key of something that is no input: its value if that cannot change, or else its id."""
-        key: int | tuple[Any, Hashable]
+        key: _PieceKey
         if isinstance(x, _PLAIN):
             key = type(x), x
         else:
@@ -232,7 +235,7 @@ class Arguments:
         return limits
 
     def with_inputs(
-        self, inputs: list[Any], on_values: bool, as_given: bool = False
+        self, inputs: Sequence[Any], on_values: bool, as_given: bool = False
     ) -> tuple[list[Any], dict[str, Any]]:
         """Return the arguments and keywords with these inputs in them: stand-ins, or else plain numbers.
 

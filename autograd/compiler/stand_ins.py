@@ -25,7 +25,7 @@ def _arithmetic(op: ops.Op, reflected: bool = False) -> Callable[[Value, Value |
         kind = type(other)
         is_usual = kind is StandIn or kind is int or kind is float  # This only saves time.
         if is_usual or (kind is not Value and node is not NotImplemented and is_plain(other)):
-            trace: Any = watcher.get()
+            trace = watcher.get()
             if trace is not None and trace.is_running:
                 trace.add_stand_in(node)
                 if kind is float:
@@ -141,7 +141,7 @@ def is_plain(x: Value | float) -> bool:
 
 def as_stand_in(node: Value) -> Value:
     """Make the node a stand-in, if a trace is running. It turns back into a Value when that ends."""
-    trace: Any = watcher.get()
+    trace = watcher.get()
     if trace is not None and trace.is_running:
         trace.add_stand_in(node)
     return node
@@ -150,7 +150,7 @@ def as_stand_in(node: Value) -> Value:
 def condition(op: ops.Op, a: Value | float, b: Value | float) -> Value:
     """Return the node for a comparison."""
     node = apply(op, a, b)
-    trace: Any = watcher.get()
+    trace = watcher.get()
     if trace is not None:
         node.__class__ = Condition
         trace.stand_ins.append(node)

@@ -7,12 +7,11 @@ result NaN if a whole number leaves the range in which floats agree. function.py
 from __future__ import annotations
 
 from math import nan
-from typing import Any
 
 import numpy as np
 
 from autograd import ops
-from autograd.compiler.tracing import Condition
+from autograd.compiler.tracing import Condition, Trace
 from autograd.engine import Value
 
 #: Below this, a float holds every whole number.
@@ -57,7 +56,7 @@ def _limits_of_result(node: Value, limits: dict[Value, Limits]) -> Limits | None
     return _WIDE if all(type(x) is Condition for x in node.operands) else _BOOL
 
 
-def guard_overflow(trace: Any, inputs: dict[int, Limits]) -> None:
+def guard_overflow(trace: Trace, inputs: dict[int, Limits]) -> None:
     """Leave a call to the code itself if a whole number that it computes would pass its type's limits."""
     limits = {trace.inputs[i]: pair for i, pair in inputs.items()}
     large = [x for x, (_, high) in limits.items() if high == _WIDE[1]]  # These may have been rounded.

@@ -97,7 +97,7 @@ class Structure(NamedTuple):
     def has_arrays(self) -> bool:
         return any(as_array for _, _, as_array in self.blocks)
 
-    def fill(self, items: list[Any], arrays: bool = True) -> Any:
+    def fill(self, items: Sequence[Value | float], arrays: bool = True) -> Any:
         """Return the structure with these items as its numbers. Without `arrays`, each becomes lists."""
         if self.frame is None:
             _, shape, as_array = self.blocks[0]
@@ -123,7 +123,7 @@ def _shape(frame: Frame, blocks: Iterator[PieceShape]) -> Shape | None:
     return None if kind is dict or first is None or others else (len(frames), *first)
 
 
-def take_apart(x: Any, name: str) -> tuple[list[Any], Structure]:
+def take_apart(x: Any, name: str) -> tuple[list[Value | float], Structure]:
     """Return x's numbers or Values, and its structure.
 
     >>> items, form = take_apart({"w": [[1, 2], [3]], "b": 4}, "x")
@@ -171,7 +171,7 @@ def _row(size: int) -> Structure:
     return Structure.block((size,), False)
 
 
-def flatten(x: Any, name: str) -> tuple[list[Any], Shape]:
+def flatten(x: Any, name: str) -> tuple[list[Value | float], Shape]:
     """Return the numbers or Values of something that could be one array, and its shape.
 
     >>> flatten([[1, 2], [3, 4]], "x")
@@ -192,7 +192,7 @@ def as_point(x: Any) -> Any:
     return list(x) if type(x) is tuple and all(map(_is_scalar, map(type, x))) else x
 
 
-def take_result(result: Any, as_array: bool) -> tuple[list[Any], Structure]:
+def take_result(result: Any, as_array: bool) -> tuple[list[Value | float], Structure]:
     """Take a function's result apart. Rows of one length become lists, or if `as_array` one array."""
     items, form = take_apart(result, "The function's result")
     shape = form.shape
@@ -201,7 +201,7 @@ def take_result(result: Any, as_array: bool) -> tuple[list[Any], Structure]:
     return items, form
 
 
-def unflatten(items: list[Any], shape: Shape, as_array: bool) -> Any:
+def unflatten(items: Sequence[Value | float], shape: Shape, as_array: bool) -> Any:
     """Return the items in this shape, as an array or as nested lists."""
     if not shape:
         return items[0]

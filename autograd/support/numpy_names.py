@@ -14,12 +14,13 @@ from typing import Any
 
 from autograd import ops
 from autograd.support.nodes import GraphNode
+from autograd.support.rows import NodeT
 
 
 # fmt: off
-def exp2(x: Any) -> Any: return ops.power(2.0, x)
-def log2(x: Any) -> Any: return ops.log(x) / math.log(2)
-def log10(x: Any) -> Any: return ops.log(x) / math.log(10)
+def exp2(x: NodeT) -> NodeT: return ops.power(2.0, x)
+def log2(x: NodeT) -> NodeT: return ops.divide(ops.log(x), math.log(2))
+def log10(x: NodeT) -> NodeT: return ops.divide(ops.log(x), math.log(10))
 # fmt: on
 
 

@@ -7,10 +7,12 @@ An argument called `_ancestors` is there only to be unpickled first (see copying
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, TypeVar
 
 from autograd.support.ancestry import clock
 from autograd.support.nodes import GraphNode, ValueT
+
+Side = TypeVar("Side")  # an operand or its slope
 
 
 def rebuild(_ancestors: object, kind: type[ValueT], *parts: Any) -> ValueT:
@@ -21,14 +23,16 @@ def rebuild(_ancestors: object, kind: type[ValueT], *parts: Any) -> ValueT:
     return node
 
 
-def _old_leaf(kind: type[ValueT], data: float, grad: float | None, place: Any) -> ValueT:
+def _old_leaf(
+    kind: type[ValueT], data: float, grad: float | None, place: tuple[int, int, int] | None
+) -> ValueT:
     """Both releases wrote None for the gradient of a node that no backward pass had reached."""
     if grad is None:
         return rebuild(None, kind, data, 0.0, None, None, (), (), data, place)
     return rebuild(None, kind, data, grad, True, None, (), (), data, place)
 
 
-def _present(left: Any, right: Any) -> tuple[Any, ...]:
+def _present(left: Side | None, right: Side | None) -> tuple[Side, ...]:
     return tuple(side for side in (left, right) if side is not None)
 
 
@@ -64,7 +68,9 @@ def take_attributes(node: GraphNode, attributes: dict[str, Any]) -> None:
 # Release 0.1.0 also kept a left and a right operand with their slopes, but not their numbers.
 
 
-def leaf_of_0_1(kind: type[ValueT], data: float, grad: float | None, label: str, place: Any) -> ValueT:
+def leaf_of_0_1(
+    kind: type[ValueT], data: float, grad: float | None, label: str, place: tuple[int, int, int] | None
+) -> ValueT:
     node = _old_leaf(kind, data, grad, place)
     node.label = label
     return node

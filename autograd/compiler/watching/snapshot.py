@@ -203,7 +203,7 @@ class Snapshot:
                     self._add(places.entry(f"{kind.__name__}.{key}", kind, key), False)
 
     def _object(self, name: str, thing: Any, in_library: bool) -> None:
-        kind = type(thing)
+        kind: Any = type(thing)
         package = package_of(kind.__module__)
         generator = chance.state_of_generator(thing)
         if generator is not None:
@@ -313,9 +313,9 @@ def _is_in_c(kind: type) -> bool:
     )
 
 
-def _is_transparent(thing: Any) -> bool:
+def _is_transparent(thing: object) -> bool:
     """Say whether the garbage collector sees all that it holds, as for a tuple, a method or a partial."""
-    kind = type(thing)
+    kind: Any = type(thing)
     if issubclass(kind, tuple | frozenset | MappingView | types.MappingProxyType):
         return True
     if not _is_in_c(kind):

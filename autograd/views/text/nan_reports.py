@@ -13,7 +13,7 @@ from autograd.views.text.captions import written_out
 from autograd.views.text.notation import TEXT, figure, op_name
 
 
-def report(cause: BadValue | BadEdge, names: Mapping[Value, str]) -> str:
+def report(cause: BadValue[Value] | BadEdge[Value], names: Mapping[Value, str]) -> str:
     """Say which op or edge made the NaN, with its numbers."""
     node = cause.node
     if node.op is None:
@@ -42,7 +42,7 @@ def _call(node: Value, names: Mapping[Value, str]) -> str:
     return " = ".join([TEXT.words(names[node]), *forms])
 
 
-def _source(cause: BadEdge, names: Mapping[Value, str]) -> str:
+def _source(cause: BadEdge[Value], names: Mapping[Value, str]) -> str:
     """Return a further sentence if another op made the infinity on this edge."""
     if cause.infinity is None:
         return ""
@@ -53,7 +53,7 @@ def _source(cause: BadEdge, names: Mapping[Value, str]) -> str:
     return f" The ∞ is the slope of {op_name(node.op)} at {at}, in {_call(node, names)}."
 
 
-def remark(step: Step, cause: BadValue | BadEdge | None) -> str:
+def remark(step: Step, cause: BadValue[Value] | BadEdge[Value] | None) -> str:
     """Return what a NaN at this step means, given the cause in its whole pass. The report can follow it."""
     if not math.isnan(step.after):
         return ""
