@@ -172,7 +172,7 @@ def _function_of(op: ops.Op) -> sympy.Expr:
     forward = np.vectorize(partial(evaluate, op.forward), otypes=[float])
 
     def run(*xs: sympy.Expr) -> sympy.Expr:
-        return forward(*map(np.float64, xs))[()]
+        return forward(*map(np.float64, xs))[()]  # [()] turns an array of no dimensions into a number.
 
     def fdiff(
         call: sympy.Expr, argindex: int = 1

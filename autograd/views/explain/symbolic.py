@@ -209,9 +209,9 @@ class Derivation:
             if isinstance(x, float):
                 found[node, position] = name
                 numbers.setdefault(name, set()).add(x)
-        # In a batch, x₁ has several values.
-        clear = {name for name, xs in numbers.items() if len(xs) == 1}.difference(self._names.values())
-        return {place: name for place, name in found.items() if name in clear}
+        # A name is no use if a node has it, or if it has several values, as x₁ does in a batch.
+        usable = {name for name, xs in numbers.items() if len(xs) == 1}.difference(self._names.values())
+        return {place: name for place, name in found.items() if name in usable}
 
     def _targets(self, units: Sequence[Unit], symbols: Symbols) -> Iterator[tuple[Value, int, str]]:
         """Yield where a loss takes y, which is yⱼ for one of several units."""
@@ -352,7 +352,7 @@ def _whole_number(op: Op, xs: Sequence[sympy.Expr]) -> sympy.Expr | None:
 
 
 def _inputs_of(node: Value) -> list[tuple[int, int]]:
-    """Return the positions at which a first-layer unit takes its inputs."""
+    """Return where a first-layer unit takes each input: the operand's position, and the input's number."""
     if node.op is not ops.dot:
         return []
     n = len(node.operands) // 2

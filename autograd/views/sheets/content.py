@@ -114,6 +114,7 @@ def introduction(exercise: Exercise) -> Paragraph:
 
 
 def _parts(blanks: Sequence[Blank]) -> Iterator[tuple[str, str, list[Blank]]]:
+    """Yield the title, the kind and the blanks of each numbered part of a sheet."""
     kinds = dict.fromkeys(blank.kind for blank in blanks)
     for number, kind in enumerate(kinds, 1):
         yield f"{number}. {_PARTS[kind]}", kind, [blank for blank in blanks if blank.kind == kind]

@@ -81,11 +81,11 @@ def _scene(exercise: Exercise) -> Scene:
             depth[node] = 1 + max(map(depth.__getitem__, node.inputs), default=0)
         direction = "down" if depth[exercise.record.root] > _LONGEST_ROW else "right"
         scene = op_scene(subject, MAX_NODES**2, (), direction)  # With such a limit, nothing is folded away.
-    for key, mark in scene.graphics.items():
-        if mark.ends:  # A link's label and look would give away its local derivative.
+    for key, graphic in scene.graphics.items():
+        if graphic.ends:  # A link's label and look would give away its local derivative.
             for name in "headlabel", "color", "penwidth", "style", "arrowhead":
-                mark.attributes.pop(name, None)
-            scene.graphics[key] = mark._replace(label="")
+                graphic.attributes.pop(name, None)
+            scene.graphics[key] = graphic._replace(label="")
     return scene
 
 

@@ -61,7 +61,7 @@ def _parse(text: str, near: float) -> float:
     text = unicodedata.normalize("NFKC", text)  # This makes full-width digits plain, and … three dots.
     text = " ".join(re.split("[=≈]", text)[-1].lower().split())  # A name or some working may come first.
     text = _AFTER.sub("", _BEFORE.sub("", text))
-    text = re.sub(r"^\((-.*)\)$", r"\1", text)  # A key writes (−2). To an accountant, (2) is that too.
+    text = re.sub(r"^\((-.*)\)$", r"\1", text)  # (−2) is −2, but (2) could be either sign, so it is refused.
     readings = [text]
     if re.fullmatch(r"[-+]?[1-9]\d*(,\d{3})+(\.\d*)?", text):
         readings.append(text.replace(",", ""))

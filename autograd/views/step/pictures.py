@@ -58,7 +58,7 @@ def _draw_as_one_sum(scene: Scene, sums: Sequence[Value]) -> None:
     """Let the box of the last of these sums stand for them all, and its links for their edges."""
     total = scene.shape_of[sums[-1]]
     scene.shape_of.update(dict.fromkeys(sums, total))
-    links = {scene.joins(key): key for key, mark in scene.graphics.items() if mark.ends}
+    links = {scene.joins(key): key for key, graphic in scene.graphics.items() if graphic.ends}
     for node in sums:
         for position, operand in enumerate(node.operands):
             if isinstance(operand, Value) and (scene.shape_of[operand], total) in links:

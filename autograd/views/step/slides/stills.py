@@ -119,7 +119,7 @@ class Stills:
         return f"{words}…" if len(words) < 8 else "…"  # if it fits its box
 
     def _view(self, action: set[str], width: float, height: float) -> Box:
-        """Return what to show: all of the picture if that reads, and otherwise all of the action."""
+        """Return what to show: the whole picture if that can be read, or else the parts keyed in `action`."""
         whole = self.whole
         if self.reads(width, height) or not action:
             wanted = whole
