@@ -137,7 +137,7 @@ class Arguments:
         is_first = path[0] == 0
         as_array = False
         kind: Any
-        if type(x) is np.ndarray and x.dtype.kind in "biuf":
+        if type(x) is np.ndarray and x.dtype.kind in "biuf":  # bools, signed or unsigned ints, or floats
             numbers = x.ravel()
             shape = x.shape
             kind = x.dtype.type
@@ -150,6 +150,8 @@ class Arguments:
         else:
             kind = next(iter(kinds)) if len(kinds) == 1 else object
 
+        # Floats are always inputs. So are the first argument's other numbers, as coordinates. Elsewhere,
+        # whole numbers are inputs if they are NumPy's or in a list. The rest goes into the key.
         if issubclass(kind, _FLOATS):
             sort = FLOATS
             kind = float if is_first or kind is float else np.float64
