@@ -1,6 +1,6 @@
 """Saving a model as a safetensors file, and loading it again. A file holds numbers and text, never code.
 
-`saving` and `loading` are the two ends, and docs/saved-files.md gives the format. Both begin with an
+`saving` and `loading` are the two ends, and docs/file-formats.md gives the format. Both begin with an
 `inventory`, which lists all that a model holds. Each kind of thing in that list has its own file:
 - `layer_tensors`: the weights of layers.
 - `nests`: other Values, and the containers that they are in.

@@ -1,7 +1,7 @@
 """What an assignment requires, and the score that an engine earns for it.
 
 Half of the score is for the chain rule. The other half is shared equally by the assignment's parts, which
-are ops, models and `numbers`. docs/checking.md gives the rule with an example.
+are ops, models and `numbers`. docs/review-rules.md gives the rule with an example.
 """
 
 from __future__ import annotations
