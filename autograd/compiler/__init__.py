@@ -18,7 +18,7 @@ For many rows at once, read jobs.py, choice.py, and then many_rows.py or arrays/
 from autograd.compiler.choice import evaluator_type, learner_type
 from autograd.compiler.function import EagerWarning, jit
 from autograd.compiler.jobs import Evaluator, Learner, Rule, State
-from autograd.compiler.tracing import CompileError
+from autograd.compiler.tracing import CompileError, Trace
 from autograd.compiler.watching.dependencies import Dependencies
 from autograd.compiler.watching.faithful import faithful_trace
 
@@ -30,6 +30,7 @@ __all__ = [
     "Learner",
     "Rule",
     "State",
+    "Trace",
     "evaluator_type",
     "faithful_trace",
     "jit",

@@ -24,7 +24,7 @@ from nn.train.model_calls import trace_example, warn_eager
 from nn.train.setup import Examples, Problem
 
 if TYPE_CHECKING:
-    from autograd.compiler.tracing import Trace
+    from autograd.compiler import Trace
 
 #: Some finished epochs' mean losses, and their squared gradients by layer if those are recorded.
 Progress = Iterator[tuple[list[float], Any]]

@@ -23,7 +23,7 @@ from nn.data.tables import NumberTable
 from nn.support.arguments import Example
 
 if TYPE_CHECKING:
-    from autograd.compiler.tracing import Trace
+    from autograd.compiler import Trace
 
 #: A Module, or any function of one example. It gets a number, a list or an array, as X's rows are.
 Model = Callable[[Any], Example]
