@@ -123,3 +123,15 @@ def test_the_names_reach_the_review(reviewed):
 def test_work_that_cannot_be_judged_has_a_note_and_no_score(reviewed, files, words):
     result = reviewed(files)
     assert result["score"] is None and words in result["note"]
+
+
+def test_importing_micrograds_engine_earns_nothing(reviewed):
+    pytest.importorskip("micrograd")
+    result = reviewed({"a.py": "from micrograd.engine import Value"})
+    assert (result["score"], result["mistakes"][0]["kind"]) == (0, "borrowed")
+
+
+def test_a_wrong_notebook_that_ends_by_importing_micrograd_is_still_wrong(reviewed):
+    pytest.importorskip("micrograd")
+    result = reviewed({"a.ipynb": notebook(WRONG, "from micrograd.engine import Value")})
+    assert [mistake["kind"] for mistake in result["mistakes"]] == ["local"]

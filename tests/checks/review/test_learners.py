@@ -276,3 +276,16 @@ def test_models_of_other_shapes_pass(edits):
 def test_a_mistake_in_a_model_is_named_once(edits, kind, model):
     report = review(module_of(CLOSURES + edited(NETWORK, *edits)))
     assert found(report) == [(kind, [model])], str(report)
+
+
+def test_a_relu_that_also_cuts_off_the_upstream_gradient_is_caught():
+    relu = """
+def relu(self):
+    out = Value(max(0.0, self.data), (self,), "relu")
+    def rule():
+        self.grad += (out.data > 0) * max(0, out.grad)
+    out._backward = rule
+    return out
+Value.relu = relu
+"""
+    assert found(review(module_of(CLOSURES + relu))) == [("negative", ["relu"])]
