@@ -6,18 +6,24 @@ import ast
 import linecache
 from inspect import getframeinfo
 from types import FrameType
-from typing import Any
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from numpy.typing import ArrayLike
 
 
-def spelling(caller: FrameType, X: Any, y: Any) -> tuple[str, str]:
+def code_for_data(caller: FrameType, X: ArrayLike | None, y: ArrayLike | None) -> tuple[str, str]:
     """Return Python for X and y: as the call has them, or else variables that hold them, or else X and y."""
     variables = {**caller.f_globals, **caller.f_locals}
     written = _arguments(caller)
-    X_name, y_name = (
-        written.get(name) or next((k for k, v in variables.items() if v is given and k[0] != "_"), name)
-        for name, given in (("X", X), ("y", y))
-    )
-    return X_name, y_name
+
+    def code_for(parameter: str, given: ArrayLike | None) -> str:
+        if parameter in written:
+            return written[parameter]
+        holders = [name for name, held in variables.items() if held is given and not name.startswith("_")]
+        return holders[0] if holders else parameter
+
+    return code_for("X", X), code_for("y", y)
 
 
 def _arguments(caller: FrameType) -> dict[str, str]:
@@ -27,7 +33,7 @@ def _arguments(caller: FrameType) -> dict[str, str]:
     if at is None or not at.lineno:
         return {}
     lines = linecache.getlines(info.filename)[at.lineno - 1 : at.end_lineno]
-    try:
+    try:  # The call's columns are counted in bytes of UTF-8.
         lines[-1] = lines[-1].encode()[: at.end_col_offset].decode()
         call = ast.parse("".join(lines).encode()[at.col_offset :], mode="eval").body
     except (IndexError, SyntaxError, ValueError):

@@ -9,7 +9,7 @@ from __future__ import annotations
 import math
 import time
 from collections.abc import Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from autograd import Stepper, Value
 from autograd.graphs import bulk
@@ -17,8 +17,12 @@ from autograd.support.floats import is_number, whole_number
 from nn.widget import features, notices, page_messages, training_data
 from nn.widget.experiment import Experiment
 from nn.widget.heat_maps import Maps, telling_axes
+from nn.widget.page_messages import Json, Message
 from nn.widget.settings import MID_RUN, Settings, one_of
-from nn.widget.show_python import script
+from nn.widget.show_python import python_for_run
+
+if TYPE_CHECKING:
+    from numpy.typing import ArrayLike
 
 #: A frame trains for about this many seconds at most, whatever the speed, but for at least one epoch.
 FRAME_BUDGET = 0.015
@@ -33,7 +37,12 @@ class Controller:
     """The current run, its maps and its notices. The arguments are those of `nn.playground`."""
 
     def __init__(
-        self, X: Any, y: Any, task: str | None, changes: Mapping[str, Any], spelling: tuple[str, str]
+        self,
+        X: ArrayLike | None,
+        y: ArrayLike | None,
+        task: str | None,
+        changes: Mapping[str, Any],
+        spelling: tuple[str, str],
     ) -> None:
         self._own: training_data.Source | None = None
         if isinstance(X, str) and y is None:
@@ -46,11 +55,14 @@ class Controller:
             raise TypeError('task is for your own data. For regression, choose the data "plane" or "hills".')
         self.playing = False
         self.epoch_seconds = FRAME_BUDGET
+        self.run: Experiment
         self.watch: notices.Watch
-        self._editor: tuple[Any, dict[Value, float]] = None, {}  # the last one used, and what it overwrote
+        # The page numbers each opening of its box for editing a weight, so that Cancel undoes only that one.
+        self._editor: Json = None
+        self._overwritten: dict[Value, float] = {}  # the weights that it changed, with their earlier numbers
         self._start(*self._settle(Settings(), changes))
 
-    def do(self, request: dict[str, Any]) -> dict[str, Any]:
+    def do(self, request: dict[str, Any]) -> Message:
         """Do what the page asks, and return whatever it needs besides the next frame."""
         match request:
             case {"do": "open"}:
@@ -69,36 +81,41 @@ class Controller:
                 self.reset(changes)
             case {"do": "edit", "index": index, "number": number}:
                 self._edit(index, number, request.get("editor"))
-            case {"do": "cancel", "editor": editor} if editor == self._editor[0]:
-                bulk.write(list(self._editor[1]), list(self._editor[1].values()))
-            case {"do": "undo"} if before := self.watch.before_edit:
-                self.run.go_back(before)
+            case {"do": "cancel", "editor": editor} if editor == self._editor:
+                bulk.write(list(self._overwritten), list(self._overwritten.values()))
+            case {"do": "undo"} if self.watch.before_edit:
+                self.run.go_back(self.watch.before_edit)
                 self.watch = notices.Watch(self.run)
             case {"do": "dismiss"}:
                 self.watch.notice = None
             case {"do": "axes", "axes": axes}:
-                self.maps, self._new_scene = Maps(self.run, tuple(axes)), True
+                self.maps = Maps(self.run, tuple(axes))
+                self._new_scene = True
             case {"do": "code"}:
                 self.playing = False
-                return {"code": script(self.current())}
+                return {"code": python_for_run(self.current())}
             case {"do": "stepper", "row": row}:
                 self.playing = False
                 return {"stepper": Stepper(self.loss(row)).html, "row": row}
         return {}
 
-    def frame(self) -> tuple[dict[str, Any], list[bytes]]:
+    def frame(self) -> tuple[Message, list[bytes]]:
         """Return the message and the arrays from which the page draws the run as it is now."""
         self.current()
         readouts, buffers = page_messages.frame(self.maps, self.maps.measure())
         notice = self.watch.shown()
-        message = {"frame": readouts, "playing": self.playing, "notice": notice and notice._asdict()}
+        message: Message = {
+            "frame": readouts,
+            "playing": self.playing,
+            "notice": notice._asdict() if notice else None,
+        }
         if self._new_scene:
             self._new_scene = False
             message["scene"] = page_messages.scene(self.maps, self._own)
             buffers.append(page_messages.shades(self.maps.features))
         return message, buffers
 
-    def failed(self, error: BaseException) -> dict[str, Any]:
+    def failed(self, error: BaseException) -> Message:
         """Stop playing, and return the message for a request that raised this. Ctrl-C needs no notice."""
         self.playing = False
         notice = notices.Notice("That could not be done.", str(error))._asdict()
@@ -127,7 +144,8 @@ class Controller:
     def _settle(self, old: Settings, changes: Mapping[str, Any]) -> tuple[training_data.Source, Settings]:
         """Return the data and the settings after these changes. Other columns bring their own features."""
         new = old.changed(changes)
-        name = one_of("data", new.data, [*[training_data.OWN] * bool(self._own), *training_data.BUILT_IN])
+        choices = [training_data.OWN, *training_data.BUILT_IN] if self._own else training_data.BUILT_IN
+        name = one_of("data", new.data, choices)
         own = self._own if name == training_data.OWN else None
         source = own or training_data.built_in(name, new.noise, new.data_seed)
         if (name == training_data.OWN) != (old.data == training_data.OWN):
@@ -151,8 +169,10 @@ class Controller:
         self, source: training_data.Source, settings: Settings, axes: tuple[int, ...] | None = None
     ) -> None:
         run = Experiment(source, settings)
-        self.run, self.maps = run, Maps(run, axes or telling_axes(run))
-        self.watch, self._new_scene = notices.Watch(run), True
+        self.maps = Maps(run, axes or telling_axes(run))
+        self.run = run
+        self.watch = notices.Watch(run)
+        self._new_scene = True
 
     def train(self, epochs: int, trial_seconds: float = math.inf) -> notices.Notice | None:
         """Run some epochs, and return the notice if they diverge."""
@@ -168,12 +188,13 @@ class Controller:
         self.watch.try_other_networks(trial_seconds)
         return None
 
-    def _edit(self, index: int, number: Any, editor: Any) -> None:
+    def _edit(self, index: int, number: float, editor: Json) -> None:
         if not is_number(number) or not abs(number) <= MAX_WEIGHT:
             raise ValueError(f"A weight must be a number from −{MAX_WEIGHT:,.0f} to {MAX_WEIGHT:,.0f}.")
         parameters = self.run.optimizer.parameters
         weight = parameters[whole_number("The weight's position", index, 0, len(parameters) - 1)]
-        if editor != self._editor[0]:
-            self._editor = editor, {}
-        self._editor[1].setdefault(weight, weight.data)
+        if editor != self._editor:
+            self._editor = editor
+            self._overwritten = {}
+        self._overwritten.setdefault(weight, weight.data)
         weight.data = float(number)

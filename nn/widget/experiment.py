@@ -1,4 +1,7 @@
-"""One run: its data, its network, and a log of what was done to it, from which the run can be repeated."""
+"""One run: its data, its network, and a log of what was done to it, from which the run can be repeated.
+
+`controller` drives it, and `show_python` writes its log as code.
+"""
 
 from __future__ import annotations
 
@@ -10,6 +13,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from autograd import Value
 from autograd.graphs import bulk
@@ -69,7 +73,8 @@ class Experiment:
     """
 
     def __init__(self, source: Source, settings: Settings) -> None:
-        self.source, self.settings = source, settings
+        self.source = source
+        self.settings = settings
         self.offered = features.offered(source)
         self.features = features.chosen(self.offered, settings.features)
         self.inputs = features.tabulate(self.features, source.rows)
@@ -78,7 +83,8 @@ class Experiment:
 
         count = len(self.inputs)
         self.splits = settings.data != "xor" and 0 < round(count * settings.test) < count
-        self.train_rows, self.test_rows = np.arange(count), np.arange(0)
+        self.train_rows = np.arange(count)
+        self.test_rows = np.arange(0)
         if self.splits:
             parts = datasets.split(self.train_rows, self.train_rows, settings.test, settings.data_seed)
             self.train_rows, self.test_rows = parts[:2]
@@ -90,51 +96,72 @@ class Experiment:
         self.numbers = bulk.read(self.parameters)
         self._new_optimizer()
         self._curve: list[tuple[int, float, float]] = []
-        self._gap = 1
+        self._gap = 1  # epochs between the curve's points
         self._measure_afresh()
 
     def _build(self) -> None:
-        settings, classes, width = self.settings, self.source.classes, len(self.features)
-        outputs = len(classes) if classes and len(classes) > 2 else 1
-        output = "linear" if not classes else "sigmoid" if outputs == 1 else "softmax"
-        self.loss: Loss = (
-            squared_error if not classes else binary_cross_entropy if outputs == 1 else cross_entropy
-        )
+        settings = self.settings
+        classes = self.source.classes
+        width = len(self.features)
+        self.loss: Loss
+        if not classes:
+            outputs = 1
+            output = "linear"
+            self.loss = squared_error
+        elif len(classes) <= 2:
+            outputs = 1
+            output = "sigmoid"
+            self.loss = binary_cross_entropy
+        else:
+            outputs = len(classes)
+            output = "softmax"
+            self.loss = cross_entropy
         self.sizes = [*settings.hidden, outputs]
         self.activations = [settings.activation] * len(settings.hidden) + [output]
+        first_trained = 1 if settings.scale else 0
         #: Which of the model's layers are trained.
-        self.trained = slice(settings.scale, settings.scale + len(self.sizes))
-        connections: list[Any] | None = None
+        self.trained = slice(first_trained, first_trained + len(self.sizes))
+        connections: list[Floats | None] | None = None
         if settings.scale:
-            self.sizes = [width, *self.sizes] + [1] * (not classes)
-            self.activations = ["linear", *self.activations] + ["linear"] * (not classes)
+            self.sizes.insert(0, width)
+            self.activations.insert(0, "linear")
+            if not classes:
+                self.sizes.append(1)
+                self.activations.append("linear")
             connections = [np.eye(width)] + [None] * (len(self.sizes) - 1)
-        self.model = model = MLP(
-            width, self.sizes, self.activations, connections=connections, seed=settings.seed
-        )
+        model = MLP(width, self.sizes, self.activations, connections=connections, seed=settings.seed)
+        self.model = model
         self.layers = model.layers[self.trained]
         model.classes_ = classes
-        if columns := self.source.columns:
+        columns = self.source.columns
+        if columns:
             named = {feature.name: column for feature, column in zip(self.offered, columns)}
             model.columns_ = [named.get(feature.name, feature.name) for feature in self.features]
         if settings.scale:
             self._standardise()
 
     def _standardise(self) -> None:
-        first, last, X = self.model.layers[0], self.model.layers[-1], self.inputs[self.train_rows]
+        first = self.model.layers[0]
+        X = self.inputs[self.train_rows]
         spread = np.where(np.ptp(X, axis=0) > 0, X.std(axis=0), 1)
-        first.weights, first.biases = np.diag(1 / spread), -X.mean(axis=0) / spread
+        first.weights = np.diag(1 / spread)
+        first.biases = -X.mean(axis=0) / spread
         if not self.source.classes:
+            last = self.model.layers[-1]
             y = self.targets[self.train_rows]
             size = float(y.std()) if np.ptp(y) else 1.0
-            last.weights, last.biases = [[size]], [y.mean()]
+            last.weights = [[size]]
+            last.biases = [y.mean()]
             self.loss = lambda output, target: squared_error(output, target) / size**2
 
     def _new_optimizer(self) -> None:
-        kind, parameters = self.settings.optimizer, [p for layer in self.layers for p in layer.parameters()]
-        self.optimizer: Optimizer = (
-            Adam(parameters) if kind == "adam" else SGD(parameters, momentum=MOMENTUM * (kind == "momentum"))
-        )
+        kind = self.settings.optimizer
+        parameters = [p for layer in self.layers for p in layer.parameters()]
+        self.optimizer: Optimizer
+        if kind == "adam":
+            self.optimizer = Adam(parameters)
+        else:
+            self.optimizer = SGD(parameters, momentum=MOMENTUM if kind == "momentum" else 0.0)
         if self.log and isinstance(self.log[-1], NewOptimizer):  # That one was never used.
             self.log.pop()
         self.log.append(NewOptimizer(kind))
@@ -152,13 +179,14 @@ class Experiment:
         )  # fmt: skip
         self._trainer = Trainer(self.problem)
 
-    def part(self, rows: Any) -> tuple[Floats, Any]:
+    def part(self, rows: NDArray[np.int_]) -> tuple[Floats, NDArray[Any]]:
         """Return the model's inputs and the labels, for these row numbers."""
         return self.inputs[rows], self.source.labels[rows]
 
     def adjust(self, settings: Settings) -> None:
         """Carry on from the weights as they are, with other settings for the training."""
-        before, self.settings = self.settings, settings
+        before = self.settings
+        self.settings = settings
         if settings.optimizer != before.optimizer:
             self._new_optimizer()
         elif settings._replace(speed=before.speed) != before:
@@ -208,7 +236,8 @@ class Experiment:
             self.log.append(Edit(edits))
         self.numbers = numbers
         if replaced:
-            self.parameters, self.layers = parameters, self.model.layers[self.trained]
+            self.parameters = parameters
+            self.layers = self.model.layers[self.trained]
             self._new_optimizer()
         else:
             self._new_trainer()
@@ -227,7 +256,8 @@ class Experiment:
             if not self._fit.epochs:
                 self.log.append(self._fit)
             self._fit.epochs += now
-            self.epoch, epochs = self.epoch + now, epochs - now
+            self.epoch += now
+            epochs -= now
             self.numbers = bulk.read(self.parameters)
             self._record(losses)
 
@@ -237,12 +267,14 @@ class Experiment:
         self._starting_loss = self.losses[0]
 
     def _record(self, losses: tuple[float, float | None]) -> None:
-        self.losses = train, test = losses
+        self.losses = losses
+        train, test = losses
         self._latest = self.epoch, train, math.nan if test is None else test
         if not self._curve or self.epoch >= self._curve[-1][0] + self._gap:
             self._curve.append(self._latest)
         if len(self._curve) >= CURVE_POINTS:
-            self._curve, self._gap = self._curve[::2], 2 * self._gap
+            self._curve = self._curve[::2]
+            self._gap *= 2
 
     @property
     def curve(self) -> Floats:

@@ -1,11 +1,11 @@
-"""The picture that stands in for the playground where no kernel answers."""
+"""The picture that stands in for the playground where no kernel answers. `notebook_widget` displays it."""
 
 from __future__ import annotations
 
 import base64
 import io
 from itertools import pairwise
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -13,6 +13,9 @@ from autograd.system.imports import require
 from autograd.views.text.notation import printable
 from nn.support.plot_parts import BLUE, ORANGE, gradient, scatter, shade_class, shade_heights
 from nn.widget.heat_maps import SIDE, Maps, Readings
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 _STYLE = {"font.size": 9}
 
@@ -33,23 +36,29 @@ def picture(maps: Maps) -> str:
     return f'<img src="data:image/png;base64,{encoded}" alt="{caption}" style="max-width:100%">'
 
 
-def _network(ax: Any, maps: Maps, readings: Readings) -> None:
+def _network(ax: Axes, maps: Maps, readings: Readings) -> None:
+    """Draw each layer as a column of its units' maps, on a canvas 6 wide and 4 high."""
     run = maps.run
     inputs = maps.features[[run.offered.index(feature) for feature in run.features]]
+    # Both are centred on 0. For a logit z, tanh(z / 2) is the probability on a scale from −1 to 1.
     outputs = np.tanh(readings.outputs / 2) if run.source.classes else readings.outputs - run.targets.mean()
-    columns, shade = [inputs, *readings.hidden, outputs], gradient(ORANGE, "white", BLUE)
+    columns = [inputs, *readings.hidden, outputs]
     xs = np.linspace(1.3, 5.6, len(columns))
-    pitches = [min(0.55, 3.9 / len(column)) for column in columns]
+    pitches = [min(0.55, 3.9 / len(column)) for column in columns]  # from one unit's centre to the next's
     ys = [2 + pitch * ((n - 1) / 2 - np.arange(n)) for n, pitch in zip(map(len, columns), pitches)]
 
-    edges, weights = [], np.concatenate([layer.weights.ravel() for layer in run.layers])
+    edges = []
     for (x0, starts), (x1, ends) in pairwise(zip(xs, ys)):
         edges += [[(x0, start), (x1, end)] for end in ends for start in starts]
-    widths, colours = 0.2 + 2.5 * np.tanh(abs(weights) / 3), np.where(weights < 0, ORANGE, BLUE)
+    weights = np.concatenate([layer.weights.ravel() for layer in run.layers])
+    widths = 0.2 + 2.5 * np.tanh(abs(weights) / 3)
+    colours = np.where(weights < 0, ORANGE, BLUE)
     lines = require("matplotlib.collections", "nn.playground").LineCollection
     ax.add_collection(lines(edges, linewidths=widths, colors=colours, alpha=0.6))
+
+    shade = gradient(ORANGE, "white", BLUE)
     for x, heights, column, pitch in zip(xs, ys, columns, pitches):
-        r = 0.4 * pitch
+        r = 0.4 * pitch  # half of a square's side
         for y, unit in zip(heights, column):
             size = abs(unit).max() or 1
             extent = x - r, x + r, y - r, y + r
@@ -62,13 +71,17 @@ def _network(ax: Any, maps: Maps, readings: Readings) -> None:
     ax.set_axis_off()
 
 
-def _output(ax: Any, maps: Maps, readings: Readings) -> None:
-    run, plane, classes = maps.run, maps.plane, maps.run.source.classes
+def _output(ax: Axes, maps: Maps, readings: Readings) -> None:
+    run = maps.run
+    plane = maps.plane
+    classes = run.source.classes
     names = [printable(name, 40) for name in (*(run.offered[k].label for k in maps.axes), run.source.target)]
     legend = classes and [printable(str(label), 24) for label in classes]
     scatter(ax, plane, maps.points, names, run.targets[maps.shown], legend)
     if classes:
-        logits = readings.outputs if len(classes) > 2 else np.vstack([0 * readings.outputs, readings.outputs])
+        logits = readings.outputs
+        if len(classes) == 2:  # One sigmoid is a softmax whose first logit is 0.
+            logits = np.vstack([np.zeros_like(logits), logits])
         for k in range(len(classes)):
             shade_class(ax, plane, logits[k] - np.delete(logits, k, axis=0).max(axis=0), k)
     elif len(maps.axes) == 2:
@@ -78,7 +91,7 @@ def _output(ax: Any, maps: Maps, readings: Readings) -> None:
     ax.set(xticks=[], yticks=[])
 
 
-def _losses(ax: Any, maps: Maps) -> None:
+def _losses(ax: Axes, maps: Maps) -> None:
     run = maps.run
     epochs, train, test = run.curve.T
     ax.plot(epochs, train, color=BLUE)

@@ -45,7 +45,8 @@ def chosen(features: list[Feature], names: Sequence[str]) -> list[Feature]:
     known = [feature.name for feature in features]
     if not names:
         raise ValueError("The network needs at least one input.")
-    if unknown := [name for name in names if name not in known]:
+    unknown = [name for name in names if name not in known]
+    if unknown:
         raise ValueError(f"This data has no feature {unknown[0]!r:.60}. Choose from {known!r:.400}.")
     return [feature for feature in features if feature.name in names]
 

@@ -1,8 +1,12 @@
-"""What each unit computes over a plane through the data, and how well the network does on the data."""
+"""What each unit computes over a plane through the data, and how well the network does on the data.
+
+`page_messages` sends these readings to the page, and `fallback_picture` draws them.
+"""
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,7 +27,7 @@ MAX_POINTS = 1000
 
 
 class Readings(NamedTuple):
-    """The network at one moment. A map is a row of SIDE × SIDE numbers, from the top left."""
+    """The network as it is now. A map is a row of SIDE × SIDE numbers, from the top left."""
 
     hidden: list[Floats]  # for each hidden layer, each unit's map of activations
     outputs: Floats  # each output's map of logits, or of heights
@@ -38,11 +42,11 @@ class _Probe(Module):
     def __init__(self, layers: list[Layer]) -> None:
         self.layers = layers
 
-    def __call__(self, x: Any) -> list[Value]:
+    def __call__(self, x: Sequence[Value]) -> list[Value]:
         seen: list[Value] = []
         for layer in self.layers[:-1]:
-            x = layer(x)
-            x = x if isinstance(x, list) else [x]
+            outputs = layer(x)
+            x = outputs if isinstance(outputs, list) else [outputs]
             seen += x
         return seen + [neuron.weighted_sum(list(x)) for neuron in self.layers[-1].neurons]
 
@@ -51,7 +55,9 @@ class Maps:
     """A view of a run along two of its columns. With a single column, the second axis is the target."""
 
     def __init__(self, run: Experiment, axes: tuple[int, ...]) -> None:
-        self.run, self.axes, self.parameters = run, axes, run.parameters
+        self.run = run
+        self.axes = axes
+        self.parameters = run.parameters
         rows = run.source.rows
         #: The rows that are drawn, and their points.
         self.shown, self.points, self.plane = sample(rows, run.targets, axes, MAX_POINTS)
@@ -66,24 +72,27 @@ class Maps:
     def measure(self) -> Readings:
         run = self.run
         maps = self._units().T
-        first = len(run.features) * run.settings.scale
+        first = len(run.features) if run.settings.scale else 0  # The standardising layer is not shown.
         hidden = np.split(maps[first:], np.cumsum(run.settings.hidden, dtype=int))[:-1]
         outputs = maps[-run.sizes[-1] :]
         answers = self._answers()
         if not run.source.classes:
             errors = self._means(abs(answers[:, 0] - run.targets))
             return Readings(hidden, outputs, np.zeros(len(run.inputs), bool), errors=errors)
-        wrong = (answers.argmax(axis=1) if answers.shape[1] > 1 else answers[:, 0] > 0.5) != run.targets
+        predicted = answers.argmax(axis=1) if answers.shape[1] > 1 else answers[:, 0] > 0.5
+        wrong = predicted != run.targets
         return Readings(hidden, outputs, wrong, self._means(~wrong))
 
-    def _means(self, each: NDArray[Any]) -> tuple[float | None, float | None]:
-        train, test = (
-            float(each[r].mean()) if len(r) else None for r in (self.run.train_rows, self.run.test_rows)
-        )
+    def _means(self, each: Floats | NDArray[np.bool_]) -> tuple[float | None, float | None]:
+        """Return the mean over the training rows, and over the test rows if there are any."""
+        train = float(each[self.run.train_rows].mean())
+        test = float(each[self.run.test_rows].mean()) if self.run.splits else None
         return train, test
 
 
-def sample(rows: Floats, targets: Any, axes: tuple[int, ...], count: int) -> tuple[Any, Floats, Plane]:
+def sample(
+    rows: Floats, targets: Floats, axes: tuple[int, ...], count: int
+) -> tuple[NDArray[np.int_], Floats, Plane]:
     """Return the numbers of up to `count` rows, their points along the axes, and a plane around them all."""
     points = rows[:, axes] if len(axes) == 2 else np.column_stack([rows, targets])
     chosen = np.sort(np.random.default_rng(0).permutation(len(rows))[:count])
@@ -92,13 +101,16 @@ def sample(rows: Floats, targets: Any, axes: tuple[int, ...], count: int) -> tup
 
 def telling_axes(run: Experiment) -> tuple[int, ...]:
     """Return the two columns that, each alone, explain most of the target."""
-    rows, classes = run.source.rows, run.source.classes
+    rows = run.source.rows
+    classes = run.source.classes
     if rows.shape[1] <= 2:
         return tuple(range(rows.shape[1]))
     wanted = np.eye(len(classes))[run.targets] if classes else run.targets
     with np.errstate(all="ignore"):  # A constant column has no correlation, and counts for nothing.
         correlations = np.corrcoef(rows, wanted, rowvar=False)[: rows.shape[1], rows.shape[1] :]
-    return tuple(sorted(np.argsort(-np.nansum(correlations**2, axis=1), kind="stable")[:2].tolist()))
+    explained = np.nansum(correlations**2, axis=1)
+    best = np.argsort(-explained, kind="stable")[:2]
+    return tuple(sorted(best.tolist()))
 
 
 def _fill_in(rows: Floats, axes: tuple[int, ...], grid: Floats) -> Floats:

@@ -7,11 +7,12 @@ from __future__ import annotations
 
 import threading
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, Unpack
 
 import anywidget
+from numpy.typing import ArrayLike, NDArray
 
 from autograd import Value
 from autograd.support.floats import whole_number
@@ -24,7 +25,9 @@ from nn.widget import features, page_source
 from nn.widget.controller import Controller
 from nn.widget.experiment import Experiment
 from nn.widget.fallback_picture import picture
-from nn.widget.show_python import script
+from nn.widget.page_messages import Message
+from nn.widget.settings import Changes
+from nn.widget.show_python import python_for_run
 
 #: The least seconds between frames.
 FRAME_GAP = 0.02
@@ -37,7 +40,12 @@ class Playground(anywidget.AnyWidget):  # type: ignore[misc]
     _css = page_source.style()
 
     def __init__(
-        self, X: Any, y: Any, task: str | None, changes: Mapping[str, Any], spelling: tuple[str, str]
+        self,
+        X: ArrayLike | None,
+        y: ArrayLike | None,
+        task: str | None,
+        changes: Changes,
+        spelling: tuple[str, str],
     ) -> None:
         self._controller = Controller(X, y, task, changes, spelling)
         # JupyterLab may deliver the page's requests on another of the kernel's threads than a cell's.
@@ -74,19 +82,20 @@ class Playground(anywidget.AnyWidget):  # type: ignore[misc]
             return self._controller.maps.measure().accuracy
 
     @property
-    def data(self) -> tuple[Any, Any, Any, Any]:
+    def data(self) -> tuple[Floats, Floats, NDArray[Any], NDArray[Any]]:
         """`X_train, X_test, y_train, y_test`, with one column of X for each of the model's inputs."""
         run = self._controller.run
-        (X_train, y_train), (X_test, y_test) = run.part(run.train_rows), run.part(run.test_rows)
+        X_train, y_train = run.part(run.train_rows)
+        X_test, y_test = run.part(run.test_rows)
         return X_train, X_test, y_train, y_test
 
     @property
     def code(self) -> str:
         """The Python that repeats this run, and arrives at the same weights."""
         with self._current() as run:
-            return script(run)
+            return python_for_run(run)
 
-    def inputs(self, X: Any) -> Floats:
+    def inputs(self, X: ArrayLike) -> Floats:
         """Return the chosen features of these rows, which is what the model takes."""
         source = self._controller.run.source
         rows = read_numbers(X, source.columns).numbers
@@ -99,7 +108,7 @@ class Playground(anywidget.AnyWidget):  # type: ignore[misc]
         with self._lock:
             return self._controller.loss(row)
 
-    def set(self, **changes: Any) -> None:
+    def set(self, **changes: Unpack[Changes]) -> None:
         """Change settings, as the controls do."""
         with self._showing():
             self._controller.set(changes)
@@ -107,7 +116,8 @@ class Playground(anywidget.AnyWidget):  # type: ignore[misc]
     def train(self, epochs: int = 1) -> None:
         """Run some epochs now. If they diverge it raises, with the explanation."""
         with self._showing():
-            if notice := self._controller.train(whole_number("epochs", epochs, 0)):
+            notice = self._controller.train(whole_number("epochs", epochs, 0))
+            if notice:
                 raise DivergenceError(f"{notice.title} {notice.text}")
 
     def reset(self) -> None:
@@ -143,7 +153,7 @@ class Playground(anywidget.AnyWidget):  # type: ignore[misc]
 
     def _answer(self, _: object, request: dict[str, Any], buffers: object) -> None:
         """Do what the page asks. It waits for the answer, so there is always one."""
-        reply = {"to": request.get("from")}
+        reply: Message = {"to": request.get("from")}
         if request.get("do") == "open":
             reply["still"] = self._still_name
         self._watched = True
@@ -163,15 +173,15 @@ class Playground(anywidget.AnyWidget):  # type: ignore[misc]
         JupyterLab redraws its toolbar, status bar and icon for each request, which costs more than a frame.
         """
         end = time.perf_counter() + seconds
-        while (
-            self._controller.playing
-            and (begun := time.perf_counter()) + max(FRAME_GAP, self._controller.epoch_seconds) < end
-        ):
+        while self._controller.playing:
+            begun = time.perf_counter()
+            if begun + max(FRAME_GAP, self._controller.epoch_seconds) >= end:
+                return
             with self._lock:
                 self._send_frame(self._controller.do({"do": "tick"}))
             time.sleep(max(0, begun + FRAME_GAP - time.perf_counter()))
 
-    def _send_frame(self, reply: dict[str, Any]) -> None:
+    def _send_frame(self, reply: Message) -> None:
         message, buffers = self._controller.frame()
         self.send(reply | message, buffers)
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import time
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,11 +15,14 @@ from nn.data.tables import Floats
 from nn.train.diagnosis.causes import GUESSING, LEARNT, QUICK, Cause, examine, too_fast
 from nn.widget import capacity
 from nn.widget.experiment import Checkpoint, Experiment
+from nn.widget.settings import Changes
 
 _UNDO = "Undo the edit"
 #: A run has stalled if it has had this many epochs, and their second half kept this share of the loss.
 _STALLED_EPOCHS = 400
 _STALLED_SHARE = 0.9
+#: A penalty is too strong if nothing is learnt, and the weights are down to this share of their size.
+_SHRUNK_SHARE = 0.6
 
 _TITLES = {
     "blocked": "Only the output layer is learning.",
@@ -36,21 +39,24 @@ class Notice(NamedTuple):
     title: str
     text: str
     remedy: str = ""  # on a button
-    changes: dict[str, Any] | None = None  # It makes these and starts again. With None, it undoes the edit.
+    changes: Changes | None = None  # The button starts again with these. With None, it undoes the edit.
 
 
 class Watch:
     """Follows a run from the user's last change. A notice stays until the next, and says when it was true."""
 
     def __init__(self, run: Experiment, before_edit: Checkpoint | None = None) -> None:
-        self.run, self.before_edit, self.start = run, before_edit, run.checkpoint()
-        self._size = self._weight_size()
-        self._said: set[str] = set()
-        self._next_diagnosis = 1
-        self._at_start: set[str] | None = None
+        self.run = run
+        self.before_edit = before_edit
+        self.start = run.checkpoint()
+        self._starting_size = self._weight_size()
+        self._said: set[str] = set()  # the titles of the notices so far, each of which is given only once
+        self._next_diagnosis = 1  # in epochs since the start
+        self._at_start: set[str] | None = None  # the kinds of trouble that the run had before it trained
         self._trials: Iterator[capacity.Shortfall | None] | None = None  # They begin when the loss stalls.
         self._shortfall: capacity.Shortfall | None = None
-        self.notice = self._edit = self._harmful_edit()
+        self._edit = self._harmful_edit()
+        self.notice = self._edit
 
     def after_new_settings(self) -> Watch:
         """Return a Watch that judges the new settings afresh, and keeps any offer to undo an edit."""
@@ -72,11 +78,13 @@ class Watch:
         )
 
     def _harmful_edit(self) -> Notice | None:
-        if (before := self.before_edit) is None:
+        before = self.before_edit
+        if before is None:
             return None
-        drawn = set(self.run.optimizer.parameters)
-        is_drawn = [p in drawn for p in self.run.parameters]
-        largest, was = (abs(np.array(point.numbers))[is_drawn].max() for point in (self.start, before))
+        trained = set(self.run.optimizer.parameters)  # The layers that only standardise do not count.
+        is_trained = [p in trained for p in self.run.parameters]
+        largest = abs(np.array(self.start.numbers))[is_trained].max()
+        was = abs(np.array(before.numbers))[is_trained].max()
         text = f"It took the loss from {figure(before.loss, 3)} to {figure(self.start.loss, 3)}."
         if largest > 10 * max(was, 1):
             text += f" The largest weight is {figure(largest, 3)} in size, and was {figure(was, 3)}."
@@ -114,21 +122,30 @@ class Watch:
             self.notice = notice._replace(title=f"Epoch {self.run.epoch:,}: {notice.title}")
 
     def _trouble(self) -> Notice | None:
-        run, settings, guess = self.run, self.run.settings, self.run.guessing
+        run = self.run
+        settings = run.settings
+        guess = run.guessing
         later = run.curve[run.curve[:, 0] > self.start.epoch]
         epochs, first = np.unique(later[:, 0], return_index=True)
-        losses, who = [self.start.loss, *later[first, 1]], f"a rate of {settings.lr:g}"
-        causes = overshoot = too_fast(losses, guess, who)
-        # Steps that overshoot make the weights grow.
-        shrunk_below = 1 if overshoot else 0.6 if losses[-1] >= GUESSING * guess else 0
-        if (settings.l1 or settings.l2) and self._weight_size() < shrunk_below * self._size:
+        losses = [self.start.loss, *later[first, 1]]
+        rate = f"a rate of {settings.lr:g}"
+        overshoot = too_fast(losses, guess, rate)
+        causes = overshoot
+
+        shrunk = self._weight_size() < self._starting_size
+        shrunk_far = self._weight_size() < _SHRUNK_SHARE * self._starting_size
+        # Steps that overshoot make the weights grow. So if the loss rose and they shrank, a penalty did it.
+        is_held_back = shrunk if overshoot else shrunk_far and losses[-1] >= GUESSING * guess
+        if (settings.l1 or settings.l2) and is_held_back:
             text = f"It pulls the weights towards 0, and the loss has gone to {figure(losses[-1], 3)}."
             return Notice("The penalty is too strong.", text, "Start again with none", {"l1": 0, "l2": 0})
-        if (age := run.epoch - self.start.epoch) >= self._next_diagnosis:  # It takes a few frames.
-            self._next_diagnosis = 2 * age
-            each = np.interp(range(age + 1), [0, *epochs - self.start.epoch], losses)
-            found = examine(run.problem, QUICK, each.tolist(), who)
-            overshoot = too_fast(each.tolist(), found.guessing, who)
+
+        age = run.epoch - self.start.epoch
+        if age >= self._next_diagnosis:
+            self._next_diagnosis = 2 * age  # A diagnosis costs as much as a few frames, so they grow rarer.
+            each = np.interp(range(age + 1), [0, *epochs - self.start.epoch], losses)  # a loss for each epoch
+            found = examine(run.problem, QUICK, each.tolist(), rate)
+            overshoot = too_fast(each.tolist(), found.guessing, rate)
             # Units that flatten as the loss falls are doing no harm.
             causes = [c for c in found.causes if c.kind != "saturated" or found.loss > 0.8 * guess]
             if not causes and _has_stalled(each) and losses[-1] > LEARNT * guess:
@@ -156,7 +173,9 @@ class Watch:
         return Notice("The network seems too small.", text, remedy, {"hidden": found.larger})
 
     def _notice(self, causes: list[Cause], too_high: bool) -> Notice:
-        (first, *_), settings = causes, self.run.settings
+        """Return the notice for the main cause, with a button that should cure it."""
+        first = causes[0]
+        settings = self.run.settings
         broken = [c for c in causes if c.kind in {"dead", "saturated"} - (self._at_start or set())]
         if first.kind == "rate" and too_high:
             return Notice("Steps are too long.", first.finding, *self._slower())
@@ -166,21 +185,26 @@ class Watch:
         if first.kind == "rate":
             lr = max(float(f"{settings.lr * 10:.3g}"), 0.03)
             return Notice("Steps are too short.", first.finding, f"Start again at {lr:g}", {"lr": lr})
-        changes: dict[str, Any]
-        remedy, changes = "Start again", {}
+        remedy = "Start again"
+        changes: Changes = {}
         if first.kind == "scale":
-            remedy, changes = "Standardise and start again", {"scale": True}
+            remedy = "Standardise and start again"
+            changes = {"scale": True}
         elif first.kind in ("blocked", "linear", "vanishing"):
             hidden = settings.hidden[:2] if first.kind == "vanishing" else settings.hidden or [8]
-            remedy, changes = "Start again with tanh", {"activation": "tanh", "hidden": hidden}
+            remedy = "Start again with tanh"
+            changes = {"activation": "tanh", "hidden": hidden}
         elif first.kind == "dead":
-            remedy, changes = "Start again with leaky_relu", {"activation": "leaky_relu"}
+            remedy = "Start again with leaky_relu"
+            changes = {"activation": "leaky_relu"}
         return Notice(_TITLES[first.kind], first.finding, remedy, changes)
 
     def _divergence(self) -> Notice:
         """Explain the epoch that just failed. The run is as it was before that epoch."""
-        run, settings = self.run, self.run.settings
-        title = f"Training diverged {f'after epoch {run.epoch:,}' if run.epoch else 'in the first epoch'}."
+        run = self.run
+        settings = run.settings
+        when = f"after epoch {run.epoch:,}" if run.epoch else "in the first epoch"
+        title = f"Training diverged {when}."
         kept = "The weights shown are the last ones before that."
         if self._edit:
             return self._edit._replace(title=title, text=f"{self._edit.title} {self._edit.text}")
@@ -201,7 +225,7 @@ class Watch:
         )
         return Notice(title, f"{text} {kept}", *self._slower())
 
-    def _slower(self) -> tuple[str, dict[str, Any]]:
+    def _slower(self) -> tuple[str, Changes]:
         lr = min(float(f"{self.run.settings.lr / 10:.3g}"), 0.03)
         return f"Start again at {lr:g}", {"lr": lr}
 

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping, Sequence
 from functools import cache
-from typing import Any
+from typing import TypeAlias
 
 import numpy as np
 
@@ -15,13 +16,17 @@ from nn.support.plot_parts import COLOURS
 from nn.widget import settings, training_data
 from nn.widget.heat_maps import SIDE, Maps, Readings, sample
 
+Json: TypeAlias = "Mapping[str, Json] | Sequence[Json] | str | float | None"
+Message: TypeAlias = dict[str, Json]
+
 _THUMBNAIL_POINTS = 200
 _LARGEST = 1e30  # It fits in 32 bits.
 
 
-def scene(maps: Maps, own: training_data.Source | None) -> dict[str, Any]:
+def scene(maps: Maps, own: training_data.Source | None) -> Message:
     """Return the controls, the shape of the network, and the examples."""
-    run, source = maps.run, maps.run.source
+    run = maps.run
+    source = run.source
     columns = [printable(feature.label, 60) for feature in run.offered[: source.rows.shape[1]]]
     yours = [_thumbnail(training_data.OWN, own, maps.axes if source is own else (0, 1))] if own else []
     return {
@@ -52,18 +57,17 @@ def scene(maps: Maps, own: training_data.Source | None) -> dict[str, Any]:
     }
 
 
-def frame(maps: Maps, readings: Readings) -> tuple[dict[str, Any], list[bytes]]:
+def frame(maps: Maps, readings: Readings) -> tuple[Message, list[bytes]]:
     """Return the readouts, and the arrays in the order in which page/main.js unpacks them."""
     run = maps.run
-    readouts = {
+    state = repr(run.settings._replace(speed=1)), run.epoch, np.array(run.numbers).tobytes()
+    readouts: Message = {
         "epoch": run.epoch,
         "losses": [None if loss is None else figure(loss, 3) for loss in run.losses],
         "accuracy": readings.accuracy,
         "errors": [None if error is None else figure(error, 3) for error in readings.errors],
         # It changes with anything that a stepper, the code or a picture would show.
-        "version": str(
-            hash((repr(run.settings._replace(speed=1)), run.epoch, np.array(run.numbers).tobytes()))
-        ),
+        "version": str(hash(state)),
     }
     # An activation under 1 is drawn pale, as it is; a larger one is scaled to fit.
     hidden = b"".join(shades(layer, least=1) for layer in readings.hidden)
@@ -82,7 +86,8 @@ def shades(maps: Floats, least: float = 1e-300) -> bytes:
 
 def _level(heights: Floats, targets: Floats) -> Floats:
     """Put heights on the scale where the targets run from −1 to 1."""
-    low, high = float(targets.min()), float(targets.max())
+    low = float(targets.min())
+    high = float(targets.max())
     return (2 * heights - low - high) / (high - low or 1)
 
 
@@ -91,13 +96,13 @@ def _floats(numbers: Floats) -> bytes:
 
 
 @cache
-def _built_in_thumbnails() -> list[dict[str, Any]]:
+def _built_in_thumbnails() -> list[Message]:
     return [
         _thumbnail(name, training_data.built_in(name, 0.03, 0), (0, 1)) for name in training_data.BUILT_IN
     ]
 
 
-def _thumbnail(name: str, source: training_data.Source, axes: tuple[int, ...]) -> dict[str, Any]:
+def _thumbnail(name: str, source: training_data.Source, axes: tuple[int, ...]) -> Message:
     targets = class_numbers(source.labels, source.classes)
     some, points, plane = sample(source.rows, targets, axes[: source.rows.shape[1]], _THUMBNAIL_POINTS)
     return {

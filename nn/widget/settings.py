@@ -1,13 +1,15 @@
-"""What the controls hold, and the limits on each."""
+"""What the controls hold, and the limits on each. `controller` checks every change here."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, NamedTuple, TypedDict, TypeVar
 
 from autograd.support.floats import whole_number
 from nn.activations import NAMED
 from nn.support.arguments import in_range
+
+T = TypeVar("T")
 
 MAX_LAYERS = 6
 MAX_UNITS = 16
@@ -18,6 +20,26 @@ MOMENTUM = 0.9
 
 #: These can change in the middle of a run. A change to any other starts it again.
 MID_RUN = {"optimizer", "lr", "batch_size", "l1", "l2", "speed"}
+
+
+class Changes(TypedDict, total=False):
+    """Some of the Settings, as a caller gives them."""
+
+    data: str
+    noise: float
+    test: float
+    data_seed: int
+    features: Sequence[str]
+    scale: bool
+    hidden: Sequence[int]
+    activation: str
+    seed: int
+    optimizer: str
+    lr: float
+    batch_size: int | None
+    l1: float
+    l2: float
+    speed: int
 
 
 class Settings(NamedTuple):
@@ -42,7 +64,7 @@ class Settings(NamedTuple):
         return self._replace(**{name: _checked(name, given) for name, given in changes.items()})
 
 
-def one_of(name: str, given: Any, choices: Iterable[str]) -> str:
+def one_of(name: str, given: str, choices: Iterable[str]) -> str:
     """Return the choice that was named, in any case."""
     if not isinstance(given, str) or given.lower() not in choices:
         raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}, but got {given!r:.60}.")
@@ -81,7 +103,7 @@ def _checked(name: str, given: Any) -> Any:
     raise TypeError(f"The playground has no setting {name!r:.60}. It has {', '.join(Settings._fields)}.")
 
 
-def _listed(name: str, given: Any, example: str) -> list[Any]:
+def _listed(name: str, given: Iterable[T], example: str) -> list[T]:
     if isinstance(given, str) or not isinstance(given, Iterable):
         raise TypeError(f"{name} must be a list, such as {example}, but got {given!r:.60}.")
     return list(given)

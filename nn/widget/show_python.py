@@ -1,4 +1,4 @@
-"""Writing a run as plain Python, which arrives at the same weights."""
+"""Writing a run as plain Python, which arrives at the same weights. It mirrors `experiment`."""
 
 from __future__ import annotations
 
@@ -9,17 +9,23 @@ from nn.widget.settings import MOMENTUM
 from nn.widget.training_data import OWN
 
 
-def script(run: Experiment) -> str:
+def python_for_run(run: Experiment) -> str:
     """Return the code for everything since the last reset."""
     parts = _data(run), _model(run), _training(run), _report(run)
     body = "\n\n".join("\n".join(lines) for lines in parts)
-    imports = ["zlib"] * (run.settings.data == OWN) + ["numpy as np"] * ("np." in body) + ["nn"]
+    imports = []
+    if run.settings.data == OWN:
+        imports.append("zlib")
+    if "np." in body:
+        imports.append("numpy as np")
+    imports.append("nn")
     return "".join(f"import {name}\n" for name in imports) + f"\n{body}\n"
 
 
 def _data(run: Experiment) -> Iterator[str]:
     yield from run.source.code
-    name, columns = "rows", run.offered[: run.source.rows.shape[1]]
+    name = "rows"
+    columns = run.offered[: run.source.rows.shape[1]]
     if run.features != columns:
         name = "inputs"
         if all(feature in columns for feature in run.features):
@@ -35,16 +41,19 @@ def _data(run: Experiment) -> Iterator[str]:
 
 
 def _model(run: Experiment) -> Iterator[str]:
-    settings, width = run.settings, len(run.features)
+    settings = run.settings
+    width = len(run.features)
     if settings.scale:
-        yield f"connections = [np.eye({width}){', None' * (len(run.sizes) - 1)}]"
+        connections = [f"np.eye({width})"] + ["None"] * (len(run.sizes) - 1)
+        yield f"connections = [{', '.join(connections)}]"
         options = f"{run.activations}, connections=connections"
     else:
         options = f"activation={settings.activation!r}, output={run.activations[-1]!r}"
     yield f"model = nn.MLP({width}, {run.sizes}, {options}, seed={settings.seed})"
     if run.source.classes and settings.data == OWN:
         yield f"model.classes_ = {run.source.classes!r}"
-    if (columns := run.model.columns_) and all(type(name) in (str, int) for name in columns):
+    columns = run.model.columns_
+    if columns and all(type(name) in (str, int) for name in columns):
         yield f"model.columns_ = {columns!r}"
     if not settings.scale:
         return
@@ -67,6 +76,7 @@ def _training(run: Experiment) -> Iterator[str]:
     for i, event in enumerate(run.log):
         match event:
             case NewOptimizer(kind):
+                # It is made with the rate at which it is first used.
                 lr = next((e.settings for e in run.log[i:] if isinstance(e, Fit)), run.settings).lr
                 more = f", momentum={MOMENTUM}" if kind == "momentum" else ""
                 yield f"optimizer = nn.{'Adam' if kind == 'adam' else 'SGD'}({parameters}, lr={lr!r}{more})"
@@ -74,9 +84,10 @@ def _training(run: Experiment) -> Iterator[str]:
                 yield from _edits(run, numbers)
             case Fit(settings, epochs):
                 if settings.lr != lr:
-                    yield f"optimizer.lr = {(lr := settings.lr)!r}"
+                    lr = settings.lr
+                    yield f"optimizer.lr = {lr!r}"
                 options = {"epochs": epochs, "batch_size": settings.batch_size, "seed": settings.seed}
-                penalties = {name: size for name in ("l1", "l2") if (size := getattr(settings, name))}
+                penalties = {name: size for name, size in [("l1", settings.l1), ("l2", settings.l2)] if size}
                 listed = ", ".join(f"{name}={given!r}" for name, given in (options | penalties).items())
                 loss = "loss=loss, " if settings.scale and not run.source.classes else ""
                 yield f"nn.fit(model, train_rows, train_labels, {loss}optimizer=optimizer, {listed})"

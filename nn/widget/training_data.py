@@ -1,12 +1,13 @@
-"""The data to learn from: a built-in set, or the student's own."""
+"""The data to learn from, built in or the student's own, with the code that `show_python` prints for it."""
 
 from __future__ import annotations
 
 import zlib
+from collections.abc import Sized
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from nn import datasets
 from nn.data.labels import MAX_CLASSES, are_classes, classes_in, read_pair
@@ -40,8 +41,11 @@ class Source(NamedTuple):
     def needs_scaling(self) -> bool:
         """Is some column so far from unit size that the usual weights and rates would not suit it?"""
         table = self.rows if self.classes else np.column_stack([self.rows, self.labels])
-        mean, spread = table.mean(axis=0), table.std(axis=0)
-        return bool(((abs(mean) > 2) | (spread > 3) | ((spread < 0.1) & (np.ptp(table, axis=0) > 0))).any())
+        spread = table.std(axis=0)
+        is_off_centre = abs(table.mean(axis=0)) > 2
+        is_wide = spread > 3
+        is_narrow = (spread < 0.1) & (np.ptp(table, axis=0) > 0)  # A constant column cannot be scaled.
+        return bool((is_off_centre | is_wide | is_narrow).any())
 
 
 def built_in(name: str, noise: float, seed: int) -> Source:
@@ -56,11 +60,11 @@ def built_in(name: str, noise: float, seed: int) -> Source:
     return Source(rows, labels, classes, [f"rows, labels = nn.datasets.{function}({call})"])
 
 
-def own(X: Any, y: Any, task: str | None, spelling: tuple[str, str]) -> Source:
+def own(X: ArrayLike | None, y: ArrayLike | None, task: str | None, spelling: tuple[str, str]) -> Source:
     """Check the student's data, and return a copy of it. `spelling` is their Python for X and y."""
     if X is None or y is None:
         raise TypeError("For your own data, pass both the rows and their labels: nn.playground(X, y).")
-    if hasattr(X, "__len__") and len(X) > MAX_ROWS:
+    if isinstance(X, Sized) and len(X) > MAX_ROWS:
         raise ValueError(
             f"The playground takes up to {MAX_ROWS:,} rows, but X has {len(X):,}. "
             "Pass a sample, or use nn.fit."
@@ -85,14 +89,16 @@ def own(X: Any, y: Any, task: str | None, spelling: tuple[str, str]) -> Source:
             f"The playground takes up to {MAX_COLUMNS} columns, but X has {rows.shape[1]:,}. "
             "Pass fewer, or use nn.fit."
         )
-    if (largest := max(abs(rows).max(), 0 if classes else abs(labels.astype(float)).max())) > MAX_SIZE:
+    largest = max(abs(rows).max(), 0 if classes else abs(labels.astype(float)).max())
+    if largest > MAX_SIZE:
         raise ValueError(
             f"The playground takes numbers up to {MAX_SIZE:g}, but the data holds {largest:.3g}."
         )
     shape = ".reshape(-1, 1)" if table.form == "number" else ""
     reading = f"np.array({{X}}, dtype=float){shape}, {reading}"
-    read = dict(zip(["rows", "labels"], eval(reading.format(X="X", y="y"), {"np": np, "X": X, "y": y})))
-    checksum = eval(_CHECKSUM, {"zlib": zlib, **read})
+    # Show Python checks that it is given the same data. So run its very lines, to get the sum that it will.
+    its_rows, its_labels = eval(reading.format(X="X", y="y"), {"np": np, "X": X, "y": y})
+    checksum = eval(_CHECKSUM, {"zlib": zlib, "rows": its_rows, "labels": its_labels})
     code = [
         f"rows, labels = {reading.format(X=spelling[0], y=spelling[1])}",
         f"checksum = {_CHECKSUM}",
