@@ -57,7 +57,7 @@ class Controller:
         self.epoch_seconds = FRAME_BUDGET
         self.run: Experiment
         self.watch: notices.Watch
-        # The page numbers each opening of its box for editing a weight, so that Cancel undoes only that one.
+        # Each opening of the page's box for editing weights has an id, so that Escape undoes only that one.
         self._editor: Json = None
         self._overwritten: dict[Value, float] = {}  # the weights that it changed, with their earlier numbers
         self._start(*self._settle(Settings(), changes))

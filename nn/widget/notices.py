@@ -132,11 +132,7 @@ class Watch:
         overshoot = too_fast(losses, guess, rate)
         causes = overshoot
 
-        shrunk = self._weight_size() < self._starting_size
-        shrunk_far = self._weight_size() < _SHRUNK_SHARE * self._starting_size
-        # Steps that overshoot make the weights grow. So if the loss rose and they shrank, a penalty did it.
-        is_held_back = shrunk if overshoot else shrunk_far and losses[-1] >= GUESSING * guess
-        if (settings.l1 or settings.l2) and is_held_back:
+        if self._penalty_is_too_strong(losses[-1], bool(overshoot)):
             text = f"It pulls the weights towards 0, and the loss has gone to {figure(losses[-1], 3)}."
             return Notice("The penalty is too strong.", text, "Start again with none", {"l1": 0, "l2": 0})
 
@@ -155,6 +151,14 @@ class Watch:
             # Data that is out of scale makes any rate overshoot. The next diagnosis names the scale.
             return None
         return self._notice(causes, bool(overshoot)) if causes else None
+
+    def _penalty_is_too_strong(self, loss: float, looks_like_overshoot: bool) -> bool:
+        if not (self.run.settings.l1 or self.run.settings.l2):
+            return False
+        if looks_like_overshoot:  # Steps that really overshoot make the weights grow.
+            return self._weight_size() < self._starting_size
+        has_learnt_nothing = loss >= GUESSING * self.run.guessing
+        return has_learnt_nothing and self._weight_size() < _SHRUNK_SHARE * self._starting_size
 
     def _too_small(self) -> Notice | None:
         found = self._shortfall

@@ -140,7 +140,7 @@ def _run_worker(arguments: list[str], seconds: float, stop: Event) -> worker.Rev
         deadline = monotonic() + seconds
         while process.poll() is None and monotonic() < deadline and not stop.is_set():
             stop.wait(0.01)
-        status = process.returncode  # None if it is still running
+        status = process.poll()  # None if it is still running
         with suppress(AttributeError, OSError):  # Whatever it started ends with it, where the system can.
             os.killpg(process.pid, signal.SIGKILL)
         process.kill()

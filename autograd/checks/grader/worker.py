@@ -17,7 +17,7 @@ from pathlib import Path
 from typing import TypedDict
 
 from autograd.checks.grader.loading import has_engine, load_submission, text_of
-from autograd.checks.grader.submissions import code_in
+from autograd.checks.grader.submissions import code_in, engines_among
 from autograd.checks.review.findings import Finding, Review
 from autograd.checks.review.reviewer import review
 from autograd.checks.review.timed_calls import describe_error, terminal_safe
@@ -103,8 +103,7 @@ def _review_student(options: argparse.Namespace) -> Reviewed:
     if not files:
         finding = Finding("interface", "", "a .py file or a notebook", "none")
         return result_of(Review.stopped_by(finding, "The folder"), [])
-    engines = [file for file in files if has_engine(text_of(file))]
-    engines = engines or [max(files, key=lambda file: file.stat().st_size)]
+    engines = engines_among(files) or [max(files, key=lambda file: file.stat().st_size)]
     others = [file for file in files if file not in engines]
     results = [_review_file(file, others, options) for file in engines]
     scored = {file: result for file, result in zip(engines, results) if result["score"] is not None}

@@ -19,7 +19,7 @@ from contextlib import contextmanager, redirect_stderr, redirect_stdout
 from dataclasses import dataclass, field
 from time import monotonic
 from types import CodeType, FrameType
-from typing import TYPE_CHECKING, Generic, NoReturn, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, NoReturn, TypeVar
 
 if TYPE_CHECKING:
     from _typeshed import TraceFunction
@@ -91,7 +91,7 @@ class _Tracer(Generic[T]):
             self.running = False
             sys.settrace(previous)
 
-    def trace(self, frame: FrameType, event: str, _: object) -> TraceFunction | None:
+    def trace(self, frame: FrameType, event: str, _: Any) -> TraceFunction | None:
         if event in ("line", "opcode"):
             outcome = self.outcome
             outcome.places.add((frame.f_code, frame.f_lineno))
@@ -155,7 +155,7 @@ def contained(function: Callable[[], T], lines: int = LINES) -> Outcome[T]:
 def _no_input_or_output() -> Iterator[None]:
     """Drop what is printed, and let nothing wait for the keyboard."""
 
-    def no_input(prompt: object = "", /) -> NoReturn:
+    def no_input(prompt: str = "", /) -> NoReturn:
         raise EOFError("input() gets no answer during a review")
 
     real_input = builtins.input
