@@ -19,15 +19,14 @@ from typing import TYPE_CHECKING, Unpack
 from autograd.system.imports import require
 
 if TYPE_CHECKING:
-    from numpy.typing import ArrayLike
-
+    from nn.data.forms import Inputs, Labels
     from nn.widget.notebook_widget import Playground
     from nn.widget.settings import Changes
 
 
 def playground(
-    X: ArrayLike | None = None,
-    y: ArrayLike | None = None,
+    X: Inputs | str | None = None,
+    y: Labels | None = None,
     *,
     task: str | None = None,
     **settings: Unpack[Changes],

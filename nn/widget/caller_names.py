@@ -9,15 +9,15 @@ from types import FrameType
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from numpy.typing import ArrayLike
+    from nn.data.forms import Inputs, Labels
 
 
-def code_for_data(caller: FrameType, X: ArrayLike | None, y: ArrayLike | None) -> tuple[str, str]:
+def code_for_data(caller: FrameType, X: Inputs | str | None, y: Labels | None) -> tuple[str, str]:
     """Return Python for X and y: as the call has them, or else variables that hold them, or else X and y."""
     variables = {**caller.f_globals, **caller.f_locals}
     written = _arguments(caller)
 
-    def code_for(parameter: str, given: ArrayLike | None) -> str:
+    def code_for(parameter: str, given: Inputs | Labels | None) -> str:
         if parameter in written:
             return written[parameter]
         holders = [name for name, held in variables.items() if held is given and not name.startswith("_")]

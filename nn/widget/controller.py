@@ -22,7 +22,7 @@ from nn.widget.settings import MID_RUN, Settings, one_of
 from nn.widget.show_python import python_for_run
 
 if TYPE_CHECKING:
-    from numpy.typing import ArrayLike
+    from nn.data.forms import Inputs, Labels
 
 #: A frame trains for about this many seconds at most, whatever the speed, but for at least one epoch.
 FRAME_BUDGET = 0.015
@@ -38,8 +38,8 @@ class Controller:
 
     def __init__(
         self,
-        X: ArrayLike | None,
-        y: ArrayLike | None,
+        X: Inputs | str | None,
+        y: Labels | None,
         task: str | None,
         changes: Mapping[str, Any],
         spelling: tuple[str, str],

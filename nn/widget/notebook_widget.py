@@ -12,12 +12,13 @@ from contextlib import contextmanager
 from typing import Any, Unpack
 
 import anywidget
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from autograd import Value
 from autograd.support.floats import whole_number
 from autograd.system.imports import require
 from autograd.views.step.page.builder import exportable
+from nn.data.forms import Inputs, Labels
 from nn.data.tables import Floats, read_numbers
 from nn.layers import MLP
 from nn.train.trainer import DivergenceError
@@ -41,8 +42,8 @@ class Playground(anywidget.AnyWidget):  # type: ignore[misc]
 
     def __init__(
         self,
-        X: ArrayLike | None,
-        y: ArrayLike | None,
+        X: Inputs | str | None,
+        y: Labels | None,
         task: str | None,
         changes: Changes,
         spelling: tuple[str, str],
@@ -95,7 +96,7 @@ class Playground(anywidget.AnyWidget):  # type: ignore[misc]
         with self._current() as run:
             return python_for_run(run)
 
-    def inputs(self, X: ArrayLike) -> Floats:
+    def inputs(self, X: Inputs) -> Floats:
         """Return the chosen features of these rows, which is what the model takes."""
         source = self._controller.run.source
         rows = read_numbers(X, source.columns).numbers

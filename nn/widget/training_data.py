@@ -7,9 +7,10 @@ from collections.abc import Sized
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from nn import datasets
+from nn.data.forms import Inputs, Labels
 from nn.data.labels import MAX_CLASSES, are_classes, classes_in, read_pair
 from nn.data.tables import Floats, column_names
 from nn.widget.settings import one_of
@@ -60,9 +61,9 @@ def built_in(name: str, noise: float, seed: int) -> Source:
     return Source(rows, labels, classes, [f"rows, labels = nn.datasets.{function}({call})"])
 
 
-def own(X: ArrayLike | None, y: ArrayLike | None, task: str | None, spelling: tuple[str, str]) -> Source:
+def own(X: Inputs | str | None, y: Labels | None, task: str | None, spelling: tuple[str, str]) -> Source:
     """Check the student's data, and return a copy of it. `spelling` is their Python for X and y."""
-    if X is None or y is None:
+    if X is None or y is None or isinstance(X, str):
         raise TypeError("For your own data, pass both the rows and their labels: nn.playground(X, y).")
     if isinstance(X, Sized) and len(X) > MAX_ROWS:
         raise ValueError(
@@ -78,7 +79,7 @@ def own(X: ArrayLike | None, y: ArrayLike | None, task: str | None, spelling: tu
         reading = f"np.array(list({{y}}))[{reading}]" if column_names(y) else reading
     elif labels.dtype == object and set(map(type, labels)) != {str}:  # dates, say, or numbers among words
         reading = "[str(label) for label in np.ravel({y})]"
-        labels, classes = classes_in(np.array([str(label) for label in np.ravel(y)], object), y)
+        labels, classes = classes_in(np.array([str(label) for label in np.asarray(y).ravel()], object), y)
     if classes and len(classes) < 2:
         raise ValueError(
             f"The playground tells 2 to {MAX_CLASSES} classes apart, but y has 1: {classes!r:.100}."
@@ -104,5 +105,5 @@ def own(X: ArrayLike | None, y: ArrayLike | None, task: str | None, spelling: tu
         f"checksum = {_CHECKSUM}",
         f"assert checksum == {checksum}, 'The playground was given other data.'",
     ]
-    name = (column_names(y) or [None])[0] if np.shape(y)[1:] == (1,) else getattr(y, "name", None)
+    name = (column_names(y) or [None])[0] if np.asarray(y).shape[1:] == (1,) else getattr(y, "name", None)
     return Source(rows, labels.copy(), classes, code, table.columns, "y" if name is None else str(name))

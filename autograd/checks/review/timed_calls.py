@@ -155,7 +155,7 @@ def contained(function: Callable[[], T], lines: int = LINES) -> Outcome[T]:
 def _no_input_or_output() -> Iterator[None]:
     """Drop what is printed, and let nothing wait for the keyboard."""
 
-    def no_input(prompt: str = "", /) -> NoReturn:
+    def no_input(prompt: object = "", /) -> NoReturn:
         raise EOFError("input() gets no answer during a review")
 
     real_input = builtins.input
