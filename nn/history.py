@@ -20,7 +20,7 @@ class History:
     - `verdict`: if it ended no better than guessing, a line that says so, with `diagnose`'s first cause.
     """
 
-    verdict: str | None = None
+    verdict: str | None = None  # Set here, so that a History pickled without one still prints.
 
     def __init__(self, loss_name: str, optimizer: str, compiled: bool) -> None:
         self.loss_name = loss_name

@@ -54,7 +54,7 @@ class Module(ModuleBase):
     def training(self) -> bool:
         """True until `eval()`. It is False inside `predict`, `classify`, `accuracy` and validation."""
         mode: bool = self.__dict__.get("training", True)  # what the setter below stored, if anything
-        if mode is True and is_evaluating.get():
+        if mode is True and is_evaluating.get():  # A subclass may keep something else under this name.
             return False
         return mode
 
@@ -73,4 +73,4 @@ class Module(ModuleBase):
 
     def eval(self) -> Self:
         """Do `train(False)`, which turns dropout off."""
-        return Module.train(self, False)
+        return Module.train(self, False)  # A subclass's own `train` may mean training on data.

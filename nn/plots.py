@@ -143,7 +143,9 @@ def hidden_space(
     names = [f"layer {layer}, unit {unit}" for unit in units]
     scatter(ax, plane, points, names, class_numbers(labels, classes), classes)
     if classes and [later.weights.shape for later in rest] == [(1, 2)]:
-        answers = classify(_part(model, layer, None), plane.grid[:, np.argsort(units)])
+        inputs = plane.grid[:, np.argsort(units)]  # in the layer's order, even if units is (2, 1)
+        answers = classify(_part(model, layer, None), inputs)
+        # Only the line is drawn, so it does not matter which side counts as above 0.
         shade_class(ax, plane, np.where(answers == answers[0], 0.5, -0.5), None)
     return ax
 
@@ -230,7 +232,7 @@ def _layer(model: MLP, layer: int) -> Layer:
 
 def _part(model: MLP, start: int, stop: int | None) -> MLP:
     """Return a network that shares some of the model's layers, and its classes."""
-    part = MLP(1, [1], seed=0)
+    part = MLP(1, [1], seed=0)  # Any MLP will do, since its layers are replaced.
     part.layers = model.layers[start:stop]
     part.classes_ = model.classes_
     part.cut_ = model.cut_

@@ -70,7 +70,7 @@ def label_cells(y: Labels) -> Cells:
         array = array[:, 0]
     if array.ndim == 1 and array.dtype.kind not in "biufmM":  # neither numbers nor times
         array = _plain_labels(array.tolist(), y)
-    if array.ndim == 2 or array.dtype.kind in "fmM":  # Dates are refused there.
+    if array.ndim == 2 or array.dtype.kind in "fmM":  # `to_floats` refuses a date or a NaN.
         return to_floats(array if array.ndim == 2 else array[:, None], "y", y).reshape(array.shape)
     return array
 
@@ -82,8 +82,8 @@ def _plain_labels(labels: list[Hashable], y: Labels) -> Cells:
     except TypeError:
         row = next(i for i, label in enumerate(labels) if not isinstance(label, Hashable))
         raise ValueError(f"{where_is(y, 'y', row)} is {labels[row]!r:.60}, which is not one label.") from None
-    for label in filter(is_empty, distinct):
-        row = next(i for i, cell in enumerate(labels) if cell is label)
+    if any(map(is_empty, distinct)):
+        row = next(i for i, cell in enumerate(labels) if is_empty(cell))
         raise ValueError(f"{where_is(y, 'y', row)} is empty (NaN). Fill it in or drop the row.")
     if any(label is not simple for label, simple in distinct.items()):
         labels = list(map(distinct.__getitem__, labels))
@@ -213,7 +213,7 @@ def _refuse_a_quantity_read_as_text(labels: Cells, count: int) -> None:
     """One "?" in a column of numbers makes a reader keep them all as text. Name that cell."""
     distinct = set(labels.tolist()) if labels.dtype == object and count == 1 else ()
     if len(distinct) > 2 and sum(is_number(c) or spells_a_number(c) for c in distinct) > len(distinct) / 2:
-        to_floats(labels[:, None], "y", labels)
+        to_floats(labels[:, None], "y", labels)  # It raises at the cell that is not a number.
 
 
 def encode_labels(
@@ -299,9 +299,8 @@ def find_classes(labels: Cells, count: int, loss: Loss | None) -> list[Hashable]
     expected = [-1, 1] if count == 1 and loss is hinge and labels.dtype != bool else range(wanted)
     numbered = labels.dtype != object and (labels.dtype != bool or wanted == 2)
     if numbered and all(label in expected for label in distinct):
-        return list(
-            np.array(expected, type(distinct[0])).tolist()
-        )  # as bools, ints or floats, like the labels
+        label_type = type(distinct[0])  # bool, int or float
+        return list(np.array(expected, label_type).tolist())
     if len(distinct) <= wanted:
         _refuse_one_word_in_two_cases(distinct)
     if len(distinct) == wanted:
@@ -315,7 +314,8 @@ def find_classes(labels: Cells, count: int, loss: Loss | None) -> list[Hashable]
         raise ValueError(f"{found} Give it one output for each class, or set model.classes_ to all {wanted}.")
     # The rarest label is the likeliest slip.
     index = class_numbers(labels, distinct)
-    row = int(np.bincount(index)[index].argmin())
+    frequency = np.bincount(index)[index]  # for each row, how many rows have its label
+    row = int(frequency.argmin())
     raise ValueError(
         f"{found} The rarest is {as_python(labels[row])!r:.60}, in row {row}, column 0. "
         "Give the model one output for each class; to predict a quantity, use one linear output."
@@ -341,11 +341,14 @@ def _encode_rows(
         rows = 2 * rows - 1
     if loss is not squared_error:
         bad = abs(rows) != 1 if loss is hinge else (rows < 0) | (rows > 1)
-        for i, j in np.argwhere(bad)[:1]:
+        if bad.any():
+            i, j = np.argwhere(bad)[0]
             takes = "-1 or +1" if loss is hinge else "numbers from 0 to 1"
             raise ValueError(f"In y, row {i}, column {j} is {rows[i, j]:g}, but this loss takes {takes}.")
     if loss is cross_entropy:
-        for i in np.flatnonzero(abs(rows.sum(axis=1) - 1) >= 1e-4)[:1]:
+        off_one = abs(rows.sum(axis=1) - 1) >= 1e-4
+        if off_one.any():
+            i = off_one.argmax()
             raise ValueError(
                 f"In y, row {i} adds up to {rows[i].sum():g}, but cross_entropy needs it to add up to 1."
             )

@@ -25,7 +25,7 @@ class Schedule:
             raise TypeError(f"seed must be a whole number, a random.Random or None, but got {seed!r:.60}.")
         self._random = seed if seed is None or isinstance(seed, random.Random) else random.Random(int(seed))
         self._seed = seed
-        #: How many examples the finished epochs held.
+        #: How many times the finished epochs ran the model on a row. Each such run has its own draws.
         self.runs = 0
 
     def __len__(self) -> int:
@@ -39,7 +39,8 @@ class Schedule:
     def _key(self) -> float:
         if self._seed is None or isinstance(self._seed, random.Random):
             return (self._random or random).random()
-        return random.Random(f"draws {self._seed}").random()  # The batches stay those of `batches`.
+        # A generator of its own leaves the shuffles as `batches` makes them from this seed.
+        return random.Random(f"draws {self._seed}").random()
 
     def key(self) -> float:
         """Return what fixes the draws of training. It is drawn when it is first asked for."""

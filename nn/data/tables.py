@@ -96,12 +96,10 @@ def _match(
     present = set(names)
     positions = list(range(len(names)))
     missing = [column for column in columns if column not in present]
-    if (
-        not missing
-        and len(set(columns)) == len(columns)
-        and len(column_names(X[columns]) or ()) == len(columns)
-    ):
-        return X[columns], columns
+    if not missing and len(set(columns)) == len(columns):
+        chosen = X[columns]
+        if len(column_names(chosen) or ()) == len(columns):  # A name that X has twice picks both columns.
+            return chosen, columns
     if missing and len(names) == len(columns) and positions in (names, columns):  # 0, 1, 2, … are not names.
         return X, columns if names == positions else names
     problem = f"lacks the column(s) {missing!r:.300}" if missing else "has two columns of one name"
@@ -138,6 +136,7 @@ def cells(data: Any, name: str) -> Cells:
         data = np.where(data.mask, np.array(None), data.data) if data.mask.any() else data.data
     elif not hasattr(data, "__getitem__"):  # a generator
         data = list(data)
+    # A list of text goes straight to objects, or NumPy would first pad every cell to the longest.
     text = isinstance(data, list | tuple) and data and isinstance(data[0], str)
     try:
         array = np.asarray(data, dtype=object if text else None)

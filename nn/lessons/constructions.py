@@ -1,4 +1,7 @@
-"""Networks whose weights are worked out rather than learnt: they show what a network can represent."""
+"""Networks whose weights are worked out rather than learnt: they show what a network can represent.
+
+Students print these weights, so an array is negated as `0 - x`: `-x` would turn a 0 into -0.0.
+"""
 
 from __future__ import annotations
 
@@ -69,7 +72,9 @@ def from_truth_table(table: Inputs, y: Inputs | None = None) -> MLP:
         check_lengths(len(rows), len(outputs))
         _, first, which = np.unique(rows, axis=0, return_index=True, return_inverse=True)
         first = first[which.ravel()]  # for each row, the first row with the same inputs
-        for i in np.flatnonzero((outputs != outputs[first]).any(axis=1))[:1]:
+        differs = (outputs != outputs[first]).any(axis=1)
+        if differs.any():
+            i = differs.argmax()
             raise ValueError(f"Rows {first[i]} and {i} have the same inputs but different outputs.")
 
     true = outputs.sum(axis=1) > 0
@@ -170,7 +175,9 @@ def indicator(low: ArrayLike, high: ArrayLike) -> MLP:
         )
     if 2 * lows.size > MAX_FACES:
         raise ValueError(f"These boxes have {2 * lows.size:,} faces; the limit is {MAX_FACES:,}.")
-    for at in np.argwhere(~(np.isfinite(lows) & np.isfinite(highs) & (lows < highs)))[:1]:
+    valid = np.isfinite(lows) & np.isfinite(highs) & (lows < highs)
+    if not valid.all():
+        at = np.argwhere(~valid)[0]
         raise ValueError(
             f"Corners must be finite, with low < high, but got {lows[*at]:g} and {highs[*at]:g}."
         )
@@ -184,7 +191,9 @@ def indicator(low: ArrayLike, high: ArrayLike) -> MLP:
 
 def _bits(data: Inputs, name: str) -> Floats:
     bits = read_numbers(data, name=name).numbers
-    for i, j in np.argwhere((bits != 0) & (bits != 1))[:1]:
+    bad = (bits != 0) & (bits != 1)
+    if bad.any():
+        i, j = np.argwhere(bad)[0]
         raise ValueError(
             f"In {name}, row {i}, column {j} is {bits[i, j]:g}, but a truth table holds 0 and 1."
         )

@@ -66,7 +66,7 @@ def homework(
         seed = random.randrange(10**6) if seed is None else whole_number("A seed that is no name", seed, 0)
     # Of `random`, only seeding and random() are promised to stay the same from one Python to the next.
     generator = random.Random(f"{secret}\n{plain_seed(str(student or seed))}".encode(errors="replace"))
-    notation = notation or "li"
+    notation = notation or "li"  # the notation that calls the loss E and the rate α
     symbols = Symbols(notation)
     for attempt in range(_TRIES):
         loss = _loss(sizes, activation, output, generator, symbols, strict=attempt < _STRICT_TRIES)

@@ -1,6 +1,6 @@
 """The models that a file describes whole, so that `load` can build them: our own parts, and no more.
 
-`saving` records what `own_code` says of a model. `loading` calls `build` if it is given no model to fill.
+`saving` records what `why_not_buildable` says of a model. `loading` calls `build` if given no model to fill.
 """
 
 from __future__ import annotations
@@ -23,7 +23,7 @@ from nn.support.activation_names import name_of
 _LISTS = {MLP: "layers", Sequential: "parts", Embedding: "rows", Layer: "", Neuron: "", Dropout: ""}
 
 
-def own_code(inventory: Inventory) -> str | None:
+def why_not_buildable(inventory: Inventory) -> str | None:
     """Say what keeps `load` from building this model from the file alone, if anything does."""
     for held in inventory.held.values():
         item = held.item

@@ -80,7 +80,7 @@ class Inventory:
         for holder, key, item in contents(self.root, kind, self._is_whole, by_name=True):
             parent, attribute = places[id(holder)]
             if _is_saved_elsewhere(holder, key, item):
-                places.setdefault(id(item), (parent, attribute))
+                places.setdefault(id(item), (parent, attribute))  # The search may still go inside it.
                 continue
             if isinstance(holder, kind) or not _is_container(holder):
                 path = f"{parent}.{key}" if parent else key
@@ -108,7 +108,7 @@ class Inventory:
         if isinstance(item, Value) or is_row(item):
             return "left"
         if id(item) not in self._roles:
-            self._roles[id(item)] = item, _role(item)
+            self._roles[id(item)] = item, _role(item)  # Holding the item keeps its id from being reused.
         return self._roles[id(item)][1]
 
     def _find_layers(self) -> None:

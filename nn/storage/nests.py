@@ -2,7 +2,8 @@
 
 A *nest* is a Value, or containers with only Values and plain data in them. `save` records the shape of each
 nest and the numbers of its inner nodes. `load` gives the model's nests those shapes first, so that `loading`
-then finds a leaf for each leaf in the file. A weight cannot be told from a last activation, so all return.
+then finds a leaf for each leaf in the file. An inner node may be a weight or only the last call's
+activation. Nothing tells those apart, so every one is saved and put back.
 """
 
 from __future__ import annotations
@@ -154,9 +155,11 @@ class Reshaping:
             return self._put(parent, outer.parent, outer.key, tuple.__new__(type(outer.item), items))
         put = setter(outer.item, key)
         if put is None:
-            if old is not None and old.role != "data" and _numbers(old.item) != _numbers(item):
+            if old is None or old.role == "data":
+                return False
+            if _numbers(old.item) != _numbers(item):
                 raise ValueError(f"its {path} differs from the model's, which cannot be set")
-            return old is not None and old.role != "data"
+            return True  # The model holds these numbers there already.
         if old is not None:
             self._undo.callback(put, old.item)
             self._held[path] = old._replace(item=item)
@@ -189,7 +192,7 @@ def _reverter(holder: Any, key: object) -> Callable[[], object]:
 
 
 def _values_of(item: object) -> list[Value] | None:
-    """Return the Values in a nest, none for plain data, and None for anything else."""
+    """Return the Values in a nest, an empty list for plain data, and None for anything else."""
     values: list[Value] = []
     try:
         to_json(item, {}, values=values)

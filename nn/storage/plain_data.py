@@ -29,7 +29,7 @@ from nn.storage.tensor_file import RESERVED, Tensors
 from nn.support.search import is_row
 
 _AS_THEY_ARE = frozenset({type(None), bool, int, float, str})
-_TENSOR_TYPES = frozenset(map(np.dtype, "?bhiqBHIQefd"))
+_TENSOR_TYPES = frozenset(map(np.dtype, "?bhiqBHIQefd"))  # bool, and ints and floats of up to 64 bits
 _FACTORIES = {None: None} | {kind.__name__: kind for kind in (int, float, str, list, set, dict)}
 #: A function that takes a thing apart, and one that makes it again from the parts.
 _Kind = tuple[Callable[[Any], Sequence[object]], Callable[..., object]]
@@ -122,6 +122,7 @@ _KINDS: dict[str, _Kind] = {
     "matrix": (lambda x: [np.asarray(x)], lambda array: array.view(np.matrix)),
     "MaskedArray": (lambda x: [x.data, np.ma.getmaskarray(x)], np.ma.MaskedArray),
     "Interval": (lambda x: [x.left, x.right, x.closed], lambda *parts: _pandas().Interval(*parts)),
+    # `asm8` is pandas's name for the same time as a NumPy scalar, which for a Timestamp is in UTC.
     "Timestamp": (
         lambda x: [x.asm8, x.tz and str(x.tz)],
         lambda at, tz: _pandas().Timestamp(at, tz="UTC").tz_convert(tz),
@@ -197,7 +198,10 @@ def to_json(
 
 
 def to_json_or_none(keys: list[object]) -> Any:
-    """Return a container's keys as JSON, or None if they are not plain data."""
+    """Return a container's keys as JSON, or None if they are not plain data.
+
+    Even a single key comes in a list, so that the key None differs from that answer.
+    """
     try:
         return to_json(keys)
     except NotPlainError:

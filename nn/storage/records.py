@@ -127,6 +127,7 @@ class Restoration:
         elif now is None or now.role != role:
             what = "function" if role == "function" else kind
             missing = f"{path} is a {what} in the file, but not in the {self._owner}"
+            # Without the object in this attribute, all that the file holds inside it would be lost.
             if role == "holder" and not path.endswith("]") and found != kind:
                 raise ValueError(f"{missing}. Give it one, and load again")
             self.caveats.append(f"{missing}.")

@@ -20,7 +20,7 @@ from autograd.graphs.holders import NEAR
 from autograd.system.files import replace_file
 from nn.module import Module
 from nn.optim import Optimizer
-from nn.storage.building import own_code
+from nn.storage.building import why_not_buildable
 from nn.storage.inventory import Inventory, first_places
 from nn.storage.layer_tensors import layer_header, layer_values
 from nn.storage.nests import nests_of
@@ -100,7 +100,7 @@ def _parameters(model: Module, inventory: Inventory) -> tuple[Header, Tensors]:
         trained = model.parameters() if lists_its_own(model) else leaves_of(model, NEAR)
         if not all(map(math.isfinite, bulk.read(trained))):
             raise ValueError(f"its {bad[0]} holds inf or NaN")
-    needs = own_code(inventory)
+    needs = why_not_buildable(inventory)
     return {"model": type(model).__name__, "needs": needs, "layers": layers, "values": values}, tensors
 
 

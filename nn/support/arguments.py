@@ -293,7 +293,10 @@ def checked_probability(a: Value) -> Value:
 
 
 def one_hot(target: Example, output: list[Value]) -> list[Value | float]:
-    """Return a class, or a row of probabilities, as a row."""
+    """Return a class, or a row of probabilities, as a row.
+
+    A check on the whole row goes through its first item, because one NaN is enough to make the loss NaN.
+    """
     count = len(output)
     given = one_or_several(target)
     if count < 2:

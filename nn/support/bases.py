@@ -8,7 +8,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import lru_cache
-from itertools import repeat
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from autograd import Value
@@ -132,7 +131,7 @@ class LayerBase(Module):
 
         matrix = np.zeros((len(self.neurons), self.nin))
         for j, (neuron, row) in enumerate(zip(self.neurons, rows)):
-            if len(neuron.sources) == self.nin:
+            if len(neuron.sources) == self.nin:  # The usual case needs no slow list of columns.
                 matrix[j] = row
             else:
                 matrix[j, list(neuron.sources)] = row
@@ -186,9 +185,11 @@ def layers_of(model: Module) -> list[LayerBase]:
 
 def _placed(numbers: Sequence[Value | float], place: tuple[int, int], sources: Sequence[int]) -> list[Value]:
     """Return the numbers as Values that know their place in a network, by which the views name them."""
+    layer, unit = place
     values = [number if isinstance(number, Value) else Value(number) for number in numbers]
-    for value, at in zip(values, zip(repeat(place[0]), repeat(place[1]), _from_one(sources))):
-        value.place = value.place or at
+    for value, source in zip(values, _from_one(sources)):
+        if not value.place:  # A weight that two units share keeps its first place.
+            value.place = layer, unit, source
     return values
 
 

@@ -103,7 +103,7 @@ def _always_add_up(outputs: Sequence[Value]) -> bool | None:
     whole = ops.total(*outputs)
     leaves, nodes = leaves_and_nodes(whole)
     # Some leaves are constants of the formula, such as the Value(0) that a sum starts from. They stay put.
-    with own_pass(whole, leaves, nodes):
+    with own_pass(whole, leaves, nodes):  # a backward pass, whose gradients last only for this block
         constants = {x for x in leaves if _is_constant(x, nodes[0].age)}
     movable = sorted((x for x in leaves if x not in constants), key=lambda x: x.age)
     if not movable:
@@ -169,7 +169,7 @@ def _is_softmax(outputs: Sequence[Value]) -> bool:
     calls = {getattr(p.op, "call", None) for p in outputs}  # Two calls of one `jit` have one trace.
     if len(calls) > 1 or not all(p.op is ops.share for p in shares):
         return False
-    whole, *others = {p.operands[2] for p in shares}
+    whole, *others = {p.operands[2] for p in shares}  # A share's operands are z, shift and whole.
     return not others and len(whole.operands) == len(set(shares)) == len(shares)
 
 

@@ -1,4 +1,8 @@
-"""Finding the parameters and the Modules that a model holds, for `Module` in nn/module.py and for saving."""
+"""Finding the parameters and the Modules that a model holds, for `Module` in nn/module.py and for saving.
+
+A `reach` says how far to look. NEAR is into containers and models' own attributes. CLOSURES is also into
+classes, helper objects and what functions close over.
+"""
 
 from __future__ import annotations
 
@@ -53,7 +57,7 @@ def leaves_of(model: ModuleBase, reach: int = CLOSURES) -> list[Value]:
         return True
 
     for _ in contents(model, ModuleBase, take_whole, reach):
-        pass
+        pass  # The search calls `take_whole` on each item, and that fills `leaves`.
     return list(dict.fromkeys(leaves))
 
 

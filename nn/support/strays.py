@@ -71,7 +71,7 @@ def _globals_read(items: list[object]) -> Iterator[tuple[str, object]]:
             candidates += [method for name, method in vars(kind).items() if name != "__init__"]
     functions = dict.fromkeys(unwrap(item) for item in candidates if isinstance(item, FunctionType))
     for function in functions:
-        if isinstance(function, FunctionType):
+        if isinstance(function, FunctionType):  # A decorator may have wrapped some other callable.
             for name in _global_names(function.__code__):
                 thing = function.__globals__.get(name)
                 if isinstance(thing, (Module, Value, list, tuple, dict)):
@@ -89,7 +89,7 @@ def _global_names(code: CodeType) -> Iterator[str]:
 
 
 def _weights_near(thing: Any) -> list[Module | Value]:
-    """Return the thing if it is a Module or a leaf, or else those that it refers to."""
+    """Return the thing if it is a Module or a leaf, or else those that it refers to. A class gives none."""
     nearby = [thing] if isinstance(thing, (Module, Value, type)) else gc.get_referents(thing)
     if hasattr(type(thing), "iloc"):  # a Series or a DataFrame
         cells = thing.to_numpy()

@@ -42,7 +42,7 @@ def state_of(optimizer: Optimizer) -> State:
 def set_state(optimizer: Optimizer, state: State) -> None:
     optimizer.memory = state.memory
     optimizer.steps = state.steps
-    bulk.write(optimizer.parameters, state.weights.data)
+    bulk.write(optimizer.parameters, state.weights.data)  # An array's .data gives Python floats.
 
 
 def own_part(optimizer: Optimizer) -> str | None:
@@ -51,9 +51,11 @@ def own_part(optimizer: Optimizer) -> str | None:
         return "step"
     for name in "step", "_update", "zero_grad", "lr", "_lr", "momentum", "betas", "eps", "steps":
         held = getattr(type(optimizer), name, None)
-        code = getattr(held, "fget", held)
-        is_ours = getattr(code, "__globals__", None) is vars(optim)
-        if (hasattr(held, "__get__") and not is_ours) or callable(vars(optimizer).get(name)):
+        is_code = hasattr(held, "__get__")  # a method or a property, and not a plain number
+        function = getattr(held, "fget", held)  # a property's getter
+        is_ours = getattr(function, "__globals__", None) is vars(optim)  # It was defined in nn/optim.py.
+        is_assigned = callable(vars(optimizer).get(name))  # as by `optimizer.step = …`
+        if (is_code and not is_ours) or is_assigned:
             return name
     return None
 
@@ -184,11 +186,12 @@ class CompiledRun(EagerRun):
         optimizer = self.optimizer
         schedule = self.problem.schedule
         self._last_eager_step = None
-        shaping = self.problem.l1, self.problem.l2, self.problem.clip
         if isinstance(optimizer, Adam):
-            rule = Rule(True, optimizer.lr, *optimizer.betas, optimizer.eps, *shaping)
+            beta1, beta2 = optimizer.betas
+            rule = Rule(adam=True, rate=optimizer.lr, beta1=beta1, beta2=beta2, eps=optimizer.eps)
         else:
-            rule = Rule(False, optimizer.lr, optimizer.momentum, 0.0, 0.0, *shaping)  # type: ignore[attr-defined]
+            rule = Rule(adam=False, rate=optimizer.lr, beta1=optimizer.momentum)  # type: ignore[attr-defined]
+        rule = rule._replace(l1=self.problem.l1, l2=self.problem.l2, clip=self.problem.clip)
         seeds = schedule.seeds(count)
         draws = (self._key(), schedule.runs)
         for done in self.learner.epochs(self._x, self._y, rule, seeds, schedule.shuffles, self.step, *draws):
@@ -232,7 +235,7 @@ class CompiledRun(EagerRun):
         problem = self.problem
         with evaluating():
             if self._measured is None and not problem.reads.changes():  # The code never asks for its mode.
-                self._measured = Dependencies(), self.learner.trace
+                self._measured = Dependencies(), self.learner.trace  # Empty Dependencies never change.
             if self._measured is None or self._measured[0].changes():
                 reads = Dependencies(problem.model, problem.own_loss)
                 with reads.listening():

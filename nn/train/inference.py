@@ -143,10 +143,13 @@ def accuracy(model: Model, X: Inputs, y: Labels, multilabel: bool = False) -> fl
     count = len(predictor.outputs)
     check_classes(classes, count)
     if labels.ndim == 2:
-        for i, j in np.argwhere(~np.isin(labels, (-1, 0, 1)))[:1]:
+        bad = ~np.isin(labels, (-1, 0, 1))
+        if bad.any():
+            i, j = np.argwhere(bad)[0]
             raise ValueError(
                 f"{where_is(y, 'y', i, j)} is {labels[i, j]:g}, but accuracy takes rows of 0 and 1."
             )
+        # Read y as for hinge, which takes rows of 0 and 1 or of −1 and 1, and gives the latter.
         rows = encode_labels(y if column_names(y) else labels, predictor.outputs, hinge, classes)[0] > 0
         if multilabel or not is_one_hot(rows):
             return float((_choose(predictor, True) == rows).all(axis=1).mean())

@@ -151,7 +151,8 @@ class Problem:
             vars(self).pop(name, None)
 
     def _is_for_this_model(self, parameters: set[Value]) -> bool:
-        if not parameters.isdisjoint(ancestors([self.first_loss])):  # It stops at the last layer.
+        # Walking back from the loss is quick, because it stops at the first of them that it meets.
+        if not parameters.isdisjoint(ancestors([self.first_loss])):
             return True
         return hasattr(self.model, "parameters") and not parameters.isdisjoint(self.model.parameters())
 
@@ -160,12 +161,12 @@ class Problem:
     ) -> tuple[NumberTable, list[Hashable] | None]:
         named = labels.ndim == 2 and column_names(y)
         targets, classes = encode_labels(y if named else labels, self.outputs, self.loss, known)
+        # A loss may write output[y], so labels that were not floats must reach it as ints.
         may_index_by_target = self.loss is cross_entropy or self.loss not in OUR_LOSSES
         whole = may_index_by_target and labels.dtype.kind != "f"
         form = row_form(y, targets.ndim)
-        return NumberTable(
-            np.ascontiguousarray(targets.reshape(len(targets), -1)), None, form, whole
-        ), classes
+        numbers = np.ascontiguousarray(targets.reshape(len(targets), -1))
+        return NumberTable(numbers, None, form, whole), classes
 
     def _validation(self, validation: tuple[Inputs, Labels]) -> Examples:
         if not isinstance(validation, tuple | list) or len(validation) != 2:
@@ -223,7 +224,7 @@ class Problem:
                 if node.op not in (ops.add, ops.subtract, ops.total):
                     operands = node.operands[:-1] if node.op is ops.dot else node.operands
                     weighing.update(x for x in operands if isinstance(x, Value))
-            weighing.update(set(parameters) - used)
+            weighing.update(set(parameters) - used)  # The first example does not show these to be biases.
             weighing.update(*map(output_values, self._tables.values()))  # even where rows are added
         # A layer's parameter has a place, (layer, unit, input), in which a bias's input is 0.
         return np.array([p.place[2] > 0 if p.place else p in weighing for p in parameters], dtype=float)

@@ -136,7 +136,7 @@ class Trainer:
         history = self.history
         try:
             for losses, squares in self.run.epochs(epochs):
-                if max(losses) > DIVERGED:
+                if max(losses) > DIVERGED:  # The limit is never below this, so most epochs need no check.
                     for epoch, loss in enumerate(losses, history.epochs + 1):
                         self._check(loss, epoch)
                 history.loss += losses

@@ -39,8 +39,8 @@ def guessing(problem: Problem, sample: Sample | None = None) -> float:
                 each = [as_outputs(call(loss, output, table.row(row)))[0].data for row in sample.rows]
                 losses.append(sum(each) / len(each))
         return min(losses)
-    answer = table.numbers.mean(axis=0)  # the best for all the rows
-    mean = y.mean(axis=0)
+    answer = table.numbers.mean(axis=0)  # The guess is the mean target of all the rows.
+    mean = y.mean(axis=0)  # It is scored on these rows, and most losses need only their mean.
     if loss is hinge:
         return float((1 - np.sign(answer) * mean).sum())
     if loss is binary_cross_entropy:
@@ -71,7 +71,7 @@ def left_by_a_line(problem: Problem) -> float | None:
     directions, sizes, _ = np.linalg.svd(np.column_stack([X, np.ones(len(X))]), full_matrices=False)
     basis = directions[:, sizes > 1e-9 * sizes[0]]  # at right angles, so that any fit is quick
     if y.shape[1] == 1 and (problem.classes or problem.loss is cross_entropy or len(np.unique(y)) == 2):
-        y = 1.0 * (y == np.unique(y))
+        y = 1.0 * (y == np.unique(y))  # one-hot rows
         errors = _errors_of_softmax(basis, y)
     elif problem.loss is cross_entropy:
         errors = _errors_of_softmax(basis, y)

@@ -196,7 +196,10 @@ def _can_learn(descent: own_loop.Descent) -> str:
 
 
 def verdict(problem: Problem, history: History) -> str | None:
-    """Return a line for the history of a fit that ended no better than guessing. Others cost one mean."""
+    """Return a line for the history of a fit that ended no better than guessing, and otherwise None.
+
+    Every fit ends here, so the recorded losses are read first, and the model is run only if they are bad.
+    """
     if history.epochs * len(problem.schedule) < FEWEST_STEPS:
         return None
     ours = problem.loss in OUR_LOSSES
@@ -231,7 +234,7 @@ def _find_causes(problem: Problem, sample: Sample, losses: Sequence[float], opti
     causes = [] if learnt else [*_scale(problem, sample)]
     if not learnt and not causes:
         causes += too_fast(losses, guess, optimizer)
-    if not share < SOLVED:
+    if not share < SOLVED:  # A NaN counts as unsolved.
         stuck = [*_blocked(problem, sample, learnt), *_symmetric(sample)]
         # Chance may leave a new layer 7 dead units of 8, and long training leaves most units flat.
         unsettled = share >= GUESSING or sample.agreement > 2 * _SETTLED
@@ -279,7 +282,11 @@ def _scale(problem: Problem, sample: Sample) -> Iterator[Cause]:
 
 
 def _is_step(unit: MeasuredUnit) -> bool:
-    """Is it flat everywhere by its row of the table, or flat even where it jumps?"""
+    """Say whether the unit's activation is a step.
+
+    Its row of the table may say so. One written by hand shows it by an output that varies with no slope, even
+    near z = 0, where a saturated tanh would still have one.
+    """
     if unit.op is None or any(unit.slope):
         return False
     return has_no_slope(unit.op) or (len(set(unit.a)) > 1 and min(map(abs, unit.z)) < 0.5)

@@ -95,7 +95,7 @@ def run_sample(problem: Problem, most_rows: int, most_edges: int) -> Sample:
             leaves, nodes = leaves_and_nodes(one_root([loss, *ends]))
             newest = max(end.age for end in ends)
             in_model = [node for node in nodes if node.age <= newest]  # The later ones are the loss's.
-            with own_pass(loss, [*leaves, *parameters], nodes[:-1]):
+            with own_pass(loss, [*leaves, *parameters], nodes[:-1]):  # The last node is `one_root`'s.
                 scores.append(_note_units(in_model, ends, parameters, units))
                 gradient = np.array([p.grad for p in parameters])
             gradient_sum += gradient
@@ -174,6 +174,8 @@ def _weighted_sums(
                 inputs = []
             depth += 1
         elif node.op in _ADDING:  # A sum that is written term by term takes in the sums of its terms.
+            # Each term's lists are extended in place, so that a long chain of + copies little.
+            # Taking the last term first leaves the parameters in the order in which they were written.
             for term in [sums.pop(x) for x in node.inputs if x in sums and uses[x] == 1][::-1]:
                 term.parameters.extend(own)
                 term.inputs.extend(inputs)
