@@ -75,19 +75,20 @@ class Algebra:
                 below[base] = max(below.get(base, 0), -exponent)
         denominators = [base**exponent for base, exponent in below.items()]
         above = sympy.Add(*(self.multiply(term, *denominators) for term in expr.args))
-        before = _terms(above)
-        if before > _FEW_TERMS:
+        uncancelled = _terms(above)
+        if uncancelled > _FEW_TERMS:
             return expr
         # Hide functions and roots behind dummy symbols, so that `expand` leaves their insides alone.
         opaque = {x: sympy.Dummy() for x in above.atoms(sympy.Function, sympy.Pow) if not _is_whole_power(x)}
         above = sympy.expand(above.xreplace(opaque)).xreplace({dummy: x for x, dummy in opaque.items()})
-        after = len(sympy.Add.make_args(above))
-        if after < before and after <= len(terms) and size(above) < size(expr):
+        remaining = len(sympy.Add.make_args(above))
+        is_simpler = remaining <= len(terms) and size(above) < size(expr)
+        if remaining < uncancelled and is_simpler:
             return self.multiply(above, *(1 / x for x in denominators))
         return expr
 
     def _factors(self, expr: sympy.Expr) -> dict[sympy.Expr, int]:
-        """Return each factor of a product with its whole exponent."""
+        """Return each factor of a product with its whole exponent: 6x²/y gives {6: 1, x: 2, y: −1}."""
         found: dict[sympy.Expr, int] = {}
         number = sympy.S.One
         for factor in sorted(sympy.Mul.make_args(expr), key=size):

@@ -95,7 +95,7 @@ class Formula:
         terms = sorted(expr.args, key=self._age)
         first = next((term for term in terms if not _negative(term)), terms[0])  # 1−a, and not −a+1
         terms.remove(first)
-        # Two bare symbols or numbers stand close together, as in 1−a.
+        # Two bare symbols or numbers, of either sign, stand close together, as in 1−a. Those have no `args`.
         is_short = len(terms) == 1 and all(not x.args or not (-x).args for x in expr.args)
         gap = "" if is_short else " "
         written = self._write(first, style)
@@ -135,16 +135,16 @@ class Formula:
     def _product(self, powers: list[tuple[sympy.Expr, sympy.Expr]], style: Text) -> Written:
         """Return factors side by side. As on the slides, a(1−a) has no dot."""
         written = None
-        previous = sympy.nan
+        complement = None  # 1−a, if the last factor was a symbol a
         for base, exponent in powers:
             factor = style.constant(_number(base)) if base.is_Number else self._write(base, style)
             if exponent == sympy.S.Half:
                 factor = style.operation("sqrt", factor)
             elif exponent != 1:
                 factor = style.operation("**", factor, self._write(exponent, style))
-            sign = "" if previous.is_Symbol and base == 1 - previous else style.times
+            sign = "" if base == complement else style.times
             written = style.infix(written, sign, factor, PRODUCT) if written else factor
-            previous = base**exponent if base.is_Symbol else sympy.nan
+            complement = 1 - base if base.is_Symbol and exponent == 1 else None
         assert written
         return written
 
@@ -174,9 +174,8 @@ def _function_of(op: ops.Op) -> sympy.Expr:
     def run(*xs: sympy.Expr) -> sympy.Expr:
         return forward(*map(np.float64, xs))[()]  # [()] turns an array of no dimensions into a number.
 
-    def fdiff(
-        call: sympy.Expr, argindex: int = 1
-    ) -> sympy.Expr:  # SymPy calls this to differentiate, counting from 1.
+    def fdiff(call: sympy.Expr, argindex: int = 1) -> sympy.Expr:
+        """SymPy calls this to differentiate, and counts the arguments from 1."""
         xs = [sympy.Dummy() for _ in call.args]
         return _in_sympy(derivative_of_op(op, xs, argindex - 1)).xreplace(dict(zip(xs, call.args)))
 

@@ -192,6 +192,7 @@ def _in_latex(parts: Sequence[Part]) -> list[str]:
         return rf"\left[\begin{{array}}{{{'r' * len(cells[0])}}} {body} \end{{array}}\right]"
 
     # Rows of an array touch when they are tall, so an unseen rule leaves room above and below.
+    # It is 1.5 em for each row of numbers, and centred where LaTeX centres a matrix: 0.25 em up.
     half = 0.75 * max(_height(parts), 2)
     return [" ".join(map(write, parts)) + rf" \rule[-{half - 0.25:.2f}em]{{0pt}}{{{2 * half:.2f}em}}"]
 

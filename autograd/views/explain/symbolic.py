@@ -39,7 +39,7 @@ COMPARISONS = {op.name for op in (ops.less, ops.at_most, ops.equal, ops.unequal)
 #: The ops that become SymPy's own arithmetic. Any other becomes a function that has only its name.
 _ARITHMETIC: dict[Op, Callable[..., sympy.Expr]] = {
     **{op: op.forward for op in (ops.add, ops.subtract, ops.multiply, ops.negative, ops.identity)},
-    ops.divide: lambda a, b: a * sympy.oo if b == 0 else a / b,
+    ops.divide: lambda a, b: a * sympy.oo if b == 0 else a / b,  # SymPy's own a/0 has no sign.
     ops.total: sympy.Add,
     # A dot's operands are n weights, n inputs and a bias.
     ops.dot: lambda *xs: sympy.Add(*(w * x for w, x in zip(xs, xs[len(xs) // 2 : -1])), xs[-1]),
@@ -71,7 +71,7 @@ class Derivation:
         self.values: dict[sympy.Expr, float] = {}
         #: When each symbol's node was made.
         self.age: dict[sympy.Expr, float] = {}
-        #: Each name as it was given. SymPy keeps only its letters, and not how to typeset them.
+        #: From a name's letters, which are all that SymPy keeps, to the equal `Symbol` that has its LaTeX.
         self.spelt = {name: name for name in names.values()}
         #: Whether a rule's `==` terms are kept. See `_run`.
         self.guards = True

@@ -100,6 +100,7 @@ class Attempt:
         elif node.op is ops.squared_error:
             output, target = operand_numbers(node, self.value)
             error = output - target
+            # In ½·error², they may round the error before squaring it, and the square before halving it.
             moves += [error * _rounding(error), _rounding(error * error) / 2]
         if len(terms) > 1:
             moves += map(_rounding, terms)
@@ -153,7 +154,8 @@ def givens(exercise: Exercise) -> dict[BlankKey, float]:
 def _rounding(x: float) -> float:
     """Return how far rounding to three places or to three figures can move a number such as this.
 
-    The student's own may differ in its later digits, so this is the most, unless there are none to lose.
+    A number that is already that short does not move. For any other, return the worst case, because the
+    student's later digits may differ from ours.
     """
     if math.isclose(x, round(x, 3)) and math.isclose(x, float(f"{x:.3g}")):
         return 0.0

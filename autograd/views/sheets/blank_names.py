@@ -65,6 +65,7 @@ def _ascii(name: str) -> str:
     name = name.replace("\\partial", "∂").rstrip("=:? ")
     name = re.sub(r"['′’](?![\]\w])", " prime", name)  # w′, but not the apostrophe inside a word
     name = unicodedata.normalize("NFKD", name)  # This parts ŷ into y and its hat, which is \u0302.
+    # Spell out Greek letters: the Unicode name of δ is GREEK SMALL LETTER DELTA.
     name = re.sub("[α-ω]", lambda letter: unicodedata.name(letter[0]).split()[-1].lower(), name)
     name = name.replace("lamda", "lambda")  # Unicode spells λ without its b.
     return spelling_key(name.replace("∂", "d").replace("\u0302", "hat"))

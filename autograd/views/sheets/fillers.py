@@ -42,8 +42,8 @@ def takes_no_work(exercise: Exercise, blank: Blank, number: float | None) -> boo
 def _repeated(exercise: Exercise, part: list[Blank], marks: dict[str, Mark]) -> dict[str, Mark]:
     """Find the answers that are only one number filling most of a part.
 
-    An honest slip can be passed on unchanged too. But then the number is wrong no more often than there
-    are other numbers that the student has worked out, in this part or after it.
+    An honest student can repeat a number too, as a sum passes its gradient on unchanged. So each different
+    number that they have worked out, in this part or after it, excuses one wrong use of the repeated one.
     """
     answered = {blank.name: marks[blank.name] for blank in part if marks[blank.name].given is not None}
     if not answered:

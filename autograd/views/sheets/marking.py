@@ -120,6 +120,7 @@ class _Marker:
         mistaken = [*attempt.slips(blank), *network_slips(attempt, blank, self.numbers)]
         expected = attempt.expected(blank.kind, blank.node)
         possible = [blank.answer, expected, *(slip.number for slip in mistaken)]
+        # The limit is doubled here, because the student may have rounded such a number down.
         return not any(0 < abs(number) <= 2 * _NEGLIGIBLE for number in possible)
 
     def _follows(self, blank: Blank, given: float, expected: float, slack: float) -> bool:

@@ -86,7 +86,7 @@ class _Fit:
         given = self.answers[blank]
         expected = Attempt(self.exercise, written).expected(blank.kind, blank.node)
         error = (expected - given) / (_ROUNDING + _RELATIVE_ROUNDING * abs(given))
-        return error if abs(error) < 1e12 else math.nan
+        return error if abs(error) < 1e12 else math.nan  # The fit has run away, and a NaN ends it.
 
     def slopes(self, errors: np.ndarray) -> np.ndarray:
         """Return the slope of each error with respect to each leaf."""

@@ -23,6 +23,7 @@ from autograd.views.text.notation import figure
 # The room on a page, in points.
 _WIDTH = 480
 _HEIGHT = 500
+_LARGEST_SCALE = 0.75  # A small picture does not grow to fill that room.
 _LONGEST_ROW = 7  # nodes that still read, side by side
 _FONT = "'Libertinus Serif', 'Linux Libertine', 'Times New Roman', Times, serif"
 _ENLARGED = 1.22  # This font is narrower than the one that the layout allows for.
@@ -37,7 +38,9 @@ class _Tokens(Subject):
         return f"{kind[0]}{self.order.index(node):04}"
 
     def heading(self, node: Value, whole: bool = False) -> str:
-        is_brief = self.units and len(node.inputs) == len(node.operands)  # A plain target shows only here.
+        # In a network a name is enough, unless an operand is a plain number, such as a loss's target.
+        # Only the formula shows that.
+        is_brief = self.units and len(node.inputs) == len(node.operands)
         return self.short[node] if is_brief else super().heading(node, whole)
 
 
@@ -57,11 +60,9 @@ def picture(exercise: Exercise, solved: bool) -> Figure:
                 element.text = numbers.get(element.text or "", element.text)
             if len(element.text or "") < 10:  # Longer text has no room to spare.
                 element.set("font-size", f"{float(element.attrib['font-size']) * _ENLARGED:.1f}")
-        for paint in {"fill", "stroke"} & element.attrib.keys():
-            element.set(paint, _INKS.get(element.attrib[paint], element.attrib[paint]))
     root.attrib.update({"xmlns": "http://www.w3.org/2000/svg", "font-family": _FONT})
     width, height = map(float, root.attrib["viewBox"].split()[2:])
-    scale = min(0.75, _WIDTH / width, _HEIGHT / height)
+    scale = min(_LARGEST_SCALE, _WIDTH / width, _HEIGHT / height)
     return Figure(ElementTree.tostring(root, encoding="unicode"), width * scale, height * scale)
 
 
@@ -97,11 +98,12 @@ def _add_targets(scene: Scene, subject: Subject) -> None:
     parameters = {p for unit in subject.units for p in (*unit.weights, unit.bias)}
     folded = [n for n in subject.order if not n.op and scene.shape_of[n] == box and n not in parameters]
     for k, leaf in enumerate(folded):
-        key = add_weight(scene, subject, leaf, pos=at(x, 70 + 26 * k - y))  # in a column under the loss
+        below = 70 + 26 * k  # points, in a column under the loss
+        key = add_weight(scene, subject, leaf, pos=at(x, below - y))  # Graphviz's y runs up, and `at`'s down.
         if not k:
             scene.link(key, box)
 
 
 @lru_cache(maxsize=8)
 def _laid_out(source: str) -> str:
-    return layout.finish_svg(layout.render(source, "svg"), {}, {})
+    return layout.finish_svg(layout.render(source, "svg"), tips={}, recolour=_INKS)

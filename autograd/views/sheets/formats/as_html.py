@@ -16,6 +16,7 @@ from autograd.views.text.runs import Line
 #: The styles and the script that a sheet with boxes needs.
 WITH_BOXES = [files(__package__) / name for name in ("sheet.css", "boxes.css", "boxes.js")]
 
+_ENLARGED = 1.15  # A picture may be this much wider here than in the PDF.
 _BLANK = '<span class="blank"></span>'
 _TYPING = 'maxlength="200" autocomplete="off" autocapitalize="off" spellcheck="false"'
 _HAND_IN = '<div class="hand-in"><button>Save my answers</button><span role="status"></span></div>'
@@ -71,7 +72,7 @@ def _grid(grid: Grid, boxes: bool) -> str:
     items = list(map(_line, grid.cells))
     kind = "grid"
     if grid.blanks:
-        kind = "grid blanks ranged" if grid.columns > 1 else "grid blanks"
+        kind = "grid blanks flush-right" if grid.columns > 1 else "grid blanks"
         items = [_question(item, blank, boxes) for item, blank in zip(items, grid.blanks)]
     cells = "".join(f"<div>{item}</div>" for item in items)
     return f'<div class="{kind}" style="--columns:{grid.columns}">{cells}</div>'
@@ -90,7 +91,7 @@ def _block(block: Block, boxes: bool) -> str:
         case Paragraph(line):
             return f"<p>{_line(line)}</p>"
         case Figure(svg, width, _):
-            return f'<div class="figure" style="max-width:{width * 1.15:.0f}pt">{svg}</div>'
+            return f'<div class="figure" style="max-width:{width * _ENLARGED:.0f}pt">{svg}</div>'
         case Grid():
             return _grid(block, boxes)
     rows = ""

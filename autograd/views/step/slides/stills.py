@@ -41,7 +41,7 @@ class Stills:
     def __init__(self, scene: Scene, timeline: Timeline) -> None:
         self.scene = scene
         self.timeline = timeline
-        tips = dict.fromkeys(scene.graphics, "")
+        tips = dict.fromkeys(scene.graphics, "")  # A graphic gets its `data-mark` only if it is listed here.
         self.svg = ElementTree.fromstring(
             layout.finish_svg(layout.render(scene.source(False), "svg"), tips, {})
         )
@@ -52,7 +52,8 @@ class Stills:
         del self.svg[0].attrib["transform"]  # The view is chosen in the shapes' own coordinates.
         self.boxes = {key: _extent(group) for key, group in _graphics(self.svg)}
         self.whole = _around(self.boxes.values())
-        #: Whether each weight has its numbers in the picture, and not only a line.
+        #: Whether each weight has its numbers in the picture, and not only a line. A readout is a pair:
+        #: the node whose value a shape prints, and the node whose gradient it prints.
         self.shows_weights = all((weight, weight) in scene.readouts.values() for weight in scene.weight_links)
         # For each shape and link, the slides from which its value and its gradient show.
         self.known: dict[str, tuple[int, int]] = {}
@@ -78,6 +79,7 @@ class Stills:
         receiving = self._shapes(inputs if is_backward else nodes)
         links = [self.scene.link_of.get((step.node, position)) for step, position in edges]
         working.update(link for link in links if link)
+        # These are names in `COLOURS`. The fills of the root and of a leaf serve as the two pale tints.
         colour, tint = ("grad", "root") if is_backward else ("value", "leaf")
         view = self._view(working, width, height)
         left, top, right, bottom = view
