@@ -17,8 +17,8 @@ from autograd.learners.mirror import Mirror, Mirrored, Reason
 
 _TOLERANCE = 1e-4  # Gradients must agree to four digits, as in the review of a class.
 _KINKED = {ops.relu, ops.leaky_relu, ops.absolute, ops.maximum, ops.minimum}
-# These slopes are often differences of numbers near 1, as in 1 − tanh², so even a tiny one has the error
-# of a 1.
+# These slopes are often differences of numbers near 1, as in 1 − tanh². However small the slope, its
+# rounding error is then as large as that of a number near 1.
 _CANCELLING = {ops.tanh, ops.sigmoid, ops.silu, ops.gelu, ops.elu}
 
 
@@ -46,7 +46,7 @@ class Audit:
         self.root = mirror.root
         self.order = mirror.order
         self._rounding = mirror.conventions.rounding
-        #: The nodes whose gradient is a node. If even the root's is, that is by design.
+        #: The nodes whose gradient is a node by mistake. It is no mistake if the root's is one too.
         self.wrapped = [] if mirror.holds_a_node(self.root) else [*filter(mirror.holds_a_node, self.order)]
         self._inner: list[Mirrored] = [node for node in reversed(self.order) if node.op]
         self._keeps_inner = self._keeps_inner_gradients()

@@ -88,7 +88,9 @@ _SOLVED: dict[OpCall, Callable[[float, float], float]] = {
     OpCall(ops.leaky_relu, 1): lambda x, out: out / x,
     OpCall(ops.elu, 1): lambda x, out: out / math.expm1(x),
 }
-_ANY_CONSTANTS = 1.0, 2.0, 3.0  # Where any number would fit, as in 1ⁿ, these all do, and their slopes differ.
+# These are always tried too. Where any number would fit, as in 1ⁿ, they all match with different slopes,
+# which tells mirror.py that the slope cannot be known.
+_ANY_CONSTANTS = 1.0, 2.0, 3.0
 
 
 class Conventions:
@@ -204,6 +206,7 @@ class Conventions:
             # A named op may be written with fewer digits, as in 2.71828183 ** x.
             slack = max(1e-7 if name and hidden is None else 1e-11, 10 * self.rounding)
             # A tanh or a sigmoid that is written with exp loses its digits near 0.
+            # A nameless node that holds exactly 0 gets no such allowance, or any tiny result would fit it.
             near_zero = self.rounding / 100 if (name or out) and op not in _OPERATORS else 0.0
             for match in tries:
                 try:

@@ -214,6 +214,7 @@ def _is_wrapped_number(exponent: Value | float, base: Value | float) -> bool:
     """Some engines make a node of the 2 in x ** 2, and rightly give it no gradient."""
     if not isinstance(exponent, Mirrored) or exponent.op or exponent.label or exponent is base:
         return False
+    # The slope by the exponent has ln(base) in it, so a base of 0 or less gives none to check.
     return isinstance(base, Mirrored) and (exponent.held == 0 or base._data <= 0)
 
 

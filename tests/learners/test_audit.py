@@ -264,3 +264,17 @@ def test_one_of_our_own_values_can_be_reviewed():
     assert review(nodes["loss"])
     nodes["w"].grad += 1
     assert not review(nodes["loss"])
+
+
+@pytest.mark.parametrize("number", [0.0, 0.5])
+def test_a_close_up_shows_the_wrong_term_of_a_long_sum_whatever_its_value(number):
+    Engine = engine(MICROGRAD, r"set\((_?children)\)", r"tuple(\1)")  # A 0 in a set would not be checked.
+    terms = [Engine(k + 1.0).tanh() for k in range(30)]
+    culprit = Engine(number)
+    total = Engine(sum(term.data for term in terms) + number, (*terms, culprit), "sum")
+    for term in terms:
+        term.grad = 1.0
+        term._backward()
+    total.grad = 1.0
+    culprit.grad = 7.0
+    assert "should pass 1 " in draw(total).source

@@ -48,7 +48,9 @@ def fold_batch(
     if total is None:
         return None
     sums = [node for node in order if owner.get(node) == _SEVERAL and node.age <= total.age]
-    if not all(map(_is_linear, sums)) or (example is None and _are_alike(owner)):
+    if not all(map(_is_linear, sums)):
+        return None
+    if example is None and _are_alike(owner):  # One model run twice on the same numbers is no batch.
         return None
     terms = list(dict.fromkeys(x for node in sums for x in node.inputs if owner.get(x) != _SEVERAL))
     size = max(owner.values()) + 1

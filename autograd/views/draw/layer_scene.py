@@ -25,7 +25,7 @@ _DOWN = 200  # and from one row to the next
 
 
 @dataclass
-class LayerBox:
+class Block:
     """What one box stands for."""
 
     title: str
@@ -55,7 +55,7 @@ def module_calls(subject: Subject) -> dict[Call, list[Value]]:
         units_held = bisect(unit_ages, call.end) - bisect(unit_ages, call.start)
         if units:
             holds_everything = units_held == len(units)
-        else:
+        else:  # With no units to count, it holds everything if it is the first and the last runs inside it.
             last = next(reversed(calls))
             holds_everything = not boxed and call is not last and call.end >= last.end
         is_only_a_unit = units_held < 2 and unit_outputs.issuperset(results)
@@ -114,7 +114,7 @@ def layer_scene(subject: Subject, columns: Sequence[Column]) -> Scene:
     return scene
 
 
-def _blocks(subject: Subject, columns: Sequence[Column], calls: dict[Call, list[Value]]) -> list[LayerBox]:
+def _blocks(subject: Subject, columns: Sequence[Column], calls: dict[Call, list[Value]]) -> list[Block]:
     """Return a block for each call, and for each column that is in none, in the order that they ran."""
     blocks = list(_of_calls(subject, calls))
     starts = [call.start for call in calls]
@@ -133,7 +133,7 @@ def _blocks(subject: Subject, columns: Sequence[Column], calls: dict[Call, list[
     return [block for _, block in sorted(timed, key=lambda pair: pair[0])]
 
 
-def _of_column(column: Column, taken: Container[Value]) -> LayerBox:
+def _of_column(column: Column, taken: Container[Value]) -> Block:
     circles = column.circles
     outputs = [c.out for c in circles if c.out is not None]
     nodes = [node for c in (*circles, *column.extras) for node in c.nodes if node not in taken]
@@ -141,15 +141,15 @@ def _of_column(column: Column, taken: Container[Value]) -> LayerBox:
     if not column.layer:
         what = counted(len(circles), "number")
         entries = [w for row in column.table for w in row]
-        return LayerBox(column.title, what, outputs, nodes, entries, entries, is_input=True)
+        return Block(column.title, what, outputs, nodes, entries, entries, is_input=True)
     what = counted(len(circles), f"{printable(column.activation, 16)} unit".strip())
     parameters = list(dict.fromkeys(p for circle in circles for p in circle.parameters))
     weights = [w for circle in circles for w in circle.weights]
     zs = [circle.z for circle in circles if circle.z is not None]
-    return LayerBox(column.title, what, outputs, nodes, parameters, weights, zs)
+    return Block(column.title, what, outputs, nodes, parameters, weights, zs)
 
 
-def _of_calls(subject: Subject, calls: dict[Call, list[Value]]) -> Iterator[LayerBox]:
+def _of_calls(subject: Subject, calls: dict[Call, list[Value]]) -> Iterator[Block]:
     inner = [node for node in subject.shown if node.op]
     ages = [node.age for node in inner]
     count: Counter[str] = Counter()  # of each class's modules
@@ -164,12 +164,10 @@ def _of_calls(subject: Subject, calls: dict[Call, list[Value]]) -> Iterator[Laye
         title = f"{call.name} {which}" if count[call.name] > 1 else call.name
         nodes = inner[bisect(ages, call.start) : bisect(ages, call.end)]
         parameters = list(dict.fromkeys(x for node in nodes for x in node.inputs if x.place or x in own))
-        yield LayerBox(
-            title, counted(len(outputs), "output"), outputs, nodes, parameters, parameters, outputs
-        )
+        yield Block(title, counted(len(outputs), "output"), outputs, nodes, parameters, parameters, outputs)
 
 
-def _add_block(scene: Scene, subject: Subject, block: LayerBox, use: int, uses: int, pos: str) -> str:
+def _add_block(scene: Scene, subject: Subject, block: Block, use: int, uses: int, pos: str) -> str:
     shared = uses > 1 and not block.is_input
     first = use == 1 or not shared
     rows = [cell(text(printable(block.title, 24), size=15, bold=True), colspan=2, width=160, height=28)]

@@ -182,11 +182,11 @@ def _add_links(
     head = scene.shape_of[node]
     operands = subject.operands(node)
     is_dot = node.op is ops.dot
-    # Position by position, because x * x has two edges. A batch's kept terms are matched by identity.
-    true_places = [i for i, x in enumerate(node.operands) if isinstance(x, Value)]
+    # Local derivatives are kept by position, because x * x has two edges to one node.
+    node_places = [i for i, x in enumerate(node.operands) if isinstance(x, Value)]
     edges = [] if lacks_slopes(node) else node.edges()
-    local_at = {i: local for i, (_, local) in zip(true_places, edges)}
-    folded = subject.batch is not None and node is subject.batch.total
+    local_at = {i: local for i, (_, local) in zip(node_places, edges)}
+    is_batch_total = subject.batch is not None and node is subject.batch.total
     for i in places[node]:
         x = operands[i]
         if not isinstance(x, Value):
@@ -195,7 +195,8 @@ def _add_links(
                 scene.link(constant, head, style="dotted")
             continue
         port = f":p{i}:w" if is_dot else ""  # In Graphviz, :w is the west side and :e the east.
-        at = next((j for j in true_places if node.operands[j] is x), None) if folded else i
+        # A batch's total is drawn with one example's terms, so find where x is among its real operands.
+        at = next((j for j in node_places if node.operands[j] is x), None) if is_batch_total else i
         if not subject.has_numbers:
             scene.link(scene.shape_of[x], head + port)
             continue

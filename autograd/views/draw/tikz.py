@@ -33,7 +33,10 @@ def tex_file(svg: str, names: Iterable[str]) -> str:
 
 
 def tikz(svg: str, width: float, names: Iterable[str] = (), type_scale: float = 1) -> str:
-    """Return a tikzpicture that is `width` points wide. Any of `names` that is mathematics is set as such."""
+    """Return a tikzpicture that is `width` points wide. Any of `names` that is mathematics is set as such.
+
+    `type_scale` multiplies the size of the text alone, for a font that is wider than Graphviz assumed.
+    """
     root = ElementTree.fromstring(svg)
     for element in root.iter():
         element.tag = element.tag.rpartition("}")[2]

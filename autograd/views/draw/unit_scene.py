@@ -77,10 +77,13 @@ def unit_scene(subject: Subject, columns: Sequence[Column]) -> Scene:
     where: dict[Circle, tuple[str, float, float]] = {}
     x = 0.0
     for k, (column, circles) in enumerate(zip(columns, kept)):
-        numbered = labelled and column.use == 1  # Shared weights are written once.
+        has_labels = labelled and column.use == 1  # Shared weights are written once.
         if k:
-            # Labels stand 1 / (fan + 1) of the way along the links, where they are evenly spread.
-            x += label_width * max(fans[k - 1] + 1, 2.3) if numbered else max(190, 0.22 * gap * max(slots))
+            if has_labels:
+                # Labels stand 1 / (fan + 1) of the way along the links, where they are evenly spread.
+                x += label_width * max(fans[k - 1] + 1, 2.3)  # With one link, leave room beside its label.
+            else:
+                x += max(190, 0.22 * gap * max(slots))  # Tall columns stand further apart.
             x += widths[k - 1] + widths[k] - 2 * diameter
         use = f"use {column.use}" if column.uses > 1 else ""
         title = " · ".join(filter(None, [column.title, column.activation, use]))
@@ -91,7 +94,7 @@ def unit_scene(subject: Subject, columns: Sequence[Column]) -> Scene:
             where[circle] = key, x, y
             if circle.original in where:
                 scene.originals[key] = where[circle.original][0]
-            if numbered and circle.bias is not None:
+            if has_labels and circle.bias is not None:
                 _add_weight(scene, subject, circle.bias, x, y + (diameter + label_height) / 2 + 2)
         hidden = stacks[k][len(circles) :]
         if hidden:
@@ -101,10 +104,10 @@ def unit_scene(subject: Subject, columns: Sequence[Column]) -> Scene:
         if column.layer:
             along = 0.0
             if k:
-                along = min(1 / (fans[k - 1] + 1), 0.46)
+                along = min(1 / (fans[k - 1] + 1), 0.46)  # always a little short of half way
                 if len(circles) >= len(kept[k - 1]):
                     along = 1 - along
-            _add_weights(scene, subject, circles, where, along if numbered else None)
+            _add_weights(scene, subject, circles, where, along if has_labels else None)
         for node in column.within:
             scene.shape_of.setdefault(node, where[circles[0]][0])
     headings = loss_headings(scene, subject)

@@ -57,7 +57,7 @@ class Column:
     uses: int = 1
     extras: list[Circle] = field(default_factory=list)  # what it takes besides the column before it
     within: set[Value] = field(default_factory=set)  # the nodes inside its softmax
-    table: Sequence[Sequence[Value]] = ()  # in which its inputs are looked up
+    table: Sequence[Sequence[Value]] = ()  # for an embedding, the rows that its inputs are taken from
 
 
 def wire_model(plans: Sequence[LayerPlan], symbols: Symbols) -> list[Column]:

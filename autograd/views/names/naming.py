@@ -243,7 +243,7 @@ def bypassed(node: Value, name: str, names: Mapping[Value, str]) -> str:
     z = logit_behind(node)
     if z is None or logits_in(names).get(z) != ("sigmoid" if node.op is ops.sigmoid else "softmax"):
         return ""
-    # Another output of the same softmax is simply unused.
+    # With no cross-entropy, the graph uses another output of this softmax, and no loss went past this one.
     if node.op is not ops.sigmoid and not any(x.op is ops.cross_entropy for x in names):
         return ""
     return (

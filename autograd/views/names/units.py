@@ -37,6 +37,7 @@ class Unit:
     @property
     def neuron(self) -> Value | None:
         """What all the uses of one neuron have in common."""
+        # In a network written by hand, the bias may be missing, or serve a whole layer.
         return self.bias if self.bias is not None and self.bias.place else self.weights[0]
 
 

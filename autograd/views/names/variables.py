@@ -60,9 +60,8 @@ def _scopes() -> list[Mapping[str, Any]]:
     while frame is not None:
         if not frame.f_code.co_filename.startswith(_OURS):
             scopes.append(frame.f_locals)
-            if (
-                frame.f_locals is frame.f_globals
-            ):  # This is the script or cell, so its globals are in already.
+            # In the script or cell, the locals are the globals, which need not be listed again.
+            if frame.f_locals is frame.f_globals:
                 modules.pop(id(frame.f_globals), None)
                 break
             modules[id(frame.f_globals)] = frame.f_globals
@@ -89,6 +88,7 @@ def _within(name: str, held: Any, family: type, depth: int) -> Iterator[tuple[st
             for key, item in list(held.items()):
                 if type(key) in (str, int):
                     yield from _within(f"{name}[{key!r}]", item, family, depth - 1)
-    elif hasattr(kind, "parameters") and not hasattr(kind, "describe"):  # Only nn's models have `describe`.
+    elif hasattr(kind, "parameters") and not hasattr(kind, "describe"):
+        # This is a user's own model. nn's have `describe`, and their parameters take the lectures' names.
         for attribute, item in getattr(held, "__dict__", {}).items():
             yield from _within(f"{name}.{attribute}", item, family, depth - 1)

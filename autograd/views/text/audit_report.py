@@ -103,8 +103,9 @@ class AuditReport(Audit):
         for edge in self.edges:
             sums[edge.node] = sums.get(edge.node, 0.0) + edge.passes
         if len(sums) == 1:
+            (user,) = sums
             return (
-                f"The first wrong edges are from {self.heading(edge.node)} to {name}. "
+                f"The first wrong edges are from {self.heading(user)} to {name}. "
                 f"Together they should pass {true}, but {has}."
             )
         parts = listed(

@@ -103,7 +103,7 @@ def applied(op: ops.Op, parts: Sequence[Expr | float]) -> Expr | float:
     match op.name, parts:
         case _ if not any(isinstance(x, Expr) for x in parts):
             return float(op(*map(number_of, parts)))
-        case "largest", _:  # Softmax's shift changes nothing.
+        case "largest", _:  # Softmax subtracts this from every logit, which leaves its result the same.
             return 0.0
         case "*", [-1, x]:
             return -x

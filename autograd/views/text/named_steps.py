@@ -42,7 +42,7 @@ def named_root(formula: str, variables: Mapping[str, Value]) -> Value:
     for step in steps:
         node = _node(formula, step, known)
         name = step.name or "f"
-        node.label = "out" if name in known else name
+        node.label = "out" if name in known else name  # In f = f + 1, the variable keeps the name f.
         known[name] = node
     return node
 

@@ -39,7 +39,8 @@ FUNCTIONS: dict[str, Callable[..., Value | float]] = {
 
 _RAISED = "⁰¹²³⁴⁵⁶⁷⁸⁹"
 _FRACTIONS = "½⅓⅔¼¾"
-_LETTER = rf"[^\W{_RAISED}{_FRACTIONS}₀-₉][\u0300-\u036f]?"  # or digit; it may wear a hat
+# A letter or an ordinary digit, and perhaps an accent after it, as in x̄.
+_LETTER = rf"[^\W{_RAISED}{_FRACTIONS}₀-₉][\u0300-\u036f]?"
 NAME = rf"[π𝜋√]|(?!\d)(?:{_LETTER})+[₀-₉]*"
 _TOKEN = re.compile(
     rf"(?P<number>(?:\d+\.?\d*|\.\d+)(?:[eE][-+−]?\d+)?|[{_FRACTIONS}])"

@@ -14,6 +14,7 @@ LETTER_OR_CODE = r"""\providecommand\letterorcode[2]{%
   \ifdefined\Umathcode\iffontchar\font"#1 #2\else[U+#1]\fi
   \else\ifcsname u8:\detokenize{#2}\endcsname#2\else[U+#1]\fi\fi}%"""
 
+# Unicode's name for each of these is LaTeX's too. It spells λ "lamda", so that one is listed below.
 _GREEK = {letter: unicodedata.name(letter).split()[-1].lower() for letter in "αβγδεζηθικμνξπρστυφχψω"}
 _MATHS = {
     **{letter: "\\" + name for letter, name in _GREEK.items()},
@@ -23,7 +24,7 @@ _MATHS = {
 _ESCAPES = {
     **{character: rf"\ensuremath{{{command}}}" for character, command in _MATHS.items()},
     **{character: "\\" + character for character in "#$%&_{}"},
-    **{character: f"{{{character}}}" for character in "[]*"},  # which `\\` would take as its own
+    **{character: f"{{{character}}}" for character in "[]*"},  # After `\\`, LaTeX reads these as options.
     **{"\\": r"\textbackslash{}", "^": r"\textasciicircum{}", "~": r"\textasciitilde{}", "-": "-{}"},
     **{"'": r"\textquotesingle{}", "`": r"\textasciigrave{}", '"': r'\texttt{"}', "’": "'"},
     **{"●": r"\ensuremath{\bullet}", "━": r"\rule[0.4ex]{1em}{0.4ex}"},  # in a picture's legend
