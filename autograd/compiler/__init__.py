@@ -17,7 +17,7 @@ For many rows at once, read jobs.py, choice.py, and then many_rows.py or arrays/
 
 from autograd.compiler.choice import evaluator_type, learner_type
 from autograd.compiler.function import EagerWarning, jit
-from autograd.compiler.jobs import Evaluator, Learner, Rule, State
+from autograd.compiler.jobs import Evaluator, Learner, State, UpdateRule
 from autograd.compiler.tracing import CompileError, Trace
 from autograd.compiler.watching.dependencies import Dependencies
 from autograd.compiler.watching.faithful import faithful_trace
@@ -28,9 +28,9 @@ __all__ = [
     "EagerWarning",
     "Evaluator",
     "Learner",
-    "Rule",
     "State",
     "Trace",
+    "UpdateRule",
     "evaluator_type",
     "faithful_trace",
     "jit",

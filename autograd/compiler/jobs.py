@@ -10,7 +10,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -24,7 +24,7 @@ from autograd.graphs.bulk import uncollected
 NO_TARGETS = np.empty((0, 0))
 
 #: Takes a step on these rows, and returns its share of the epoch's loss and its squared gradients.
-Rescue = Callable[[list[int]], tuple[float, Any]]
+Rescue = Callable[[list[int]], tuple[float, Floats]]
 
 
 class Evaluator(ABC):
@@ -55,7 +55,7 @@ class Evaluator(ABC):
         """Run the program, and write each row's outputs."""
 
 
-class Rule(NamedTuple):
+class UpdateRule(NamedTuple):
     """How a gradient becomes a step. See training/update_rules.py."""
 
     adam: bool
@@ -95,7 +95,8 @@ class Learner(ABC):
         is_weight: Floats | None = None,
         groups: Ids | None = None,
     ) -> None:
-        self._graph = graph = capture(trace, parameters, fuse=True)
+        graph = capture(trace, parameters, fuse=True)
+        self._graph = graph
         if any(leaf.op is not None for leaf in graph.leaves):
             raise CompileError("The code uses a Value that was computed from others before it was called.")
         self.trace = trace
@@ -106,6 +107,7 @@ class Learner(ABC):
         #: The leaves that are not trained, and which of the graph's leaves they are.
         self._fixed = list(node_of)
         self._is_fixed = np.isin(graph.leaf_ids, list(node_of.values()))
+        #: The trace for which `mean_loss` last made an evaluator.
         self._evaluated: Trace | None = None
         self._lay_out(rows, batch, is_weight, groups)
 
@@ -130,7 +132,7 @@ class Learner(ABC):
         self,
         x: Floats,
         y: Floats,
-        rule: Rule,
+        rule: UpdateRule,
         seeds: bytes,
         shuffles: bool,
         rescue: Rescue,
@@ -141,6 +143,7 @@ class Learner(ABC):
 
         A batch whose loss or gradient is not finite goes to `rescue(rows)`. That either raises, or takes
         the step, loads the new state, and returns the batch's share of those two.
+        `key` chooses the random draws, and `runs` is how many examples have had theirs already.
         """
 
     @abstractmethod

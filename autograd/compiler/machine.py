@@ -1,14 +1,21 @@
 """What Python and the kernels agree on: the instructions, and the record that describes a task.
 
+passes/ and layout/ write programs in these instructions, and runtime/kernels/ runs them.
+
 A program works on one array of floats, `memory`. Its `code` is a list of runs (instruction, first,
 count), and a run applies one instruction to `count` rows of `table`. A row holds four addresses:
 (out, a, b, c). In a scalar section an address is one number. In a lanes section it is the start of
-a row of numbers, one for each example in the block.
+a row of numbers, one for each example in the block. A lane is one place in such a row, and a block is
+the examples that are worked on together.
+
+A gradient that nothing has reached, such as that of the branch that `where` did not take, is −0.0.
+It passes nothing on, even where the local derivative is infinite.
 """
 
 from __future__ import annotations
 
 import ctypes
+from typing import get_type_hints
 
 from autograd import ops
 
@@ -17,6 +24,7 @@ VECTOR = 8
 
 
 def whole_vectors(count: int) -> int:
+    """Round a count up to a multiple of VECTOR, which is a power of two."""
     return (count + VECTOR - 1) & -VECTOR
 
 
@@ -41,26 +49,29 @@ KERNEL_OPS = [
 ]
 
 MULADD = len(KERNEL_OPS)  # out = a·b + c
-CHAIN = MULADD + 1  # the same for a gradient a and a local derivative b, unless nothing reached a
-GATE = MULADD + 2  # the same, unless nothing reached a or b is 0
+CHAIN = MULADD + 1  # the same for a gradient a and a local derivative b, but just c if a is unreached
+GATE = MULADD + 2  # CHAIN for an op that selects, such as relu: also just c if b is 0
 
 
 def _sole_argument(op: ops.Op) -> int | None:
     """Return 0 or 1 if the op's one partial is plain arithmetic on only its input, or only its result."""
     partial, *others = op.partials
-    if not others and partial is not ops.zero and not partial.__code__.co_names:
-        for place, arguments in enumerate([(0.5, None), (None, 0.5)]):
-            try:
-                float(partial(*arguments))
-            except TypeError:
-                continue
-            return place
+    uses_functions = bool(partial.__code__.co_names)
+    if others or partial is ops.zero or uses_functions:
+        return None
+    # Arithmetic on None raises, so a call that succeeds has read only the other argument.
+    for place, arguments in enumerate([(0.5, None), (None, 0.5)]):
+        try:
+            float(partial(*arguments))
+        except TypeError:
+            continue
+        return place
     return None
 
 
 #: Ops whose local derivative is cheaper to work out again than to store, and the argument that it needs.
-FUSED = {op: place for op in KERNEL_OPS if (place := _sole_argument(op)) is not None}
-#: For each, a CHAIN or GATE whose b is that argument.
+FUSED = {op: _sole_argument(op) for op in KERNEL_OPS if _sole_argument(op) is not None}
+#: For each of them, an instruction like CHAIN or GATE whose b is that argument, not the derivative.
 FUSED_CHAIN = {op: instruction for instruction, op in enumerate(FUSED, GATE + 1)}
 
 # Every instruction before these is elementwise. For those on matrices, `out` points into `matrices`.
@@ -79,44 +90,108 @@ FUSED_CHAIN = {op: instruction for instruction, op in enumerate(FUSED, GATE + 1)
 #: In a scalar section, an instruction plus n·WIDE works on n lanes.
 WIDE = 256
 
+#: The jobs: run a scalar program, evaluate many rows, find their gradient, train, or be the second thread.
 RUN, EVALUATE, GRADIENT, TRAIN, SERVE = range(5)
+#: What a call of the kernels returns. UNEMPLOYED means that the second thread was given no work.
 FINE, NOT_FINITE, UNEMPLOYED = range(3)
 
+#: The fields of a Task that say where one section of the code ends and the next begins.
 SECTIONS = "forward", "backward", "deferred", "closing", "end"
-
-_FIELDS = """
-    signal done epoch steps batch_loss: squares: scale: fresh
-    job memory code table matrices lists forward backward deferred closing end
-    lanes pitch inputs results result_count seed varying scratch offsets
-    gradient trained exclusive direct
-    x x_width y y_width rows out draws salts key: runs
-    budget portion batch order seeds shuffles epochs losses
-    adam first second is_weight group groups norms rate: beta1: beta2: eps: l1: l2: clip:
-    partner side low high
-"""
 
 
 class Task(ctypes.Structure):
-    """Everything that a kernel needs. Arrays go in as addresses, so their owner must keep them alive.
+    """Everything that a kernel needs. Arrays go in as addresses, so their owner must keep them alive."""
 
-    A colon in the list above marks a float. The first line is what changes with every step.
+    # What changes with every step. It comes first, so that two threads exchange just one cache line.
+    signal: int  # see kernels/handover.py
+    done: int  # how many rows of this epoch have been seen
+    epoch: int
+    steps: int  # how many steps the optimiser has taken
+    batch_loss: float
+    squares: float  # the squared length of the gradient
+    scale: float  # what clipping multiplies the gradient by
+    fresh: int  # whether this is the batch's first block, which sets gradients where later ones add
 
-    - `forward` … `end`: where each section of `code` starts. The opening section starts at 0. It and
-      the closing one are scalar. Those between work on `lanes` examples, in rows `pitch` apart.
-    - `inputs`, `seed`, `varying`, `scratch`: places in memory. `results` lists the outputs' rows.
-    - The numbers that all examples share fill memory up to `gradient`, the `trained` ones
-      first of all, and their gradients follow in the same order. The first `exclusive` are
-      weights with one use, so a `fresh` batch sets their gradients with no clearing. With one lane that
-      is the deferred section's work, and a `direct` step takes it straight into the weights.
-    - `x`, `y`, `rows`: the data. `done` rows of this `epoch` have been seen. A call does at most
-      `budget` more portions of `portion` rows, so that Python can hear Ctrl-C.
-    - `draws`: how many further inputs are random. They come from the `key`, and from the example's number
-      counted over all epochs, starting at `runs`. Each draw has its own number in `salts`.
-    - `adam` and its line: the optimiser and its memory.
-    - `partner`: the task that takes the other `side` of each portion. Each steps the weights from its
-      `low` to its `high`. kernels/handover.py explains `signal`.
-    """
+    # The program. `matrices` and `lists` are arrays that describe its matrix products and its picks.
+    job: int
+    memory: int
+    code: int
+    table: int
+    matrices: int
+    lists: int
 
-    _fields_ = [
-        (name.rstrip(":"), ctypes.c_double if ":" in name else ctypes.c_int64) for name in _FIELDS.split()
-    ]
+    # Where each section of `code` starts. At 0 is the opening one, which computes what all examples share.
+    forward: int
+    backward: int
+    deferred: int  # with one lane, the gradients of the `exclusive` weights
+    closing: int  # the opening section's backward pass
+    end: int
+
+    # The rows of lanes.
+    lanes: int  # the most examples in a block
+    pitch: int  # the distance from one row to the next
+    inputs: int  # where in memory the first input's row is
+    results: int  # an array of where each output's row is
+    result_count: int
+    seed: int  # where the row of the loss's own gradient is
+    varying: int  # where the rows of constants end
+    scratch: int  # where all the rows end, and free space begins
+    offsets: int  # an array to work in, with room for one whole number for each lane
+
+    # Memory starts with the numbers that all examples share, and then their gradients in the same order.
+    gradient: int  # where the gradients start
+    trained: int  # how many of the numbers, from the first on, are trained
+    exclusive: int  # how many of those are weights with one use, whose gradients need no clearing
+    direct: int  # whether the deferred section moves those weights itself, and stores no gradient
+
+    # The data, and the array that EVALUATE fills.
+    x: int
+    x_width: int
+    y: int
+    y_width: int
+    rows: int
+    out: int
+
+    # Random inputs. See training/draws.py.
+    draws: int  # how many there are for each example
+    salts: int  # an array with a number for each, which makes it differ from the others
+    key: float
+    runs: int  # the first example's number, from which the count goes on over all epochs
+
+    # The epochs. A call returns after `budget` portions of `portion` rows, so that Python hears Ctrl-C.
+    budget: int
+    portion: int
+    batch: int
+    order: int  # an array of the rows in their shuffled order
+    seeds: int  # an array of each epoch's seed for shuffling
+    shuffles: int
+    epochs: int
+    losses: int  # an array for each epoch's mean loss
+
+    # The optimiser. See UpdateRule and Learner in jobs.py.
+    adam: int
+    first: int  # this and `second` are the arrays of its memory
+    second: int
+    is_weight: int  # an array with 1 for each trained number that L1 and L2 apply to
+    group: int  # an array of each trained number's group
+    groups: int
+    norms: int  # an array for each group's squared gradient, in each epoch
+    rate: float
+    beta1: float
+    beta2: float
+    eps: float
+    l1: float
+    l2: float
+    clip: float
+
+    # Splitting each portion between two tasks.
+    partner: int  # the other task's address, or 0
+    side: int  # 0 takes the first half of the rows, and 1 the second
+    low: int  # this task steps the weights from `low` up to `high`
+    high: int
+
+
+Task._fields_ = [
+    (name, ctypes.c_double if kind is float else ctypes.c_int64)
+    for name, kind in get_type_hints(Task).items()
+]

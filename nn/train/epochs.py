@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from autograd import Value
-from autograd.compiler import CompileError, Dependencies, Learner, Rule, State, learner_type
+from autograd.compiler import CompileError, Dependencies, Learner, State, UpdateRule, learner_type
 from autograd.graphs import bulk
 from autograd.graphs.traversal import own_pass
 from autograd.training import update_rules
@@ -188,9 +188,9 @@ class CompiledRun(EagerRun):
         self._last_eager_step = None
         if isinstance(optimizer, Adam):
             beta1, beta2 = optimizer.betas
-            rule = Rule(adam=True, rate=optimizer.lr, beta1=beta1, beta2=beta2, eps=optimizer.eps)
+            rule = UpdateRule(adam=True, rate=optimizer.lr, beta1=beta1, beta2=beta2, eps=optimizer.eps)
         else:
-            rule = Rule(adam=False, rate=optimizer.lr, beta1=optimizer.momentum)  # type: ignore[attr-defined]
+            rule = UpdateRule(adam=False, rate=optimizer.lr, beta1=optimizer.momentum)  # type: ignore[attr-defined]
         rule = rule._replace(l1=self.problem.l1, l2=self.problem.l2, clip=self.problem.clip)
         seeds = schedule.seeds(count)
         draws = (self._key(), schedule.runs)

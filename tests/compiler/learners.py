@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from autograd.compiler import Rule, State
+from autograd.compiler import State, UpdateRule
 from autograd.compiler.arrays.jobs import ArrayEvaluator, ArrayLearner
 from autograd.compiler.many_rows import KernelEvaluator, KernelLearner
 from autograd.compiler.tracing import Trace
@@ -33,7 +33,9 @@ def mean_gradient(loss, weights, X, batch):
 
 
 def descend(learner, X, epochs, rate, momentum=0.0):
-    list(learner.epochs(X, X[:, :0], Rule(False, rate, momentum), bytes(8 * epochs), False, rescue=None))
+    list(
+        learner.epochs(X, X[:, :0], UpdateRule(False, rate, momentum), bytes(8 * epochs), False, rescue=None)
+    )
     return learner.save().weights.tolist()
 
 

@@ -9,31 +9,31 @@ from __future__ import annotations
 import math
 from collections.abc import Callable
 from types import FunctionType, SimpleNamespace
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from autograd import ops
 from autograd.compiler.machine import KERNEL_OPS
 from autograd.compiler.runtime.program import Floats
 from autograd.training import draws
 
-Form = Callable[..., NDArray[Any]]
+ArrayFunction = Callable[..., Floats]
 
 
-def _rebound(function: Any, **names: object) -> Form:
+def _rebound(function: Callable[..., float], **names: object) -> ArrayFunction:
     """Return the function as it reads, but with these meanings for its global names."""
     return FunctionType(function.__code__, {**function.__globals__, **names})
 
 
-def _logistic(z: Floats) -> Any:
+def _logistic(z: Floats) -> Floats:
+    """Return 1 / (1 + e⁻ᶻ), with an exponent that is never positive and so cannot overflow."""
     small = np.exp(-np.abs(z))
     numerator = np.where(z >= 0, 1.0, small)
-    return numerator / (1 + small)
+    result: Floats = numerator / (1 + small)
+    return result
 
 
-_NUMPYS_OWN: dict[ops.Op, Form] = {
+_NUMPYS_OWN: dict[ops.Op, ArrayFunction] = {
     ops.divide: np.divide,
     ops.power: np.power,
     ops.exp: np.exp,
@@ -62,7 +62,7 @@ _NUMPYS_OWN: dict[ops.Op, Form] = {
     ops.unequal: np.not_equal,
 }
 
-_BY_HAND: dict[ops.Op, Form] = {
+_BY_HAND: dict[ops.Op, ArrayFunction] = {
     ops.sigmoid: _logistic,
     ops.softplus: lambda z: np.logaddexp(z, 0.0),
     ops.relu: lambda z: np.maximum(z, 0.0) + 0.0,  # Adding 0 turns −0 into 0.
@@ -73,7 +73,7 @@ _BY_HAND: dict[ops.Op, Form] = {
 }
 
 
-def _form(op: ops.Op) -> Form:
+def _form(op: ops.Op) -> ArrayFunction:
     if op in _NUMPYS_OWN:
         return _NUMPYS_OWN[op]
     if op in _BY_HAND:

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from autograd.compiler.arrays.program import ArrayProgram
-from autograd.compiler.jobs import Evaluator, Learner, Rescue, Rule, State
+from autograd.compiler.jobs import Evaluator, Learner, Rescue, State, UpdateRule
 from autograd.compiler.passes.graph import Ids
 from autograd.compiler.runtime.program import Floats
 from autograd.graphs import bulk
@@ -38,13 +38,14 @@ class ArrayLearner(Learner):
     _state: tuple[Floats, Floats, Floats, int]
 
     def _lay_out(self, rows: int, batch: int, is_weight: Floats | None, groups: Ids | None) -> None:
-        self._program = program = ArrayProgram(self._graph, self.trace.draws, rows)
+        program = ArrayProgram(self._graph, self.trace.draws, rows)
+        self._program = program
         self._batch = batch
         self._is_weight = is_weight
         self._groups = groups
         place_of = dict(zip(self._graph.leaf_ids.tolist(), program.leaf_places.tolist()))
         self._places = np.array([place_of.get(node, program.spare_place) for node in self._trained.tolist()])
-        self._is_careful = False
+        self._is_careful = False  # See BlockMemory, and `_differentiate` below.
 
     def load(self, state: State) -> None:
         program = self._program
@@ -63,7 +64,7 @@ class ArrayLearner(Learner):
         self,
         x: Floats,
         y: Floats,
-        rule: Rule,
+        rule: UpdateRule,
         seeds: bytes,
         shuffles: bool,
         rescue: Rescue,
@@ -87,7 +88,7 @@ class ArrayLearner(Learner):
 
     @np.errstate(all="ignore")
     def _descend(
-        self, x: Floats, y: Floats, rows: Ids, rule: Rule, key: float, runs: int
+        self, x: Floats, y: Floats, rows: Ids, rule: UpdateRule, key: float, runs: int
     ) -> tuple[float, Floats | None] | None:
         """Take a step, and return what a `Rescue` does. If the loss or gradient is not finite, do neither."""
         weights, first, second, steps = self._state

@@ -12,9 +12,9 @@ import numpy as np
 
 from autograd.compiler.arrays import steps
 from autograd.compiler.arrays.forms import stream_draws
-from autograd.compiler.arrays.steps import UNREACHED, Block, Step, index_for
+from autograd.compiler.arrays.steps import UNREACHED, ArrayStep, BlockMemory, index_for
 from autograd.compiler.machine import KERNEL_OPS
-from autograd.compiler.passes.graph import PER_EXAMPLE, PICKED, Graph, Ids, Mask
+from autograd.compiler.passes.graph import PICKED, Graph, Ids, Mask
 from autograd.compiler.passes.matrices import find_matrices
 from autograd.compiler.passes.steps import all_edges
 from autograd.compiler.passes.sums import form_sums
@@ -66,14 +66,18 @@ class ArrayProgram:
     def __init__(self, graph: Graph, draws: int, examples: int) -> None:
         self._graph = graph
         self._salts = np.array([salt(k) for k in range(draws)])
-        self._varies = graph.level >= PER_EXAMPLE
-        self._first_operand = np.cumsum(graph.arity) - graph.arity
+        self._varies = graph.varies()
+        self._first_operand = graph.first_operands()
         self._matrices, self._terms = find_matrices(graph, form_sums(graph))
         self._edges = all_edges(graph, self._terms)
+        #: The sums that a matrix product begins, so that their other terms are added to it.
         self._is_begun = np.zeros(len(graph.kind), bool)
-        self._number = number = _Addresses(len(graph.kind))
-        self._row = row = _Addresses(len(graph.kind))
+        number = _Addresses(len(graph.kind))
+        row = _Addresses(len(graph.kind))
+        self._number = number
+        self._row = row
 
+        # Asking for these addresses first puts the inputs, and each part of each matrix, in one piece.
         row(graph.inputs)
         for matrix in self._matrices:
             self._is_begun[matrix.outputs] = True
@@ -104,10 +108,10 @@ class ArrayProgram:
         self.number_grads = self._flat_grads[:size]
         self.numbers[number(np.array(list(graph.constants)))] = list(graph.constants.values())
 
-    def _schedule(self, wanted: Mask, address: _Addresses) -> tuple[list[Step], list[Step]]:
+    def _schedule(self, wanted: Mask, address: _Addresses) -> tuple[list[ArrayStep], list[ArrayStep]]:
         """Return the forward and the backward steps of the wanted nodes, in the order in which they run."""
-        ahead: list[tuple[int, Step]] = []
-        back: list[tuple[int, Step]] = []
+        ahead: list[tuple[int, ArrayStep]] = []
+        back: list[tuple[int, ArrayStep]] = []
         active = self._graph.active
         for matrix in self._matrices:
             if wanted[matrix.outputs[0]]:
@@ -139,10 +143,10 @@ class ArrayProgram:
             places = np.add.outer(self._first_operand[nodes], np.arange(graph.arity[nodes[0]]))
             yield graph.level[nodes[0]], nodes, graph.operands[places]
 
-    def _ops(self, wanted: Mask, address: _Addresses) -> Iterator[tuple[int, Step]]:
+    def _ops(self, wanted: Mask, address: _Addresses) -> Iterator[tuple[int, ArrayStep]]:
         kind = self._graph.kind
         for level, nodes, operands in self._alike(wanted & (kind < len(KERNEL_OPS))):
-            yield level, steps.apply(kind[nodes[0]], address(nodes), list(address(operands.T)))
+            yield level, steps.apply_op(kind[nodes[0]], address(nodes), list(address(operands.T)))
 
     def _picks(self, wanted: Mask, address: _Addresses) -> Iterator[tuple[int, steps.Picks, bool]]:
         for level, nodes, operands in self._alike(wanted & (self._graph.kind == PICKED)):
@@ -153,7 +157,7 @@ class ArrayProgram:
             picks = steps.Picks(address(nodes), address(operands[:, 0]), places, varies)
             yield level, picks, bool(self._graph.active[nodes].any())
 
-    def _sums(self, wanted: Mask, address: _Addresses) -> Iterator[tuple[int, Step]]:
+    def _sums(self, wanted: Mask, address: _Addresses) -> Iterator[tuple[int, ArrayStep]]:
         node, a, b = self._terms.only(wanted[self._terms.node])
         level = self._graph.level[node]
         is_begun = self._is_begun[node]
@@ -164,7 +168,7 @@ class ArrayProgram:
             )
             yield level[first], step
 
-    def _chain_rule(self, wanted: Mask, address: _Addresses) -> Iterator[tuple[int, Step]]:
+    def _chain_rule(self, wanted: Mask, address: _Addresses) -> Iterator[tuple[int, ArrayStep]]:
         node, input, local, instruction = self._edges[wanted[self._edges[:, 0]]].T
         level = self._graph.level[node]
         for edges in _columns(input, level, instruction):
@@ -174,12 +178,12 @@ class ArrayProgram:
             )
             yield level[first], step
 
-    def _on_numbers(self, section: list[Step], is_careful: bool) -> None:
+    def _on_numbers(self, section: list[ArrayStep], is_careful: bool) -> None:
         """Run steps on the shared numbers, which are a block of one example."""
         if section:
             numbers = self.numbers
             grads = self.number_grads
-            block = Block(numbers, grads, numbers[:, None], grads[:, None], is_careful)
+            block = BlockMemory(numbers, grads, numbers[:, None], grads[:, None], is_careful)
             for step in section:
                 step(block)
 
@@ -188,16 +192,16 @@ class ArrayProgram:
         self._on_numbers(self._opening, False)
         self.number_grads.fill(UNREACHED)
 
-    def block(self, width: int, is_careful: bool = False) -> Block:
+    def block(self, width: int, is_careful: bool = False) -> BlockMemory:
         """Return the memory for this many examples."""
         start = len(self.numbers)
         stop = start + self._row.count * width
         flat = self._flat[:stop]
         grads = self._flat_grads[:stop]
         rows = flat[start:].reshape(-1, width)
-        return Block(flat, grads, rows, grads[start:].reshape(-1, width), is_careful)
+        return BlockMemory(flat, grads, rows, grads[start:].reshape(-1, width), is_careful)
 
-    def forward(self, block: Block, x: Floats, y: Floats, key: float, runs: Floats) -> Floats:
+    def forward(self, block: BlockMemory, x: Floats, y: Floats, key: float, runs: Floats) -> Floats:
         """Return a row for each output. Example i's draws are those of `Stream(key, runs[i])`."""
         rows = block.rows
         inputs = len(self._graph.inputs)
@@ -215,7 +219,7 @@ class ArrayProgram:
             step(block)
         return rows[self._outputs]
 
-    def backward(self, block: Block, seed: float) -> None:
+    def backward(self, block: BlockMemory, seed: float) -> None:
         """Add the gradient of `seed` times the sum of this block's outputs to the shared numbers'."""
         block.grads.fill(UNREACHED)
         block.grads[self._outputs] = seed

@@ -1,6 +1,6 @@
 """The steps of a NumPy program. Each does like work on many nodes at once, for a block of examples.
 
-program.py chooses the nodes. A step is given their addresses, and returns a function of a `Block`.
+program.py chooses the nodes. A step is given their addresses, and returns a function of a `BlockMemory`.
 """
 
 from __future__ import annotations
@@ -21,7 +21,7 @@ UNREACHED = -0.0
 _FUSED_OPS = {instruction: op for op, instruction in FUSED_CHAIN.items()}
 
 
-class Block(NamedTuple):
+class BlockMemory(NamedTuple):
     """The memory for a block of examples. The rows are views of the end of the flat arrays."""
 
     flat: Floats  # one number for each node that all examples share, and then the rows
@@ -31,7 +31,7 @@ class Block(NamedTuple):
     is_careful: bool  # whether to pass over blocked edges, which matters only where a number is not finite
 
 
-Step = Callable[[Block], None]
+ArrayStep = Callable[[BlockMemory], None]
 
 
 def index_for(addresses: Ids) -> slice | Ids:
@@ -63,25 +63,25 @@ def _totals(parts: Floats, count: int) -> Floats:
     return totals
 
 
-def apply(kind: int, nodes: Ids, operands: list[Ids]) -> Step:
+def apply_op(kind: int, nodes: Ids, operands: list[Ids]) -> ArrayStep:
     """node = op(operands)"""
     form = FORMS[kind]
     out = index_for(nodes)
     indexes = [index_for(operand) for operand in operands]
 
-    def step(block: Block) -> None:
+    def step(block: BlockMemory) -> None:
         rows = block.rows
         rows[out] = form(*[rows[index] for index in indexes])
 
     return step
 
 
-def sum_products(nodes: Ids, a: Ids, b: Ids, is_begun: bool) -> Step:
+def sum_products(nodes: Ids, a: Ids, b: Ids, is_begun: bool) -> ArrayStep:
     """node = Σ a·b, down a column of a and b. A sum that a matrix has begun is added to."""
     out, left, right = map(index_for, (nodes, a, b))
     count = len(a)
 
-    def step(block: Block) -> None:
+    def step(block: BlockMemory) -> None:
         rows = block.rows
         totals = _totals(rows[left] * rows[right], count)
         if is_begun:
@@ -92,14 +92,14 @@ def sum_products(nodes: Ids, a: Ids, b: Ids, is_begun: bool) -> Step:
     return step
 
 
-def pass_back(instruction: int, inputs: Ids, nodes: Ids, locals: Ids) -> Step:
+def pass_back(instruction: int, inputs: Ids, nodes: Ids, locals: Ids) -> ArrayStep:
     """input.grad += Σ node.grad · local, down a column of edges. The instruction is that of `Graph.edges`."""
     targets, sources, slopes = map(index_for, (inputs, nodes, locals))
     count = len(nodes)
     fused = _FUSED_OPS.get(instruction)
     selects = fused.selects if fused else instruction == GATE
 
-    def step(block: Block) -> None:
+    def step(block: BlockMemory) -> None:
         upstream = block.grads[sources]
         local = block.rows[slopes]
         if fused:  # What is stored is the one argument that the op's partial reads.
@@ -128,18 +128,18 @@ class Product:
         self._add_to_inputs = _adder(inputs)
         self._add_to_biases = _adder(biases)
 
-    def forward(self, block: Block) -> None:
+    def forward(self, block: BlockMemory) -> None:
         weights = block.flat[self._weights].reshape(self._shape)
         sums = weights.dot(block.rows[self._inputs])
         sums += block.flat[self._biases, None]
         block.rows[self._outputs] = sums
 
-    def back_to_weights(self, block: Block) -> None:
+    def back_to_weights(self, block: BlockMemory) -> None:
         upstream = block.grads[self._outputs]
         self._add_to_weights(block.flat_grads, upstream.dot(block.rows[self._inputs].T).ravel())
         self._add_to_biases(block.flat_grads, np.add.reduce(upstream, 1))
 
-    def back_to_inputs(self, block: Block) -> None:
+    def back_to_inputs(self, block: BlockMemory) -> None:
         weights = block.flat[self._weights].reshape(self._shape)
         flow = weights.T.dot(block.grads[self._outputs])
         if block.is_careful:
@@ -159,7 +159,7 @@ class Picks:
         self._items = items
         self._varies = varies
 
-    def _places(self, block: Block) -> Ids:
+    def _places(self, block: BlockMemory) -> Ids:
         """Return where in the flat arrays each example's chosen items are."""
         index = block.rows[self._indexes]
         lists, length = self._items.shape
@@ -171,8 +171,8 @@ class Picks:
         places: Ids = np.where(self._varies[chosen], first_row + items * width + np.arange(width), items)
         return places
 
-    def forward(self, block: Block) -> None:
+    def forward(self, block: BlockMemory) -> None:
         block.rows[self._nodes] = block.flat[self._places(block)]
 
-    def backward(self, block: Block) -> None:
+    def backward(self, block: BlockMemory) -> None:
         np.add.at(block.flat_grads, self._places(block).ravel(), block.grads[self._nodes].flatten())

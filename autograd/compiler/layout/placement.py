@@ -1,8 +1,9 @@
-"""Deciding where the numbers that all examples share live in a LaneProgram's memory."""
+"""Deciding where the numbers that all examples share, such as weights, are in a LaneProgram's memory.
+
+A matrix's weights must lie in one block, row after row, and the optimiser needs the trained numbers together.
+"""
 
 from __future__ import annotations
-
-from itertools import compress
 
 import numpy as np
 
@@ -12,10 +13,11 @@ from autograd.compiler.passes.matrices import Matrix
 
 
 def _key(matrix: Matrix, stride: int) -> tuple[int, int, bytes]:
+    """Return what is equal for two matrices that can use one block."""
     return len(matrix.weights), stride, matrix.weights.tobytes()
 
 
-class Numbers:
+class SharedNumbers:
     """Where each shared number lives: the trained ones first, and each matrix in one piece.
 
     The rows of a `padded` matrix are whole vectors. Trained, padded matrices whose weights have no
@@ -25,15 +27,23 @@ class Numbers:
     def __init__(self, graph: Graph, matrices: list[Matrix], padded: list[bool], trained: Ids) -> None:
         self.address = np.full(len(graph.kind), -1)
         self.size = 0
-        self.copies: list[tuple[Ids, Ids]] = []  # (addresses, nodes) of the weights that live elsewhere
+        #: The (addresses, nodes) of each matrix whose weights have other addresses, and are copied into it.
+        self.copies: list[tuple[Ids, Ids]] = []
         self._blocks: dict[tuple[int, int, bytes], Ids] = {}
+        #: The distance between the rows of each matrix.
         self.strides = [
-            whole_vectors(len(m.inputs)) if p else len(m.inputs) for m, p in zip(matrices, padded)
+            whole_vectors(len(matrix.inputs)) if is_padded else len(matrix.inputs)
+            for matrix, is_padded in zip(matrices, padded)
         ]
         is_trained = np.zeros(len(graph.kind), bool)
         is_trained[trained[trained >= 0]] = True
-        shared = [graph.level[m.weights[0, 0]] < PER_EXAMPLE for m in matrices]
-        sized = list(compress(zip(matrices, self.strides), shared))
+        sized = []  # each matrix whose weights are shared, with its stride
+        sized_and_padded = []
+        for matrix, stride, is_padded in zip(matrices, self.strides, padded):
+            if graph.level[matrix.weights[0, 0]] < PER_EXAMPLE:
+                sized.append((matrix, stride))
+                if is_padded:
+                    sized_and_padded.append((matrix, stride))
 
         # A product w·x that several sums share is one operand, but is in each of their matrices.
         uses = np.bincount(np.concatenate([graph.operands, graph.outputs]), minlength=len(graph.kind))
@@ -42,17 +52,21 @@ class Numbers:
         )
         used_once = is_trained & (uses == 1) & (cells == 1)
         for matrix in matrices:
-            used_once[matrix.weights] &= not matrix.lanes
-        self._give_homes(list(compress(sized, compress(padded, shared))), used_once)
+            if matrix.lanes:  # A stack uses its weights at every position.
+                used_once[matrix.weights] = False
+        self._place_matrices(sized_and_padded, used_once)
         self.exclusive = self.size
 
-        self._give_homes(sized, is_trained)
+        # Next come the other trained matrices, and then the trained numbers that are in none.
+        self._place_matrices(sized, is_trained)
+        #: The address of each parameter. Even one that the graph does not use gets one.
         self.trained = np.where(trained >= 0, self.address[trained], -1)
         self.trained[self.trained < 0] = self._take(int((self.trained < 0).sum()))
         self.address[trained[trained >= 0]] = self.trained[trained >= 0]
         self.trained_size = self.size
 
-        self._give_homes(sized, np.ones_like(is_trained))
+        # Last comes all that is not trained.
+        self._place_matrices(sized, np.ones_like(is_trained))
         for matrix, stride in sized:
             if _key(matrix, stride) not in self._blocks:
                 self.copies.append((self._block(matrix, stride).ravel(), matrix.weights.ravel()))
@@ -61,16 +75,19 @@ class Numbers:
         #: The address of each weight of each matrix, or None if they vary.
         self.blocks = [self._blocks.get(_key(*pair)) for pair in zip(matrices, self.strides)]
 
-    def _give_homes(self, sized: list[tuple[Matrix, int]], allowed: Mask) -> None:
-        """Give a block to each matrix whose weights are all allowed, different and still without a home."""
+    def _place_matrices(self, sized: list[tuple[Matrix, int]], allowed: Mask) -> None:
+        """Give a block to each matrix whose weights are all allowed, different and not yet placed."""
         for matrix, stride in sized:
             weights = matrix.weights
-            homeless = (allowed[weights] & (self.address[weights] < 0)).all()
-            if homeless and np.bincount(weights.ravel() - weights.min()).max() == 1:
+            is_free = (allowed[weights] & (self.address[weights] < 0)).all()
+            repeats = np.bincount(weights.ravel() - weights.min())
+            if is_free and repeats.max() == 1:
                 self.address[weights] = self._block(matrix, stride)
 
     def _take(self, count: int) -> Ids:
-        start, self.size = self.size, self.size + whole_vectors(count)
+        """Return this many new addresses, starting at a vector's boundary."""
+        start = self.size
+        self.size += whole_vectors(count)
         return np.arange(start, start + count)
 
     def _block(self, matrix: Matrix, stride: int) -> Ids:

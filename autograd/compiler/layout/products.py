@@ -1,72 +1,88 @@
-"""The steps that run a matrix product and its gradients, and the descriptions that they point to."""
+"""The steps that run a matrix product and its gradients, for lanes.py.
+
+A step has room for only four addresses, so a matrix step points to a longer description, in the task's
+`matrices`. In each method, `i` is the matrix's place in the program's list.
+"""
 
 from __future__ import annotations
 
-from typing import Any
-
 import numpy as np
+from numpy.typing import ArrayLike
 
-from autograd.compiler.layout.placement import Numbers
+from autograd.compiler.layout.placement import SharedNumbers
 from autograd.compiler.machine import BACK, GATHER, MULADD, OUTER, PRODUCT, WIDE
 from autograd.compiler.passes.graph import NOTHING, ONE, ZERO, Ids, Mask
 from autograd.compiler.passes.matrices import Matrix
-from autograd.compiler.passes.steps import INSTRUCTION, OUT, steps
+from autograd.compiler.passes.steps import INSTRUCTION, no_steps, steps
 
 
 class Products:
     """Matrix steps on lanes, as kernels/tiles.py runs them.
 
-    `row` and `number` give the address of a node or gradient, `home` says where each node's gradient is,
+    `row` and `number` give the address of a node or gradient, `grad_of` says where each node's gradient is,
     and `scratch` is where free space begins. The steps point into `descriptions`, which they add to.
     """
 
     def __init__(
         self,
-        numbers: Numbers,
+        numbers: SharedNumbers,
         number: Ids,
         row: Ids,
-        home: Ids,
+        grad_of: Ids,
         active: Mask,
         scratch: int,
         lanes: int,
         descriptions: list[int],
     ) -> None:
-        self.numbers, self.number, self.row, self.home, self.active = numbers, number, row, home, active
-        self.scratch, self.lanes = scratch, lanes
-        self.deferred = [steps(0, 0, [])]
+        self.numbers = numbers
+        self.number = number
+        self.row = row
+        self.grad_of = grad_of
+        self.active = active
+        self.scratch = scratch
+        self.lanes = lanes
+        #: The steps of the program's deferred section. See machine.Task.
+        self.deferred = [no_steps()]
         self.descriptions = descriptions
 
-    def _describe(self, *parts: Any) -> list[int]:
+    def _describe(self, *parts: ArrayLike) -> list[int]:
+        """Add a description, and return its place as the `out` column of one step."""
         place = len(self.descriptions)
         for part in parts:
             self.descriptions += np.ravel(part).tolist()
         return [place]
 
-    def _describe_product(self, out: Ids, a: Ids, bias: Any, step: int, sources: Ids) -> list[int]:
-        return self._describe([len(out), step], steps(0, 0, out, a, bias)[:, OUT : OUT + 3], sources)
+    def _describe_product(self, out: Ids, a: Ids, bias: ArrayLike, step: int, sources: Ids) -> list[int]:
+        """Describe a product as `multiply` in kernels/tiles.py reads it."""
+        rows = np.column_stack(np.broadcast_arrays(out, a, bias))
+        return self._describe([len(out), step], rows, sources)
 
-    def gathers(self, level: int, out: Ids, a: Any, b: Any) -> Ids:
+    def gathers(self, level: int, out: Ids, a: ArrayLike, b: ArrayLike) -> Ids:
         """Return the steps that add Σ a·b over the examples to the numbers `out`."""
         return steps(level, GATHER, out, a, b)
 
     def _weights(self, i: int, matrix: Matrix) -> tuple[Ids, Ids]:
         """Return the addresses of the weights and of their gradients. A stack's may be in the rows."""
-        if (block := self.numbers.blocks[i]) is not None:
+        block = self.numbers.blocks[i]
+        if block is not None:
             return block, block + self.numbers.size
-        return self.row[matrix.weights], self.row[self.home[matrix.weights]]
+        return self.row[matrix.weights], self.row[self.grad_of[matrix.weights]]
 
     def forward(self, i: int, matrix: Matrix) -> Ids:
-        outputs, inputs, biases = (
-            self.row[matrix.outputs],
-            self.row[matrix.inputs],
-            self.number[matrix.biases],
-        )
-        at = self._describe_product(outputs, self._weights(i, matrix)[0][:, 0], biases, 1, inputs)
+        outputs = self.row[matrix.outputs]
+        inputs = self.row[matrix.inputs]
+        biases = self.number[matrix.biases]
+        weights, _ = self._weights(i, matrix)
+        at = self._describe_product(outputs, weights[:, 0], biases, 1, inputs)
         return steps(matrix.level, PRODUCT + WIDE * matrix.lanes, at, len(inputs), c=False)
 
     def backward(self, i: int, matrix: Matrix, outer: bool, adds: bool) -> Ids:
-        """Return the steps for the three gradients: by the biases, the weights and the inputs."""
-        upstream, biases = self.row[self.home[matrix.outputs]], self.number[matrix.biases] + self.numbers.size
+        """Return the steps for the three gradients: by the biases, the weights and the inputs.
+
+        With `outer`, the weights' is one matrix product. With `adds`, the inputs' is added to what is there.
+        """
+        upstream = self.row[self.grad_of[matrix.outputs]]
+        biases = self.number[matrix.biases] + self.numbers.size
         parts = [self.gathers(-matrix.level, biases, upstream, self.row[ONE])[self.active[matrix.biases]]]
         if self.active[matrix.weights].any():
             parts.append(self._by_weights(i, matrix, upstream, outer))
@@ -77,19 +93,24 @@ class Products:
         return rows
 
     def _by_weights(self, i: int, matrix: Matrix, upstream: Ids, outer: bool) -> Ids:
-        gradients, inputs = self._weights(i, matrix)[1], self.row[matrix.inputs]
+        gradients = self._weights(i, matrix)[1]
+        inputs = self.row[matrix.inputs]
         if not outer:
             j, k = np.nonzero(self.active[matrix.weights])
             return self.gathers(-matrix.level, gradients[j, k], upstream[j], inputs[k])
         columns = self.numbers.strides[i]
-        turned = self.scratch + columns * np.arange(matrix.lanes or self.lanes)
-        at = self._describe_product(gradients[:, 0], upstream, self.number[ZERO], 1, turned)
+        # The kernel first transposes the inputs into the scratch space, a row for each example.
+        transposed = self.scratch + columns * np.arange(matrix.lanes or self.lanes)
+        at = self._describe_product(gradients[:, 0], upstream, self.number[ZERO], 1, transposed)
         padded = self._describe(inputs, np.full(columns - len(inputs), self.row[ZERO]))
-        return steps(-matrix.level, OUTER, at, padded, columns, self.numbers.blocks[i] is not None)
+        adds = self.numbers.blocks[i] is not None  # Shared weights add up their gradient over the blocks.
+        return steps(-matrix.level, OUTER, at, padded, columns, adds)
 
     def _by_inputs(self, i: int, matrix: Matrix, upstream: Ids, adds: bool) -> Ids:
-        fed = self.active[matrix.inputs]
-        out, columns = self.row[self.home[matrix.inputs[fed]]], self._weights(i, matrix)[0][0, fed]
+        """Multiply by the transposed matrix, which is the same weights read down their columns."""
+        wanted = self.active[matrix.inputs]
+        out = self.row[self.grad_of[matrix.inputs[wanted]]]
+        columns = self._weights(i, matrix)[0][0, wanted]
         at = self._describe_product(out, columns, self.number[ZERO], self.numbers.strides[i], upstream)
         return steps(-matrix.level, PRODUCT, at, len(upstream), c=adds)
 
@@ -97,19 +118,24 @@ class Products:
 class SingleProducts(Products):
     """The same for a batch of one, as kernels/one_example.py runs them."""
 
-    def gathers(self, level: int, out: Ids, a: Any, b: Any) -> Ids:
+    def gathers(self, level: int, out: Ids, a: ArrayLike, b: ArrayLike) -> Ids:
         return steps(level, MULADD, out, a, b, out)
 
     def _step(self, level: int, instruction: int, i: int, matrix: Matrix, adds: bool = False) -> Ids:
-        row, home, block = self.row, self.home, self._weights(i, matrix)[0]
-        unwanted = self.scratch + self.numbers.strides[i]  # just past the row that the kernel works in
-        inputs, stride = row[matrix.inputs], self.numbers.strides[i]
+        row = self.row
+        grad_of = self.grad_of
+        block = self._weights(i, matrix)[0]
+        # The gradients that nobody needs are written just past the row that the kernel works in.
+        unwanted = self.scratch + self.numbers.strides[i]
+        inputs = row[matrix.inputs]
+        stride = self.numbers.strides[i]
+        inputs_are_whole_vectors = np.array_equal(inputs, inputs[0] + np.arange(stride))
         at = self._describe(
-            [*block.shape, stride, block[0, 0], np.array_equal(inputs, inputs[0] + np.arange(stride))],
+            [*block.shape, stride, block[0, 0], inputs_are_whole_vectors],
             inputs,
-            np.where(self.active[matrix.inputs], row[home[matrix.inputs]], unwanted),
+            np.where(self.active[matrix.inputs], row[grad_of[matrix.inputs]], unwanted),
             row[matrix.outputs],
-            row[home[matrix.outputs]],
+            row[grad_of[matrix.outputs]],
             self.number[matrix.biases],
         )
         return steps(level, instruction, at, NOTHING, NOTHING, adds)
@@ -121,8 +147,9 @@ class SingleProducts(Products):
         step = self._step(-matrix.level, OUTER, i, matrix)
         if self._weights(i, matrix)[0][0, 0] >= self.numbers.exclusive:
             return step
+        # An exclusive matrix's step may change the weights, so it waits for the backward pass to end.
         self.deferred.append(step)
-        return step[:0]
+        return no_steps()
 
     def _by_inputs(self, i: int, matrix: Matrix, upstream: Ids, adds: bool) -> Ids:
         return self._step(-matrix.level, BACK, i, matrix, adds)

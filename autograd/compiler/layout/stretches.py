@@ -1,4 +1,9 @@
-"""Filling vectors when there is no batch: like steps on neighbouring numbers become one step on lanes."""
+"""Filling vectors when there is no batch: like steps on neighbouring numbers become one step on lanes.
+
+For example, the 16 tanh steps of a layer become one if their inputs lie side by side, and their results too.
+The Allocator tries to place numbers so, and the Widener finds where it succeeded. scalar.py uses both,
+and so does lanes.py for a batch of one.
+"""
 
 from __future__ import annotations
 
@@ -6,7 +11,7 @@ import numpy as np
 
 from autograd.compiler.machine import SPREAD, SUM, VECTOR, WIDE, whole_vectors
 from autograd.compiler.passes.graph import Ids
-from autograd.compiler.passes.steps import INSTRUCTION, LEVEL, OUT, A, B, C, steps
+from autograd.compiler.passes.steps import INSTRUCTION, LEVEL, OUT, A, B, C, no_steps
 from autograd.compiler.runtime.program import Floats
 
 #: The most lanes in one such step.
@@ -15,7 +20,9 @@ WIDEST = 128
 
 def _groups(rows: Ids) -> Ids:
     """Number the groups of steps that are alike. Within one, no step waits for another."""
-    return np.cumsum(np.diff(rows[:, :OUT], axis=0, prepend=rows[:1, :OUT]).any(axis=1))
+    kind = rows[:, :OUT]  # the level, turn and instruction
+    starts_a_group = np.diff(kind, axis=0, prepend=kind[:1]).any(axis=1)
+    return np.cumsum(starts_a_group)
 
 
 def long_groups(rows: Ids, level: Ids) -> list[Ids]:
@@ -30,20 +37,23 @@ def long_groups(rows: Ids, level: Ids) -> list[Ids]:
     return np.split(rows[order], np.flatnonzero(np.diff(group)) + 1)
 
 
-def _different(addresses: Ids) -> int:
+def _count_distinct(addresses: Ids) -> int:
     return len(set(addresses.tolist()))
 
 
-class Places:
+class Allocator:
     """Gives out addresses, each to the first who asks. A node with none has −1."""
 
     def __init__(self, nodes: int) -> None:
-        self.address, self.size = np.full(nodes, -1), 0
+        self.address = np.full(nodes, -1)
+        self.size = 0
 
     def give(self, nodes: Ids) -> None:
         """Put those that have no address yet side by side."""
-        if len(new := nodes[self.address[nodes] < 0]):
-            new = new[np.sort(np.unique(new, return_index=True)[1])]
+        new = nodes[self.address[nodes] < 0]
+        if len(new):
+            _, first_places = np.unique(new, return_index=True)
+            new = new[np.sort(first_places)]  # each of them once, in the order given
             start = whole_vectors(self.size) if len(new) >= VECTOR else self.size
             self.size = start + len(new)
             self.address[new] = np.arange(start, self.size)
@@ -54,8 +64,8 @@ class Places:
         That operand must differ for most of the steps. One that many of them share says little about order.
         """
         for alike in groups:
-            addresses = max(self.address[alike[:, A:]].T, key=_different)
-            if 2 * _different(addresses) > len(alike):
+            addresses = max(self.address[alike[:, A:]].T, key=_count_distinct)
+            if 2 * _count_distinct(addresses) > len(alike):
                 self.give(alike[np.argsort(addresses, kind="stable"), OUT])
 
     def order_operands(self, groups: list[Ids]) -> None:
@@ -73,7 +83,8 @@ class Widener:
     """
 
     def __init__(self, size: int, constants: Ids) -> None:
-        self.size, self._constants = whole_vectors(size), set(constants.tolist())
+        self.size = whole_vectors(size)
+        self._constants = set(constants.tolist())
         self._rows: dict[int, int] = {}
 
     def fill(self, memory: Floats) -> None:
@@ -86,35 +97,44 @@ class Widener:
         group = _groups(rows)
         rows = rows[np.lexsort((rows[:, OUT], group))]
         moves = np.diff(rows[:, OUT:], axis=0)
-        joined = (moves[:, 0] == 1) & (moves >> 1 == 0).all(axis=1) & (np.diff(group) == 0)
-        joined &= rows[1:, INSTRUCTION] < SUM
+        # joined[i] says that step i + 1 carries on the stretch of step i.
+        moves_by_0_or_1 = ((moves == 0) | (moves == 1)).all(axis=1)
+        joined = (moves[:, 0] == 1) & moves_by_0_or_1 & (np.diff(group) == 0)
+        joined &= rows[1:, INSTRUCTION] < SUM  # Only elementwise instructions can be widened.
         repeats = (moves[1:] == moves[:-1]).all(axis=1)
         # A move unlike those on both sides of it lies between two stretches, and belongs to neither.
         joined &= np.append(repeats, False) | np.append(False, repeats)
+        # Within a stretch, every move must be the same.
         joined[1:] &= ~joined[:-1] | repeats
         starts = np.flatnonzero(np.append(True, ~joined))
         lengths = np.diff(starts, append=len(rows))
         long = lengths >= VECTOR
 
-        wide, origins, left = [], [], np.ones(len(rows), bool)
+        wide = []
+        order = []  # for each wide step, twice its group's number, plus 1 unless it is a SPREAD
+        left = np.ones(len(rows), bool)  # the steps that stay as they are
         for start, length in zip(starts[long].tolist(), lengths[long].tolist()):
             still = [column for column in (A, B, C) if not moves[start, column - OUT]]
             left[start : start + length] = False
             for first in range(start, start + length, WIDEST):
-                row, width = rows[first].tolist(), WIDE * min(WIDEST, start + length - first)
+                row = rows[first].tolist()
+                width = WIDE * min(WIDEST, start + length - first)
                 for column in still:
-                    number, row[column] = row[column], self._row_for(row[column])
+                    number = row[column]
+                    row[column] = self._row_for(number)
                     if first == start and number not in self._constants:
                         wide.append([row[LEVEL], 0, SPREAD + width, row[column], number, number, number])
-                        origins.append(2 * group[start])
+                        order.append(2 * group[start])
                 row[INSTRUCTION] += width
                 wide.append(row)
-                origins.append(2 * group[start] + 1)
+                order.append(2 * group[start] + 1)
         # In each group, the spreading comes first, then the wide steps, and then the rest.
-        rows = np.concatenate([np.array(wide or steps(0, 0, [])), rows[left]])
-        return rows[np.argsort(np.concatenate([origins, 2 * group[left] + 1]), kind="stable")]
+        rows = np.concatenate([np.array(wide or no_steps()), rows[left]])
+        return rows[np.argsort(np.concatenate([order, 2 * group[left] + 1]), kind="stable")]
 
     def _row_for(self, address: int) -> int:
+        """Return the row over which the number at this address is spread."""
         if address not in self._rows:
-            self._rows[address], self.size = self.size, self.size + WIDEST + VECTOR
+            self._rows[address] = self.size
+            self.size += WIDEST + VECTOR
         return self._rows[address]

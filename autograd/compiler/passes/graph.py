@@ -6,10 +6,10 @@ nodes of the same graph, so the kernels need only each op's `forward`.
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
 from itertools import chain
 from math import copysign, nan
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -26,21 +26,33 @@ from autograd.support.floats import evaluate
 Ids = NDArray[np.int64]
 Mask = NDArray[np.bool_]
 
-#: A node's kind is the place of its op in this list, or one of the three below.
+#: What an op is applied to.
+Operand = Value | float
+
+#: A node's kind is the place of its op in this list. Or it is an input or leaf, a constant, or a `pick`.
 KINDS = [*KERNEL_OPS, *LINEAR]
 KIND = {op: kind for kind, op in enumerate(KINDS)}
 GIVEN, CONSTANT, PICKED = range(len(KINDS), len(KINDS) + 3)
 
 #: Every graph starts with these four constants. Adding NOTHING, which is −0.0, changes no number.
 ZERO, NOTHING, ONE, MINUS_ONE = range(4)
+#: The inputs come next.
+FIRST_INPUT = 4
 
 #: The level of the inputs. A node below it is the same for every example.
+#: Constants have level 0, and leaves level 1.
 PER_EXAMPLE = 1 << 30
 
-_MULTIPLY, _POWER, _COPY = KIND[ops.multiply], KIND[ops.power], KIND[ops.detach]
+#: A whole power up to this size is worked out by multiplying.
+_LARGEST_MULTIPLIED_POWER = 16
+
+_MULTIPLY = KIND[ops.multiply]
+_POWER = KIND[ops.power]
+_COPY = KIND[ops.detach]
 _UNEQUAL = KIND[ops.unequal]
 _COMPARISONS = {KIND[op] for op in (ops.less, ops.at_most, ops.equal, ops.unequal)}
 _FIRST_LINEAR = len(KERNEL_OPS)
+#: The ops that pass no gradient back.
 _FLAT = {ops.largest, *(op for op in KERNEL_OPS if all(partial is ops.zero for partial in op.partials))}
 
 
@@ -61,28 +73,52 @@ class Graph(NamedTuple):
     outputs: Ids
     traced: int  # how many ops the trace had
 
+    def varies(self) -> Mask:
+        """Mark the nodes that differ from one example to the next."""
+        return self.level >= PER_EXAMPLE
 
-class _Nodes(dict[Any, int]):
-    """The number of each Value, and of each constant."""
+    def first_operands(self) -> Ids:
+        """Return where each node's part of `operands` starts."""
+        return np.cumsum(self.arity) - self.arity
+
+    def is_linear(self) -> Mask:
+        """Mark the nodes that only add and multiply."""
+        return (self.kind >= _FIRST_LINEAR) & (self.kind < GIVEN)
+
+
+class _Template(NamedTuple):
+    """The small graph that an op's rules made, kept so that it can be numbered again for another node."""
+
+    operands: list[Operand]
+    nodes: list[Value]
+    results: Sequence[Operand]
+
+
+class _Nodes(dict[Operand, int]):
+    """The number of each Value, and of each constant. It gathers the fields of a Graph, as lists."""
 
     def __init__(self) -> None:
         super().__init__({1.0: ONE, -1.0: MINUS_ONE})
         self.constants = {ZERO: 0.0, NOTHING: -0.0, ONE: 1.0, MINUS_ONE: -1.0}
-        self.kinds = [CONSTANT] * 4
-        self.operands: list[tuple[int, ...]] = [()] * 4
-        self.levels = [0] * 4
+        self.kinds = [CONSTANT] * FIRST_INPUT
+        self.operands: list[tuple[int, ...]] = [()] * FIRST_INPUT
+        self.levels = [0] * FIRST_INPUT
         self.active: set[int] = set()
-        self.known: dict[Any, int] = {}
         self.leaves: list[Value] = []
-        self.lists: dict[tuple[int, ...], int] = {}  # where each is described
+        #: The node for each kind or op and its operands, so that repeated work is merged.
+        self.known: dict[tuple[int | ops.Op | None, tuple[int, ...]], int] = {}
+        #: Where each list that is picked from starts in `lookups.descriptions`, and their length so far.
+        self.lists: dict[tuple[int, ...], int] = {}
         self.described = 0
-        self.rules: dict[Any, tuple[list[Any], list[Value], Sequence[Any]]] = {}
+        self.templates: dict[Hashable, _Template] = {}
+        #: The active nodes that are not linear, whose edges are still to be made.
         self.pending: list[tuple[Value, int]] = []
 
     def __missing__(self, constant: float) -> int:
         if constant == 0:  # The two zeros are equal as keys, so neither is stored.
             return ZERO if copysign(1, constant) > 0 else NOTHING
-        self[constant] = node = self.append(CONSTANT, (), 0)
+        node = self.append(CONSTANT, (), 0)
+        self[constant] = node
         self.constants[node] = constant
         return node
 
@@ -93,6 +129,7 @@ class _Nodes(dict[Any, int]):
         return len(self.levels) - 1
 
     def given(self, values: Sequence[Value], level: int) -> None:
+        """Number these inputs or leaves."""
         self.update(zip(values, range(len(self.levels), len(self.levels) + len(values))))
         self.kinds += [GIVEN] * len(values)
         self.operands += [()] * len(values)
@@ -103,12 +140,12 @@ class _Nodes(dict[Any, int]):
         key = kind, operands
         node = self.known.get(key)
         if node is None:
-            self.known[key] = node = self.append(
-                kind, operands, max(map(self.levels.__getitem__, operands)) + 1
-            )
+            level = max(map(self.levels.__getitem__, operands)) + 1
+            node = self.append(kind, operands, level)
+            self.known[key] = node
         return node
 
-    def collect(self, roots: Sequence[Any], since: float) -> list[Value]:
+    def collect(self, roots: Sequence[Operand], since: float) -> list[Value]:
         """Number the new leaves behind the roots, and return the nodes between that have no number yet."""
         order = topological_order(one_root(roots), since)[:-1]
         leaves = [node for node in order if (node.op is None or node.age < since) and node not in self]
@@ -118,26 +155,36 @@ class _Nodes(dict[Any, int]):
 
     def number(self, nodes: list[Value], differentiate: bool) -> None:
         """Give each node a number. This loop is most of the time that compiling takes."""
-        levels, active, known, lookup = self.levels, self.active, self.known, self.__getitem__
-        add_kind, add_operands, add_level = self.kinds.append, self.operands.append, levels.append
+        # That is why these are looked up once, and why `append` and `computed` are written out below.
+        levels = self.levels
+        active = self.active
+        known = self.known
+        lookup = self.__getitem__
+        add_kind = self.kinds.append
+        add_operands = self.operands.append
+        add_level = levels.append
         for node in nodes:
             kind = KIND.get(node.op)
             operands: tuple[int, ...]
-            if len(given := node.operands) == 2:
-                operands = a, b = lookup(given[0]), lookup(given[1])
+            given = node.operands
+            if len(given) == 2:
+                a = lookup(given[0])
+                b = lookup(given[1])
+                operands = a, b
                 level = levels[a] if levels[a] > levels[b] else levels[b]
-                if kind == _POWER and self.constants.get(b) == 2:
-                    kind, operands = _MULTIPLY, (a, a)
-                elif kind == _MULTIPLY and ONE in operands:
-                    self[node] = a + b - ONE
+                if kind == _POWER and self.constants.get(b) == 2:  # a² is a·a.
+                    kind = _MULTIPLY
+                    operands = (a, a)
+                elif kind == _MULTIPLY and ONE in operands:  # 1·x is x.
+                    self[node] = b if a == ONE else a
                     continue
                 elif kind == _UNEQUAL and b == ZERO and self.kinds[a] in _COMPARISONS:
-                    self[node] = a
+                    self[node] = a  # A comparison is 1 or 0 already.
                     continue
             else:
                 operands = tuple(map(lookup, given))
                 level = max(map(levels.__getitem__, operands), default=0)
-            if not level:
+            if level == 0:  # Every operand is a constant, so the traced result is one too.
                 self[node] = self[node._data]
                 continue
 
@@ -148,7 +195,7 @@ class _Nodes(dict[Any, int]):
                 number = self.expanded(node, operands, differentiate)
             else:
                 number = known.setdefault((kind, operands), len(levels))
-                if number == len(levels):
+                if number == len(levels):  # It is new.
                     add_kind(kind)
                     add_operands(operands)
                     add_level(level + 1)
@@ -165,9 +212,11 @@ class _Nodes(dict[Any, int]):
 
     def pick(self, index: int, items: tuple[int, ...], differentiate: bool) -> int:
         """Return the node of a pick. It has no edges: see lookups.py."""
-        items = (*items, self[nan])
-        if (place := self.lists.setdefault(items, self.described)) == self.described:
-            self.described += 2 + 2 * len(items)
+        items = (*items, self[nan])  # A bad index takes this last item.
+        if items not in self.lists:
+            self.lists[items] = self.described
+            self.described += 2 + 2 * len(items)  # a header of two, and two addresses for each item
+        place = self.lists[items]
         node = self.computed(PICKED, (index, self[float(place)], *items))
         if differentiate and not self.active.isdisjoint(items):
             self.active.add(node)
@@ -181,8 +230,8 @@ class _Nodes(dict[Any, int]):
         key = node.op, operands
         if key not in self.known:
             if node.op is ops.power:
-                exponent = self.constants.get(operands[1], 0.5)
-                if not (exponent.is_integer() and abs(exponent) <= 16):
+                exponent = self.constants.get(operands[1], nan)
+                if not (exponent.is_integer() and abs(exponent) <= _LARGEST_MULTIPLIED_POWER):
                     return self.computed(_POWER, operands)
                 value = self.whole_power(operands[0], int(exponent))
             else:
@@ -194,58 +243,71 @@ class _Nodes(dict[Any, int]):
         return self.known[key]
 
     def whole_power(self, base: int, exponent: int) -> int:
+        """Return the node of a power, made by repeated squaring."""
         if exponent < 0:
-            base, exponent = self.computed(KIND[ops.divide], (ONE, base)), -exponent
+            reciprocal = self.computed(KIND[ops.divide], (ONE, base))
+            return self.whole_power(reciprocal, -exponent)
         if exponent < 2:
             return base if exponent else ONE
         half = self.whole_power(base, exponent // 2)
         square = self.computed(_MULTIPLY, (half, half))
         return self.computed(_MULTIPLY, (square, base)) if exponent % 2 else square
 
-    def by_the_table(self, node: Any, wanted: tuple[int, ...] | None) -> list[int]:
+    def by_the_table(self, node: Value, wanted: tuple[int, ...] | None) -> list[int]:
         """Number the nodes that an op's own rules make: its `forward`, or the partials that are wanted.
 
-        The rules run once for each pattern of constants and repeats, on blanks that stand for the operands.
+        Running the rules is slow, so it is done once for each pattern of operands, on fresh Values.
         """
-        if wanted is not None and node.op in SLOPES:
+        op = node.op
+        assert op is not None
+        if wanted is not None and op in SLOPES:
             inputs = tuple(self[x] for x in node.operands)
-            return [self.computed(KIND[SLOPES[node.op][i]], inputs) for i in wanted]
+            return [self.computed(KIND[SLOPES[op][i]], inputs) for i in wanted]
         given = node.operands if wanted is None else (*node.operands, node)
-        numbers, first = [self[x] for x in given], dict[Value, int]()
-        pattern = [
-            (first.setdefault(x, i), not self.levels[n] and n + 1) if isinstance(x, Value) else n
-            for i, (x, n) in enumerate(zip(given, numbers))
-        ]
-        if (key := (node.op, wanted, *pattern)) not in self.rules:
-            blanks = {x: Value(x._data) for x in first}
-            operands, since = [blanks.get(x, x) for x in given], now()
-            self.update(zip(blanks.values(), map(self.__getitem__, first)))
-            results = _run_rules(node.op, operands, wanted)
-            self.rules[key] = operands, self.collect(results, since), results
-        operands, nodes, results = self.rules[key]
-        self.update((x, n) for x, n in zip(operands, numbers) if isinstance(x, Value))
-        self.number(nodes, differentiate=False)
-        return [self[result] for result in results]
+        numbers = [self[x] for x in given]
+
+        # Two nodes share a template if their operands repeat in the same way and have the same constants.
+        first_place: dict[Value, int] = {}
+        pattern: list[Hashable] = []
+        for place, (x, number) in enumerate(zip(given, numbers)):
+            if isinstance(x, Value):
+                constant = number if self.levels[number] == 0 else None
+                pattern.append((first_place.setdefault(x, place), constant))
+            else:
+                pattern.append(number)
+        key = (op, wanted, *pattern)
+        if key not in self.templates:
+            fresh = {x: Value(x._data) for x in first_place}
+            operands = [fresh.get(x, x) for x in given]
+            since = now()
+            self.update((fresh[x], self[x]) for x in fresh)
+            results = _run_rules(op, operands, wanted)
+            self.templates[key] = _Template(operands, self.collect(results, since), results)
+
+        # Point the template's operands at this node's, and number its nodes again.
+        template = self.templates[key]
+        self.update((x, number) for x, number in zip(template.operands, numbers) if isinstance(x, Value))
+        self.number(template.nodes, differentiate=False)
+        return [self[result] for result in template.results]
 
     def edges(self, fuse: bool) -> Iterator[tuple[int, int, int, int]]:
         """Yield the edges of the active nodes that are not linear."""
         for node, number in self.pending:
             inputs = [self[x] for x in node.operands]
             if fuse and node.op in FUSED:
-                yield number, inputs[0], number if FUSED[node.op] else inputs[0], FUSED_CHAIN[node.op]
+                # In place of the local derivative goes what it is worked out from: the result or the input.
+                argument = number if FUSED[node.op] == 1 else inputs[0]
+                yield number, inputs[0], argument, FUSED_CHAIN[node.op]
                 continue
             wanted = tuple([i for i, input in enumerate(inputs) if input in self.active])
             for i, local in zip(wanted, self.by_the_table(node, wanted)):
-                if not (node.op.selects and local in (ZERO, NOTHING)):
-                    yield (
-                        number,
-                        inputs[i],
-                        local,
-                        GATE if node.op.selects and local not in self.constants else 0,
-                    )
+                if node.op.selects and local in (ZERO, NOTHING):
+                    continue  # The op never uses this input.
+                may_block = node.op.selects and local not in self.constants
+                yield number, inputs[i], local, GATE if may_block else 0
 
 
-def _run_rules(op: ops.Op, operands: list[Any], wanted: Sequence[int] | None) -> Sequence[Any]:
+def _run_rules(op: ops.Op, operands: list[Operand], wanted: Sequence[int] | None) -> Sequence[Operand]:
     """Run an op's `forward` on Values, or else the wanted partials, for which the result comes last."""
     try:
         if wanted is not None:
@@ -269,12 +331,12 @@ def capture(trace: Trace, variables: Collection[Value] = (), fuse: bool = False)
     nodes = _Nodes()
     nodes.given(trace.inputs, PER_EXAMPLE)
     traced = nodes.collect(trace.outputs, trace.since)
-    nodes.active.update(filter(None, map(nodes.get, variables)))
+    nodes.active.update(nodes[variable] for variable in variables if variable in nodes)
     with trace.watching():
         nodes.number(traced, differentiate=bool(variables))
         edges = [*nodes.edges(fuse)]
 
-    def ids(numbers: Any) -> Ids:
+    def ids(numbers: Iterable[int]) -> Ids:
         return np.fromiter(numbers, np.int64)
 
     outputs = ids(map(nodes.__getitem__, trace.outputs))
@@ -289,7 +351,7 @@ def capture(trace: Trace, variables: Collection[Value] = (), fuse: bool = False)
         edges=ids(chain.from_iterable(edges)).reshape(-1, 4),
         constants=nodes.constants,
         lists=[*map(ids, nodes.lists)],
-        inputs=np.arange(4, 4 + len(trace.inputs)),
+        inputs=FIRST_INPUT + np.arange(len(trace.inputs)),
         leaves=nodes.leaves,
         leaf_ids=ids(map(nodes.__getitem__, nodes.leaves)),
         outputs=outputs,

@@ -1,7 +1,9 @@
-"""Finding, within one example, products of a matrix with many vectors. Those vectors can fill the lanes.
+"""Finding, within one example, products of a matrix with many vectors. We call such a product a stack.
 
-One kind is the same weights applied at many positions. In the other both sides vary, as when each of some
-vectors meets each of some others. The operands are copied to new nodes, which a layout can put in rows.
+With a batch of one there are no other examples to fill the lanes, but a stack's vectors can, so
+layout/lanes.py looks for stacks then. One kind is the same weights applied at many positions, as in a
+convolution. In the other both sides vary, as when each query of an attention layer meets each key.
+The operands are copied to new nodes, which a layout can put in rows.
 """
 
 from __future__ import annotations
@@ -13,16 +15,18 @@ from typing import NamedTuple
 import numpy as np
 
 from autograd import ops
-from autograd.compiler.machine import KERNEL_OPS, VECTOR, whole_vectors
-from autograd.compiler.passes.graph import GIVEN, KIND, MINUS_ONE, ONE, PER_EXAMPLE, ZERO, Graph, Ids
+from autograd.compiler.machine import VECTOR, whole_vectors
+from autograd.compiler.passes.graph import KIND, MINUS_ONE, ONE, PER_EXAMPLE, ZERO, Graph, Ids
 from autograd.compiler.passes.matrices import Matrix
 from autograd.compiler.passes.sums import Terms
 
+#: The distance between stages, which is more than the levels within any one of them.
 _STAGE = 1 << 32
+#: Stands for a node where a vector is too short, or where no sum pairs two vectors.
 _ABSENT = -1
 
 
-class Blocks(NamedTuple):
+class StackRows(NamedTuple):
     """The nodes that stacks read and write. Each row must lie side by side, and so must its gradients."""
 
     operands: list[Ids]
@@ -30,29 +34,41 @@ class Blocks(NamedTuple):
 
 
 def in_stages(graph: Graph, terms: Terms) -> Graph:
-    """Return the graph with new levels, at which sums of products wait for each other.
+    """Return the graph with new levels, so that sums that could form a stack have the same level.
 
-    So do the copies that end an op that was written out, as the largest of a list takes more steps for a
-    longer list. The levels are two apart, which leaves room for the copies into stacks.
+    Their operands may take different numbers of steps. So the graph is cut into stages, and a sum of
+    products waits for the start of the next stage. So does the copy that ends an op that was written out
+    (see `expanded` in graph.py), since such an op may take more steps at one position than at another.
+    The new levels are two apart, which leaves room for the copies into stacks.
     """
     size = len(graph.kind)
     count = np.bincount(terms.node, minlength=size)
     products = np.bincount(terms.node[(terms.b != ONE) & (terms.b != MINUS_ONE)], minlength=size)
     is_sum_of_products = (count > 1) & (products > 0) & (2 * products >= count)
     waits = (is_sum_of_products | (graph.kind == KIND[ops.detach])).tolist()
-    merged = ((count == 0) & (graph.kind >= len(KERNEL_OPS)) & (graph.kind < GIVEN)).tolist()
-    varying = np.flatnonzero(graph.level >= PER_EXAMPLE)
+    merged = ((count == 0) & graph.is_linear()).tolist()
+    varying = np.flatnonzero(graph.varies())
 
-    operands, bounds, levels = graph.operands.tolist(), [0, *np.cumsum(graph.arity).tolist()], [0] * size
+    operands = graph.operands.tolist()
+    bounds = [0, *np.cumsum(graph.arity).tolist()]
+    levels = [0] * size
     further: dict[int, list[int]] = {}  # An op that was written out comes after its own inputs too.
     for node, input in graph.edges[:, :2].tolist():
         further.setdefault(node, []).append(input)
     for node in varying.tolist():
-        if before := operands[bounds[node] : bounds[node + 1]] + further.get(node, []):
-            last = max(map(levels.__getitem__, before))
-            levels[node] = last - last % _STAGE + _STAGE if waits[node] else last + (not merged[node])
+        before = operands[bounds[node] : bounds[node + 1]] + further.get(node, [])
+        if not before:
+            continue
+        last = max(map(levels.__getitem__, before))
+        if waits[node]:
+            levels[node] = (last // _STAGE + 1) * _STAGE
+        elif merged[node]:  # It is part of another node's sum, and takes no step of its own.
+            levels[node] = last
+        else:
+            levels[node] = last + 1
+    _, ranks = np.unique(np.array(levels)[varying], return_inverse=True)
     level = graph.level.copy()
-    level[varying] = PER_EXAMPLE + 2 * np.unique(np.array(levels)[varying], return_inverse=True)[1]
+    level[varying] = PER_EXAMPLE + 2 * ranks
     return graph._replace(level=level)
 
 
@@ -61,47 +77,59 @@ def _repeated(matrices: list[Matrix]) -> tuple[list[Matrix], list[Matrix]]:
     uses: dict[tuple[int, bytes, bytes], list[Matrix]] = {}
     for matrix in matrices:
         uses.setdefault((matrix.level, matrix.weights.tobytes(), matrix.biases.tobytes()), []).append(matrix)
-    alone, stacks = [], []
+    alone = []
+    stacks = []
     for same in uses.values():
         if len(same) < VECTOR // 2:
             alone += same
         else:
-            outputs, inputs = np.array([m.outputs for m in same]), np.array([m.inputs for m in same])
+            outputs = np.array([m.outputs for m in same])
+            inputs = np.array([m.inputs for m in same])
             stacks.append(same[0]._replace(outputs=outputs.T, inputs=inputs.T))
     return alone, stacks
 
 
 def _crossed(graph: Graph, terms: Terms, taken: Ids) -> Iterator[tuple[Matrix, list[int]]]:
     """Yield each stack whose two sides both vary, and its terms. Outputs and vectors' ends may be absent."""
-    varies = graph.level >= PER_EXAMPLE
+    varies = graph.varies()
     chosen = np.flatnonzero(varies[terms.a] & varies[terms.b] & ~np.isin(terms.node, taken))
     node, a, b = (column.tolist() for column in terms.only(chosen))
     level = graph.level.tolist()
 
-    # A vector is known by its first entry, and sums that share one go together.
-    tables: list[list[slice]] = []
-    table_of: dict[tuple[int, int], int] = {}
-    for start, stop in pairwise(np.flatnonzero(np.diff(node, prepend=-1, append=-1)).tolist()):
-        left, right = (level[node[start]], a[start]), (-level[node[start]], b[start])
-        table_of[left] = table_of[right] = k = table_of.get(left, table_of.get(right, len(tables)))
-        if k == len(tables):
-            tables.append([])
-        tables[k].append(slice(start, stop))
+    # A vector is known by its level and first entry, and sums that share one go in the same group.
+    # Each sum is a slice of the terms. The minus keeps vectors on the right apart from those on the left.
+    groups: list[list[slice]] = []
+    group_of: dict[tuple[int, int], int] = {}
+    bounds = np.flatnonzero(np.diff(node, prepend=-1, append=-1)).tolist()
+    for start, stop in pairwise(bounds):
+        left = level[node[start]], a[start]
+        right = -level[node[start]], b[start]
+        group = group_of.get(left, group_of.get(right, len(groups)))
+        if group == len(groups):
+            groups.append([])
+        groups[group].append(slice(start, stop))
+        group_of[left] = group
+        group_of[right] = group
 
-    for sums in tables:
+    for sums in groups:
         if len(sums) < 2 * VECTOR:
             continue
         # The lanes go to the side that changes more slowly, as positions do in the outer loop.
         down, across = (b, a) if a[sums[-1].start] == a[sums[-2].start] else (a, b)
-        rows, columns = _vectors(down, sums), _vectors(across, sums)
+        rows = _vectors(down, sums)
+        columns = _vectors(across, sums)
         outputs = np.full((len(rows), len(columns)), _ABSENT)
         for one in sums:
-            (i, row), (j, column) = rows[down[one.start]], columns[across[one.start]]
+            (i, row) = rows[down[one.start]]
+            (j, column) = columns[across[one.start]]
+            # Only the first entries have been compared so far.
             if row[: len(column)] == down[one] and column[: len(row)] == across[one]:
                 outputs[i, j] = node[one.start]
-        weights, inputs = _padded(rows), _padded(columns).T
+        weights = _padded(rows)
+        inputs = _padded(columns).T
         used = [i for one in sums for i in range(one.start, one.stop)]
-        # In steps, forward and back. Each product is made once for the sum and once for each side's gradient.
+        # Compare the steps, forward and back, that the sums take one by one and as a stack.
+        # Each product is made three times: for the sum, and for each side's gradient.
         one_by_one = 3 * len(used)
         copies = weights.size + inputs.size + outputs.size
         stacked = copies + 3 * weights.size * whole_vectors(len(columns)) // VECTOR
@@ -112,19 +140,23 @@ def _crossed(graph: Graph, terms: Terms, taken: Ids) -> Iterator[tuple[Matrix, l
 
 def _vectors(side: list[int], sums: list[slice]) -> dict[int, tuple[int, list[int]]]:
     """Return the number and the longest form of each vector, by its first entry."""
-    longest = dict.fromkeys((side[one.start] for one in sums), side[:0])
-    longest.update((side[one.start], side[one]) for one in sorted(sums, key=lambda one: one.stop - one.start))
+    longest: dict[int, list[int]] = {}
+    for one in sums:
+        vector = side[one]
+        if len(vector) >= len(longest.get(vector[0], [])):
+            longest[vector[0]] = vector
     return {first: (i, vector) for i, (first, vector) in enumerate(longest.items())}
 
 
 def _padded(vectors: dict[int, tuple[int, list[int]]]) -> Ids:
+    """Return the vectors as the rows of an array."""
     depth = max(len(vector) for _, vector in vectors.values())
     return np.array([vector + [_ABSENT] * (depth - len(vector)) for _, vector in vectors.values()])
 
 
 def find_stacks(
     graph: Graph, matrices: list[Matrix], terms: Terms
-) -> tuple[Graph, Terms, list[Matrix], Blocks]:
+) -> tuple[Graph, Terms, list[Matrix], StackRows]:
     """Return the graph, terms and matrices with stacks among them. A stack names only its first lane."""
     taken = np.concatenate([[ZERO], *(m.outputs for m in matrices)])  # A sum starts from one product only.
     matrices, stacks = _repeated(matrices)
@@ -133,9 +165,13 @@ def find_stacks(
         left[used] = False
         left &= ~(np.isin(terms.node, stack.outputs) & (terms.a == ZERO) & (terms.b == ONE))
         stacks.append(stack)
-    parts, blocks, levels, active = [terms.only(left)], Blocks([], []), [graph.level], [graph.active]
+    stack_rows = StackRows([], [])
+    # The new graph's terms, levels and active nodes, in pieces that `add_rows` adds to.
+    parts = [terms.only(left)]
+    levels = [graph.level]
+    active = [graph.active]
 
-    def block(nodes: Ids, level: int, copied: bool) -> Ids:
+    def add_rows(nodes: Ids, level: int, copied: bool) -> Ids:
         """Pad the rows to whole vectors, with new nodes that stay 0. All are new if they are `copied`."""
         nodes = np.pad(nodes, ((0, 0), (0, -nodes.shape[1] % VECTOR)), constant_values=_ABSENT)
         present = nodes != _ABSENT
@@ -146,14 +182,17 @@ def find_stacks(
         active.append(np.full(new.sum(), copied and graph.active[nodes[present]].any()))
         if copied:
             parts.append(Terms(laid[present], nodes[present], np.full(present.sum(), ONE)))
-        (blocks.operands if copied else blocks.results).append(laid)
+            stack_rows.operands.append(laid)
+        else:
+            stack_rows.results.append(laid)
         return laid
 
     for outputs, weights, inputs, biases, level, _ in stacks:
         if graph.level[weights[0, 0]] >= PER_EXAMPLE:
-            weights = block(weights, level - 1, True)[:, : len(inputs)]
-        first = block(outputs, level, False)[:, 0], weights, block(inputs, level - 1, True)[:, 0]
-        matrices.append(Matrix(*first, biases, level, outputs.shape[1]))
+            weights = add_rows(weights, level - 1, copied=True)[:, : len(inputs)]
+        first_outputs = add_rows(outputs, level, copied=False)[:, 0]
+        first_inputs = add_rows(inputs, level - 1, copied=True)[:, 0]
+        matrices.append(Matrix(first_outputs, weights, first_inputs, biases, level, lanes=outputs.shape[1]))
 
     added = sum(map(len, levels[1:]))
     graph = graph._replace(
@@ -162,4 +201,4 @@ def find_stacks(
         level=np.concatenate(levels),
         active=np.concatenate(active),
     )
-    return graph, Terms(*map(np.concatenate, zip(*parts))), matrices, blocks
+    return graph, Terms(*map(np.concatenate, zip(*parts))), matrices, stack_rows

@@ -1,4 +1,7 @@
-"""What llvmlite does for us: describe this processor, and turn machine code into a function to call."""
+"""What llvmlite does for us: describe this processor, and turn machine code into a function to call.
+
+native.py uses it to load the kernels, and kernels/build.py to compile them.
+"""
 
 from __future__ import annotations
 
@@ -7,7 +10,6 @@ import math
 import os
 import sys
 from collections.abc import Callable
-from typing import Any
 
 import llvmlite
 from llvmlite import binding
@@ -20,7 +22,8 @@ MATHS = "acos", "asin", "atan", "atan2", "cos", "cosh", "erf", "erfc", "expm1", 
 
 def features() -> str:
     """Return what this processor can do, less the features whose names start with BUTHOW_WITHOUT."""
-    found, without = binding.get_host_cpu_features(), os.environ.get("BUTHOW_WITHOUT")
+    found = binding.get_host_cpu_features()
+    without = os.environ.get("BUTHOW_WITHOUT")
     found.update({name: False for name in found if without and name.startswith(without)})
     return str(found.flatten())
 
@@ -30,25 +33,29 @@ def target_name() -> str:
     return repr((binding.get_process_triple(), binding.get_host_cpu_name(), features(), llvmlite.__version__))
 
 
-def target_machine() -> Any:
+def target_machine() -> binding.TargetMachine:
     """Return LLVM's description of this processor."""
     binding.initialize_native_target()
     binding.initialize_native_asmprinter()
-    chosen = features() + (",-prefer-256-bit" if "+avx512f" in features() else "")
+    chosen = features()
+    if "+avx512f" in chosen:
+        chosen += ",-prefer-256-bit"  # Otherwise LLVM may use only half of each 512-bit register.
     target = binding.Target.from_triple(binding.get_process_triple())
     return target.create_target_machine(binding.get_host_cpu_name(), chosen, opt=3, jit=True)
 
 
-def load(code: bytes) -> Callable[[int], int]:
+def link(code: bytes) -> Callable[[int], int]:
     """Link the machine code into this process, and return its entry point."""
     # A process may hold several C libraries, and LLVM would take each name from the first that has it.
-    pythons = ctypes.CDLL("ucrtbase" if sys.platform == "win32" else getattr(math, "__file__", None))
+    # We want the one that Python's own `math` uses.
+    c_library = ctypes.CDLL("ucrtbase" if sys.platform == "win32" else getattr(math, "__file__", None))
     for name in MATHS:
-        binding.add_symbol(name, ctypes.cast(pythons[name], ctypes.c_void_p).value)
+        binding.add_symbol(name, ctypes.cast(c_library[name], ctypes.c_void_p).value)
     engine = binding.create_mcjit_compiler(binding.parse_assembly(""), target_machine())
     engine.add_object_file(binding.ObjectFileRef.from_data(code))
     engine.finalize_object()
-    if not (address := engine.get_function_address(ENTRY)):
+    address = engine.get_function_address(ENTRY)
+    if not address:
         raise RuntimeError("the machine code has no entry point")
     entry = ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_void_p)(address)
     vars(entry)["engine"] = engine  # The code lives as long as its engine.

@@ -26,6 +26,7 @@ _PACKAGE = _HERE.parents[1]
 _SHARED = "ops.py", "compiler/machine.py", "training/update_rules.py", "training/draws.py"
 _SOURCES = *(_PACKAGE / name for name in _SHARED), _HERE / "llvm.py"
 _BUILD = "from autograd.compiler.runtime.kernels.build import main; main()"
+_CHECKSUM_BYTES = 32
 _loading = threading.Lock()
 
 
@@ -66,10 +67,11 @@ def _load() -> Callable[[int], int]:
     from autograd.compiler.runtime import llvm
 
     path = cache_file()
-    if code := _read(path):
-        return llvm.load(code)
+    code = _read(path)
+    if code:
+        return llvm.link(code)
     code = _build()
-    entry = llvm.load(code)  # This comes first, so that code that cannot load is never kept.
+    entry = llvm.link(code)  # This comes first, so that code that cannot load is never kept.
     _write(path, code)
     return entry
 
@@ -96,8 +98,8 @@ def _read(path: Path) -> bytes | None:
     """Return the code in a file, unless it is missing or damaged."""
     with contextlib.suppress(OSError):
         stored = path.read_bytes()
-        if stored == sealed(stored[32:]):
-            return stored[32:]
+        if stored == sealed(stored[_CHECKSUM_BYTES:]):
+            return stored[_CHECKSUM_BYTES:]
     return None
 
 
@@ -137,8 +139,9 @@ def _build() -> bytes:
         path = Path(folder, "kernels.bin")
         command = [sys.executable, "-P", "-c", _BUILD, str(path)]
         child = subprocess.run(command, env=environment, capture_output=True, stdin=subprocess.DEVNULL)
-        if code := _read(path):
+        code = _read(path)
+        if code:
             return code
-    last_words = child.stderr.decode(errors="replace").strip().splitlines()[-20:]
+    last_lines = child.stderr.decode(errors="replace").strip().splitlines()[-20:]
     ending = f"{sys.executable} ended with status {child.returncode} and left no machine code."
-    raise RuntimeError("\n".join([ending, *last_words]))
+    raise RuntimeError("\n".join([ending, *last_lines]))

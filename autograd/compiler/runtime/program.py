@@ -1,11 +1,15 @@
-"""A program: scheduled steps with their memory, ready for the kernels."""
+"""A program: scheduled steps with their memory, ready for the kernels.
+
+layout/scalar.py and layout/lanes.py build its two kinds. This base class keeps the arrays that the
+Task of machine.py points to.
+"""
 
 from __future__ import annotations
 
 import copy
 import ctypes
 from collections.abc import Sequence
-from typing import Any, Self
+from typing import Self, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,6 +20,7 @@ from autograd.compiler.passes.steps import OUT, runs
 from autograd.compiler.runtime import native
 
 Floats = NDArray[np.float64]
+Element = TypeVar("Element", bound=np.generic)
 
 #: Addresses are 32-bit, so a program's memory holds at most this many numbers (16 GiB).
 MAX_MEMORY = 2**31
@@ -24,12 +29,15 @@ MAX_MEMORY = 2**31
 def aligned_zeros(size: int) -> Floats:
     """Return zeros that start on a vector's boundary, where loads and stores are fastest."""
     spare = np.zeros(size + VECTOR)
-    start = -spare.ctypes.data // 8 % VECTOR
+    start = (-spare.ctypes.data // spare.itemsize) % VECTOR  # how many numbers lie before the next boundary
     return spare[start : start + size]
 
 
 class Program:
-    """One or five sections of steps, whose node numbers have been replaced by addresses."""
+    """Sections of steps, whose node numbers have been replaced by addresses.
+
+    A scalar program has one section. A program on lanes has the five that Task describes.
+    """
 
     def __init__(self, sections: Sequence[Ids], size: int) -> None:
         if size > MAX_MEMORY:
@@ -37,7 +45,7 @@ class Program:
                 f"This graph needs room for {size:,} numbers; the compiler's limit is {MAX_MEMORY:,}."
             )
         self._new_task(Task())
-        self._held: dict[str, NDArray[Any]] = {}
+        self._held: dict[str, NDArray[np.generic]] = {}
         starts = np.cumsum([0, *map(len, sections)])
         code = [runs(section, start) for section, start in zip(sections, starts)]
         for name, end in zip(SECTIONS[-len(code) :], np.cumsum([*map(len, code)])):
@@ -53,24 +61,26 @@ class Program:
         self.address = ctypes.addressof(self.task)
         ctypes.memmove(self.address, ctypes.byref(like), ctypes.sizeof(Task))
 
-    def attach(self, field: str, array: NDArray[Any]) -> NDArray[Any]:
+    def attach(self, field: str, array: NDArray[Element]) -> NDArray[Element]:
         """Point a field of the task at an array, and keep the array alive."""
         if self._held.get(field) is not array:  # Asking for an address is slow beside a short epoch.
-            self._held[field] = array = np.ascontiguousarray(array)
+            array = np.ascontiguousarray(array)
+            self._held[field] = array
             setattr(self.task, field, array.ctypes.data)
         return array
 
-    def twin(self) -> Self:
+    def copy_for_thread(self) -> Self:
         """Return the same program with memory of its own, for another thread."""
-        twin = copy.copy(self)
-        twin._new_task(self.task)
-        twin._held = dict(self._held)
-        twin.memory = twin.attach("memory", aligned_zeros(len(self.memory)))
-        twin.memory[:] = self.memory
-        twin.attach("offsets", aligned_zeros(len(self._held["offsets"])))
-        return twin
+        other = copy.copy(self)
+        other._new_task(self.task)
+        other._held = dict(self._held)
+        other.memory = other.attach("memory", aligned_zeros(len(self.memory)))
+        other.memory[:] = self.memory
+        other.attach("offsets", aligned_zeros(len(self._held["offsets"])))
+        return other
 
     def set_constants(self, graph: Graph, address: Ids) -> None:
+        """Write the graph's constants into memory, given each node's address."""
         self.memory[address[list(graph.constants)]] = list(graph.constants.values())
 
     def run(self) -> int:

@@ -1,4 +1,8 @@
-"""The thread that takes the other side of each training step, while a core is free for it."""
+"""The thread that takes the other half of each training step, while a core is free for it.
+
+many_rows.py decides whether a batch is split in two. This file decides only whether a second thread
+does one of the halves, which changes the speed and never the result.
+"""
 
 from __future__ import annotations
 
@@ -15,6 +19,10 @@ from autograd.compiler.runtime.program import Program
 WORTH_A_THREAD = 0.001
 #: The seconds over which it checks that it has a core to itself.
 WINDOW = 0.02
+#: It takes a core to be shared if it ran for less than this part of a window, twice running.
+FAIR_SHARE = 0.7
+#: It then stays away for this many seconds.
+REST = 25 * WINDOW
 
 
 def cores() -> int:
@@ -26,9 +34,9 @@ def cores() -> int:
     return min(available, max(1, int(allowed))) if allowed.isdecimal() else available
 
 
-def start_thread(work: Callable[..., None], *args: object) -> threading.Thread | None:
-    """Start a helper, or return None if the system refuses one. The work gets done without it."""
-    thread = threading.Thread(target=work, args=args, name="buthow helper")
+def start_thread(work: Callable[[], None]) -> threading.Thread | None:
+    """Start a thread, or return None if the system refuses one. The work gets done without it."""
+    thread = threading.Thread(target=work, name="buthow helper")
     try:
         thread.start()
     except RuntimeError:
@@ -40,14 +48,20 @@ class SecondThread:
     """Serves one program. The results are the same without it: see kernels/handover.py."""
 
     def __init__(self, program: Program, partner: Program) -> None:
-        self._program, self._partner = program, partner  # The thread may outlive any other hold on them.
+        # The thread may outlive any other hold on them.
+        self._program = program
+        self._partner = partner
         self._thread: threading.Thread | None = None
-        self._rests_until = self._last_call = self._worked = 0.0
+        self._rests_until = 0.0
+        self._last_call = 0.0
+        self._worked = 0.0
 
     def expect(self, seconds: float) -> None:
         """Note that this much work is about to be posted. Short calls in quick succession add up."""
         now = perf_counter()
-        self._worked = seconds + (self._worked if now - self._last_call < 2 * WORTH_A_THREAD else 0.0)
+        if now - self._last_call >= 2 * WORTH_A_THREAD:
+            self._worked = 0.0
+        self._worked += seconds
         self._last_call = now
         if self._thread and self._thread.is_alive():
             return
@@ -55,17 +69,23 @@ class SecondThread:
             self._thread = start_thread(self._serve)
 
     def _serve(self) -> None:
-        employed = began = perf_counter()
-        ran, crowded = time.thread_time(), 0
-        while perf_counter() - employed < WORTH_A_THREAD:
+        """Take work until none comes, or until the machine turns out to be busy."""
+        last_work = perf_counter()
+        window_start = last_work
+        cpu_at_start = time.thread_time()
+        crowded_windows = 0
+        while perf_counter() - last_work < WORTH_A_THREAD:
             if self._program.run() == UNEMPLOYED:
                 continue
-            employed = perf_counter()
-            if employed - began > WINDOW:
+            last_work = perf_counter()
+            elapsed = last_work - window_start
+            if elapsed > WINDOW:
                 # On a busy machine the other side would wait for this thread's turns on a core.
                 # One bad window may only be a wait for Python's lock.
-                crowded = crowded + 1 if time.thread_time() - ran < 0.7 * (employed - began) else 0
-                if crowded == 2:
-                    self._rests_until = employed + 25 * WINDOW
+                is_crowded = time.thread_time() - cpu_at_start < FAIR_SHARE * elapsed
+                crowded_windows = crowded_windows + 1 if is_crowded else 0
+                if crowded_windows == 2:
+                    self._rests_until = last_work + REST
                     return
-                began, ran = employed, time.thread_time()
+                window_start = last_work
+                cpu_at_start = time.thread_time()

@@ -1,4 +1,7 @@
-"""Compile the kernels to one piece of machine code that needs only the C library, and no Numba."""
+"""Compile the kernels to one piece of machine code that needs only the C library, and no Numba.
+
+native.py runs `main` in a child process, and caches the file that it writes.
+"""
 
 from __future__ import annotations
 

@@ -7,10 +7,13 @@ them, with the same zeros, infinities and NaNs. The only licence taken is to fus
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from llvmlite import ir
 from numba import types
+from numba.core.typing import Context, Signature
 from numba.extending import intrinsic
 from numpy.polynomial import Chebyshev, Polynomial
 
@@ -20,11 +23,12 @@ from autograd.compiler.runtime.kernels.loops import F, kernel
 LN2_HIGH = math.floor(math.log(2) * 2**32) / 2**32
 LN2_LOW = 1.9082149292705877e-10
 ROUNDER = 1.5 * 2**52  # Adding this rounds to a whole number, which then sits in the lowest bits.
-ATANH = tuple(2 / (2 * n + 1) for n in range(12))
-ROOT_HALF_BITS = 0x3FE6A09E667F3BCD
+ATANH = tuple(2 / (2 * n + 1) for n in range(12))  # the coefficients of s, s³, s⁵ … in 2·atanh(s)
+ROOT_HALF_BITS = 0x3FE6A09E667F3BCD  # the bits of the float √½
 
 
 def inlined(function: F) -> F:
+    """Mark a kernel to be inlined, with leave to fuse a multiply and an add."""
     return kernel(function, forceinline=True, fastmath={"contract"})
 
 
@@ -39,15 +43,17 @@ def _exp_series() -> tuple[float, ...]:
 SERIES = _exp_series()
 
 
-def _reinterpreter(source: Any, target: Any) -> Any:
-    def typer(context: Any, x: Any) -> Any:
+def _reinterpreter(source: types.Type, target: types.Type) -> Any:
+    """Return an intrinsic that reads the bits of one type as another."""
+
+    def typer(context: Context, x: types.Type) -> tuple[Signature, Callable[..., ir.Value]]:
         return target(source), lambda c, builder, _, args: builder.bitcast(args[0], c.get_value_type(target))
 
     return intrinsic(typer)
 
 
-bits = _reinterpreter(types.float64, types.int64)
-from_bits = _reinterpreter(types.int64, types.float64)
+bits: Callable[[float], int] = _reinterpreter(types.float64, types.int64)
+from_bits: Callable[[int], float] = _reinterpreter(types.int64, types.float64)
 
 
 @inlined
@@ -56,7 +62,8 @@ def _reduce(x: float) -> tuple[int, float]:
     shifted = x * (1 / math.log(2.0)) + ROUNDER
     k = shifted - ROUNDER
     r = x - k * LN2_HIGH - k * LN2_LOW
-    c, r2 = SERIES, r * r
+    c = SERIES
+    r2 = r * r
     # The series in two halves, which do not wait for each other.
     even = c[0] + r2 * (c[2] + r2 * (c[4] + r2 * (c[6] + r2 * c[8])))
     odd = c[1] + r2 * (c[3] + r2 * (c[5] + r2 * (c[7] + r2 * c[9])))
@@ -65,11 +72,13 @@ def _reduce(x: float) -> tuple[int, float]:
 
 @inlined
 def _two_to(k: int) -> float:
-    return from_bits((k + 1023) << 52)  # type: ignore[no-any-return]
+    """Return 2ᵏ. A float holds its exponent plus 1023, above 52 bits of fraction."""
+    return from_bits((k + 1023) << 52)
 
 
 @inlined
 def exp(x: float) -> float:
+    # Beyond these bounds the result is already infinite, or 0.
     x = 710.0 if x > 710.0 else x
     x = -746.0 if x < -746.0 else x
     k, p = _reduce(x)
@@ -81,6 +90,7 @@ def exp(x: float) -> float:
 @inlined
 def tanh(x: float) -> float:
     size = abs(x)
+    # From 20 on, tanh rounds to 1.
     k, p = _reduce(2 * (20.0 if size > 20.0 else size))
     scale = _two_to(k)
     grown = scale * p + (scale - 1)  # e²ˣ − 1
@@ -89,13 +99,15 @@ def tanh(x: float) -> float:
 
 @inlined
 def log(x: float) -> float:
+    # A subnormal number has no exponent to read, so it is scaled up by 2⁵⁴, and the 54 is taken off below.
     tiny = x < 2.0**-1022
     raw = bits(x * (2.0**54 if tiny else 1.0))
     k = (raw - ROOT_HALF_BITS) >> 52
-    f: float = from_bits(raw - (k << 52)) - 1  # x = 2ᵏ(1 + f), with 1 + f between √½ and √2
-    power: float = from_bits(bits(ROUNDER) + k) - (ROUNDER + 54 if tiny else ROUNDER)
+    f = from_bits(raw - (k << 52)) - 1  # x = 2ᵏ(1 + f), with 1 + f between √½ and √2
+    power = from_bits(bits(ROUNDER) + k) - (ROUNDER + 54 if tiny else ROUNDER)
     s = f / (2 + f)  # log(1 + f) = 2 atanh(s) = f − s·(f − rest)
-    c, z = ATANH, s * s
+    c = ATANH
+    z = s * s
     z2 = z * z
     z4 = z2 * z2
     low = c[1] + c[2] * z + z2 * (c[3] + c[4] * z)

@@ -1,4 +1,8 @@
-"""Running a program's sections. machine.py describes the instructions."""
+"""Running a program's sections, for jobs.py and learning.py. compiler/machine.py describes the instructions.
+
+Each run of the code is handed to the loop for its instruction. `rows` points to the run's part of the
+table, so rows[4·i] to rows[4·i + 3] are the out, a, b and c of its step i.
+"""
 
 from __future__ import annotations
 
@@ -7,10 +11,10 @@ from typing import Any
 import numpy as np
 
 from autograd.compiler import machine
-from autograd.compiler.machine import VECTOR, WIDE, whole_vectors
+from autograd.compiler.machine import VECTOR, WIDE, Task, whole_vectors
 from autograd.compiler.runtime.kernels.draws import draw_block
 from autograd.compiler.runtime.kernels.lookups import look_up
-from autograd.compiler.runtime.kernels.loops import exact, floats, further, ints, kernel, longs
+from autograd.compiler.runtime.kernels.loops import Pointer, exact, floats, further, ints, kernel, longs
 from autograd.compiler.runtime.kernels.one_example import on_one_example
 from autograd.compiler.runtime.kernels.tiles import multiply
 from autograd.compiler.runtime.kernels.vectors import (
@@ -22,18 +26,18 @@ from autograd.compiler.runtime.kernels.vectors import (
     transpose_square,
 )
 
-kernel(whole_vectors)
+kernel(whole_vectors)  # so that kernels may call it
 
 
 @exact
-def read_run(task: Any, run: int) -> tuple[Any, Any, Any]:
+def read_run(task: Task, run: int) -> tuple[Any, Pointer[int], Any]:
     """Return its instruction, rows and count. Numba would compile each kernel again for narrower ints."""
     code = ints(task.code, 3 * run)
     return np.int64(code[0]), ints(task.table, 4 * code[1]), np.int64(code[2])
 
 
 @kernel
-def run_numbers(task: Any, first: int, last: int) -> int:
+def run_numbers(task: Task, first: int, last: int) -> int:
     """Run a scalar section."""
     memory = floats(task.memory, 0)
     status = machine.FINE
@@ -47,10 +51,13 @@ def run_numbers(task: Any, first: int, last: int) -> int:
                 total += memory[rows[4 * i + 1]] * memory[rows[4 * i + 2]]
             memory[rows[0]] = total
         elif instruction >= WIDE:
+            # Take the instruction and its number of lanes apart again.
             run_on_lanes(task, instruction & (WIDE - 1), rows, count, instruction // WIDE)
         elif instruction == machine.OUTPUT:
             for i in range(count):
-                memory[rows[4 * i]] = number = memory[rows[4 * i + 1]] + memory[rows[4 * i + 3]]
+                number = memory[rows[4 * i + 1]] + memory[rows[4 * i + 3]]
+                memory[rows[4 * i]] = number
+                # Only a NaN differs from itself. Multiplying keeps a branch out of the loop.
                 status |= machine.NOT_FINITE * (number != number)
         elif instruction in (machine.PICK, machine.SCATTER):
             look_up(task, instruction, rows, count, 1)
@@ -61,37 +68,47 @@ def run_numbers(task: Any, first: int, last: int) -> int:
 
 
 @kernel
-def transpose(task: Any, source: int, count: int, width: int, target: int, stride: int) -> None:
+def transpose(task: Task, source: int, count: int, width: int, target: int, stride: int) -> None:
     """Turn `count` rows of `width` numbers, at `task.offsets` from the address `source`, into columns."""
     whole = width - width % VECTOR
+    # Squares of whole vectors go first, and then the numbers that are left at the end of each row.
     for i in range(0, count, VECTOR):
         for j in range(0, whole, VECTOR):
             square = floats(task.memory, target + j * stride + i)
             transpose_square(floats(source, j), longs(task.offsets, i), square, stride)
     offsets = longs(task.offsets, 0)
     for j in range(whole, width):
-        column, out = floats(source, j), floats(task.memory, target + j * stride)
+        column = floats(source, j)
+        out = floats(task.memory, target + j * stride)
         for i in range(count):
             out[i] = column[offsets[i]]
 
 
 @kernel
-def run_matrix(task: Any, instruction: int, row: Any, examples: int) -> None:
+def run_matrix(task: Task, instruction: int, row: Pointer[int], examples: int) -> None:
     """Run PRODUCT, whose row is (place, depth, unused, adds), or OUTER: (place, inputs, columns, adds)."""
-    described, depth, width, adds = ints(task.matrices, row[0]), row[1], whole_vectors(examples), row[3] != 0
+    described = ints(task.matrices, row[0])
+    depth = row[1]
+    width = whole_vectors(examples)
+    adds = row[3] != 0
     if instruction == machine.OUTER:
         # With the inputs turned to one row for each example, this too is a matrix product.
-        inputs, columns, offsets = ints(task.matrices, row[1]), row[2], longs(task.offsets, 0)
+        inputs = ints(task.matrices, row[1])
+        columns = row[2]
+        offsets = longs(task.offsets, 0)
         for j in range(columns):
             offsets[j] = inputs[j]
         transpose(task, task.memory, columns, width, task.scratch, columns)
-        depth, width = examples, columns
+        depth = examples
+        width = columns
+        # An exclusive weight's gradient is never cleared, so a batch's first block replaces it.
+        # described[2] is the address of this matrix's first gradient.
         adds = adds and not (task.fresh and described[2] < task.gradient + task.exclusive)
     multiply(floats(task.memory, 0), described, depth, width, adds)
 
 
 @kernel
-def run_on_lanes(task: Any, instruction: int, rows: Any, count: int, examples: int) -> None:
+def run_on_lanes(task: Task, instruction: int, rows: Pointer[int], count: int, examples: int) -> None:
     """Run one instruction on `count` rows of the table."""
     memory = floats(task.memory, 0)
     width = whole_vectors(examples)
@@ -112,7 +129,7 @@ def run_on_lanes(task: Any, instruction: int, rows: Any, count: int, examples: i
 
 
 @kernel
-def run_lanes(task: Any, first: int, last: int, examples: int) -> None:
+def run_lanes(task: Task, first: int, last: int, examples: int) -> None:
     """Run a lanes section on a block of examples."""
     if task.lanes == 1:
         run_numbers(task, first, last)
@@ -123,18 +140,21 @@ def run_lanes(task: Any, first: int, last: int, examples: int) -> None:
 
 
 @kernel
-def forward_block(task: Any, first: int, examples: int) -> None:
+def forward_block(task: Task, first: int, examples: int) -> None:
     """Put these examples in the lanes and run the forward pass. Spare lanes repeat the last one."""
     width = min(whole_vectors(examples), task.lanes)
-    order, offsets, shuffles = longs(task.order, first), longs(task.offsets, 0), task.shuffles
+    order = longs(task.order, first)
+    offsets = longs(task.offsets, 0)
+    shuffles = task.shuffles
     target = task.inputs
-    for part in range(2):
+    for part in range(2):  # x, and then y
         source, columns = (task.y, task.y_width) if part else (task.x, task.x_width)
         for lane in range(width):
             i = min(lane, examples - 1)
             offsets[lane] = (order[i] if shuffles else first + i) * columns
         if width == 1:
-            example, out = floats(source, offsets[0]), floats(task.memory, target)
+            example = floats(source, offsets[0])
+            out = floats(task.memory, target)
             for j in range(columns):
                 out[j] = example[j]
         else:

@@ -1,25 +1,31 @@
-"""One task's part in a step of descent: its examples' gradient, and then its range of the weights."""
+"""One task's part in a step of descent: its examples' gradient, and then its range of the weights.
+
+A step has three phases. When a batch is split between two tasks, jobs.py lets both finish each phase
+before either starts the next. The arithmetic of the optimisers is that of training/update_rules.py.
+"""
 
 from __future__ import annotations
 
 import math
-from typing import Any
 
-from autograd.compiler.machine import TRAIN, whole_vectors
+from autograd.compiler.machine import TRAIN, Task, whole_vectors
 from autograd.compiler.runtime.kernels.handover import task_at
 from autograd.compiler.runtime.kernels.interpreter import forward_block, run_lanes, run_numbers
-from autograd.compiler.runtime.kernels.loops import exact, floats, ints, kernel
+from autograd.compiler.runtime.kernels.loops import Pointer, exact, floats, ints, kernel
 from autograd.compiler.runtime.kernels.vectors import inner
 from autograd.training import update_rules
 
-LEARN, MEASURE, STEP = 1, 2, 3
+LEARN = 1
+COMPLETE = 2
+STEP = 3
 
+# Let the kernels call these functions.
 for rule in "fade", "sgd", "adam", "unbias", "penalty_slope", "clip_factor", "shuffle":
     exact(getattr(update_rules, rule))
 
 
 @kernel
-def bounds(task: Any) -> tuple[int, int, int]:
+def bounds(task: Task) -> tuple[int, int, int]:
     """Return where this batch starts, where this portion ends, and where the batch ends."""
     start = task.done - task.done % task.batch
     stop = min(start + task.batch, task.rows)
@@ -27,32 +33,36 @@ def bounds(task: Any) -> tuple[int, int, int]:
 
 
 @kernel
-def can_step_directly(task: Any) -> bool:
+def can_step_directly(task: Task) -> bool:
     """Say whether the step is just −rate·upstream·input, from one example whose numbers are all finite."""
     if task.lanes > 1 or task.job != TRAIN or task.adam:
         return False
     if task.beta1 != 0 or task.l1 != 0 or task.l2 != 0 or task.groups != 0 or task.clip < math.inf:
         return False
     numbers = floats(task.memory, task.varying)
+    # The sum of their squares is finite only if every one of them is.
     return bool(inner(numbers, numbers, task.scratch - task.varying) < math.inf)
 
 
 @kernel
-def learn(task: Any) -> None:
+def learn(task: Task) -> None:
     """Add this side's examples to the batch's mean loss and to its gradient."""
     start, end, stop = bounds(task)
+    # The first side takes half of the portion, rounded up to whole vectors.
     middle = min(end, task.done + whole_vectors((end - task.done + 1) // 2)) if task.partner else end
     first, last = (middle, end) if task.side else (task.done, middle)
     task.fresh = task.done == start
     if task.fresh:
         run_numbers(task, 0, task.forward)
         task.batch_loss = 0.0
+        # The first block replaces the exclusive weights' gradients, so they need clearing only with no block.
         kept = task.exclusive if first < last else 0
         gradient = floats(task.memory, task.gradient + kept)
         for i in range(task.gradient - kept):
             gradient[i] = -0.0  # unreached
 
-    seed, loss = floats(task.memory, task.seed), floats(task.memory, ints(task.results, 0)[0])
+    seed = floats(task.memory, task.seed)
+    loss = floats(task.memory, ints(task.results, 0)[0])
     share = 1 / (stop - start)
     while first < last:
         examples = min(task.lanes, last - first)
@@ -73,31 +83,35 @@ def learn(task: Any) -> None:
 
 
 @kernel
-def own_range(task: Any) -> tuple[int, int]:
+def own_range(task: Task) -> tuple[int, int]:
     """Return the first weight that this task steps by its stored gradient, and how many."""
     low = task.exclusive if task.direct else task.low
     return low, task.high - low
 
 
 @kernel
-def records_norms(task: Any) -> bool:
+def records_norms(task: Task) -> bool:
+    """Say whether each group's squared gradient is wanted, as it is on an epoch's first batch."""
     return bool(task.groups != 0 and task.done < task.batch)
 
 
 @kernel
-def measure(task: Any) -> None:
+def complete_gradient(task: Task) -> None:
     """Complete the gradient with the partner's share and the penalties, and find its squared length."""
     low, count = own_range(task)
-    w, g = floats(task.memory, low), floats(task.memory, task.gradient + low)
+    w = floats(task.memory, low)
+    g = floats(task.memory, task.gradient + low)
     if task.partner:
         other = floats(task_at(task.partner, 0).memory, task.gradient + low)
         for i in range(count):
             g[i] += other[i]
     if records_norms(task):
-        group, norms = ints(task.group, low), floats(task.norms, task.epoch * task.groups)
+        group = ints(task.group, low)
+        norms = floats(task.norms, task.epoch * task.groups)
         for i in range(count):
             norms[group[i]] += g[i] * g[i]
-    l1, l2 = task.l1, task.l2
+    l1 = task.l1
+    l2 = task.l2
     if l1 or l2:
         is_weight = floats(task.is_weight, low)
         for i in range(count):
@@ -106,19 +120,24 @@ def measure(task: Any) -> None:
 
 
 @exact
-def put(number: float, i: int, here: Any, there: Any, shared: bool) -> None:
+def set_weight(number: float, i: int, here: Pointer[float], there: Pointer[float], shared: bool) -> None:
     here[i] = number
     if shared:
         there[i] = number
 
 
 @kernel
-def step(task: Any) -> None:
+def step(task: Task) -> None:
     """Move the weights, here and in the partner's memory."""
     low, count = own_range(task)
-    w, g = floats(task.memory, low), floats(task.memory, task.gradient + low)
-    first, second = floats(task.first, low), floats(task.second, low)
-    scale, rate, beta1, beta2 = task.scale, task.rate, task.beta1, task.beta2
+    w = floats(task.memory, low)
+    g = floats(task.memory, task.gradient + low)
+    first = floats(task.first, low)
+    second = floats(task.second, low)
+    scale = task.scale
+    rate = task.rate
+    beta1 = task.beta1
+    beta2 = task.beta2
     # The other core's memory is slow to reach, so it is written while the arithmetic goes on.
     shared = task.partner != 0
     copy = floats(task_at(task.partner, 0).memory if shared else task.memory, low)
@@ -128,23 +147,24 @@ def step(task: Any) -> None:
             moved, first[i], second[i] = update_rules.adam(
                 w[i], scale * g[i], first[i], second[i], rate, beta1, beta2, eps
             )
-            put(moved, i, w, copy, shared)
+            set_weight(moved, i, w, copy, shared)
     elif beta1:
         for i in range(count):
             moved, first[i], _ = update_rules.sgd(w[i], scale * g[i], first[i], 0.0, rate, beta1)
-            put(moved, i, w, copy, shared)
+            set_weight(moved, i, w, copy, shared)
     else:
         for i in range(count):
-            put(update_rules.sgd(w[i], scale * g[i], 0.0, 0.0, rate, 0.0)[0], i, w, copy, shared)
+            set_weight(update_rules.sgd(w[i], scale * g[i], 0.0, 0.0, rate, 0.0)[0], i, w, copy, shared)
     if task.direct:
         run_numbers(task, task.deferred, task.closing)
 
 
 @kernel
-def work(task: Any, phase: int) -> None:
+def work(task: Task, phase: int) -> None:
+    """Do one phase of a step."""
     if phase == LEARN:
         learn(task)
-    elif phase == MEASURE:
-        measure(task)
+    elif phase == COMPLETE:
+        complete_gradient(task)
     else:
         step(task)

@@ -2,28 +2,33 @@
 
 from __future__ import annotations
 
-from typing import Any
-
-from autograd.compiler.machine import PICK
-from autograd.compiler.runtime.kernels.loops import exact, floats, further, ints, kernel, longs
+from autograd.compiler.machine import PICK, Task
+from autograd.compiler.runtime.kernels.loops import Pointer, exact, floats, further, ints, kernel, longs
 
 
 @kernel
-def look_up(task: Any, instruction: int, rows: Any, count: int, width: int) -> None:
+def look_up(task: Task, instruction: int, rows: Pointer[int], count: int, width: int) -> None:
     """Run PICK or SCATTER on `width` lanes. A bad index takes a list's last item, which is NaN."""
-    memory, chosen = floats(task.memory, 0), longs(task.offsets, 0)
+    memory = floats(task.memory, 0)
+    chosen = longs(task.offsets, 0)
     lanes_from = 2 * task.gradient  # An item below this address is one number for all the lanes.
-    index_at = length = -1
+    index_at = -1
+    length = -1
     for i in range(count):
         header = ints(task.lists, int(memory[rows[4 * i + 2]]))
-        if rows[4 * i + 1] != index_at or header[0] != length:  # The rest of a row skips this.
-            index_at, length = rows[4 * i + 1], header[0]
+        # Picks that follow each other with one index, as in a row of an embedding, choose only once.
+        if rows[4 * i + 1] != index_at or header[0] != length:
+            index_at = rows[4 * i + 1]
+            length = header[0]
             for lane in range(width):
                 index = memory[index_at + lane]
                 whole = int(index if 0 <= index < length else 0.0)
                 chosen[lane] = whole if whole == index else length - 1
-        own, addresses = floats(task.memory, rows[4 * i]), further(header, 2 + length * (instruction != PICK))
-        if header[1]:
+        own = floats(task.memory, rows[4 * i])
+        # After two entries come the items' addresses, for PICK, and then their gradients', for SCATTER.
+        addresses = further(header, 2 if instruction == PICK else 2 + length)
+        list_varies = header[1]
+        if list_varies:
             _move(instruction, memory, own, addresses, chosen, width, lanes_from, 1)
         else:
             _move(instruction, memory, own, addresses, chosen, width, lanes_from, 0)
@@ -32,15 +37,19 @@ def look_up(task: Any, instruction: int, rows: Any, count: int, width: int) -> N
 @exact
 def _move(
     instruction: int,
-    memory: Any,
-    own: Any,
-    addresses: Any,
-    chosen: Any,
+    memory: Pointer[float],
+    own: Pointer[float],
+    addresses: Pointer[int],
+    chosen: Pointer[int],
     width: int,
     lanes_from: int,
     varies: int,
 ) -> None:
-    """It is inlined twice, so that a list that is the same for all lanes gets simpler loops."""
+    """Copy each lane's chosen item to `own`, or add `own` to that item's gradient.
+
+    It is inlined twice, so that a list that is the same for all lanes gets simpler loops. The lane is added
+    only to the address of an item that has a row, by multiplying, which keeps a branch out of the loop.
+    """
     if instruction == PICK:
         for lane in range(width):
             at = addresses[chosen[lane]]
