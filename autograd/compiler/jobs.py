@@ -24,7 +24,7 @@ from autograd.graphs.bulk import uncollected
 NO_TARGETS = np.empty((0, 0))
 
 #: Takes a step on these rows, and returns its share of the epoch's loss and its squared gradients.
-Rescue = Callable[[list[int]], tuple[float, Floats]]
+Rescue = Callable[[list[int]], tuple[float, Floats | None]]
 
 
 class Evaluator(ABC):

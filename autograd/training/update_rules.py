@@ -6,7 +6,7 @@ Each takes a weight, its gradient and two numbers of memory, and returns the new
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
 if TYPE_CHECKING:
     import numpy as np
@@ -54,7 +54,15 @@ def clip_factor(norm: float, limit: float) -> float:
     return limit / norm if norm > limit else 1.0
 
 
-def shuffle(order: NDArray[np.int64] | list[int] | memoryview, count: int, seed: int) -> None:
+class RowOrder(Protocol):
+    """Row numbers that can be read and replaced: a list, a memoryview or a kernel's pointer."""
+
+    def __getitem__(self, place: int, /) -> int: ...
+
+    def __setitem__(self, place: int, row: int, /) -> None: ...
+
+
+def shuffle(order: RowOrder, count: int, seed: int) -> None:
     """Fill `order` with 0 … count − 1 in an order that depends only on the seed (Fisher and Yates's way)."""
     for i in range(count):
         # The next number of Knuth's generator, on 63 bits. Its top 31 bits choose j from 0 to i.
