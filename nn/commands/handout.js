@@ -7,6 +7,8 @@ const idField = document.getElementById("id");
 const message = form.querySelector("[role=status]");
 const place = `buthow handout ${handout.salt}`;
 
+// Accents, invisible characters and apostrophes, which a name matches with or without.
+const UNSPOKEN = /[\u0300-\u036f]|[\u00ad\u200b-\u200f\u2060\ufeff'’‘ʼ`]/g;
 const PLAIN_LETTERS = { ø: "o", ł: "l", đ: "d", ð: "d", æ: "ae", œ: "oe", þ: "th", ς: "σ" };
 
 // By way of capitals, ß becomes ss, as in Python's casefold.
@@ -14,7 +16,7 @@ const foldCase = (text) => text.toLowerCase().toUpperCase().toLowerCase();
 
 // The same as name_key in autograd/classes/roster.py.
 function nameKey(name) {
-  const bare = foldCase(name).normalize("NFKD").replace(/[\u0300-\u036f\u00ad\u200b-\u200f\u2060\ufeff'’‘ʼ`]/g, "");
+  const bare = foldCase(name).normalize("NFKD").replace(UNSPOKEN, "");
   const plain = [...foldCase(bare)].map((letter) => PLAIN_LETTERS[letter] ?? letter).join("");
   return (plain.match(/[\p{L}\p{M}\p{N}]+/gu) ?? []).sort().join(" ");
 }
@@ -35,9 +37,10 @@ async function stretch(text, length) {
   return bytes.slice(0, length);
 }
 
-// Return the HTML that this password opens, or null if there is none.
+// Return the HTML that this password opens, or null if there is none. A name that students share opens "".
 async function unlock(password) {
-  const label = btoa(String.fromCharCode(...(await stretch(`label ${handout.salt} ${password}`, 12))));
+  const labelBytes = await stretch(`label ${handout.salt} ${password}`, 12);
+  const label = btoa(String.fromCharCode(...labelBytes));
   if (!(label in handout.sheets)) return null;
   const locked = Uint8Array.from(atob(handout.sheets[label]), (letter) => letter.charCodeAt(0));
   const pad = await stretch(`pad ${handout.salt} ${password}`, locked.length);
@@ -52,24 +55,28 @@ async function openSheet() {
 
   const holder = document.getElementById("sheet");
   holder.innerHTML = html ?? "";
-  idField.parentElement.hidden = html === null || (html !== "" && !idField.value);
+  const needsId = html === "" || (html !== null && idField.value !== "");
+  idField.parentElement.hidden = !needsId;
   if (html) {
     message.textContent = "";
     startSheet(holder.firstElementChild);
   } else if (html === "") {
-    message.textContent = "More than one student has this name. Add your ID or email address, as your course has it.";
+    message.textContent =
+      "More than one student has this name. Add your ID or email address, as your course has it.";
     idField.focus();
   } else if (handout.numbered) {
     message.textContent = "No sheet has this number. Type the one that your teacher gave you.";
   } else {
-    message.textContent = "No sheet has this name. Type your whole name as your course has it, or ask your teacher.";
+    message.textContent =
+      "No sheet has this name. Type your whole name as your course has it, or ask your teacher.";
   }
 }
 
 form.addEventListener("submit", (event) => {
   event.preventDefault();
   openSheet().catch(() => {
-    message.textContent = "The sheet cannot be opened here. Download this file, and open it in an up-to-date browser.";
+    message.textContent =
+      "The sheet cannot be opened here. Download this file, and open it in an up-to-date browser.";
   });
   try {
     sessionStorage.setItem(place, JSON.stringify([nameField.value, idField.value]));

@@ -51,10 +51,15 @@ function startSheet(sheet) {
       saved: new Date().toISOString(),
       answers: answers(),
     };
-    const words = student().slice(0, 48).match(/[\p{L}\p{M}\p{N}]+/gu) ?? [];
+    const words =
+      student()
+        .slice(0, 48)
+        .match(/[\p{L}\p{M}\p{N}]+/gu) ?? [];
     const link = document.createElement("a");
     link.download = `${["answers", ...words].join("-")}.json`;
-    link.href = URL.createObjectURL(new Blob([JSON.stringify(content, null, 1)], { type: "application/json" }));
+    link.href = URL.createObjectURL(
+      new Blob([JSON.stringify(content, null, 1)], { type: "application/json" }),
+    );
     link.click();
     status.textContent = `${progress()} Hand in ${link.download}, from your downloads.`;
   }

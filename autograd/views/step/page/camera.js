@@ -1,30 +1,56 @@
 // Zoom and pan for the picture. It shows the whole graph if that can be read, and otherwise follows the action.
 // The reader may choose instead: Fit keeps the whole graph in view, and a zoom keeps its scale.
+// picture.js says what to follow, and controls.js passes on the buttons and keys.
+
+const MARGIN = 12; // pixels between what is followed and the edge of the stage
+const READABLE = 12; // pixels of text, for following the steps
+const LEGIBLE = 7; // pixels of text, for an overview
+const PROJECTED = 14; // pixels of text, for the back of a room
+const MAX_SCALE = 8;
+const CLICK_SLACK = 5; // pixels that a pointer may move before its click becomes a drag
+
+const clamp = (number, low, high) => Math.max(low, Math.min(high, number));
+const distance = (a, b) => Math.hypot(a[0] - b[0], a[1] - b[1]);
 
 function makeCamera(stage) {
-  let svg, width, height, shift, smallest; // the picture, its size, its origin and its smallest text
-  const MARGIN = 12;
-  const READABLE = 12, LEGIBLE = 7; // pixels of text: for following the steps, and for an overview
-  let x = 0, y = 0, scale = 1, chosen = false, fitted = false, again = () => {}; // `again` repeats the last move after a resize.
+  let svg;
+  let width;
+  let height;
+  let origin; // Graphviz moves the whole drawing by this matrix.
+  let smallest; // the size of the picture's smallest text
+  let x = 0;
+  let y = 0;
+  let scale = 1;
+  let isZoomed = false; // The reader has chosen the scale.
+  let isFitted = false; // The reader has pressed Fit.
+  let repeatMove = () => {}; // for after a resize
 
   function aimAt(picture) {
     picture.style.transform = svg?.style.transform ?? "";
     svg = picture;
     ({ width, height } = svg.viewBox.baseVal);
-    shift = svg.querySelector("g").transform.baseVal.consolidate().matrix;
+    origin = svg.querySelector("g").transform.baseVal.consolidate().matrix;
     svg.setAttribute("width", width);
     svg.setAttribute("height", height);
     const sizes = [...svg.querySelectorAll("text")].map((text) => Number(text.getAttribute("font-size")));
-    smallest = sizes.reduce((a, b) => Math.min(a, b), 14);
+    smallest = sizes.reduce((a, b) => Math.min(a, b), PROJECTED);
     arrange();
   }
 
-  // A phone is held close, and a projector is seen from the back of a room.
-  const readableScale = () => (innerWidth < 600 || innerHeight <= 480 ? 12.1 : 14.1) / smallest;
-  const wholeScale = () => Math.min(stage.clientWidth / width, stage.clientHeight / height, Math.max(innerWidth / 700, readableScale()));
+  function readableScale() {
+    const isPhone = innerWidth < 600 || innerHeight <= 480;
+    const pixels = isPhone ? READABLE : PROJECTED;
+    return (pixels + 0.1) / smallest; // The extra tenth keeps rounding from taking it under.
+  }
+
+  function wholeScale() {
+    // A small graph grows with the window, but does not fill it.
+    const largest = Math.max(innerWidth / 700, readableScale());
+    return Math.min(stage.clientWidth / width, stage.clientHeight / height, largest);
+  }
 
   function place(glide) {
-    byId("fit").ariaPressed = fitted;
+    byId("fit").ariaPressed = isFitted;
     svg.classList.toggle("glide", glide && svg.style.transform !== ""); // It opens in place.
     svg.style.transform = `translate(${x}px, ${y}px) scale(${scale})`;
   }
@@ -37,47 +63,58 @@ function makeCamera(stage) {
   }
 
   // Return the offset on one axis that shows these spans. Where they do not all fit, the first ones win.
+  // `room` is the stage's length on that axis, and `size` is the picture's before it is scaled.
   function slide(offset, spans, room, size, recentre) {
-    if (size * scale <= room) return chosen && offset >= 0 && offset + size * scale <= room ? offset : (room - size * scale) / 2;
-    const [low, high] = [Math.min(...spans.flat()) * scale, Math.max(...spans.flat()) * scale];
-    if (recentre || offset + low < MARGIN || offset + high > room - MARGIN) offset = (room - low - high) / 2;
-    for (const [start, end] of spans.toReversed()) {
-      offset = Math.max(MARGIN - start * scale, Math.min(room - MARGIN - end * scale, offset));
+    const spare = room - size * scale;
+    if (spare >= 0) {
+      const staysPut = isZoomed && offset >= 0 && offset <= spare;
+      return staysPut ? offset : spare / 2;
     }
-    return Math.min(0, Math.max(room - size * scale, offset));
+    const low = Math.min(...spans.flat()) * scale;
+    const high = Math.max(...spans.flat()) * scale;
+    const isCut = offset + low < MARGIN || offset + high > room - MARGIN;
+    if (recentre || isCut) offset = (room - low - high) / 2;
+    for (const [start, end] of spans.toReversed()) {
+      offset = clamp(offset, MARGIN - start * scale, room - MARGIN - end * scale);
+    }
+    return clamp(offset, spare, 0);
   }
 
   // Keep these elements of the picture in view, the first ones above all.
   function follow(marks, glide = true) {
-    again = () => follow(marks, false);
+    repeatMove = () => follow(marks, false);
     if (!stage.clientWidth) return; // A notebook can build its outputs out of sight.
-    if (fitted || (!chosen && wholeScale() * smallest >= READABLE)) return showAll(glide);
+    if (isFitted || (!isZoomed && wholeScale() * smallest >= READABLE)) return showAll(glide);
     const boxes = marks.map((mark) => mark.getBBox());
-    const spans = (start, size, by) => boxes.map((box) => [box[start] + by, box[start] + box[size] + by]);
+    const across = boxes.map((box) => [origin.e + box.x, origin.e + box.x + box.width]);
+    const down = boxes.map((box) => [origin.f + box.y, origin.f + box.y + box.height]);
     const before = scale;
-    if (!chosen) scale = readableScale();
-    x = slide(x, spans("x", "width", shift.e), stage.clientWidth, width, scale !== before);
-    y = slide(y, spans("y", "height", shift.f), stage.clientHeight, height, scale !== before);
+    if (!isZoomed) scale = readableScale();
+    x = slide(x, across, stage.clientWidth, width, scale !== before);
+    y = slide(y, down, stage.clientHeight, height, scale !== before);
     place(glide);
   }
 
   // Show it all if that is legible, and otherwise these elements.
   function survey(marks, glide = true) {
-    if (chosen || wholeScale() * smallest < LEGIBLE) follow(marks, glide);
+    if (isZoomed || wholeScale() * smallest < LEGIBLE) follow(marks, glide);
     else showAll(glide);
-    again = () => survey(marks, false);
+    repeatMove = () => survey(marks, false);
   }
 
   function zoom(factor, aboutX = stage.clientWidth / 2, aboutY = stage.clientHeight / 2) {
-    const next = Math.min(8, Math.max(wholeScale() / 2, scale * factor));
+    const next = clamp(scale * factor, wholeScale() / 2, MAX_SCALE);
     x = aboutX - ((aboutX - x) * next) / scale;
     y = aboutY - ((aboutY - y) * next) / scale;
-    [scale, chosen, fitted] = [next, true, false];
+    scale = next;
+    isZoomed = true;
+    isFitted = false;
     place(false);
   }
 
   function fit() {
-    [chosen, fitted] = [false, true];
+    isZoomed = false;
+    isFitted = true;
     showAll(true);
   }
 
@@ -86,40 +123,53 @@ function makeCamera(stage) {
     return [event.clientX - corner.x, event.clientY - corner.y];
   }
 
-  stage.addEventListener("wheel", (event) => {
+  function zoomByWheel(event) {
     if (window !== top && !event.ctrlKey && !document.fullscreenElement) return; // The notebook scrolls.
     event.preventDefault();
-    zoom(Math.exp(-Math.max(-50, Math.min(50, event.deltaY)) / 250), ...onStage(event));
-  }, { passive: false });
+    // A mouse's notch is far larger than a touchpad's, so one event zooms by about a fifth at most.
+    zoom(Math.exp(-clamp(event.deltaY, -50, 50) / 250), ...onStage(event));
+  }
+  stage.addEventListener("wheel", zoomByWheel, { passive: false });
 
   // One pointer drags. With two, each one's move is a pinch about the other.
   const pointers = new Map();
   stage.addEventListener("pointerdown", (event) => pointers.set(event.pointerId, onStage(event)));
-  for (const end of ["pointerup", "pointercancel"]) addEventListener(end, (event) => pointers.delete(event.pointerId));
+  for (const end of ["pointerup", "pointercancel"])
+    addEventListener(end, (event) => pointers.delete(event.pointerId));
   stage.addEventListener("pointermove", (event) => {
-    const id = event.pointerId, from = pointers.get(id), to = onStage(event);
+    const id = event.pointerId;
+    const from = pointers.get(id);
+    const to = onStage(event);
     if (!from || !event.buttons) return pointers.delete(id);
-    const apart = (a, b) => Math.hypot(a[0] - b[0], a[1] - b[1]);
-    if (!stage.hasPointerCapture(id) && apart(from, to) < 5) return; // still a click
+    if (!stage.hasPointerCapture(id) && distance(from, to) < CLICK_SLACK) return;
     stage.setPointerCapture(id);
     pointers.set(id, to);
     const other = [...pointers.values()].find((at) => at !== to);
-    const [dx, dy] = [to[0] - from[0], to[1] - from[1]];
-    if (!other) [x, y] = [x + dx, y + dy];
-    else zoom((apart(to, other) || 1) / (apart(from, other) || 1), ...other);
+    if (other) {
+      zoom((distance(to, other) || 1) / (distance(from, other) || 1), ...other);
+    } else {
+      x += to[0] - from[0];
+      y += to[1] - from[1];
+    }
     place(false);
   });
 
-  // The list gives up its place beside the picture if that lets the whole graph be read.
+  // The list of nodes gives up its place beside the picture if that lets the whole graph be read.
   function arrange() {
-    const least = READABLE / smallest, beside = innerWidth - document.querySelector("aside").offsetWidth;
-    document.body.classList.toggle("wide", beside < width * least && width * least <= innerWidth && height * least <= 0.6 * innerHeight);
+    const leastScale = READABLE / smallest;
+    const fitsBeside = width * leastScale <= innerWidth - document.querySelector("aside").offsetWidth;
+    const fitsAbove = width * leastScale <= innerWidth && height * leastScale <= 0.6 * innerHeight;
+    document.body.classList.toggle("wide", fitsAbove && !fitsBeside);
   }
-  new ResizeObserver(() => again()).observe(stage);
+  new ResizeObserver(() => repeatMove()).observe(stage);
   addEventListener("resize", arrange);
 
-  const view = () => [x, y, scale, chosen, fitted];
-  const resume = (earlier) => ([x, y, scale, chosen, fitted] = earlier);
+  // A host carries the view over to its next stepper.
+  const view = () => ({ x, y, scale, isZoomed, isFitted });
+
+  function resume(earlier) {
+    ({ x, y, scale, isZoomed, isFitted } = earlier);
+  }
 
   return { aimAt, follow, survey, zoom, fit, view, resume };
 }

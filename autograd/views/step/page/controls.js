@@ -1,16 +1,24 @@
-// Moving from frame to frame, by button, key or slider.
+// Moving from frame to frame, by button, key or slider. This script comes last, and shows the first frame.
 
-let timer = null;
+// Play is slow enough to read, unless that would take more than a few minutes. These are milliseconds.
+const FORWARD_PACE = 900;
+const BACKWARD_PACE = 1800;
+const FASTEST_PACE = 60;
+const LONGEST_PLAY = 240000;
+
+const ZOOM_STEP = 1.3;
+
+let timer = null; // while it plays
 
 function show(wanted) {
-  frame = Math.max(0, Math.min(guide.reach(), wanted));
-  const [story, lit] = guide.present();
+  frame = clamp(wanted, 0, guide.reach());
+  const { story, lit } = guide.present();
   document.documentElement.classList.toggle("backward", frame >= TURN);
   showStory(story);
   byId("slider").value = frame;
   byId("slider").ariaValueText = byId("counter").textContent;
-  byId("first").ariaDisabled = byId("back").ariaDisabled = frame === 0;
-  byId("next").ariaDisabled = byId("last").ariaDisabled = frame === guide.reach();
+  for (const id of ["first", "back"]) byId(id).ariaDisabled = frame === 0;
+  for (const id of ["next", "last"]) byId(id).ariaDisabled = frame === guide.reach();
   showPicture(lit);
   showOrder(lit);
   if (frame === LAST) pause();
@@ -19,14 +27,15 @@ function show(wanted) {
 }
 
 function pause() {
-  timer = clearTimeout(timer);
+  clearTimeout(timer);
+  timer = null;
   byId("play").textContent = "Play";
 }
 
 function play() {
   byId("play").textContent = "Pause";
-  // Slow enough to read, unless that would take more than a few minutes.
-  timer = setTimeout(play, Math.max(60, Math.min(frame + 1 < TURN ? 900 : 1800, 240000 / LAST)));
+  const pace = frame + 1 < TURN ? FORWARD_PACE : BACKWARD_PACE;
+  timer = setTimeout(play, clamp(LONGEST_PLAY / LAST, FASTEST_PACE, pace));
   show(frame === LAST ? 0 : frame + 1);
 }
 
@@ -35,6 +44,7 @@ function jump(wanted) {
   show(wanted);
 }
 
+// What each button does, by its id.
 const commands = {
   first: () => jump(0),
   back: () => jump(frame - 1),
@@ -45,25 +55,39 @@ const commands = {
   "to-backward": () => jump(TURN),
   "to-nan": () => jump(failure.frame),
   "to-wrong": () => jump(audit.frame),
-  "zoom-in": () => camera.zoom(1.3),
-  "zoom-out": () => camera.zoom(1 / 1.3),
+  "zoom-in": () => camera.zoom(ZOOM_STEP),
+  "zoom-out": () => camera.zoom(1 / ZOOM_STEP),
   fit: camera.fit,
-  full: () => (document.fullscreenElement ? document.exitFullscreen() : document.documentElement.requestFullscreen()),
+  full: () =>
+    document.fullscreenElement ? document.exitFullscreen() : document.documentElement.requestFullscreen(),
   theme() {
     const style = document.documentElement.style;
-    const dark = style.colorScheme ? style.colorScheme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
+    const dark = style.colorScheme
+      ? style.colorScheme === "dark"
+      : matchMedia("(prefers-color-scheme: dark)").matches;
     style.colorScheme = dark ? "light" : "dark";
   },
 };
 const keys = {
-  ArrowRight: "next", ArrowLeft: "back", PageDown: "next", PageUp: "back", Home: "first", End: "last",
-  " ": "play", "+": "zoom-in", "=": "zoom-in", "-": "zoom-out", 0: "fit",
+  ArrowRight: "next",
+  ArrowLeft: "back",
+  PageDown: "next",
+  PageUp: "back",
+  Home: "first",
+  End: "last",
+  " ": "play",
+  "+": "zoom-in",
+  "=": "zoom-in",
+  "-": "zoom-out",
+  0: "fit",
 };
 for (const [id, command] of Object.entries(commands)) byId(id).addEventListener("click", command);
 byId("slider").addEventListener("input", (event) => jump(Number(event.target.value)));
 // A pointer leaves no button with the focus, so space plays. After Tab, space presses the button that it reached.
 addEventListener("click", (event) => {
-  if (event.detail && document.activeElement.matches("button, [role=button]") && !document.activeElement.closest("#quiz")) document.activeElement.blur();
+  const focused = document.activeElement;
+  const isByPointer = event.detail > 0;
+  if (isByPointer && focused.matches("button, [role=button]") && !focused.closest("#quiz")) focused.blur();
 });
 addEventListener("keydown", (event) => {
   if (!Object.hasOwn(keys, event.key) || event.ctrlKey || event.metaKey || event.altKey) return;
@@ -78,5 +102,10 @@ byId("to-wrong").hidden = !audit?.frame;
 byId("slider").max = LAST;
 byId("timeline").style.setProperty("--turn", `${(100 * TURN) / LAST}%`);
 if (host?.view) camera.resume(host.view);
-if (host) host.leave = () => (pause(), camera.view());
+if (host) {
+  host.leave = () => {
+    pause();
+    return camera.view();
+  };
+}
 show(guide.opening());

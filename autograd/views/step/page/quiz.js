@@ -1,6 +1,9 @@
 // The quiz: a frame's gradients are held back until its questions are answered.
 //
-// Each question arrives with its right and wrong numbers and their causes, and judge.js compares them. Only a first try scores.
+// questions.py writes each question, with its right and wrong numbers and their causes, and judge.js compares them.
+// Only a first try scores. This script replaces story.js's `guide`, through which controls.js shows each frame.
+
+const DOUBLE_TAP = 500; // milliseconds
 
 const questions = recording.quiz.questions.map((question) => ({ ...question, step: steps[question.step] }));
 const asked = ({ kind, step }) => (kind === "local" ? localSlope(step) : slope(root, step.input));
@@ -18,7 +21,9 @@ function keep() {
   try {
     if (host) host.keep(progress);
     else localStorage.setItem(KEY, progress);
-  } catch {} // Storage is refused, so the progress lasts as long as the page.
+  } catch {
+    // Storage is refused, so the progress lasts as long as the page.
+  }
 }
 
 // Take up the progress that was kept, and return the frame to go on from.
@@ -26,23 +31,44 @@ function resume() {
   try {
     const progress = host ? host.progress : localStorage.getItem(KEY);
     if (progress) ({ answered, tries, accepted } = JSON.parse(progress));
-  } catch {}
+  } catch {
+    // With no storage, the quiz starts afresh.
+  }
   if (!tries.length) return TURN;
   feedback = { kind: "resumed", words: "Your earlier answers are kept.", frame: guide.reach() };
   return guide.reach();
 }
-addEventListener("storage", ({ key }) => key === KEY && jump(resume())); // Another tab has the same quiz.
 
-const entry = Object.assign(element("input", ""), { id: "answer", autocomplete: "off", autocapitalize: "off", spellcheck: false, maxLength: 100, enterKeyHint: "go" });
-const question = Object.assign(element("label", ""), { htmlFor: "answer" });
-const verdict = Object.assign(element("p", ""), { id: "feedback" });
+// Another tab may have the same quiz.
+addEventListener("storage", ({ key }) => {
+  if (key === KEY) jump(resume());
+});
+
 // A double-click counts once, because by its second click the next question is there.
-const button = (id, words, press) => Object.assign(element("button", "", words), { id, onclick: (event) => event.detail > 1 || press(event) });
-const asking = element("div", "", question, entry, button("check", "Check", check), button("reveal", "Show me", reveal));
-const onward = Object.assign(element("button", "", "Next"), { id: "onward", onclick: () => jump(frame + 1) });
+function button(id, words, press) {
+  function onclick(event) {
+    if (event.detail <= 1) press(event);
+  }
+  return having({ id, onclick }, element("button", "", words));
+}
+
+const TYPING = { autocomplete: "off", autocapitalize: "off", spellcheck: false, enterKeyHint: "go" };
+const entry = having({ id: "answer", maxLength: 100, ...TYPING }, element("input", ""));
+const question = having({ htmlFor: "answer" }, element("label", ""));
+const verdict = having({ id: "feedback" }, element("p", ""));
+const asking = element(
+  "div",
+  "",
+  question,
+  entry,
+  button("check", "Check", check),
+  button("reveal", "Show me", reveal),
+);
+const onward = having({ id: "onward", onclick: () => jump(frame + 1) }, element("button", "", "Next"));
 const again = button("again", "Start again…", () => askToErase(true));
-const erasing = element("div", "", button("spare", "Keep my answers", () => askToErase(false)), button("erase", "Erase them", restart));
-byId("why").after(Object.assign(element("div", "", asking, onward, again, erasing, verdict), { id: "quiz" }));
+const spare = button("spare", "Keep my answers", () => askToErase(false));
+const erasing = element("div", "", spare, button("erase", "Erase them", restart));
+byId("why").after(having({ id: "quiz" }, element("div", "", asking, onward, again, erasing, verdict)));
 
 // Return the student's own number for a step's "local" or "grad", or else the one that the page showed.
 function ownNumber(kind, step) {
@@ -65,34 +91,58 @@ function followThrough(step) {
   const befores = [earlier.reduce((sum, edge) => sum + contribution(edge), 0), onPage(step.before)];
   const upstreams = [ownUpstream(step), onPage(step.upstream)];
   const locals = [ownNumber("local", step), onPage(step.local)];
-  return befores.flatMap((before) => upstreams.flatMap((upstream) => locals.map((local) => before + upstream * local)));
+  return befores.flatMap((before) =>
+    upstreams.flatMap((upstream) => locals.map((local) => before + upstream * local)),
+  );
+}
+
+// Go on to the next question. `slip` counts only if this was the first try.
+function closeQuestion(slip) {
+  tries[answered] ??= slip;
+  answered += 1;
 }
 
 function check() {
-  const open = questions[answered], typed = entry.value.trim();
+  const open = questions[answered];
+  const typed = entry.value.trim();
   const given = readNumber(typed, open.right);
-  if (given === undefined) return respond("", `${typed ? `“${typed}” is not a number. ` : ""}Write one such as 0.25, −1/4 or 2e-3.`);
-  const result = judge(given, open.right, [...open.followed, ...(open.kind === "grad" ? followThrough(open.step) : [])]);
-  if (result === "vague") return respond("", "It is small, but it is not 0. Give more figures, as in 2.5e-6. This try does not count.");
+  if (given === undefined) {
+    const complaint = typed ? `“${typed}” is not a number. ` : "";
+    return respond("", `${complaint}Write one such as 0.25, −1/4 or 2e-3.`);
+  }
+  const fromOwnNumbers = open.kind === "grad" ? followThrough(open.step) : [];
+  const result = judge(given, open.right, [...open.followed, ...fromOwnNumbers]);
+  if (result === "vague")
+    return respond(
+      "",
+      "It is small, but it is not 0. Give more figures, as in 2.5e-6. This try does not count.",
+    );
   if (result === "right") {
     accepted[answered] = given;
-    tries[answered++] ??= "";
+    closeQuestion("");
     return respond("right", `✓ Right: ${asked(open)} = ${answerTo(open)}.`);
   }
-  const words = `${asked(open)} is not ${typed}. ${causeOf(given, open.slips) || causeOf(given, open.short)}`.trim();
+  const cause = causeOf(given, open.slips) || causeOf(given, open.short);
+  const words = `${asked(open)} is not ${typed}. ${cause}`.trim();
   tries[answered] ??= words;
   respond("wrong", `✗ ${words} Try again.`);
 }
 
 function reveal(event) {
-  const open = questions[answered], rule = open.kind === "local" && open.step.rule ? `${open.step.rule} = ` : "";
-  tries[answered++] ??= `${asked(open)} was shown.`;
+  const open = questions[answered];
+  const rule = open.kind === "local" && open.step.rule ? `${open.step.rule} = ` : "";
+  closeQuestion(`${asked(open)} was shown.`);
   respond("shown", `The answer was ${asked(open)} = ${rule}${answerTo(open)}.`);
-  if (!event.detail) return;
-  byId("reveal").disabled = true; // A phone may report a double tap as two single ones.
-  setTimeout((paused) => (paused.disabled = false), 500, byId("reveal"));
+  if (!event.detail) return; // A key pressed it.
+  // A phone may report a double tap as two single ones.
+  const pressed = byId("reveal");
+  pressed.disabled = true;
+  setTimeout(() => {
+    pressed.disabled = false;
+  }, DOUBLE_TAP);
 }
 
+// `kind` is "right", "wrong" or "shown", or "" for a try that does not count.
 function respond(kind, words) {
   if (kind) keep();
   feedback = { kind, words, frame };
@@ -106,58 +156,106 @@ function respond(kind, words) {
 function askToErase(isAsking) {
   again.hidden = isAsking;
   erasing.hidden = !isAsking;
-  (isAsking ? byId("spare") : again).focus();
+  if (isAsking) spare.focus();
+  else again.focus();
 }
 
 function restart() {
-  [answered, tries, accepted, feedback] = [0, [], [], null];
+  answered = 0;
+  tries = [];
+  accepted = [];
+  feedback = null;
   keep();
   jump(TURN);
 }
 
 function tellQuestion({ kind, step, given }) {
-  const { node, input } = step, isLocal = kind === "local", adds = step.before !== "0";
+  const { node, input } = step;
+  const counter = `Question ${answered + 1} of ${questions.length}`;
   const upstream = numberTile("grad", "upstream", step.upstream, slope(root, node));
-  const local = numberTile("local", "local", isLocal ? "?" : step.local, localSlope(step));
-  const gradient = after("⇒", numberTile("grad", "gradient", "?", slope(root, input)));
-  const earlier = adds ? `Its other uses have already passed back ${shown(step.before)}.` : "";
-  return [`Question ${answered + 1} of ${questions.length}`,
-    isLocal ? `What is the local derivative of ${called(node)} by ${called(input)}?` : `What is the whole gradient of ${called(root)} at ${called(input)}?`,
-    [upstream, after("×", local), isLocal ? "" : gradient],
-    isLocal ? given : `This is the ${input.arrivals.length > 1 ? "last" : "only"} edge back to ${called(input)}. ${earlier}`];
+  const timesLocal = (number) => afterSign("×", numberTile("local", "local", number, localSlope(step)));
+  if (kind === "local") {
+    const headline = `What is the local derivative of ${called(node)} by ${called(input)}?`;
+    return { counter, headline, tiles: [upstream, timesLocal("?")], why: given };
+  }
+  const gradient = afterSign("⇒", numberTile("grad", "gradient", "?", slope(root, input)));
+  const which = input.arrivals.length > 1 ? "last" : "only";
+  const earlier = step.before === "0" ? "" : `Its other uses have already passed back ${shown(step.before)}.`;
+  return {
+    counter,
+    headline: `What is the whole gradient of ${called(root)} at ${called(input)}?`,
+    tiles: [upstream, timesLocal(step.local), gradient],
+    why: `This is the ${which} edge back to ${called(input)}. ${earlier}`,
+  };
 }
 
 function tellScore() {
-  const right = tries.filter((slip) => !slip).length;
-  const slips = tries.flatMap((slip, k) => (slip ? [Object.assign(element("button", "slip", slip), { onclick: () => jump(questions[k].step.frame) })] : []));
-  return ["Done", `You scored ${right} of ${questions.length} (${Math.round((100 * right) / questions.length)}%).`, [],
-    slips.length ? "Only first tries count. These were missed, and each leads back to its step." : "Every answer was right at the first try.", slips];
+  const ledger = [];
+  for (const [k, slip] of tries.entries()) {
+    const onclick = () => jump(questions[k].step.frame);
+    if (slip) ledger.push(having({ onclick }, element("button", "slip", slip)));
+  }
+  const right = tries.length - ledger.length;
+  const percent = Math.round((100 * right) / questions.length);
+  return {
+    counter: "Done",
+    headline: `You scored ${right} of ${questions.length} (${percent}%).`,
+    tiles: [],
+    why: ledger.length
+      ? "Only first tries count. These were missed, and each leads back to its step."
+      : "Every answer was right at the first try.",
+    ledger,
+  };
 }
 
-const tellRules = () => ["Quiz", `Find the gradient of ${called(root)} at every node.`, tellTurn()[2],
-  `There are ${questions.length} questions. Three decimal places or three significant figures are enough, and only a first try scores.`];
+function tellRules() {
+  const rules = "Three decimal places or three significant figures are enough, and only a first try scores.";
+  return {
+    counter: "Quiz",
+    headline: `Find the gradient of ${called(root)} at every node.`,
+    tiles: tellTurn().tiles,
+    why: `There are ${questions.length} questions. ${rules}`,
+  };
+}
+
+function tellBetweenQuestions() {
+  if (frame === LAST) return tellScore();
+  return frame === TURN ? tellRules() : tell();
+}
+
+// Show the box, the buttons and the feedback that go with this frame, and with its `open` question if it has one.
+function showQuizControls(open) {
+  if (feedback?.frame !== frame) feedback = null;
+  const hadFocus = byId("quiz").contains(document.activeElement);
+  asking.hidden = !open;
+  onward.hidden = Boolean(open) || frame < TURN || frame === LAST;
+  onward.textContent = frame === TURN ? "Begin" : "Next";
+  const mayStartAgain = frame === TURN || frame === LAST || feedback?.kind === "resumed";
+  again.hidden = !tries.length || !mayStartAgain;
+  erasing.hidden = true;
+  verdict.className = feedback?.kind ?? "";
+  verdict.textContent = feedback?.words ?? "";
+  if (open) {
+    question.textContent = `${asked(open)} =`;
+    entry.focus();
+  } else if (hadFocus) {
+    onward.focus();
+  }
+}
 
 guide = {
   reach: () => questions[answered]?.step.frame ?? LAST,
   opening: resume,
   present() {
     const open = questions[answered]?.step.frame === frame ? questions[answered] : null;
-    const secret = new Set(questions.slice(answered).filter(({ kind }) => kind === "local").map(({ step }) => step));
-    if (feedback?.frame !== frame) feedback = null;
-    const focused = byId("quiz").contains(document.activeElement);
-    asking.hidden = !open;
-    onward.hidden = Boolean(open) || frame < TURN || frame === LAST;
-    onward.textContent = frame === TURN ? "Begin" : "Next";
-    again.hidden = !tries.length || !(frame === TURN || frame === LAST || feedback?.kind === "resumed");
-    erasing.hidden = true;
+    const localsToCome = questions.slice(answered).filter(({ kind }) => kind === "local");
+    const secret = new Set(localsToCome.map(({ step }) => step));
     withheld = open ? open.step.index : Infinity;
-    [verdict.className, verdict.textContent] = [feedback?.kind ?? "", feedback?.words ?? ""];
-    if (open) entry.focus();
-    else if (focused) onward.focus();
-    if (!open) return [frame === LAST ? tellScore() : frame === TURN ? tellRules() : tell(), { ...action(), secret }];
+    showQuizControls(open);
+    if (!open) return { story: tellBetweenQuestions(), lit: { ...action(), secret } };
     pause();
-    question.textContent = `${asked(open)} =`;
-    return [tellQuestion(open), { from: [open.step.node], to: [open.step.input], edges: [open.step], secret }];
+    const { step } = open;
+    return { story: tellQuestion(open), lit: { from: [step.node], to: [step.input], edges: [step], secret } };
   },
 };
 
@@ -168,4 +266,6 @@ entry.addEventListener("keydown", (event) => {
   event.preventDefault(); // or it would press the button that takes the focus
   check();
 });
+
+// quiz.css hides the picture, which holds every answer. By the next paint, the first frame has taken them out.
 byId("stage").style.visibility = "visible";

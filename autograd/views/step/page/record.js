@@ -1,4 +1,5 @@
-// The recorded pass, and what is known of it at each frame.
+// The recorded pass, as recording.py writes it, and what is known of it at each frame.
+// builder.py joins this folder's scripts into one scope. This one comes first, and the others use its names.
 //
 // The page is a function of one number, the frame. Frame 0 shows the leaves. One frame for each inner
 // node plays the forward pass. Frame TURN seeds the root's gradient, one frame for each edge plays the
@@ -8,33 +9,81 @@
 const byId = (id) => document.getElementById(id);
 const recording = JSON.parse(byId("recording").textContent);
 
-// A page that writes one stepper after another into this window, as web/ does, leaves a host here. That has the
-// `position` to open at, counted from TURN, the last stepper's `view`, and a quiz's `progress`, which it can `keep`. It is
-// told of each move, with the place in the order of the node at work, and it calls `leave` before the next stepper comes.
+// A page that writes one stepper after another into this window, as web/page/frame.js does, leaves a host here:
+//   position   where to open, counted from TURN
+//   view       the last stepper's zoom and pan
+//   progress   a quiz's answers so far, which keep(progress) stores
+//   moved()    is told each new position, and the index of the node at work
+//   leave()    is set by controls.js, for the host to call before the next stepper comes
 const host = window.stepperHost;
 
 // A number is how it is shown and then, if that is rounded, a space and all its digits.
 const shown = (number) => number.split(" ")[0];
 const exact = (number) => number.split(" ").at(-1);
 
-const nodes = recording.nodes.map(([name, value, picture, formula, numbers, exactly, edited], index) => (
-  { name, value, picture, formula, numbers, exactly, edited, index, born: 0, arrivals: [], departures: [] }
-));
+// The nodes, in topological order. `numbers` is the formula with numbers put in, `exactly` is that with every digit,
+// and `edited` has the indices of the inputs that were changed after the node was computed.
+const nodes = recording.nodes.map((row, index) => {
+  const [name, value, picture, formula, numbers, exactly, edited] = row;
+  return {
+    name,
+    value,
+    picture,
+    formula,
+    numbers,
+    exactly,
+    edited,
+    index,
+    born: 0, // the frame that computes it
+    arrivals: [], // the steps that add to its gradient
+    departures: [], // the steps that pass its gradient on
+  };
+});
 const root = nodes.at(-1);
 const inner = nodes.filter((node) => node.formula !== undefined);
 const leaves = nodes.filter((node) => node.formula === undefined);
-const forwards = recording.groups?.map(([start, end, layer]) => ({ nodes: inner.slice(start, end), layer })) ?? inner.map((node) => ({ nodes: [node] }));
-forwards.forEach((group, k) => group.nodes.forEach((node) => (node.born = k + 1)));
+
+// The nodes that each frame of the forward pass computes.
+const forwards = recording.groups
+  ? recording.groups.map(([start, end, layer]) => ({ nodes: inner.slice(start, end), layer }))
+  : inner.map((node) => ({ nodes: [node] }));
+for (const [k, group] of forwards.entries()) {
+  for (const node of group.nodes) node.born = k + 1;
+}
 const TURN = forwards.length + 1;
-const backwards = []; // each frame's edges
-const steps = recording.steps.map(([from, to, upstream, local, contribution, before, after, rule, blocked, remark, edgeNote], k) => {
-  const [node, input] = [nodes[from], nodes[to]], turn = recording.groups ? forwards.length - node.born : k;
-  const step = { node, input, upstream, local, contribution, before, after, rule, blocked, remark, edgeNote, index: k, frame: TURN + 1 + turn };
-  (backwards[turn] ??= []).push(step);
-  input.arrivals.push(step);
-  node.departures.push(step);
-  return step;
+
+// A step is one edge of the backward pass. It takes its input's gradient from `before` to `after`.
+const steps = recording.steps.map((row, index) => {
+  const [from, to, upstream, local, contribution, before, after, rule, blocked, remark, edgeNote] = row;
+  const node = nodes[from];
+  const input = nodes[to];
+  const framesBefore = recording.groups ? forwards.length - node.born : index;
+  return {
+    node,
+    input,
+    upstream,
+    local,
+    contribution,
+    before,
+    after,
+    rule,
+    blocked,
+    remark,
+    edgeNote,
+    index,
+    frame: TURN + 1 + framesBefore,
+  };
 });
+
+// The steps that each frame of the backward pass takes.
+const backwards = [];
+for (const step of steps) {
+  const k = step.frame - TURN - 1;
+  backwards[k] ??= [];
+  backwards[k].push(step);
+  step.input.arrivals.push(step);
+  step.node.departures.push(step);
+}
 const LAST = TURN + backwards.length + 1;
 
 // Why backward() would raise, if it would: a sentence, and the frame at which the NaN first shows.
@@ -51,15 +100,25 @@ let withheld = Infinity; // the index of the step that a quiz is asking about; i
 
 const isTaken = (step) => step.frame <= frame && step.index < withheld;
 const completeAt = (node) => node.arrivals.at(-1)?.frame ?? TURN;
-const isComplete = (node) => (node === root ? frame >= TURN : node.arrivals.length === 0 || isTaken(node.arrivals.at(-1)));
+const isComplete = (node) =>
+  node === root ? frame >= TURN : node.arrivals.length === 0 || isTaken(node.arrivals.at(-1));
 const waitsFor = (node) => node.arrivals.filter((step) => !isTaken(step));
-const valueOf = (node) => (frame >= node.born ? node.value : "");
+const knownValue = (node) => (frame >= node.born ? node.value : "");
 
-function gradOf(node) {
+function knownGrad(node) {
   if (frame < TURN) return "";
   return node === root ? "1" : (node.arrivals.findLast(isTaken)?.after ?? "0");
 }
 
+// Return a tooltip's lines: a value and a gradient with every digit, each if it is known by now.
+function exactLines(valueNode, gradNode) {
+  const lines = [];
+  if (knownValue(valueNode)) lines.push(`value ${exact(knownValue(valueNode))}`);
+  if (knownGrad(gradNode)) lines.push(`grad ${exact(knownGrad(gradNode))}`);
+  return lines;
+}
+
+// Return a symbol and a word or two, for the list of nodes.
 function statusOf(node) {
   if (frame < TURN) return frame < node.born ? ["○", ""] : ["✓", ""];
   const waiting = waitsFor(node).length;
@@ -81,4 +140,11 @@ function element(tag, className, ...children) {
   const made = Object.assign(document.createElement(tag), { className });
   made.append(...children); // Strings go in as text, whatever they hold.
   return made;
+}
+
+const having = (properties, made) => Object.assign(made, properties);
+
+// Text that is written again is laid out again, which is slow in a large picture.
+function write(target, words) {
+  if (target.textContent !== words) target.textContent = words;
 }
