@@ -1,4 +1,5 @@
 // Write the site into dist/, from this checkout's Python source.
+// pack.py zips the Python, inside Pyodide, and esbuild bundles the scripts in page/.
 
 import { execFileSync } from "node:child_process";
 import { copyFileSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
@@ -12,44 +13,90 @@ import { connect } from "./page/runtime.js";
 /** @param {string} path */
 const text = (path) => readFileSync(path, "utf8");
 
+// Pyodide itself
+
 rmSync("dist", { recursive: true, force: true });
 mkdirSync("dist");
-for (const name of ["pyodide.asm.wasm", "pyodide.asm.mjs"]) copyFileSync(`node_modules/pyodide/${name}`, `dist/${name}`);
+for (const name of ["pyodide.asm.wasm", "pyodide.asm.mjs"])
+  copyFileSync(`node_modules/pyodide/${name}`, `dist/${name}`);
 const { info } = JSON.parse(text("node_modules/pyodide/pyodide-lock.json"));
 writeFileSync("dist/pyodide-lock.json", JSON.stringify({ info, packages: {} })); // We host none of Pyodide's packages.
 
 // The wheels are fetched once for each version of the requirements.
 const { abi_version: abi, python } = info;
-const wheels = `node_modules/.cache/wheels-${createHash("sha256").update(abi + text("requirements.txt")).digest("hex").slice(0, 8)}`;
+const digest = createHash("sha256")
+  .update(abi + text("requirements.txt"))
+  .digest("hex");
+const wheels = `node_modules/.cache/wheels-${digest.slice(0, 8)}`;
 if (!statSync(`${wheels}/done`, { throwIfNoEntry: false })) {
-  const options = `--quiet --no-deps --only-binary :all: --platform pyemscripten_${abi}_wasm32 --python-version ${python}`;
-  execFileSync(process.env.PYTHON ?? "python3", `-m pip download ${options} -r requirements.txt -d ${wheels}`.split(" "), { stdio: "inherit" });
+  const platform = `--platform pyemscripten_${abi}_wasm32 --python-version ${python}`;
+  const options = `--quiet --no-deps --only-binary :all: ${platform}`;
+  const command = `-m pip download ${options} -r requirements.txt -d ${wheels}`;
+  execFileSync(process.env.PYTHON ?? "python3", command.split(" "), { stdio: "inherit" });
   writeFileSync(`${wheels}/done`, "");
 }
 
+// Our Python. The opening example is worked out now, so that the page can show it while Python loads.
+
 const pyodide = await loadPyodide();
-for (const [inside, outside] of Object.entries({ checkout: "..", wheels, dist: "dist" })) pyodide.mountNodeFS(`/${inside}`, resolve(outside));
-const packer = pyodide.runPython("import runpy, types; types.SimpleNamespace(**runpy.run_path('/checkout/web/pack.py'))");
+pyodide.mountNodeFS("/checkout", resolve(".."));
+pyodide.mountNodeFS("/wheels", resolve(wheels));
+pyodide.mountNodeFS("/dist", resolve("dist"));
+const packer = pyodide.runPython(
+  "import runpy, types; types.SimpleNamespace(**runpy.run_path('/checkout/web/pack.py'))",
+);
 packer.install();
 const { examples, functions, palette } = JSON.parse(packer.contents());
 const request = requestOf(read(examples[0].formula));
-const reply = (await connect(pyodide))(request);
+const answer = await connect(pyodide);
+const reply = answer(request);
 if (!reply.page) throw new Error(`The opening example failed: ${reply.error}`);
 packer.pack();
 
-const bytes = ["pyodide.asm.wasm", "python_stdlib.zip", "packages.zip"].reduce((sum, name) => sum + statSync(`dist/${name}`).size, 0);
-const bundling = { bundle: true, minify: true, external: ["node:*", "ws", "./playground.js"], define: { DOWNLOAD_BYTES: String(bytes) } };
-buildSync({ ...bundling, format: "esm", entryPoints: ["page/main.js", "page/worker.js", "page/style.css"], outdir: "dist", banner: { css: palette } });
+// The scripts and pages
+
+/** @param {string[]} names */
+const sizeOf = (names) => names.reduce((sum, name) => sum + statSync(`dist/${name}`).size, 0);
+
+const bytes = sizeOf(["pyodide.asm.wasm", "python_stdlib.zip", "packages.zip"]); // for the progress bar
+const bundling = {
+  bundle: true,
+  minify: true,
+  external: ["node:*", "ws", "./playground.js"],
+  define: { DOWNLOAD_BYTES: String(bytes) },
+};
+buildSync({
+  ...bundling,
+  format: "esm",
+  entryPoints: ["page/main.js", "page/worker.js", "page/style.css"],
+  outdir: "dist",
+  banner: { css: palette },
+});
 // The playground's page is the notebook's. It is imported only now, so that packages.zip does not hold its bytecode.
 const { script, style } = pyodide.pyimport("nn.widget.page_source");
 writeFileSync("dist/page.js", `${script()}\nexport const style = ${JSON.stringify(style())};`);
-buildSync({ ...bundling, format: "esm", entryPoints: ["page/playground.js"], outdir: "dist", alias: { "playground-page": "./dist/page.js" } });
+buildSync({
+  ...bundling,
+  format: "esm",
+  entryPoints: ["page/playground.js"],
+  outdir: "dist",
+  alias: { "playground-page": "./dist/page.js" },
+});
 rmSync("dist/page.js");
 
-/** @type {(name: string, parts: Record<string, string>) => void} */
-const fillIn = (name, parts) => writeFileSync(`dist/${name}`, text(`page/${name}`).replace(/"?\$(\w+)"?/g, (_, part) => parts[part]));
-fillIn("frame.html", { script: buildSync({ ...bundling, entryPoints: ["page/frame.js"], write: false }).outputFiles[0].text });
-fillIn("index.html", { functions, built: JSON.stringify({ examples, opening: [request, reply] }).replaceAll("<", "\\u003c") });
+/**
+ * Write a page with each $name in it filled in. Quotes around one keep its template valid JSON, and are dropped.
+ * @type {(name: string, parts: Record<string, string>) => void}
+ */
+function fillIn(name, parts) {
+  const page = text(`page/${name}`).replace(/"?\$(\w+)"?/g, (_, part) => parts[part]);
+  writeFileSync(`dist/${name}`, page);
+}
 
-const total = readdirSync("dist").reduce((sum, name) => sum + statSync(`dist/${name}`).size, 0);
-console.log(`The site is in ${resolve("dist")} (${(total / 1e6).toFixed(1)} MB). To see it, run: npm run serve`);
+const [frameScript] = buildSync({ ...bundling, entryPoints: ["page/frame.js"], write: false }).outputFiles;
+fillIn("frame.html", { script: frameScript.text });
+const built = JSON.stringify({ examples, opening: [request, reply] });
+fillIn("index.html", { functions, built: built.replaceAll("<", "\\u003c") }); // A < could end its script element.
+
+const megabytes = (sizeOf(readdirSync("dist")) / 1e6).toFixed(1);
+console.log(`The site is in ${resolve("dist")} (${megabytes} MB). To see it, run: npm run serve`);

@@ -47,6 +47,16 @@ def test_an_unknown_data_set_is_named_too():
     assert "'spirals'" in reason
 
 
+@pytest.mark.parametrize("link", ["xor", "three classes&hidden=2", "hills&hidden=2", "plane&scale=yes"])
+def test_show_python_ends_on_the_loss_of_one_example(link):
+    answer = GLUE["answer"]
+    answer({"do": "open", "from": 1, "text": link})
+    variables = {}
+    exec(answer({"do": "code", "from": 1, "text": link})["code"], variables)
+    run = answer.__globals__["_controller"].run
+    assert variables["E"].data == pytest.approx(run.example_loss(run.train_rows[0]).data)
+
+
 def lesson(title, epochs, **changes):
     """Return a lesson after some training, and its notice's title."""
     settings, refused = read(LESSONS[title])
@@ -178,6 +188,7 @@ def test_the_run_outlasts_its_code_being_run_and_a_program_being_stopped(visit):
     page.wait_for_selector("#printed:has-text('test accuracy')")
     assert float(page.inner_text("#printed").split()[-1]) == pytest.approx(right / 100, abs=0.01)
     expect(page.locator("#error")).to_be_empty()
+    expect(page.frame_locator("#view iframe").locator("#headline")).to_contain_text("Start at the root: E")
 
     page.locator(".cm-content").fill("while True: pass")
     page.click("#run")

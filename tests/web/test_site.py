@@ -177,6 +177,22 @@ def test_a_new_formula_has_settings_of_its_own_but_an_edited_one_keeps_them(visi
     expect(box(page, "x")).to_have_value("2.4")
 
 
+def test_a_new_formula_does_not_inherit_numbers_that_descent_ran_off_with(visit):
+    page = visit("formula=(w-3)^2&w=1&learning-rate=100")
+    page.click("#descend")
+    expect(box(page, "w")).to_have_value("401")
+    page.fill("#formula", "5w")
+    expect(page.locator("#value")).to_have_text("f = 5")
+
+
+def test_each_part_of_a_link_that_is_left_out_is_named(visit):
+    page = visit("formula=x*y&x=2&Y=3&as-quiz=true&learning-rat=1&at-step=last&chain-rule=y")
+    expect(page.locator("#refusal")).to_contain_text("no variable “Y”")
+    named = re.findall("“(.*?)”", page.inner_text("#refusal"))
+    assert named == ["as-quiz=true", "learning-rat=1", "at-step=last", "Y"]
+    expect(page.locator("#value")).to_have_text("f = 2")
+
+
 def test_named_steps_are_typed_on_separate_lines_and_have_no_numbers(visit):
     page = visit("formula=1")
     page.fill("#formula", "")
@@ -472,6 +488,9 @@ def test_a_program_can_be_a_quiz(visit):
     page.select_option("#examples", "The 2-2-1 network")
     expect(stepper(page, "#headline")).to_have_text("Find the gradient of J at every node.")
     expect(page.locator("#printed")).to_be_visible()
+    assert "∂J/∂x" not in page.inner_text("#printed")
+    page.uncheck("#quiz")
+    expect(page.locator("#printed")).to_contain_text("∂J/∂x")
 
 
 def test_back_and_reload_lose_nothing(visit):

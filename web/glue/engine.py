@@ -1,11 +1,10 @@
-"""A learner's own engine, and what `review` makes of it."""
+"""The tab "Your engine": run a learner's code, and write what `review` makes of it as a page."""
 
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from html import escape
-from typing import Any
 
 from autograd import review
 from autograd.checks.grader.loading import definitions_kept
@@ -14,19 +13,22 @@ from autograd.checks.review.illustrated import as_html, audits_of
 from autograd.checks.review.op_forms import OP_NAMES, OPERATORS
 from autograd.learners.identifying import folded_name
 from autograd.views.text.notation import counted
+from glue.messages import Reply, Request
 from glue.running import execute, failure, new_module, statements
 from glue.sheet import sheet
 
 _OPS_OF_METHODS = {
     **{f"__{word}__": op for op, word in OPERATORS.items()},
-    **{"__pow__": "**", "__neg__": "neg", "__abs__": "abs"},
+    "__pow__": "**",
+    "__neg__": "neg",
+    "__abs__": "abs",
 }
 
 
-def answer(request: Mapping[str, Any]) -> dict[str, Any]:
+def answer(request: Request) -> Reply:
     module = new_module("your_code")  # So what is under `if __name__ == "__main__"` is left out.
-    failures: list[dict[str, Any]] = []
-    reply: dict[str, Any] = {}
+    failures: list[Reply] = []
+    reply: Reply = {"faulty": []}
     try:
         for statement in statements(request["text"]):
             try:
@@ -43,7 +45,8 @@ def answer(request: Mapping[str, Any]) -> dict[str, Any]:
         failures.append(failure(error))
     if failures:
         reply["error"] = "\n\n".join(each["error"] for each in failures)
-        reply["faulty"] = reply.get("faulty", []) + [line for each in failures for line in each["faulty"]]
+    for each in failures:
+        reply["faulty"] += each["faulty"]
     return reply
 
 
@@ -71,7 +74,9 @@ def _is_at(name: str, places: set[str]) -> bool:
 
 
 def _report(report: Review, failed: int) -> Iterator[str]:
-    name, checked = escape(report.name), escape(" ".join(report.ops + report.models) or "nothing")
+    """Yield the report's HTML. `failed` is the count of statements that raised."""
+    name = escape(report.name)
+    checked = escape(" ".join(report.ops + report.models) or "nothing")
     if report:
         yield f'<h1 class="passes">{name} passes.</h1><p>Checked: {checked}</p>'
     elif report.score is None:
@@ -93,5 +98,6 @@ def _finding(lead: str, finding: Finding) -> Iterator[str]:
     if finding.code:
         yield f"<pre>{escape(finding.code)}</pre>"
     yield f"<dl><dt>expected<dd>{escape(finding.expected)}<dt>got<dd>{escape(finding.actual)}</dl>"
-    if picture := as_html(audits_of(finding.code, finding.nodes())):
+    picture = as_html(audits_of(finding.code, finding.nodes()))
+    if picture:
         yield f"<figure>{picture}</figure>"

@@ -1,4 +1,7 @@
-"""A formula and its variables' numbers. The text is only ever parsed, by the same parser as at the shell."""
+"""The Formula tab: a formula's value, gradients, stepper and chain rule, and the next step of descent.
+
+The text is only ever parsed, by the same parser as at the shell. page/formula.js shows the reply.
+"""
 
 from __future__ import annotations
 
@@ -12,6 +15,7 @@ from autograd import Stepper, Value, explain
 from autograd.views.text.named_steps import named_root, steps_of
 from autograd.views.text.notation import TEXT, Text, figure, listed
 from autograd.views.text.parsing import CONSTANTS, FUNCTIONS, NAME, Mistake, as_typed, names_in_formula, parse
+from glue.messages import Reply, Request, Variable
 
 _CALL = re.compile(rf"(?:{NAME})[\s\u200b\u2061\u2062]*[(\[{{]")  # a name, and then a bracket
 
@@ -22,7 +26,7 @@ _ADVICE = {
 }
 
 
-def answer(request: Mapping[str, Any]) -> dict[str, Any]:
+def answer(request: Request) -> Reply:
     text = request["text"]
     given = {as_typed(name): number for name, number in request["numbers"]}
     if not text.strip():
@@ -38,11 +42,11 @@ def answer(request: Mapping[str, Any]) -> dict[str, Any]:
         cause = mistake.cause
         for shell, here in _ADVICE.items():
             cause = cause.replace(shell, here)
-        return {"error": cause, "mark": [text[:start], text[start:end], text[end:]]}
+        return {"error": cause, "mark": (text[:start], text[start:end], text[end:])}
     except ValueError as error:
         return {"error": str(error)}
 
-    rows = [{"name": name, "typed": typed[name], "number": x} for name, x in numbers.items()]
+    rows: list[Variable] = [{"name": name, "typed": typed[name], "number": x} for name, x in numbers.items()]
     unreadable = [name for name, x in numbers.items() if x is None]
     if unreadable:
         return {"variables": rows, "error": f"{unreadable[0]} must be a number such as 2, −0.5 or pi/4."}
@@ -51,9 +55,9 @@ def answer(request: Mapping[str, Any]) -> dict[str, Any]:
         steps = Stepper(root, quiz=request["quiz"])
     except ValueError as error:  # It is too large or too small for a quiz.
         return {"variables": rows, "error": str(error)}
-    reply = {"root": root.label, "value": figure(root.data, 6), "variables": rows, "page": steps.html}
+    reply: Reply = {"root": root.label, "value": figure(root.data, 6), "variables": rows, "page": steps.html}
     reply["loss"] = json.dumps(root.data)  # as text, because JSON has no number for NaN or ∞
-    reply["overruled"] = [name for name in _step_names(text) if name in given]
+    reply["unused"] = [_why_unused(name, text) for name in given if name not in variables]
     steps.run()
     grads = {name: steps.grad(x) if x in steps.names else 0.0 for name, x in variables.items()}
     for row in rows:
@@ -67,7 +71,14 @@ def answer(request: Mapping[str, Any]) -> dict[str, Any]:
         reply["chain"] = explain(root, variables[wrt])._write(_CELLS)
     fixed = set(map(as_typed, request["fixed"]))
     free = {name: (x.data, grads[name]) for name, x in variables.items() if name not in fixed}
-    return reply | _descent(free, _number(request["rate"]))
+    reply.update(_descent(free, _number(request["rate"])))
+    return reply
+
+
+def _why_unused(name: str, text: str) -> str:
+    if name in _step_names(text):
+        return f"{name} is a step, so it cannot be given a number too. The link's number is left out."
+    return f"The formula has no variable “{name:.60}”, so the link's number for it is left out."
 
 
 def _variables_of(text: str, given: Mapping[str, str]) -> list[str]:
@@ -82,6 +93,7 @@ def _variables_of(text: str, given: Mapping[str, str]) -> list[str]:
 
 
 def _is_variable(name: str, before_bracket: bool, given: Mapping[str, str]) -> bool:
+    """Tell a variable from a function or a constant. A name that was given a number is a variable."""
     if name in FUNCTIONS:
         return name in given and not before_bracket
     if name in given:
@@ -105,14 +117,17 @@ def _number(text: str) -> float | None:
     return number if math.isfinite(number) else None
 
 
-def _descent(free: Mapping[str, tuple[float, float]], rate: float | None) -> dict[str, Any]:
+def _descent(free: Mapping[str, tuple[float, float]], rate: float | None) -> Reply:
     """Return where one step would take these variables, each given as its number and gradient, or why not."""
     if rate is None or rate <= 0:
         return {"stuck": "The learning rate must be a number above 0, such as 0.1."}
     if not free:
         return {"stuck": "No variable is set to learn."}
-    after = {name: f"{x - rate * grad:.12g}" for name, (x, grad) in free.items()}
-    after = {name: typed for name, typed in after.items() if typed != f"{free[name][0]:.12g}"}
+    after = {}
+    for name, (x, grad) in free.items():
+        typed = f"{x - rate * grad:.12g}"  # Twelve figures keep 0.1 + 0.2 from showing its rounding.
+        if typed != f"{x:.12g}":
+            after[name] = typed
     lost = [name for name, typed in after.items() if not math.isfinite(float(typed))]
     if lost:
         return {"stuck": f"A step would leave no finite number in {listed(lost, 3)}."}
@@ -129,6 +144,7 @@ class _Cells(Text):
         return list(zip(*rows))
 
     def page(self, paragraphs: Sequence[Sequence[Any]]) -> Any:
+        # A paragraph's parts are either all lines of words, or all cells.
         return [" ".join(parts) if isinstance(parts[0], str) else parts for parts in paragraphs if parts]
 
 

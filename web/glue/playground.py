@@ -10,12 +10,14 @@ from contextlib import suppress
 from typing import Any
 from urllib.parse import quote, unquote
 
+import nn
+from nn.losses import Loss
 from nn.widget import features, training_data
 from nn.widget.controller import Controller
 from nn.widget.settings import Settings, one_of
 
 #: The words that a link has for Python's constants.
-_WORDS: dict[str, dict[str, Any]] = {"batch_size": {"all": None}, "scale": {"yes": True, "no": False}}
+_WORDS: dict[str, dict[str, bool | None]] = {"batch_size": {"all": None}, "scale": {"yes": True, "no": False}}
 
 _controller: Controller | None = None
 
@@ -25,16 +27,29 @@ def answer(request: dict[str, Any]) -> dict[str, Any]:
     global _controller
     reply = {"to": request["from"]}
     if _controller is None or request["do"] == "open":
-        settings, reply["refused"] = read(request["text"])
+        settings, refused = read(request["text"])
+        reply["refused"] = refused
         _controller = Controller(None, None, None, settings._asdict(), ("X", "y"))
     try:
         reply |= _controller.do(request)
         message, buffers = _controller.frame()
     except Exception as error:
         return reply | _controller.failed(error)
+    if "code" in reply:
+        reply["code"] += _last_lines(_controller.run.loss)
     reply["link"] = write(_controller.run.settings)
     reply["buffers"] = [b64encode(buffer).decode() for buffer in buffers]
     return reply | message
+
+
+def _last_lines(loss: Loss) -> str:
+    """Return an ending for the run's code that gives the Python tab a Value to step through."""
+    # A regression that is standardised has a loss of its own, which the code has already named.
+    name = f"nn.{loss.__name__}" if hasattr(nn, loss.__name__) else "loss"
+    return (
+        "\n# The trained model's loss on one example, to step through.\n"
+        f"E = {name}(model(train_rows[0]), train_labels[0])\n"
+    )
 
 
 def read(link: str) -> tuple[Settings, list[str]]:
@@ -70,7 +85,8 @@ def _checked(settings: Settings) -> Settings:
     return settings._replace(data=name)
 
 
-def _value(name: str, text: str) -> Any:
+def _value(name: str, text: str) -> int | float | str | list[int | float | str] | None:
+    """Return what a setting's text in a link stands for."""
     if name in ("hidden", "features"):
         return [_number(item.strip()) for item in text.split(",") if item.strip()]
     words = _WORDS.get(name, {})
@@ -87,7 +103,8 @@ def _number(text: str) -> int | float | str:
     return text
 
 
-def _text(name: str, value: Any) -> str:
+def _text(name: str, value: float | str | tuple[int | str, ...] | None) -> str:
+    """Return how a link writes a setting's value."""
     if isinstance(value, tuple):
         return ",".join(map(str, value))
     for word, meaning in _WORDS.get(name, {}).items():

@@ -1,31 +1,40 @@
-"""A Python program: its last Value as a stepper, and the line that made each node."""
+"""The Python tab: run a program, and reply with its last Value's stepper and the line that made each node."""
 
 from __future__ import annotations
 
 import sys
 from array import array
 from bisect import bisect_left
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from types import CodeType, FrameType
-from typing import Any
+from typing import Any, TypeVar
 
 from autograd import Stepper, Value
 from autograd.support.ancestry import clock
 from autograd.views.draw.drawing import Picture
+from autograd.views.explain.explanation import Explanation
 from autograd.views.names.variables import caller_variables
+from glue.messages import Reply, Request
 from glue.running import FILE, failure, new_module, run
 from glue.sheet import sheet
 
+_T = TypeVar("_T")
+
+_HIDDEN = "(The chain rule would give the quiz away. Untick Quiz to see it.)"
 _NO_VALUE = (
     "There is nothing to step through. Keep one of autograd's Values in a variable, or end with one, "
     "such as a model's output. A class of your own goes under Your engine."
 )
 
 
-def answer(request: Mapping[str, Any]) -> dict[str, Any]:
-    variables, lines = vars(new_module("__main__")), _Lines()
+def answer(request: Request) -> Reply:
+    variables = vars(new_module("__main__"))
+    lines = _Lines()
+    if request["quiz"]:
+        # This lasts for one run, because host.py then imports the package anew.
+        Explanation.__repr__ = lambda self: _HIDDEN  # type: ignore[method-assign]
     try:
         with lines.watching():
             last = run(request["text"], variables)
@@ -35,6 +44,7 @@ def answer(request: Mapping[str, Any]) -> dict[str, Any]:
             if last is not None:
                 print(repr(last))
             held = _call_from(variables, caller_variables).values()
+            # Take the newest result of an op, or the newest leaf if there is none.
             last = max(held, key=lambda x: (x.op is not None, x.age), default=None)
         if last is None:
             return {"note": _NO_VALUE}
@@ -46,18 +56,23 @@ def answer(request: Mapping[str, Any]) -> dict[str, Any]:
         return failure(error)
 
 
-def _call_from(variables: dict[str, Any], function: Callable[[], Any]) -> Any:
+def _call_from(variables: dict[str, Any], function: Callable[[], _T]) -> _T:
     """Call it as the program would, because views name nodes after their caller's variables."""
     variables["__call__"] = function
-    return eval("__call__()", variables)
+    result: _T = eval("__call__()", variables)
+    return result
 
 
 class _Lines:
     """Which of the program's lines was running at each tick of the clock that gives nodes their ages."""
 
     def __init__(self) -> None:
-        self._ends, self._lines = array("d"), array("i")
-        self._line, self._tick = 0, next(clock)
+        # For each run of a line that made nodes: the tick at which it ended, and the line's number.
+        self._ends = array("d")
+        self._lines = array("i")
+        # The line that is running, and the tick at which it began. Line 0 is outside the program.
+        self._line = 0
+        self._tick = next(clock)
 
     def of(self, node: Value) -> int:
         place = bisect_left(self._ends, node.age)
@@ -67,9 +82,12 @@ class _Lines:
     def watching(self) -> Iterator[None]:
         """Listen to the program's own code. The rest runs at full speed."""
         monitoring = sys.monitoring  # type: ignore[attr-defined]  # Pyodide's Python has it.
-        events, tool = monitoring.events, monitoring.COVERAGE_ID
+        events = monitoring.events
+        tool = monitoring.COVERAGE_ID
 
-        def listener(depth: int) -> Any:
+        def listener(depth: int) -> Callable[..., Any]:
+            """Return a callback that moves to the program's line at least `depth` frames up."""
+
             def heard(code: CodeType, *_: object) -> Any:
                 if code.co_filename != FILE:
                     return monitoring.DISABLE
@@ -93,7 +111,9 @@ class _Lines:
             self._move(0)
 
     def _move(self, line: int) -> None:
-        if (tick := next(clock)) > self._tick + 1:  # The line that is ending made a node.
+        tick = next(clock)
+        if tick > self._tick + 1:  # The line that is ending made a node.
             self._ends.append(tick)
             self._lines.append(self._line)
-        self._line, self._tick = line, tick
+        self._line = line
+        self._tick = tick

@@ -1,4 +1,4 @@
-"""Running what is in the editor, and saying where it failed."""
+"""Running what is in the editor, and saying where it failed, for python.py and engine.py."""
 
 from __future__ import annotations
 
@@ -11,14 +11,17 @@ from types import ModuleType
 from typing import Any
 
 from autograd.checks.grader.magics import parse_without_magics
+from glue.messages import Reply
 
-FILE = "your code"
+FILE = "your code"  # the name that tracebacks give the program
+_MAX_ERROR = 10_000  # characters, from the end of a traceback
 _IMPORTS = "    import nn\n    from autograd import Value"
 
 
 def new_module(name: str) -> ModuleType:
     """Return an empty module, which dataclasses and pickle can find by its name."""
-    sys.modules[name] = module = ModuleType(name)
+    module = ModuleType(name)
+    sys.modules[name] = module
     return module
 
 
@@ -42,7 +45,7 @@ def execute(body: list[ast.stmt], variables: dict[str, Any]) -> None:
     exec(compile(ast.Module(body, []), FILE, "exec", dont_inherit=True), variables)
 
 
-def failure(error: BaseException) -> dict[str, Any]:
+def failure(error: BaseException) -> Reply:
     """Return the reply for an error: its traceback through the user's own lines, and the last of those."""
     report = traceback.TracebackException.from_exception(error)
     report.stack[:] = [frame for frame in report.stack if frame.filename == FILE]
@@ -57,7 +60,7 @@ def failure(error: BaseException) -> dict[str, Any]:
     elif isinstance(error, ModuleNotFoundError) or "needs Numba" in text:
         text += "\nThis page has only buthow, NumPy and the standard library. "
         text += "For the rest, install buthow on your own computer."
-    return {"error": text.rstrip()[-10_000:], "faulty": [line] if line else []}
+    return {"error": text.rstrip()[-_MAX_ERROR:], "faulty": [line] if line else []}
 
 
 def _import_advice(error: BaseException) -> str:

@@ -16,7 +16,8 @@ export function verdict(places) {
   const fell = Number(after.loss) < loss;
   const tooHigh = !fell && Number(before.expectedFall) > ROUNDING * Math.max(1, Math.abs(loss));
   const text = `${before.root} was ${before.value}, and is now ${after.value}.`;
-  return { text: tooHigh ? `${text} The rate is too high: the step went past the low point. Reset, and try a lower one.` : text, tooHigh };
+  const advice = "The rate is too high: the step went past the low point. Reset, and try a lower one.";
+  return { text: tooHigh ? `${text} ${advice}` : text, tooHigh };
 }
 
 /** List the losses, and draw them as a curve. @param {Place[]} places */
@@ -24,13 +25,21 @@ export function showLosses(places) {
   byId("losses").hidden = places.length < 2;
   byId("reset").hidden = places.length < 2;
   const list = byId("loss-list");
-  list.replaceChildren(...places.map(({ value = "" }, step) => element("li", {}, element("small", {}, `step ${step}`), value)));
+  list.replaceChildren(
+    ...places.map(({ value = "" }, step) => element("li", {}, element("small", {}, `step ${step}`), value)),
+  );
   list.scrollTop = list.scrollHeight;
 
   const losses = places.map(({ loss }) => Number(loss)).filter(Number.isFinite);
   const lowest = Math.min(...losses);
   const range = Math.max(...losses) - lowest;
-  const points = losses.map((loss, step) => `${step / Math.max(1, losses.length - 1)},${range ? 1 - (loss - lowest) / range : 0.5}`);
+  // The picture is a unit square, with the highest loss at the top.
+  const points = losses.map((loss, step) => {
+    const across = step / Math.max(1, losses.length - 1);
+    const down = range ? 1 - (loss - lowest) / range : 0.5;
+    return `${across},${down}`;
+  });
   byId("loss-curve").setAttribute("points", points.join(" "));
+  // A dot is a line of almost no length, whose round ends stay round when the picture is stretched.
   byId("loss-dots").setAttribute("d", points.map((point) => `M${point}h0.0001`).join(""));
 }

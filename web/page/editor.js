@@ -1,4 +1,4 @@
-// The editor for Python, which can light lines.
+// The editor of the tabs Python and Your engine. It is CodeMirror, and main.js can light its lines.
 
 import { defaultKeymap, history, historyKeymap, indentWithTab } from "@codemirror/commands";
 import { python } from "@codemirror/lang-python";
@@ -12,7 +12,8 @@ import { classHighlighter } from "@lezer/highlight";
  * @param {{ edited(text: string): void, run(): void }} listener
  */
 export function makeEditor(parent, listener) {
-  const lit = new Compartment(), view = new EditorView({ parent });
+  const lit = new Compartment();
+  const view = new EditorView({ parent });
   const run = () => {
     listener.run();
     return true;
@@ -28,9 +29,18 @@ export function makeEditor(parent, listener) {
     // With these two, a link cannot hide code off the edge or behind invisible characters.
     highlightSpecialChars(),
     EditorView.lineWrapping,
-    keymap.of([{ key: "Mod-Enter", run }, { key: "Shift-Enter", run }, indentWithTab, ...defaultKeymap, ...historyKeymap]),
+    keymap.of([
+      { key: "Mod-Enter", run },
+      { key: "Shift-Enter", run },
+      indentWithTab,
+      ...defaultKeymap,
+      ...historyKeymap,
+    ]),
     EditorView.contentAttributes.of({ "aria-label": "Python code", "aria-describedby": "keys" }),
-    EditorView.updateListener.of((update) => update.docChanged && queueMicrotask(() => listener.edited(view.state.doc.toString()))),
+    EditorView.updateListener.of((update) => {
+      // The listener lights lines, which CodeMirror does not allow in the middle of an update.
+      if (update.docChanged) queueMicrotask(() => listener.edited(view.state.doc.toString()));
+    }),
     lit.of([]),
   ];
 
@@ -41,8 +51,11 @@ export function makeEditor(parent, listener) {
     /** Light the lines of these numbers, and bring the first of them into view. @type {(numbers: number[], kind?: string) => void} */
     light(numbers, kind = "lit") {
       const { doc } = view.state;
-      const lines = numbers.filter((number) => number >= 1 && number <= doc.lines).map((number) => doc.line(number));
-      const marks = Decoration.set(lines.map((line) => Decoration.line({ class: kind }).range(line.from)), true);
+      const lines = numbers
+        .filter((number) => number >= 1 && number <= doc.lines)
+        .map((number) => doc.line(number));
+      const ranges = lines.map((line) => Decoration.line({ class: kind }).range(line.from));
+      const marks = Decoration.set(ranges, true);
       view.dispatch({ effects: lit.reconfigure(EditorView.decorations.of(marks)) });
       if (!lines.length) return;
       // Scroll the editor alone. On a phone, the page must stay at the stepper.

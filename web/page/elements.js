@@ -1,6 +1,6 @@
-// Finding and making elements.
+// Finding and making elements, for all of the site's scripts.
 
-/** @param {string} id */
+/** It is typed as an input, which has every property that we use of any element. @param {string} id */
 export const byId = (id) => /** @type {HTMLInputElement} */ (document.getElementById(id));
 
 /**

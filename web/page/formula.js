@@ -21,7 +21,7 @@ export function makeFormulaPanel(current, change) {
   const parked = new Map();
   /** The reply to the state as it is now, once that has come. @type {Reply | undefined} */
   let latest;
-  let stepsOwed = 0;
+  let stepsOwed = 0; // presses of "Take a step downhill" that wait for a reply
   /** Where descent has been since the formula or a number was last typed. @type {import("./descent.js").Place[]} */
   let places = [];
   /** The numbers before its first step. @type {State["numbers"]} */
@@ -49,7 +49,13 @@ export function makeFormulaPanel(current, change) {
 
   /** @param {string} name */
   function makeRow(name) {
-    const box = element("input", { ariaLabel: name, autocomplete: "off", autocapitalize: "off", spellcheck: false, maxLength: 1000 });
+    const box = element("input", {
+      ariaLabel: name,
+      autocomplete: "off",
+      autocapitalize: "off",
+      spellcheck: false,
+      maxLength: 1000,
+    });
     const slider = element("input", { type: "range", ariaLabel: `Slider for ${name}`, max: "0" });
     const learns = element("input", { type: "checkbox", ariaLabel: `${name} learns` });
     const grad = element("td", { className: "grad answer" });
@@ -64,9 +70,18 @@ export function makeFormulaPanel(current, change) {
       box.value = slider.value;
       typed();
     };
-    learns.onchange = () => edit({ fixed: [...rows].filter(([, row]) => !row.learns.checked).map(([name]) => name) });
-    const cells = [element("td", { className: "number" }, box, rounded), element("td", {}, slider), grad, element("td", { className: "answer" }, learns)];
-    return { box, rounded, slider, learns, grad, line: element("tr", {}, element("th", { scope: "row" }, name), ...cells) };
+    learns.onchange = () => {
+      const fixed = [...rows.keys()].filter((name) => !rows.get(name)?.learns.checked);
+      edit({ fixed });
+    };
+    const cells = [
+      element("td", { className: "number" }, box, rounded),
+      element("td", {}, slider),
+      grad,
+      element("td", { className: "answer" }, learns),
+    ];
+    const line = element("tr", {}, element("th", { scope: "row" }, name), ...cells);
+    return { box, rounded, slider, learns, grad, line };
   }
 
   /** @type {(row: ReturnType<typeof makeRow>, variable: Variable) => void} */
@@ -76,7 +91,9 @@ export function makeFormulaPanel(current, change) {
     box.ariaInvalid = String(number === null);
     learns.checked = !current().fixed.includes(name);
     if (number === null || (slider.value === typed && slider.max !== "0")) return; // A drag keeps its range.
-    const reach = 5 * 10 ** Math.min(300, Math.ceil(Math.log10(Math.max(1, Math.abs(number) / 5))));
+    // The slider runs to ±5, ±50, ±500 and so on: the first that holds the number, short of overflowing.
+    const power = Math.ceil(Math.log10(Math.max(1, Math.abs(number) / 5)));
+    const reach = 5 * 10 ** Math.min(300, power);
     Object.assign(slider, { min: -reach, max: reach, step: reach / 100, value: number });
   }
 
@@ -96,20 +113,28 @@ export function makeFormulaPanel(current, change) {
 
   /** @param {NonNullable<Reply["chain"]>[number]} part */
   function paragraph(part) {
-    // A legend breaks only between its definitions.
-    if (typeof part === "string") return element("p", {}, part.startsWith("where ") ? part.replace(/(?<![, ]) /g, "\u00a0") : part);
-    const cells = part.map(([name, number]) => element("span", {}, element("small", {}, name), element("b", {}, number)));
+    if (typeof part === "string") {
+      // A legend breaks only between its definitions, so its other spaces become non-breaking.
+      const isLegend = part.startsWith("where ");
+      return element("p", {}, isLegend ? part.replace(/(?<![, ]) /g, "\u00a0") : part);
+    }
+    const cells = part.map(([name, number]) =>
+      element("span", {}, element("small", {}, name), element("b", {}, number)),
+    );
     return element("p", { className: "path" }, ...cells);
   }
 
   const field = byId("formula");
   field.oninput = () => {
     byId("marked").replaceChildren(field.value);
-    forgetDescent();
     const text = field.value;
-    const numbers = [...new Map([...parked, ...current().numbers])];
     // A formula that is typed over, or mostly rubbed out, gives way to a new one, with settings of its own.
-    if (replaces(current().text, text) || text.length < chosenFor.length / 2) {
+    const isNew = replaces(current().text, text) || text.length < chosenFor.length / 2;
+    // Nor does it inherit the numbers that descent reached, which may have run off to 1e16.
+    const restored = isNew && places.length ? start : [];
+    const numbers = [...new Map([...parked, ...current().numbers, ...restored])];
+    forgetDescent();
+    if (isNew) {
       const { rate, fixed, wrt } = fresh("formula", text);
       byId("rate").value = rate;
       edit({ text, numbers, rate, fixed, wrt });
@@ -136,7 +161,9 @@ export function makeFormulaPanel(current, change) {
       chosenFor = text;
       forgetDescent();
       parked.clear();
-      [field.value, field.ariaInvalid, byId("rate").value] = [text, "false", rate];
+      field.value = text;
+      field.ariaInvalid = "false";
+      byId("rate").value = rate;
       byId("marked").replaceChildren(text);
       for (const id of ["mistake", "value", "chain"]) byId(id).replaceChildren();
       byId("results").hidden = true;
@@ -148,7 +175,9 @@ export function makeFormulaPanel(current, change) {
      */
     show(reply, behind) {
       const { error, mark, variables, root, value, chain = [] } = reply;
-      if (variables && String(variables.map(({ name }) => name)) !== String([...rows.keys()])) {
+      const hasOtherVariables =
+        variables && variables.map(({ name }) => name).join() !== [...rows.keys()].join();
+      if (hasOtherVariables) {
         if (behind) return;
         rows = new Map(variables.map(({ name }) => [name, rows.get(name) ?? makeRow(name)]));
         byId("variables").replaceChildren(...[...rows.values()].map((row) => row.line));
@@ -169,12 +198,18 @@ export function makeFormulaPanel(current, change) {
       if (variables) {
         for (const [name, typed] of current().numbers) parked.set(name, typed);
         current().numbers = variables.map(({ name, typed }) => [name, typed]);
-        for (const variable of variables) settleRow(rows.get(variable.name) ?? makeRow(variable.name), variable);
+        for (const variable of variables)
+          settleRow(rows.get(variable.name) ?? makeRow(variable.name), variable);
       }
       byId("about-bce").hidden = !field.value.includes("bce(");
       if (reply.wrt) byId("wrt").value = reply.wrt;
       field.ariaInvalid = String(Boolean(error && !variables));
-      byId("marked").replaceChildren(...(mark ? [mark[0], element("mark", {}, mark[1] || " "), mark[2]] : [field.value]));
+      if (mark) {
+        const [before, wrong, after] = mark;
+        byId("marked").replaceChildren(before, element("mark", {}, wrong || " "), after);
+      } else {
+        byId("marked").replaceChildren(field.value);
+      }
       byId("mistake").textContent = error ?? "";
       byId("descend").ariaDisabled = String(!reply.descent);
       const stepped = stepping && !error;

@@ -1,4 +1,4 @@
-// Inside the stepper's frame: write each page that the site sends over the last, and keep the reader's place.
+// Inside the stepper's frame: write each page that viewer.js sends over the last, and keep the reader's place.
 
 // The site follows the system's theme. In a narrow frame, the picture needs the room of the list of nodes.
 const FITTING = `<style>
@@ -9,21 +9,22 @@ const FITTING = `<style>
 
 let latest = 0; // The first page is sent both at once and when we say that we are listening.
 
-/** @param {MessageEvent<{ page: string, position: number, progress?: string, same: boolean, serial: number }>} event */
-function replace({ source, data: { page, position, progress, same, serial } }) {
+/** @param {MessageEvent<{ page: string, position: number, progress?: string, keepsCamera: boolean, serial: number }>} event */
+function replace({ source, data: { page, position, progress, keepsCamera, serial } }) {
   if (source !== parent || serial === latest) return;
   latest = serial;
   const view = window.stepperHost?.leave?.();
   window.stepperHost = {
     position,
     progress,
-    view: same ? view : undefined,
+    view: keepsCamera ? view : undefined,
     moved: (position, node) => parent.postMessage({ position, node, serial }, "*"),
     keep: (progress) => parent.postMessage({ progress, serial }, "*"),
   };
   document.open(); // This drops every listener, ours too.
   // This document has the same policy already, and each copy would be checked for ever after.
-  document.write(page.replace(/<meta http-equiv[^>]*>/, "").replace("</head>", `${FITTING}</head>`));
+  const withoutPolicy = page.replace(/<meta http-equiv[^>]*>/, "");
+  document.write(withoutPolicy.replace("</head>", `${FITTING}</head>`));
   document.close();
   addEventListener("message", replace);
 }

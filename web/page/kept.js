@@ -60,7 +60,9 @@ function storedKeys(prefix) {
 export function kept(way) {
   /** @type {Entry[]} */
   const stored = storedKeys(PREFIX).map((key) => JSON.parse(localStorage[key]));
-  const entries = [...stored, ...unstored.values()].filter(({ state }) => state.way === way).sort((a, b) => b.time - a.time);
+  const entries = [...stored, ...unstored.values()]
+    .filter(({ state }) => state.way === way)
+    .sort((a, b) => b.time - a.time);
   return entries.filter((entry) => entry === entries.find(({ state }) => state.text === entry.state.text));
 }
 
@@ -72,7 +74,12 @@ export function forgetAll() {
 
 /** Return an entry's line in the menu: when it was typed, and how it ends, since most programs begin alike. @param {Entry} entry */
 export function titleOf({ time, state }) {
-  const when = new Date(time).toLocaleString([], { month: "short", day: "numeric", hour: "numeric", minute: "2-digit" });
+  const when = new Date(time).toLocaleString([], {
+    month: "short",
+    day: "numeric",
+    hour: "numeric",
+    minute: "2-digit",
+  });
   const text = state.text.trim().replace(/\s*\n\s*/g, "; ");
   return `${when} · ${text.length > 40 ? `…${text.slice(-40)}` : text}`;
 }

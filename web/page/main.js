@@ -1,23 +1,40 @@
-// The page: one state, which is kept in the link and sent to Python, and Python's reply on show.
+// The site's page. It has one `state`, which is kept in the link (link.js) and in the browser's storage (kept.js).
+// The state is sent to Python (python.js), and the reply is shown in a panel (formula.js or editor.js) and in the
+// pane beside it (viewer.js). The Playground tab looks after itself (playground.js).
 
 import { makeEditor } from "./editor.js";
 import { byId, element } from "./elements.js";
 import { makeFormulaPanel } from "./formula.js";
 import { closeEntry, forgetAll, keep, kept, titleOf } from "./kept.js";
-import { fresh, MAX_LINK, read, requestOf, WAYS, write } from "./link.js";
+import { fresh, MAX_LINK, read, refusalsOf, requestOf, WAYS, write } from "./link.js";
 import { Python } from "./python.js";
-import { keepAnswers, keyOf, recallAnswers } from "./quizzes.js";
+import { makeViewer } from "./viewer.js";
 
 /** @import { Example, Reply, Request, State, Way } from "./types" */
 
+// These are in milliseconds.
+const SAVE_PACE = 120; // Browsers allow about ten changes of the link a second.
+const TYPING_PAUSE = 200;
+const PATIENCE = 3000; // A formula is normally done before anyone could reach for Stop.
+
+/** What each tab's pane says until it has a reply. */
+const WAITING_NOTES = {
+  formula: "The graph appears as soon as Python is ready.",
+  python: "Read the code, then press Run to step through it.",
+  engine: "Press Run to review the class.",
+};
+
+// build.js writes the examples into the page, with the first one's reply.
 /** @type {{ examples: Example[], opening: [Request, Reply] }} */
 const { examples, opening } = JSON.parse(byId("built").textContent ?? "");
 
 // Code that is run here can fetch this site's files, and nothing else: not even its host's other pages.
-document.head.append(element("meta", { httpEquiv: "Content-Security-Policy", content: `connect-src ${new URL(".", location.href)}` }));
+const policy = `connect-src ${new URL(".", location.href)}`;
+document.head.append(element("meta", { httpEquiv: "Content-Security-Policy", content: policy }));
 
 /** @type {(example: Example, way: Way) => State} */
-const stateOf = (example, way) => (way === "formula" ? read(example.formula ?? "") : fresh(way, example[way] ?? ""));
+const stateOf = (example, way) =>
+  way === "formula" ? read(example.formula ?? "") : fresh(way, example[way] ?? "");
 /** @param {Way} way */
 const menuOf = (way) => examples.filter((example) => example[way]);
 /** @type {(a: Request, b: Request) => boolean} */
@@ -35,9 +52,12 @@ const answers = { formula: opening };
 
 // The link
 
-let saving = 0, unsaved = false, untouched = true;
+let saving = 0; // the timer that holds back the next save
+let unsaved = false; // A save was held back.
+let untouched = true; // Nothing has been edited since the state was loaded.
+let isFromLink = false; // The state was read from a link, which may have mistakes to point out.
 
-/** Keep the state in the link. Browsers allow about ten such changes a second. */
+/** Keep the state in the link, now or as soon as the browser allows. */
 function save() {
   unsaved = Boolean(saving);
   if (saving) return;
@@ -45,25 +65,43 @@ function save() {
   saving = window.setTimeout(() => {
     saving = 0;
     if (unsaved) save();
-  }, 120);
+  }, SAVE_PACE);
 }
 
 /** @param {"pushState" | "replaceState"} how */
 function record(how) {
-  const link = write(state), fits = link.length <= MAX_LINK;
+  const link = write(state);
+  const fits = link.length <= MAX_LINK;
   history[how]({ drafts, state }, "", `#${fits ? link : state.way}`);
   byId("copy").disabled = !fits;
   byId("too-long").hidden = fits;
 }
 
+/** A tab's name alone stands for a state that was too long for a link. @param {string} link */
+function stateAt(link) {
+  if (!link) return stateOf(examples[0], "formula");
+  const way = WAYS.find((way) => way === link);
+  return way ? drafts[way] : read(link);
+}
+
+/** Add a line to the notice at the top for each of these. @param {string[]} sentences */
+function refuse(sentences) {
+  const lines = [byId("refusal").textContent, ...sentences];
+  byId("refusal").textContent = lines.filter(Boolean).join("\n");
+}
+
 function openLink() {
-  const link = location.hash.slice(1), way = WAYS.find((way) => way === link);
+  const link = location.hash.slice(1);
   unsaved = false;
   try {
     // An entry that we recorded has all that its link has, and more. Going back to it leaves the drafts alone.
     const recorded = history.state?.state;
-    load(recorded ?? (way ? drafts[way] : link ? read(link) : stateOf(examples[0], "formula")));
-    if (!recorded) drafts[state.way] = state;
+    load(recorded ?? stateAt(link));
+    if (!recorded) {
+      drafts[state.way] = state;
+      isFromLink = link.includes("=");
+      refuse(refusalsOf(link));
+    }
     history.replaceState({ drafts, state }, "");
   } catch (error) {
     load(drafts.formula);
@@ -86,8 +124,8 @@ function change(changes) {
   drafts[state.way] = state;
   if (state.quiz || state.way !== "formula") state.position = 0; // It is another quiz now, or another program.
   byId("unkept").hidden = keep(state);
-  clearTimeout(listing); // The menu waits for a pause in the typing.
-  listing = window.setTimeout(listKept, 200);
+  clearTimeout(listing);
+  listing = window.setTimeout(listKept, TYPING_PAUSE);
   if (state.way === "formula") python.ask(requestOf(state));
   else showWhetherRun();
   if (untouched) record("pushState");
@@ -98,7 +136,7 @@ function change(changes) {
 
 /** The entries in the menu "Your work". @type {ReturnType<typeof kept>} */
 let listed = [];
-let listing = 0;
+let listing = 0; // the timer that brings the menu up to date
 
 function listKept() {
   listed = kept(state.way);
@@ -110,7 +148,7 @@ function listKept() {
   );
 }
 
-// The three ways in
+// Formulas, programs and engines
 
 const formula = makeFormulaPanel(() => state, change);
 const editor = makeEditor(byId("editor"), { edited: (text) => change({ text }), run });
@@ -128,7 +166,9 @@ const python = new Python({
     if (state.way === "formula" && loading && !same(request, state)) return; // It is for the last exercise.
     answers[request.way] = [request, { ...reply, printed: byId("printed").textContent }];
     show(request, reply);
-    if (state.way !== "formula") byId(reply.error && !reply.page ? "error" : "view").scrollIntoView({ block: "nearest" });
+    if (state.way === "formula") return;
+    const hasFailed = reply.error && !reply.page;
+    byId(hasFailed ? "error" : "view").scrollIntoView({ block: "nearest" });
   },
 });
 let loading = true; // until this exercise's first reply
@@ -136,10 +176,15 @@ let loading = true; // until this exercise's first reply
 /** Show a state. A formula is worked out at once, but code waits for Run. @param {State} next */
 function load(next) {
   if (python.busy && (state.way !== "formula" || slow)) python.stop();
-  [state, untouched, loading] = [next, true, true];
+  state = next;
+  untouched = true;
+  loading = true;
+  isFromLink = false;
   closeEntry();
   listKept();
-  const { way, text, quiz } = state, menu = menuOf(way), [request, reply] = answers[way] ?? [];
+  const { way, text, quiz } = state;
+  const menu = menuOf(way);
+  const [request, reply] = answers[way] ?? [];
   document.body.dataset.way = way;
   document.body.classList.toggle("quiz", quiz);
   for (const other of WAYS) byId(`to-${other}`).ariaPressed = String(other === way);
@@ -149,7 +194,8 @@ function load(next) {
     ...menu.map((example) => element("option", { selected: example === chosen }, example.title)),
   );
   byId("quiz").checked = quiz;
-  byId("refusal").textContent = byId("error").textContent = "";
+  byId("refusal").textContent = "";
+  byId("error").textContent = "";
   tellPlayground(chosen);
   if (way === "playground") return;
   python.start();
@@ -160,7 +206,7 @@ function load(next) {
   if (known) show(request, reply);
   else {
     delete answers[way];
-    display({ note: { formula: "The graph appears as soon as Python is ready.", python: "Read the code, then press Run to step through it.", engine: "Press Run to review the class." }[way] });
+    display({ note: WAITING_NOTES[way] });
   }
   if (way === "formula") python.ask(requestOf(state));
   else showWhetherRun();
@@ -178,20 +224,32 @@ function run() {
 
 /** @type {(request: Request, reply: Reply) => void} */
 function show(request, reply) {
-  if (request.way === "formula") {
-    const behind = !same(request, state);
-    if (reply.page || loading) display(reply.page ? reply : { note: "The graph appears when the formula and its numbers can be read." });
-    byId("view").classList.toggle("stale", Boolean(reply.error));
-    formula.show(reply, behind);
-    if (loading && reply.overruled?.length) byId("refusal").textContent = `${reply.overruled[0]} is a step, so it cannot be given a number too. The link's number is left out.`;
-    if (!behind && !untouched && !same(request, state)) save(); // The formula's variables have changed.
-  } else {
-    byId("error").textContent = reply.error ?? "";
-    display(reply.error && !reply.page ? { note: "The code did not finish. The reason is under the Run button." } : reply);
-    showWhetherRun();
-    showEndOfOutput();
-  }
+  if (request.way === "formula") showFormula(request, reply);
+  else showRun(reply);
   loading = false;
+}
+
+/** @type {(request: Request, reply: Reply) => void} */
+function showFormula(request, reply) {
+  const behind = !same(request, state); // More has been typed since the request.
+  // While a formula cannot be read, the last graph stays, greyed out.
+  if (reply.page) display(reply);
+  else if (loading) display({ note: "The graph appears when the formula and its numbers can be read." });
+  byId("view").classList.toggle("stale", Boolean(reply.error));
+  formula.show(reply, behind);
+  if (loading && isFromLink && untouched) refuse(reply.unused ?? []);
+  // Showing the reply gives the state the formula's variables, and the link must follow if they have changed.
+  if (!behind && !untouched && !same(request, state)) save();
+}
+
+/** @param {Reply} reply */
+function showRun(reply) {
+  byId("error").textContent = reply.error ?? "";
+  if (reply.error && !reply.page)
+    display({ note: "The code did not finish. The reason is under the Run button." });
+  else display(reply);
+  showWhetherRun();
+  showEndOfOutput();
 }
 
 function showEndOfOutput() {
@@ -219,13 +277,18 @@ let playground;
 /** @param {Example} [lesson] */
 function tellPlayground(lesson) {
   const link = state.way === "playground" ? state.text : undefined;
-  if (link !== undefined) playground ??= import("./playground.js").then(({ start }) => start({ linked, runCode }));
-  playground?.then((visit) => visit(link, lesson?.advice)).catch(() => {
-    if (link !== undefined) byId("refusal").textContent = "The playground could not be loaded. Check the connection, and reload the page.";
-  });
+  if (link !== undefined)
+    playground ??= import("./playground.js").then(({ start }) => start({ linked, runCode }));
+  playground
+    ?.then((visit) => visit(link, lesson?.advice))
+    .catch(() => {
+      if (link !== undefined)
+        byId("refusal").textContent =
+          "The playground could not be loaded. Check the connection, and reload the page.";
+    });
 }
 
-/** @param {string} link */
+/** The playground's settings have changed. @param {string} link */
 function linked(link) {
   if (state.way !== "playground" || state.text === link) return;
   state = { ...state, text: link };
@@ -242,68 +305,59 @@ function runCode(code) {
 
 // The view
 
-const frame = /** @type {HTMLIFrameElement} */ (document.querySelector("iframe"));
-let sendPage = () => {}, serial = 0, opened = 0, shown = "";
+const viewer = makeViewer({
+  position: () => state.position,
+  reached(node) {
+    const reply = currentReply();
+    const line = node === undefined ? undefined : reply?.lines?.[node];
+    if (state.way === "python" && reply) editor.light(line ? [line] : []);
+    byId("line").textContent = line ? `${line}  ${state.text.split("\n")[line - 1]?.trim()}` : "";
+  },
+  moved(position) {
+    if (state.way !== "formula" && !currentReply()) return; // The stepper is that of an earlier program.
+    state.position = position;
+    save();
+  },
+});
 
 /** @param {Reply} reply */
-function display({ page = "", note = "" }) {
-  byId("note").textContent = note;
-  byId("view").classList.remove("stale");
-  byId("view").classList.toggle("empty", !page);
-  if (page === shown && !loading) return; // The reader may be playing it.
-  [shown, serial] = [page, serial + 1];
-  // Python's HTML goes only into the sandbox, because code that was run can make Python reply with anything.
-  const same = !loading && state.way === "formula";
-  sendPage = () => frame.contentWindow?.postMessage({ page, same, serial, position: state.position, progress: recallAnswers(keyOf(page)) }, "*");
-  sendPage();
+function display(reply) {
+  viewer.show(reply, { restart: loading, keepCamera: !loading && state.way === "formula" });
 }
 
-// Another tab has moved on in the same quiz. Without its answers, our next one would replace them.
-addEventListener("storage", ({ key }) => {
-  if (key !== keyOf(shown)) return;
-  serial += 1;
-  sendPage();
-});
+// What Python is doing
 
-addEventListener("message", ({ source, data }) => {
-  if (source !== frame.contentWindow) return;
-  if (data.listening) return sendPage();
-  if (data.serial !== serial) return;
-  if (typeof data.progress === "string" && keyOf(shown)) return keepAnswers(keyOf(shown), data.progress);
-  if (state.way !== "formula" && !currentReply()) return; // The stepper is that of an earlier program.
-  const line = currentReply()?.lines?.[data.node];
-  if (state.way === "python" && currentReply()) editor.light(line ? [line] : []);
-  byId("line").textContent = line ? `${line}  ${state.text.split("\n")[line - 1]?.trim()}` : "";
-  // Opening is no move: a pass that is short while its formula is retyped must not lose the place.
-  if (opened === serial) {
-    state.position = Number(data.position) || 0;
-    save();
-  }
-  opened = serial;
-});
+let slow = false; // It has been at one request for longer than PATIENCE.
+let slowTimer = 0;
 
-let slow = false, slowTimer = 0;
+function pythonStatus() {
+  if (python.loading) return "loading";
+  if (!python.ready) return "absent";
+  return python.busy ? "working" : "idle";
+}
 
 function showWork() {
-  const working = python.ready && python.busy;
   clearTimeout(slowTimer);
   slow = false;
   byId("stop").hidden = !(python.busy && state.way !== "formula");
-  // A formula is normally done before anyone could reach for Stop.
-  if (working) {
+  if (pythonStatus() === "working") {
     slowTimer = window.setTimeout(() => {
       slow = true;
       byId("stop").hidden = false;
-    }, 3000);
+    }, PATIENCE);
   }
   byId("loading").hidden = !python.loading;
   byId("progress").value = String(0.85 * python.progress); // The rest is for starting.
-  document.body.dataset.python = python.loading ? "loading" : working ? "working" : python.ready ? "idle" : "absent";
+  document.body.dataset.python = pythonStatus();
 }
 
 // The controls
 
-for (const way of WAYS) byId(`to-${way}`).onclick = () => way === state.way || go(drafts[way]);
+for (const way of WAYS) {
+  byId(`to-${way}`).onclick = () => {
+    if (way !== state.way) go(drafts[way]);
+  };
+}
 byId("run").onclick = run;
 byId("stop").onclick = () => {
   python.stop();
@@ -319,8 +373,10 @@ byId("examples").onchange = () => {
 addEventListener("storage", listKept); // Another tab has kept something.
 byId("yours").onchange = () => {
   const choice = byId("yours").value;
+  const question =
+    "Forget every formula, program and quiz answer that was typed on this site in this browser?";
   if (choice !== "forget") go({ ...listed[Number(choice)].state });
-  else if (confirm("Forget every formula, program and quiz answer that was typed on this site in this browser?")) forgetAll();
+  else if (confirm(question)) forgetAll();
   listKept();
 };
 byId("quiz").onchange = () => {

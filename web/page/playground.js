@@ -32,7 +32,12 @@ export function start(site) {
 
     /** The site's policy allows the stepper's script only in frame.html. @param {string} page */
     stepperFrame(page) {
-      const frame = element("iframe", { title: "Stepper", src: "frame.html", sandbox: "allow-scripts", allow: "fullscreen *" });
+      const frame = element("iframe", {
+        title: "Stepper",
+        src: "frame.html",
+        sandbox: "allow-scripts",
+        allow: "fullscreen *",
+      });
       frame.onload = () => frame.contentWindow?.postMessage({ page, position: 0, serial: 1 }, "*");
       return frame;
     }
@@ -49,11 +54,12 @@ export function start(site) {
       byId("playground-status").hidden = true;
       if (reply.error) {
         view?.lose({ title: "The playground has stopped.", text: reply.error });
-        if (!view?.scene) byId("refusal").textContent = `${reply.error} Reload the page to start the playground.`;
+        if (!view?.scene)
+          byId("refusal").textContent = `${reply.error} Reload the page to start the playground.`;
         return;
       }
       if (reply.scene && reply.link) {
-        byId("refusal").textContent = reply.refused?.join(" ") ?? "";
+        byId("refusal").textContent = reply.refused?.join("\n") ?? "";
         link = reply.link;
         site.linked(link);
       }
@@ -62,10 +68,14 @@ export function start(site) {
   });
 
   // This stands in for the notebook's widget model.
-  const model = { on() {}, send: (/** @type {object} */ request) => python.ask({ ...fresh("playground", link), ...request }) };
+  const model = {
+    on() {},
+    send: (/** @type {object} */ request) => python.ask({ ...fresh("playground", link), ...request }),
+  };
   /** @type {SiteView | undefined} */
   let view;
 
+  // `wanted` is the link to open, or undefined when another tab is opened.
   return (wanted, advice = "") => {
     if (advice) byId("lesson").textContent = advice; // The run may have a lesson's settings already.
     if (wanted === link && view) return;

@@ -1,4 +1,4 @@
-// The page's end of the worker. It works on one request at a time, and of those that wait, only the newest.
+// The page's end of worker.js, where Python runs. It works on one request at a time, and of those that wait, only the newest.
 
 /** @import { Reply, Request } from "./types" */
 
@@ -27,7 +27,8 @@ export class Python {
     if (this.#worker) return;
     // A worker made from a blob is bound by this page's content security policy. One made from a file is not.
     const source = `import ${JSON.stringify(new URL("worker.js", location.href))};`;
-    this.#worker = new Worker(URL.createObjectURL(new Blob([source], { type: "text/javascript" })), { type: "module" });
+    const script = new Blob([source], { type: "text/javascript" });
+    this.#worker = new Worker(URL.createObjectURL(script), { type: "module" });
     this.#worker.onmessage = ({ data }) => this.#hear(data);
     this.#worker.onerror = (event) => this.#hear({ failed: event.message ?? "its script did not load" });
     this.listener.changed();
@@ -49,15 +50,22 @@ export class Python {
   }
 
   #end() {
-    if (this.#worker) this.#worker.onmessage = this.#worker.onerror = null;
-    this.#worker?.terminate();
-    this.#worker = this.#running = this.#waiting = undefined;
-    [this.ready, this.progress] = [false, 0];
+    if (this.#worker) {
+      this.#worker.onmessage = null;
+      this.#worker.onerror = null;
+      this.#worker.terminate();
+    }
+    this.#worker = undefined;
+    this.#running = undefined;
+    this.#waiting = undefined;
+    this.ready = false;
+    this.progress = 0;
   }
 
   #next() {
     if (this.ready && this.#waiting && !this.#running) {
-      [this.#running, this.#waiting] = [this.#waiting, undefined];
+      this.#running = this.#waiting;
+      this.#waiting = undefined;
       this.#worker?.postMessage(this.#running);
     }
     this.listener.changed();
@@ -71,7 +79,11 @@ export class Python {
     if (ready) this.ready = true;
     if (failed) {
       const cause = failed.trim().split("\n").at(-1);
-      reply = { error: this.ready ? `Python broke down (${cause}). Calls or objects that are nested very deeply can do that.` : `Python could not be loaded (${cause}). Check the connection, and try again.` };
+      reply = {
+        error: this.ready
+          ? `Python broke down (${cause}). Calls or objects that are nested very deeply can do that.`
+          : `Python could not be loaded (${cause}). Check the connection, and try again.`,
+      };
       this.#end();
     }
     if (reply) this.#running = undefined;

@@ -18,7 +18,7 @@ function freeingInALoop(pyodide) {
   /** @type {(() => void)[]} */
   const later = [];
   let depth = 0;
-  /** An object's type is its second word. @param {number} address */
+  /** Return the freeing function of an object's type, which is the object's second word. @param {number} address */
   const slotOf = (address) => c._PyType_GetSlot(c.HEAPU32[(address >>> 2) + 1], TP_DEALLOC);
 
   return (type) => {
@@ -34,6 +34,7 @@ function freeingInALoop(pyodide) {
       }
       depth += 1;
       free(address);
+      // The outermost call frees what the deep ones put off.
       while (depth === 1 && later.length) later.pop()?.();
       depth -= 1;
     }
@@ -52,12 +53,16 @@ export async function connect(pyodide, download) {
   const countDepthOf = freeingInALoop(pyodide);
   countDepthOf("type('Instance', (), {})"); // One function frees the instances of every class written in Python.
   // Counting takes time, so these wait for the first program. A closure holds its variables in a tuple.
-  const containers = ["dict", "list", "tuple", "set", "__import__('collections').deque"];
+  let containers = ["dict", "list", "tuple", "set", "__import__('collections').deque"];
   pyodide.runPython("import sys; sys.path.insert(0, '/packages')");
-  const host = pyodide.pyimport("glue.host").Host((/** @type {string} */ dot) => viz.renderString(dot, { format: "svg" }), download);
+  const layOut = (/** @type {string} */ dot) => viz.renderString(dot, { format: "svg" });
+  const host = pyodide.pyimport("glue.host").Host(layOut, download);
   pyodide.pyimport("glue.formula"); // now, while the progress bar shows
   return (request) => {
-    if (request.way === "python" || request.way === "engine") containers.splice(0).forEach(countDepthOf);
+    if (request.way === "python" || request.way === "engine") {
+      for (const type of containers) countDepthOf(type);
+      containers = [];
+    }
     // A request goes in as data. Nothing that a user typed is ever written into source.
     return JSON.parse(host.answer(JSON.stringify(request)));
   };

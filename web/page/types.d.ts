@@ -1,3 +1,6 @@
+// The shapes that the site's scripts pass to each other, and to glue/, whose messages.py has them too.
+
+/** A way in: one of the site's tabs. */
 export type Way = "formula" | "python" | "engine" | "playground";
 
 /** Everything that a link holds. Numbers are kept as they were typed. */
@@ -40,8 +43,8 @@ export interface Reply {
   /** The value in full, and how far a step should lower it. They are text, because JSON has no NaN. */
   loss?: string;
   expectedFall?: string;
-  /** The named steps that were given a number too. */
-  overruled?: string[];
+  /** A sentence for each number that was given to something that is not a variable. */
+  unused?: string[];
   // For code
   /** The lines that failed, or that hold an engine's mistakes. */
   faulty?: number[];

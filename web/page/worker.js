@@ -1,13 +1,16 @@
-// The thread that Python runs in.
+// The thread that Python runs in. It loads Pyodide, answers python.js's requests, and passes on what they print.
 
 import { loadPyodide } from "pyodide";
 import { connect } from "./runtime.js";
 
-// Characters of one run's output. Among the first, each write counts as at least 50.
-const FIRST_PRINTED = 50_000, LAST_PRINTED = 5_000;
+// The characters that are kept from the start of a run's output, and from its end.
+const FIRST_PRINTED = 50_000;
+const LAST_PRINTED = 5_000;
+const LEAST_WRITE = 50; // A write counts as this many at least, because each one at the start is a message to the page.
 const FLOOD_PAUSE = 50; // milliseconds between reports of a flood
 
-const here = new URL(".", import.meta.url).href, plainFetch = fetch;
+const here = new URL(".", import.meta.url).href;
+const plainFetch = fetch;
 let loaded = 0;
 /** The output of this run: its start, how much that counts for, its end, and when the page was last told. */
 let output = { first: "", count: 0, last: "", sent: 0 };
@@ -23,7 +26,9 @@ self.fetch = async (address) => {
       stream.enqueue(chunk);
     },
   });
-  return new Response(response.body?.pipeThrough(counter), { headers: { "Content-Type": "application/wasm" } });
+  return new Response(response.body?.pipeThrough(counter), {
+    headers: { "Content-Type": "application/wasm" },
+  });
 };
 
 /** An import cannot wait for a promise, so this blocks. @param {string} name */
@@ -47,9 +52,10 @@ function sendOutput() {
 
 /** Pass output on as it comes. Of a flood, keep the two ends, and pass them on now and then. @param {Uint8Array} bytes */
 function write(bytes) {
-  const text = decoder.decode(bytes, { stream: true }), room = Math.max(0, FIRST_PRINTED - output.count);
+  const text = decoder.decode(bytes, { stream: true });
+  const room = Math.max(0, FIRST_PRINTED - output.count);
   output.first += text.slice(0, room);
-  output.count += Math.max(text.length, 50);
+  output.count += Math.max(text.length, LEAST_WRITE);
   output.last = (output.last + text.slice(room)).slice(-LAST_PRINTED);
   if (room || performance.now() > output.sent + FLOOD_PAUSE) sendOutput();
   return bytes.length;
@@ -79,5 +85,8 @@ async function start() {
 }
 
 // Pyodide leaves some failures to load in promises that nobody waits for.
-self.onunhandledrejection = ({ reason }) => self.onmessage || postMessage({ failed: String(reason) });
+self.onunhandledrejection = ({ reason }) => {
+  const isStarted = Boolean(self.onmessage);
+  if (!isStarted) postMessage({ failed: String(reason) });
+};
 start();

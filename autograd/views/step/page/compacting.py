@@ -1,6 +1,7 @@
 """The page's files, made small for builder.py, because a notebook keeps a copy of them for every stepper.
 
-This is not a parser. It relies on the layout that Biome gives, and on no string holding " // " or a line break.
+This is not a parser. It relies on the layout that Biome gives, and on no string holding " // " or a
+line break.
 """
 
 from __future__ import annotations
