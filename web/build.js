@@ -20,7 +20,8 @@ mkdirSync("dist");
 for (const name of ["pyodide.asm.wasm", "pyodide.asm.mjs"])
   copyFileSync(`node_modules/pyodide/${name}`, `dist/${name}`);
 const { info } = JSON.parse(text("node_modules/pyodide/pyodide-lock.json"));
-writeFileSync("dist/pyodide-lock.json", JSON.stringify({ info, packages: {} })); // We host none of Pyodide's packages.
+// We host none of Pyodide's packages.
+writeFileSync("dist/pyodide-lock.json", JSON.stringify({ info, packages: {} }));
 
 // The wheels are fetched once for each version of the requirements.
 const { abi_version: abi, python } = info;
@@ -72,7 +73,8 @@ buildSync({
   outdir: "dist",
   banner: { css: palette },
 });
-// The playground's page is the notebook's. It is imported only now, so that packages.zip does not hold its bytecode.
+// The playground's page is the notebook's. It is imported only now, so that packages.zip does not hold its
+// bytecode.
 const { script, style } = pyodide.pyimport("nn.widget.page_source");
 writeFileSync("dist/page.js", `${script()}\nexport const style = ${JSON.stringify(style())};`);
 buildSync({
@@ -85,7 +87,8 @@ buildSync({
 rmSync("dist/page.js");
 
 /**
- * Write a page with each $name in it filled in. Quotes around one keep its template valid JSON, and are dropped.
+ * Write a page with each $name in it filled in. Quotes around one keep its template valid JSON, and are
+ * dropped.
  * @type {(name: string, parts: Record<string, string>) => void}
  */
 function fillIn(name, parts) {
@@ -96,7 +99,8 @@ function fillIn(name, parts) {
 const [frameScript] = buildSync({ ...bundling, entryPoints: ["page/frame.js"], write: false }).outputFiles;
 fillIn("frame.html", { script: frameScript.text });
 const built = JSON.stringify({ examples, opening: [request, reply] });
-fillIn("index.html", { functions, built: built.replaceAll("<", "\\u003c") }); // A < could end its script element.
+// A < could end its script element.
+fillIn("index.html", { functions, built: built.replaceAll("<", "\\u003c") });
 
 const megabytes = (sizeOf(readdirSync("dist")) / 1e6).toFixed(1);
 console.log(`The site is in ${resolve("dist")} (${megabytes} MB). To see it, run: npm run serve`);

@@ -1,4 +1,5 @@
-// What the formula's panel shows of gradient descent: the loss at each step so far, and a word on the last step.
+// What the formula's panel shows of gradient descent: the loss at each step so far, and a word on the last
+// step.
 
 import { byId, element } from "./elements.js";
 

@@ -48,7 +48,10 @@ export function makeEditor(parent, listener) {
     /** @param {string} doc */
     load: (doc) => view.setState(EditorState.create({ doc, extensions })),
 
-    /** Light the lines of these numbers, and bring the first of them into view. @type {(numbers: number[], kind?: string) => void} */
+    /**
+     * Light the lines of these numbers, and bring the first of them into view.
+     * @type {(numbers: number[], kind?: string) => void}
+     */
     light(numbers, kind = "lit") {
       const { doc } = view.state;
       const lines = numbers

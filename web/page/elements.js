@@ -16,7 +16,10 @@ export function element(tag, properties, ...children) {
   return made;
 }
 
-/** Set a field's text, unless it has that already, which would move the caret. @type {(field: HTMLInputElement, text: string) => void} */
+/**
+ * Set a field's text, unless it has that already, which would move the caret.
+ * @type {(field: HTMLInputElement, text: string) => void}
+ */
 export function fill(field, text) {
   if (field.value !== text) field.value = text;
 }

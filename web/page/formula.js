@@ -17,12 +17,18 @@ const BOX_CHARACTERS = 8;
 export function makeFormulaPanel(current, change) {
   /** @type {Map<string, ReturnType<typeof makeRow>>} */
   let rows = new Map();
-  /** The numbers of variables that have left the formula, as they do while it is retyped. @type {Map<string, string>} */
+  /**
+   * The numbers of variables that have left the formula, as they do while it is retyped.
+   * @type {Map<string, string>}
+   */
   const parked = new Map();
   /** The reply to the state as it is now, once that has come. @type {Reply | undefined} */
   let latest;
   let stepsOwed = 0; // presses of "Take a step downhill" that wait for a reply
-  /** Where descent has been since the formula or a number was last typed. @type {import("./descent.js").Place[]} */
+  /**
+   * Where descent has been since the formula or a number was last typed.
+   * @type {import("./descent.js").Place[]}
+   */
   let places = [];
   /** The numbers before its first step. @type {State["numbers"]} */
   let start = [];

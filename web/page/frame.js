@@ -1,4 +1,5 @@
-// Inside the stepper's frame: write each page that viewer.js sends over the last, and keep the reader's place.
+// Inside the stepper's frame: write each page that viewer.js sends over the last, and keep the reader's
+// place.
 
 // The site follows the system's theme. In a narrow frame, the picture needs the room of the list of nodes.
 const FITTING = `<style>
@@ -9,7 +10,10 @@ const FITTING = `<style>
 
 let latest = 0; // The first page is sent both at once and when we say that we are listening.
 
-/** @param {MessageEvent<{ page: string, position: number, progress?: string, keepsCamera: boolean, serial: number }>} event */
+/**
+ * @param {MessageEvent<{ page: string, position: number, progress?: string, keepsCamera: boolean, serial:
+ * number }>} event
+ */
 function replace({ source, data: { page, position, progress, keepsCamera, serial } }) {
   if (source !== parent || serial === latest) return;
   latest = serial;
@@ -29,7 +33,8 @@ function replace({ source, data: { page, position, progress, keepsCamera, serial
   addEventListener("message", replace);
 }
 
-// Only in a sandbox, where the frame has no origin. Otherwise any site could frame this file and run code as its host.
+// Only in a sandbox, where the frame has no origin. Otherwise any site could frame this file and run code as
+// its host.
 if (origin === "null") {
   addEventListener("message", replace);
   parent.postMessage({ listening: true }, "*");

@@ -1,5 +1,6 @@
-// What the user has typed, kept in the browser's storage, where Back, a link, a reload or a closed tab cannot lose it.
-// Each spell of editing has an entry of its own, and no later spell changes it. The menu "Your work" lists them.
+// What the user has typed, kept in the browser's storage, where Back, a link, a reload or a closed tab cannot
+// lose it. Each spell of editing has an entry of its own, and no later spell changes it. The menu "Your work"
+// lists them.
 
 /** @import { State, Way } from "./types" */
 /** @typedef {{ time: number, state: State }} Entry */
@@ -7,7 +8,10 @@
 const PREFIX = `buthow ${new URL(".", location.href).pathname} `;
 const QUIZ_PREFIX = "buthow-quiz-"; // Under this, quizzes.js keeps answers.
 
-/** The entries that the browser would not store, because its storage is full or turned off. @type {Map<string, Entry>} */
+/**
+ * The entries that the browser would not store, because its storage is full or turned off.
+ * @type {Map<string, Entry>}
+ */
 const unstored = new Map();
 /** The entry that edits now go to. @type {{ key: string, text: string } | undefined} */
 let open;
@@ -72,7 +76,10 @@ export function forgetAll() {
   closeEntry();
 }
 
-/** Return an entry's line in the menu: when it was typed, and how it ends, since most programs begin alike. @param {Entry} entry */
+/**
+ * Return an entry's line in the menu: when it was typed, and how it ends, since most programs begin alike.
+ * @param {Entry} entry
+ */
 export function titleOf({ time, state }) {
   const when = new Date(time).toLocaleString([], {
     month: "short",

@@ -1,5 +1,5 @@
-// The state as a link, such as #formula=x^3*y&x=7&y=11. The first part is the way in and its text. The rest are
-// variables, and options, whose names have a hyphen because no variable's can.
+// The state as a link, such as #formula=x^3*y&x=7&y=11. The first part is the way in and its text. The rest
+// are variables, and options, whose names have a hyphen because no variable's can.
 
 /** @import { Request, State, Way } from "./types" */
 
@@ -23,11 +23,17 @@ export const fresh = (way, text) => ({
 /** @type {(state: State) => Request} */
 export const requestOf = ({ position: _position, ...request }) => request;
 
-/** Escape a text, but leave ^ + / = and the comma, so that a formula can be read in its link. @param {string} text */
+/**
+ * Escape a text, but leave ^ + / = and the comma, so that a formula can be read in its link.
+ * @param {string} text
+ */
 const encode = (text) =>
   encodeURIComponent(text.toWellFormed()).replace(/%(5E|2B|2F|3D|2C)/g, decodeURIComponent);
 
-/** Return a link's parts as names and values. In a formula + is plus, and not a space. @param {string} link */
+/**
+ * Return a link's parts as names and values. In a formula + is plus, and not a space.
+ * @param {string} link
+ */
 const partsOf = (link) => [...new URLSearchParams(link.replaceAll("+", "%2B"))];
 
 /** No variable's name has a hyphen. @param {string} name */
@@ -66,7 +72,8 @@ export function read(link) {
     throw new Error(
       "This link holds no exercise: after its # comes formula=, python=, engine= or playground=.",
     );
-  if (way === "playground") return fresh(way, link.slice("playground=".length)); // Its Python reads the settings.
+  // Its Python reads the settings.
+  if (way === "playground") return fresh(way, link.slice("playground=".length));
   const options = new Map(rest);
   const step = options.get("at-step");
   /** @type {State} */
@@ -90,7 +97,10 @@ function faultOf(name, value) {
   return "";
 }
 
-/** Return a sentence for each option that `read` leaves out. The playground's Python checks its own. @param {string} link */
+/**
+ * Return a sentence for each option that `read` leaves out. The playground's Python checks its own.
+ * @param {string} link
+ */
 export function refusalsOf(link) {
   if (link.startsWith("playground=")) return [];
   const refused = partsOf(link).filter(([name, value]) => isOption(name) && faultOf(name, value));

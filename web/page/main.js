@@ -1,6 +1,6 @@
-// The site's page. It has one `state`, which is kept in the link (link.js) and in the browser's storage (kept.js).
-// The state is sent to Python (python.js), and the reply is shown in a panel (formula.js or editor.js) and in the
-// pane beside it (viewer.js). The Playground tab looks after itself (playground.js).
+// The site's page. It has one `state`, which is kept in the link (link.js) and in the browser's storage
+// (kept.js). The state is sent to Python (python.js), and the reply is shown in a panel (formula.js or
+// editor.js) and in the pane beside it (viewer.js). The Playground tab looks after itself (playground.js).
 
 import { makeEditor } from "./editor.js";
 import { byId, element } from "./elements.js";
@@ -47,7 +47,10 @@ const drafts = /** @type {Record<Way, State>} */ ({
   ...history.state?.drafts,
 });
 let state = drafts.formula;
-/** The last request that was answered in each way, and the reply. @type {Partial<Record<Way, [Request, Reply]>>} */
+/**
+ * The last request that was answered in each way, and the reply.
+ * @type {Partial<Record<Way, [Request, Reply]>>}
+ */
 const answers = { formula: opening };
 
 // The link
@@ -94,7 +97,8 @@ function openLink() {
   const link = location.hash.slice(1);
   unsaved = false;
   try {
-    // An entry that we recorded has all that its link has, and more. Going back to it leaves the drafts alone.
+    // An entry that we recorded has all that its link has, and more. Going back to it leaves the drafts
+    // alone.
     const recorded = history.state?.state;
     load(recorded ?? stateAt(link));
     if (!recorded) {
@@ -122,7 +126,8 @@ function change(changes) {
   if (untouched) record("replaceState"); // Back returns to the exercise as it was handed out.
   state = { ...state, ...changes };
   drafts[state.way] = state;
-  if (state.quiz || state.way !== "formula") state.position = 0; // It is another quiz now, or another program.
+  // It is another quiz now, or another program.
+  if (state.quiz || state.way !== "formula") state.position = 0;
   byId("unkept").hidden = keep(state);
   clearTimeout(listing);
   listing = window.setTimeout(listKept, TYPING_PAUSE);
@@ -271,7 +276,10 @@ function showWhetherRun() {
 
 // The playground
 
-/** Its script is fetched when its tab is first opened. @type {Promise<import("./types").Visit> | undefined} */
+/**
+ * Its script is fetched when its tab is first opened.
+ * @type {Promise<import("./types").Visit> | undefined}
+ */
 let playground;
 
 /** @param {Example} [lesson] */

@@ -1,4 +1,5 @@
-// The Playground tab: the notebook's page, joined to glue/playground.py. It is fetched when the tab is first opened.
+// The Playground tab: the notebook's page, joined to glue/playground.py. It is fetched when the tab is first
+// opened.
 
 import { style, View } from "playground-page"; // The build takes this from nn/widget/page.
 import { byId, element } from "./elements.js";

@@ -1,4 +1,5 @@
-// The page's end of worker.js, where Python runs. It works on one request at a time, and of those that wait, only the newest.
+// The page's end of worker.js, where Python runs. It works on one request at a time, and of those that wait,
+// only the newest.
 
 /** @import { Reply, Request } from "./types" */
 
@@ -10,7 +11,12 @@ export class Python {
   /** How much of Python has been downloaded, from 0 to 1. */
   progress = 0;
 
-  /** @param {{ changed(): void, printed(text: string): void, answered(request: Request, reply: Reply): void }} listener */
+  /**
+   * @param {object} listener
+   * @param {() => void} listener.changed
+   * @param {(text: string) => void} listener.printed
+   * @param {(request: Request, reply: Reply) => void} listener.answered
+   */
   constructor(listener) {
     this.listener = listener;
   }
@@ -71,7 +77,9 @@ export class Python {
     this.listener.changed();
   }
 
-  /** @param {{ progress?: number, ready?: true, printed?: string, reply?: Reply, failed?: string }} message */
+  /**
+   * @param {{ progress?: number, ready?: true, printed?: string, reply?: Reply, failed?: string }} message
+   */
   #hear({ progress, ready, printed, reply, failed }) {
     const request = this.#running ?? this.#waiting;
     if (printed !== undefined) return this.listener.printed(printed);

@@ -1,5 +1,5 @@
-// Each quiz's answers so far. The stepper's frame is a sandbox with no storage, so the site keeps them for it.
-// They are filed under the quiz's own id, and are no part of the link, which may be handed on.
+// Each quiz's answers so far. The stepper's frame is a sandbox with no storage, so the site keeps them for
+// it. They are filed under the quiz's own id, and are no part of the link, which may be handed on.
 
 /** The same, for a browser that refuses storage. @type {Map<string, string>} */
 const remembered = new Map();

@@ -8,17 +8,22 @@ const TP_DEALLOC = 52; // Python's number for the slot of a type that holds its 
 const MAX_FREEING_DEPTH = 50;
 
 /**
- * Freeing a node frees its inputs, and so on down. Python turns that recursion into a loop when it sees its stack
- * run low, but it cannot see the browser's, so a graph 1,000 deep would crash it. Here we count the depth for it.
+ * Freeing a node frees its inputs, and so on down. Python turns that recursion into a loop when it sees its
+ * stack run low, but it cannot see the browser's, so a graph 1,000 deep would crash it. Here we count the
+ * depth for it.
  * @param {import("pyodide").PyodideInterface} pyodide
- * @returns {(type: string) => void} a function that starts counting for a type, which is given as Python source
+ * @returns {(type: string) => void} a function that starts counting for a type, which is given as Python
+ * source
  */
 function freeingInALoop(pyodide) {
   const c = /** @type {typeof pyodide & { _module: CPython }} */ (pyodide)._module;
   /** @type {(() => void)[]} */
   const later = [];
   let depth = 0;
-  /** Return the freeing function of an object's type, which is the object's second word. @param {number} address */
+  /**
+   * Return the freeing function of an object's type, which is the object's second word.
+   * @param {number} address
+   */
   const slotOf = (address) => c._PyType_GetSlot(c.HEAPU32[(address >>> 2) + 1], TP_DEALLOC);
 
   return (type) => {
@@ -51,7 +56,8 @@ function freeingInALoop(pyodide) {
 export async function connect(pyodide, download) {
   const viz = await instance();
   const countDepthOf = freeingInALoop(pyodide);
-  countDepthOf("type('Instance', (), {})"); // One function frees the instances of every class written in Python.
+  // One function frees the instances of every class written in Python.
+  countDepthOf("type('Instance', (), {})");
   // Counting takes time, so these wait for the first program. A closure holds its variables in a tuple.
   let containers = ["dict", "list", "tuple", "set", "__import__('collections').deque"];
   pyodide.runPython("import sys; sys.path.insert(0, '/packages')");

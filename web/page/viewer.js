@@ -1,12 +1,15 @@
-// The pane that shows the stepper, a picture or a report, and the site's end of the messages with frame.js inside it.
-// Python's HTML goes only into that sandboxed frame, because code that was run can make Python reply with anything.
+// The pane that shows the stepper, a picture or a report, and the site's end of the messages with frame.js
+// inside it. Python's HTML goes only into that sandboxed frame, because code that was run can make Python
+// reply with anything.
 
 import { byId } from "./elements.js";
 import { keepAnswers, keyOf, recallAnswers } from "./quizzes.js";
 
 /**
- * @param {{ position(): number, reached(node: number | undefined): void, moved(position: number): void }} site
- * says where a stepper should open. It hears of the node at work in each frame, and of each move by the reader.
+ * @param {object} site
+ * @param {() => number} site.position where a stepper should open
+ * @param {(node: number | undefined) => void} site.reached hears of the node at work in each frame
+ * @param {(position: number) => void} site.moved hears of each move by the reader
  */
 export function makeViewer(site) {
   const frame = /** @type {HTMLIFrameElement} */ (document.querySelector("#view iframe"));
@@ -42,7 +45,8 @@ export function makeViewer(site) {
 
   return {
     /**
-     * Show a reply's page, or its note. The page that is there already is left to play on, unless it is to `restart`.
+     * Show a reply's page, or its note. The page that is there already is left to play on, unless it is to
+     * `restart`.
      * @param {import("./types").Reply} reply
      * @param {{ restart: boolean, keepCamera: boolean }} how
      */

@@ -1,4 +1,5 @@
-// The thread that Python runs in. It loads Pyodide, answers python.js's requests, and passes on what they print.
+// The thread that Python runs in. It loads Pyodide, answers python.js's requests, and passes on what they
+// print.
 
 import { loadPyodide } from "pyodide";
 import { connect } from "./runtime.js";
@@ -6,7 +7,8 @@ import { connect } from "./runtime.js";
 // The characters that are kept from the start of a run's output, and from its end.
 const FIRST_PRINTED = 50_000;
 const LAST_PRINTED = 5_000;
-const LEAST_WRITE = 50; // A write counts as this many at least, because each one at the start is a message to the page.
+// A write counts as this many at least, because each one at the start is a message to the page.
+const LEAST_WRITE = 50;
 const FLOOD_PAUSE = 50; // milliseconds between reports of a flood
 
 const here = new URL(".", import.meta.url).href;
@@ -50,7 +52,10 @@ function sendOutput() {
   output.sent = performance.now();
 }
 
-/** Pass output on as it comes. Of a flood, keep the two ends, and pass them on now and then. @param {Uint8Array} bytes */
+/**
+ * Pass output on as it comes. Of a flood, keep the two ends, and pass them on now and then.
+ * @param {Uint8Array} bytes
+ */
 function write(bytes) {
   const text = decoder.decode(bytes, { stream: true });
   const room = Math.max(0, FIRST_PRINTED - output.count);

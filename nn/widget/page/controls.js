@@ -60,7 +60,8 @@ class Controls {
     }
   }
 
-  // A menu always offers the current setting, which a cell or a link may have chosen. The last, null, means "all".
+  // A menu always offers the current setting, which a cell or a link may have chosen. The last, null, means
+  // "all".
   fillMenu(field, current) {
     let options = this.view.scene.choices[field.name] ?? MENUS[field.name];
     if (!options.includes(current))

@@ -1,14 +1,17 @@
-// The playground's page, and its conversation with controller.py in the kernel: one request at a time, and while
-// it plays, one for each few frames. page_source.py joins this folder's scripts into one module, with this one last.
+// The playground's page, and its conversation with controller.py in the kernel: one request at a time, and
+// while it plays, one for each few frames. page_source.py joins this folder's scripts into one module, with
+// this one last.
 //
-// The kernel sends a *scene* when the settings change (the data and the network's shape), and a *frame* whenever the
-// weights do. page_messages.py writes both. Controls, Network and Output each lay out a scene and show a frame.
-// `parts` has the elements of page.html, by their data-is. The *sheet* is the panel that opens for code or a stepper.
+// The kernel sends a *scene* when the settings change (the data and the network's shape), and a *frame*
+// whenever the weights do. page_messages.py writes both. Controls, Network and Output each lay out a scene
+// and show a frame. `parts` has the elements of page.html, by their data-is. The *sheet* is the panel that
+// opens for code or a stepper.
 
 const PATIENCE = 2000; // milliseconds without an answer, before saying so
 const BURST = 0.15; // seconds of frames for one request, and so the longest that a click or a cell waits
 const NUMBERS_PACE = 100; // milliseconds between changes of the numbers, while it plays
-const REST = 300; // milliseconds of quiet, before the kernel redraws the picture that is saved with the notebook
+// Milliseconds of quiet, before the kernel redraws the picture that is saved with the notebook.
+const REST = 300;
 const GONE = {
   title: "The kernel has restarted, or cannot be reached.",
   text: "Run this cell again to get a new playground.",

@@ -354,7 +354,8 @@ class Network {
     const help = element("small", {}, "Enter applies, and Escape cancels.");
     editor.replaceChildren(element("b", {}, title), ...labels, help);
     tip.hidden = true;
-    this.view.float(editor, event, this.parts.wiring.getBoundingClientRect().right); // clear of the picture that it changes
+    // Clear of the picture that it changes.
+    this.view.float(editor, event, this.parts.wiring.getBoundingClientRect().right);
     editor.querySelector("input").focus({ preventScroll: true });
     editor.querySelector("input").select();
   }

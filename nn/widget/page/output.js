@@ -1,10 +1,12 @@
 // The network's output, as main.js shows it: the large picture with the examples on it, and the loss curves.
-// The kernel sends the output on a coarse grid, `scene.side` points a side. An example's `spot` runs from 0 to 1.
+// The kernel sends the output on a coarse grid, `scene.side` points a side. An example's `spot` runs from 0
+// to 1.
 
 const FINE = 148; // The output is interpolated to this many pixels a side before it is coloured.
 const CURVE_HEIGHT = 56; // pixels
 
-// The shade for a class that leads the next by so many 32nds of a logit. It stays pale, so that the examples show.
+// The shade for a class that leads the next by so many 32nds of a logit. It stays pale, so that the examples
+// show.
 const STEPS_PER_LOGIT = 32;
 const DEPTHS = Uint8Array.from({ length: 256 }, (_, lead) => ZERO_SHADE + 50 * Math.tanh(lead / 64));
 

@@ -1,7 +1,8 @@
 // What the playground's other scripts draw with: elements, colours, markers and canvases.
 // A user's text only ever goes in as text.
 
-// A map has a *level* for each pixel, from −127 to 127. A table of shades has 256 pixels, with level 0 in the middle.
+// A map has a *level* for each pixel, from −127 to 127. A table of shades has 256 pixels, with level 0 in the
+// middle.
 const FULL_LEVEL = 127;
 const ZERO_SHADE = 128;
 

@@ -1,5 +1,5 @@
-// Zoom and pan for the picture. It shows the whole graph if that can be read, and otherwise follows the action.
-// The reader may choose instead: Fit keeps the whole graph in view, and a zoom keeps its scale.
+// Zoom and pan for the picture. It shows the whole graph if that can be read, and otherwise follows the
+// action. The reader may choose instead: Fit keeps the whole graph in view, and a zoom keeps its scale.
 // picture.js says what to follow, and controls.js passes on the buttons and keys.
 
 const MARGIN = 12; // pixels between what is followed and the edge of the stage

@@ -83,7 +83,8 @@ const keys = {
 };
 for (const [id, command] of Object.entries(commands)) byId(id).addEventListener("click", command);
 byId("slider").addEventListener("input", (event) => jump(Number(event.target.value)));
-// A pointer leaves no button with the focus, so space plays. After Tab, space presses the button that it reached.
+// A pointer leaves no button with the focus, so space plays. After Tab, space presses the button that it
+// reached.
 addEventListener("click", (event) => {
   const focused = document.activeElement;
   const isByPointer = event.detail > 0;

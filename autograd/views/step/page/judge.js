@@ -1,7 +1,7 @@
 // Reading and judging a typed number, for the quiz, by the rule that marks a worksheet.
 //
-// The rule is in sheets/slips.py, and its patterns and constants arrive from there. The functions here have the same
-// names as those there, and a test holds them to the same results.
+// The rule is in sheets/slips.py, and its patterns and constants arrive from there. The functions here have
+// the same names as those there, and a test holds them to the same results.
 
 const RULE = recording.quiz.rule;
 

@@ -1,8 +1,9 @@
 // The picture. Graphviz drew the end of the pass; each frame hides what is not known yet.
 // A batch has a picture for each example, and a frame shows the one that it works on.
 //
-// A *mark* is a shape or a link in the SVG, found by the key in its data-mark. One shape may stand for many nodes,
-// as a unit or a layer does. A picture's `others` is the key of the shape for all that it does not draw.
+// A *mark* is a shape or a link in the SVG, found by the key in its data-mark. One shape may stand for many
+// nodes, as a unit or a layer does. A picture's `others` is the key of the shape for all that it does not
+// draw.
 
 const camera = makeCamera(byId("stage"));
 const svgs = [byId("stage").firstElementChild, ...byId("pictures").content.children];
@@ -119,7 +120,8 @@ function showNumbers(mark, secret) {
   }
   const correctedAt = mark.gradNode ? completeAt(mark.gradNode) : mark.passed;
   for (const [text, words] of mark.corrections) write(text, frame >= correctedAt ? words : "");
-  const lastFinished = withheld < Infinity ? frame - 1 : frame; // An open question leaves its frame unfinished.
+  // An open question leaves its frame unfinished.
+  const lastFinished = withheld < Infinity ? frame - 1 : frame;
   const complete = mark.gradNode ? isComplete(mark.gradNode) : mark.complete <= lastFinished;
   for (const [text, words] of mark.grads) {
     write(text, complete ? words : partialGrad(mark.gradNode));

@@ -1,7 +1,8 @@
 // The quiz: a frame's gradients are held back until its questions are answered.
 //
-// questions.py writes each question, with its right and wrong numbers and their causes, and judge.js compares them.
-// Only a first try scores. This script replaces story.js's `guide`, through which controls.js shows each frame.
+// questions.py writes each question, with its right and wrong numbers and their causes, and judge.js compares
+// them. Only a first try scores. This script replaces story.js's `guide`, through which controls.js shows
+// each frame.
 
 const DOUBLE_TAP = 500; // milliseconds
 
@@ -13,7 +14,8 @@ let tries = []; // for each question that was tried, what was wrong with the fir
 let accepted = []; // for each question that was answered rightly, the student's own number
 let feedback = null; // on the last try, until the frame changes
 
-// The progress is kept by the host if there is one, and otherwise by the browser. A notebook's frame has neither.
+// The progress is kept by the host if there is one, and otherwise by the browser. A notebook's frame has
+// neither.
 const KEY = document.documentElement.dataset.quiz;
 
 function keep() {
@@ -223,7 +225,8 @@ function tellBetweenQuestions() {
   return frame === TURN ? tellRules() : tell();
 }
 
-// Show the box, the buttons and the feedback that go with this frame, and with its `open` question if it has one.
+// Show the box, the buttons and the feedback that go with this frame, and with its `open` question if it has
+// one.
 function showQuizControls(open) {
   if (feedback?.frame !== frame) feedback = null;
   const hadFocus = byId("quiz").contains(document.activeElement);
@@ -267,5 +270,6 @@ entry.addEventListener("keydown", (event) => {
   check();
 });
 
-// quiz.css hides the picture, which holds every answer. By the next paint, the first frame has taken them out.
+// quiz.css hides the picture, which holds every answer. By the next paint, the first frame has taken them
+// out.
 byId("stage").style.visibility = "visible";

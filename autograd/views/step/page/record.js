@@ -9,7 +9,8 @@
 const byId = (id) => document.getElementById(id);
 const recording = JSON.parse(byId("recording").textContent);
 
-// A page that writes one stepper after another into this window, as web/page/frame.js does, leaves a host here:
+// A page that writes one stepper after another into this window, as web/page/frame.js does, leaves a host
+// here:
 //   position   where to open, counted from TURN
 //   view       the last stepper's zoom and pan
 //   progress   a quiz's answers so far, which keep(progress) stores
@@ -21,8 +22,8 @@ const host = window.stepperHost;
 const shown = (number) => number.split(" ")[0];
 const exact = (number) => number.split(" ").at(-1);
 
-// The nodes, in topological order. `numbers` is the formula with numbers put in, `exactly` is that with every digit,
-// and `edited` has the indices of the inputs that were changed after the node was computed.
+// The nodes, in topological order. `numbers` is the formula with numbers put in, `exactly` is that with every
+// digit, and `edited` has the indices of the inputs that were changed after the node was computed.
 const nodes = recording.nodes.map((row, index) => {
   const [name, value, picture, formula, numbers, exactly, edited] = row;
   return {
@@ -96,7 +97,8 @@ const failure = recording.nan && {
 const audit = recording.audit && { ...recording.audit, frame: steps[recording.audit.step]?.frame };
 
 let frame = 0;
-let withheld = Infinity; // the index of the step that a quiz is asking about; its result and later ones are hidden
+// The index of the step that a quiz is asking about; its result and later ones are hidden.
+let withheld = Infinity;
 
 const isTaken = (step) => step.frame <= frame && step.index < withheld;
 const completeAt = (node) => node.arrivals.at(-1)?.frame ?? TURN;

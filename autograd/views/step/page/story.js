@@ -174,7 +174,8 @@ function tell() {
   return frame === TURN ? tellTurn() : tellEnd();
 }
 
-// The guide says where to open, how far the reader may go, and what a frame tells and lights. A quiz has its own.
+// The guide says where to open, how far the reader may go, and what a frame tells and lights. A quiz has its
+// own.
 let guide = {
   opening() {
     if (host) return TURN + host.position;
