@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from autograd.system.imports import require
-from nn.data.forms import Inputs, Labels
+from nn.data.forms import Inputs, Labels, Model
 from nn.data.labels import class_numbers, classes_in, known_classes, read_pair
 from nn.data.tables import Floats, read_numbers
 from nn.history import History
@@ -33,7 +33,6 @@ from nn.support.plot_parts import (
 )
 from nn.train.diagnosis.own_loop import read_losses
 from nn.train.inference import classify, predict
-from nn.train.model_calls import Model
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

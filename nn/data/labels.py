@@ -9,14 +9,14 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Sequence
 from itertools import repeat
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from autograd import Value, ops
 from autograd.support.floats import is_number, number
-from nn.data.forms import Inputs, Labels
+from nn.data.forms import Inputs, Labels, Model
 from nn.data.shuffling import check_lengths, check_order
 from nn.data.tables import (
     Cells,
@@ -33,9 +33,6 @@ from nn.data.tables import (
 )
 from nn.losses import Loss, binary_cross_entropy, cross_entropy, hinge, squared_error
 from nn.support.logits import are_probabilities
-
-if TYPE_CHECKING:
-    from nn.train.model_calls import Model
 
 _LINEAR = (None, ops.dot, ops.total, ops.add, ops.subtract, ops.multiply, ops.divide, ops.negative)
 OUR_LOSSES = (squared_error, binary_cross_entropy, cross_entropy, hinge)

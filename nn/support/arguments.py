@@ -7,10 +7,10 @@ from __future__ import annotations
 
 import operator
 import random
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from itertools import pairwise
 from math import inf, isnan, nan
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
 from autograd import Value, ops
 from autograd.support.floats import is_number, number, whole_number
@@ -18,9 +18,8 @@ from nn.activations import Activation
 from nn.support.activation_names import resolve
 
 if TYPE_CHECKING:
-    from nn.data.tables import Floats
-    from nn.module import Module
-    from nn.support.bases import LayerBase, NetworkBase, NeuronBase
+    from numpy import float64
+    from numpy.typing import NDArray
 
 Part = TypeVar("Part", bound=Callable[..., object])
 
@@ -153,7 +152,7 @@ def generator(seed: Seed) -> random.Random:
     return random.Random(random.getrandbits(64) if seed is None else operator.index(seed))
 
 
-def array(numbers: Any, shape: tuple[int, ...], name: str) -> Floats:
+def array(numbers: Any, shape: tuple[int, ...], name: str) -> NDArray[float64]:
     """Return a layer's weights, biases or connections as an array of this shape."""
     import numpy as np
 
@@ -167,7 +166,21 @@ def array(numbers: Any, shape: tuple[int, ...], name: str) -> Floats:
     return checked
 
 
-def by_name(x: Any, model: Module) -> Any:
+class KnowsColumns(Protocol):
+    """Any Module: it remembers the column names that `fit` saw."""
+
+    @property
+    def columns_(self) -> Sequence[Hashable] | None: ...
+
+
+class TakesInputs(KnowsColumns, Protocol):
+    """A neuron, a layer or a network. `_noun` is what an error calls it."""
+
+    @property
+    def _noun(self) -> str: ...
+
+
+def by_name(x: Any, model: KnowsColumns) -> Any:
     """If one example names its inputs, as a table's row does, put them in the order that `fit` saw."""
     columns = model.columns_
     if not columns or not hasattr(x, "keys") or getattr(x, "ndim", 1) > 1:
@@ -183,7 +196,7 @@ def by_name(x: Any, model: Module) -> Any:
     return np.array([x[name] for name in columns])
 
 
-def as_list(x: Any, size: int, model: NeuronBase | LayerBase | NetworkBase) -> list[Any]:
+def as_list(x: Any, size: int, model: TakesInputs) -> list[Any]:
     """Return one example as a list of `size` inputs. It may come as a number, an array or a table's row."""
     if type(x) is list and len(x) == size and isinstance(x[0], _SCALARS):
         return x

@@ -13,13 +13,12 @@ from contextlib import contextmanager, nullcontext
 import numpy as np
 
 from autograd.support.floats import whole_number
-from nn.data.forms import Inputs, Labels
+from nn.data.forms import Inputs, Labels, Model
 from nn.history import History
 from nn.losses import Loss
 from nn.optim import Optimizer
 from nn.support.arguments import in_range
 from nn.train.diagnosis.causes import verdict
-from nn.train.model_calls import Model
 from nn.train.setup import Problem
 from nn.train.trainer import Callback, Trainer
 

@@ -17,7 +17,7 @@ from autograd.compiler import CompileError, Dependencies, Evaluator, evaluator_t
 from autograd.graphs import bulk
 from autograd.support.base import watcher
 from autograd.training.draws import Stream, drawing_from, source
-from nn.data.forms import Inputs, Labels
+from nn.data.forms import Inputs, Labels, Model
 from nn.data.labels import (
     check_classes,
     class_numbers,
@@ -32,7 +32,7 @@ from nn.data.tables import Cells, Floats, NumberTable, as_python, column_names, 
 from nn.losses import hinge
 from nn.support.modes import evaluating
 from nn.train import program_cache
-from nn.train.model_calls import Model, as_outputs, call, first_result, trace_example, warn_eager
+from nn.train.model_calls import as_outputs, call, first_result, trace_example, warn_eager
 
 
 class Predictor:

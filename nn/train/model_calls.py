@@ -19,14 +19,12 @@ from autograd.derivatives.shapes import flatten
 from autograd.support.base import differentiating
 from autograd.system.imports import OURS, package_of
 from autograd.training.draws import Stream, source
+from nn.data.forms import Model
 from nn.data.tables import NumberTable
 from nn.support.arguments import Example
 
 if TYPE_CHECKING:
     from autograd.compiler import Trace
-
-#: A Module, or any function of one example. It gets a number, a list or an array, as X's rows are.
-Model = Callable[[Any], Example]
 
 Returned = TypeVar("Returned")
 

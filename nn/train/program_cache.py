@@ -11,8 +11,8 @@ from collections.abc import Callable, Hashable
 from typing import Any, NamedTuple
 
 from autograd.compiler import Dependencies
+from nn.data.forms import Model
 from nn.module import Module
-from nn.train.model_calls import Model
 
 #: How many programs are kept, over all models. A model's programs also go when it does.
 KEPT = 4
@@ -21,7 +21,7 @@ KEPT = 4
 class _Kept(NamedTuple):
     model: Callable[[], Module | None]  # a weak reference, since a new model may get a dead one's id
     reads: Dependencies
-    program: Any  # `fit` and `predict` each keep their own kind of thing.
+    compiled: Any  # `fit` and `predict` each keep their own kind of thing.
 
 
 #: By the model's id and the job, with the oldest first.
@@ -33,7 +33,7 @@ def take(model: Model, job: Hashable) -> tuple[Dependencies, Any] | None:
     kept = _kept.pop((id(model), job), None)
     if kept is None or kept.model() is not model or kept.reads.changes():
         return None
-    return kept.reads, kept.program
+    return kept.reads, kept.compiled
 
 
 def keep(model: Model, job: Hashable, reads: Dependencies, program: Any) -> None:

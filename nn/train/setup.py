@@ -23,7 +23,7 @@ from autograd.lookup import noting_tables
 from autograd.support.ancestry import ancestors
 from autograd.support.floats import is_number
 from autograd.training.draws import Stream, drawing_from
-from nn.data.forms import Inputs, Labels
+from nn.data.forms import Inputs, Labels, Model
 from nn.data.labels import OUR_LOSSES, cut_between, default_loss, encode_labels, known_classes, read_pair
 from nn.data.shuffling import Schedule
 from nn.data.tables import Cells, Floats, NumberTable, column_names, in_order, row_form
@@ -35,7 +35,7 @@ from nn.support.logits import are_probabilities
 from nn.support.modes import evaluating
 from nn.support.strays import check_for_strays
 from nn.train import program_cache
-from nn.train.model_calls import Model, as_outputs, call, first_result
+from nn.train.model_calls import as_outputs, call, first_result
 
 #: X and the targets, row for row.
 Examples = tuple[NumberTable, NumberTable]

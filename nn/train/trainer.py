@@ -15,11 +15,12 @@ import numpy as np
 from autograd.compiler import CompileError, State
 from autograd.graphs import bulk
 from autograd.support.nan_causes import nan_in_value
+from nn.data.forms import Model
 from nn.data.tables import Floats
 from nn.history import History
 from nn.train import program_cache
 from nn.train.epochs import HIDDEN_NAN, CompiledRun, EagerRun, own_part, set_state, state_of
-from nn.train.model_calls import Model, warn_eager
+from nn.train.model_calls import warn_eager
 from nn.train.setup import DataAttribute, Examples, Problem
 
 #: Training has diverged when the loss passes this many times max(1, its start).

@@ -17,7 +17,7 @@ import numpy as np
 from autograd import Value, ops
 from autograd.graphs import bulk
 from autograd.support.nan_causes import nan_in_value
-from nn.data.forms import Inputs, Labels
+from nn.data.forms import Inputs, Labels, Model
 from nn.data.labels import OUR_LOSSES, output_kind
 from nn.data.tables import Floats
 from nn.history import History
@@ -25,7 +25,6 @@ from nn.losses import Loss, squared_error
 from nn.train.diagnosis import own_loop
 from nn.train.diagnosis.baselines import guessing, left_by_a_line
 from nn.train.diagnosis.units import MeasuredUnit, Sample, has_no_slope, left_as_it_was, run_sample
-from nn.train.model_calls import Model
 from nn.train.setup import Problem
 
 # The loss as a share of guessing's. A model that has learnt may well have flat units or large inputs,

@@ -18,10 +18,11 @@ import numpy as np
 from autograd import Value, ops
 from autograd.graphs import bulk
 from autograd.graphs.traversal import leaves_and_nodes, one_root, own_pass
+from nn.data.forms import Model
 from nn.data.tables import Floats
 from nn.module import Module
 from nn.support.modes import evaluating
-from nn.train.model_calls import Model, as_outputs, call
+from nn.train.model_calls import as_outputs, call
 from nn.train.setup import Problem
 
 #: However large the model, this many rows are run.
