@@ -7,6 +7,8 @@ A neuron, or *unit*, multiplies each input by a *weight*, adds those up with a *
 function such as tanh, its *activation*. The activation "linear" leaves the sum as it is.
 
 A weight is a Value, so calling a model builds a graph, and `backward()` gives every weight its gradient.
+*Training* moves each weight a little against its gradient, again and again, to make the output less wrong.
+
 All three classes inherit `parameters()` from `Module` in module.py. It lists the Values that a model
 holds, which here are each neuron's `w` and `b`.
 
@@ -30,7 +32,7 @@ class Neuron(NeuronBase):
     """One unit: a = activation(w·x + b).
 
     It takes `nin` inputs, and starts from small random weights or from the `weights` and `bias` that you
-    give. `sources` lists the inputs that it is connected to, if not all. `nonlin=False` is another
+    give. `sources` lists the inputs that it is connected to, if not all. `nonlin=False` is micrograd's
     way to ask for a linear activation. `place` is its layer and its number there, for pictures.
     Numbers assigned to `.w` and `.b` become Values. The same `seed` gives the same random weights.
 
@@ -56,7 +58,8 @@ class Neuron(NeuronBase):
         self.sources = arguments.sources(sources, self.nin)  # 0, 1, … nin − 1, unless given
         activation = arguments.activation(activation, nonlin)
         if weights is None:
-            # Some activations shrink what passes through them, so their weights start larger to make up.
+            # Random, because units that start alike can get the same gradients and stay alike for ever.
+            # Their size suits the activation, so that numbers neither fade nor blow up from layer to layer.
             weights = starting_weights(activation, len(self.sources), arguments.generator(seed))
         # The parameters are Values, so that each gets a gradient. NeuronBase notes their place for pictures.
         self.w = [as_value(weight) for weight in weights]
@@ -113,7 +116,8 @@ class Layer(LayerBase):
     ) -> None:
         self.nin, nout = arguments.sizes(nin, [nout])
         activation = arguments.activation(activation, nonlin)
-        generator = arguments.generator(seed)  # random numbers, shared so that the units start different
+        # The units draw in turn from one stream of random numbers. The same seed each would make them alike.
+        generator = arguments.generator(seed)
         self.neurons = []
         for j, sources in enumerate(arguments.sources_of_each(connections, nout, self.nin), start=1):
             neuron = Neuron(
@@ -152,7 +156,7 @@ def of_each_unit(activation: Activation) -> Activation:
 
 
 class MLP(NetworkBase):
-    """A multilayer perceptron: a stack of layers, with `nin` inputs and `nouts[k]` units in layer k.
+    """A multilayer perceptron: a stack of layers, with `nin` inputs and `nouts[k]` units in `layers[k]`.
 
     `output` is the last layer's activation (linear, unless given), and `activation` is for the others,
     the hidden layers. Or make `activation` a list, with one for each hidden layer or for every layer.

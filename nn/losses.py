@@ -38,6 +38,9 @@ def squared_error(output: Example, target: Example) -> Value:
 def binary_cross_entropy(output: Example, target: Example) -> Value:
     """Return L = −(y log a + (1 − y) log(1 − a)) for a probability a, summed over the outputs.
 
+    This is for yes-or-no questions: y is 1 for yes and 0 for no, and a is the model's probability of yes.
+    So L is −log of the probability given to the right answer: 0 if that is 1, and large if it is near 0.
+
     ∂L/∂a = (1 − y)/(1 − a) − y/a. The row is `ops.bce`.
     If a = sigmoid(z), the chain rule multiplies that by a(1 − a), which leaves ∂L/∂z = a − y.
     The row `ops.bce_of_logit` is the same loss as a function of z, which is called the logit.
@@ -66,9 +69,10 @@ def cross_entropy(output: Example, target: Example, probabilities: bool | None =
     The row is `ops.cross_entropy`. Or the output may be p itself, and ∂L/∂pₖ = −yₖ/pₖ. Then each term,
     −yₖ log pₖ, is the row `ops.surprise`.
 
-    `probabilities` says which it is. Without that, outputs are probabilities if they add up to 1, and still
-    do when computed again from other weights. Others are logits. A plain [0.7, 0.3] has no graph to compute
-    again, and could be logits that add up to 1 by chance. Where it could be either, this raises an error.
+    Pass `probabilities=True` or `False` to say which it is. Otherwise this finds out. Probabilities always
+    add up to 1, and logits only by chance. So if the outputs add up to 1, it redoes their graph's arithmetic
+    with other numbers at the leaves, to see if they still do. Your Values do not change. A plain [0.7, 0.3]
+    has no graph to redo. Where the outputs could be either, this raises an error.
 
     >>> cross_entropy([Value(0.0), Value(0.0)], 1).data
     0.693147180559...
