@@ -11,7 +11,7 @@ from collections.abc import Callable
 from importlib import import_module, invalidate_caches
 from importlib.machinery import ModuleSpec, PathFinder
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Protocol
 
 _OURS = ("autograd", "nn", "glue")
 
@@ -41,7 +41,9 @@ class Host:
     def answer(self, request: str) -> str:
         """Take a request and give the reply, each as JSON."""
         asked = json.loads(request)
-        layout: Any = import_module("autograd.views.draw.layout")
+        # This is imported for each request, because the package is dropped after a program has run.
+        from autograd.views.draw import layout
+
         layout.renderer = self._render
         try:
             return json.dumps(import_module(f"glue.{asked['way']}").answer(asked))
