@@ -142,7 +142,7 @@ class Learner(ABC):
         """Run an epoch for each eight bytes of seed. Yield the losses and squared gradients as they come.
 
         A batch whose loss or gradient is not finite goes to `rescue(rows)`. That either raises, or takes
-        the step, loads the new state, and returns the batch's share of those two.
+        the step, loads the new state, and returns the batch's part of the loss and its squared gradients.
         `key` chooses the random draws, and `runs` is how many examples have had theirs already.
         """
 

@@ -6,7 +6,8 @@ A program works on one array of floats, `memory`. Its `code` is a list of runs (
 count), and a run applies one instruction to `count` rows of `table`. A row holds four addresses:
 (out, a, b, c). In a scalar section an address is one number. In a lanes section it is the start of
 a row of numbers, one for each example in the block. A lane is one place in such a row, and a block is
-the examples that are worked on together.
+the examples that are worked on together. So a row here is one of `table`, of lanes, or of the user's
+data. An op's row in ops.py is a fourth thing.
 
 A gradient that nothing has reached, such as that of the branch that `where` did not take, is −0.0.
 It passes nothing on, even where the local derivative is infinite.
@@ -56,7 +57,7 @@ GATE = MULADD + 2  # CHAIN for an op that selects, such as relu: also just c if 
 def _sole_argument(op: ops.Op) -> int | None:
     """Return 0 or 1 if the op's one partial is plain arithmetic on only its input, or only its result."""
     partial, *others = op.partials
-    uses_functions = bool(partial.__code__.co_names)
+    uses_functions = bool(partial.__code__.co_names)  # These are the global names that it reads.
     if others or partial is ops.zero or uses_functions:
         return None
     # Arithmetic on None raises, so a call that succeeds has read only the other argument.
@@ -69,7 +70,8 @@ def _sole_argument(op: ops.Op) -> int | None:
     return None
 
 
-#: Ops whose local derivative is cheaper to work out again than to store, and the argument that it needs.
+#: Ops whose local derivative is cheaper to work out again than to store.
+#: Each has 0 if that is done from its input, and 1 if from its result.
 FUSED = {op: _sole_argument(op) for op in KERNEL_OPS if _sole_argument(op) is not None}
 #: For each of them, an instruction like CHAIN or GATE whose b is that argument, not the derivative.
 FUSED_CHAIN = {op: instruction for instruction, op in enumerate(FUSED, GATE + 1)}

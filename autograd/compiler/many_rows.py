@@ -89,7 +89,7 @@ class KernelLearner(Learner):
         task.job = machine.TRAIN
         task.batch = batch
         # A portion is as many blocks for one side as for the other, and takes about a tenth of a slice.
-        blocks_a_side = max(1, SLICE // (20 * program.lanes * program.cost))
+        blocks_a_side = max(1, SLICE // 10 // (2 * program.lanes * program.cost))
         task.portion = 2 * blocks_a_side * program.lanes
         update_cost = CYCLES_A_WEIGHT * task.trained
         self._step_cost = batch * program.cost + update_cost + CYCLES_A_STEP
@@ -111,6 +111,7 @@ class KernelLearner(Learner):
             other.partner = program.address
             other.job = machine.SERVE
             other.side = 1
+            # The second thread comes back to Python more often, to check that it has a core to itself.
             other.budget = task.budget // 2 + 1
             if task.trained >= STEPPED_BY_TWO:
                 task.high = machine.whole_vectors(task.trained // 2)
@@ -144,7 +145,7 @@ class KernelLearner(Learner):
         runs: int = 0,
     ) -> Iterator[tuple[list[float], Floats]]:
         program = self._program
-        task = self._program.task
+        task = program.task
         count = len(seeds) // 8
         program.attach("seeds", np.frombuffer(seeds, np.int64))
         losses = program.attach("losses", np.zeros(count))
@@ -177,7 +178,7 @@ class KernelLearner(Learner):
                 if task.groups and batch_start == 0:
                     squares[task.epoch] = squared
                 if task.done == task.rows:
-                    task.epoch = task.epoch + 1
+                    task.epoch += 1
                     task.done = 0
 
     def last_gradient(self) -> Floats:
@@ -196,6 +197,7 @@ class KernelLearner(Learner):
             side.let_go_of_data()
 
     def gradient(self, x: Floats, y: Floats, key: float = 0.0, runs: int = 0) -> Floats:
+        # A copy has its own task and memory, so training stays where it is.
         program = self._program.copy_for_thread()
         program.point_at(x, y)
         task = program.task

@@ -96,5 +96,5 @@ _stir = _rebound(draws.stir, **_BIT_CASTS)
 
 
 def stream_draws(key: float, runs: Floats, salts: Floats) -> Floats:
-    """Return a column for each run, which holds the draws of `Stream(key, run)` that have these salts."""
+    """Return a row for each salt and a column for each example. Column i is from `Stream(key, runs[i])`."""
     return _stir(_mix(key, runs), salts[:, None])

@@ -34,7 +34,11 @@ def _groups(*keys: Ids | Mask) -> list[Ids]:
 
 
 def _columns(targets: Ids, *keys: Ids | Mask) -> Iterator[Ids]:
-    """Split `_groups` into rectangles of positions, in which a column is all that goes to one target."""
+    """Yield 2-D arrays of positions, so that sums with equally many terms can be taken in one step.
+
+    A column holds all of one target's positions within one of the `_groups`. For the targets
+    [7, 7, 8, 8, 9] in one group, the arrays are [[4]] and [[0, 2], [1, 3]].
+    """
     for group in _groups(*keys):
         by_target = group[np.argsort(targets[group], kind="stable")]
         _, starts, counts = np.unique(targets[by_target], return_index=True, return_counts=True)
@@ -43,7 +47,7 @@ def _columns(targets: Ids, *keys: Ids | Mask) -> Iterator[Ids]:
 
 
 class _Addresses:
-    """Gives each node an address when it is first asked for, so that most steps find theirs in a row."""
+    """Gives each node an address when it is first asked for, so that most steps get consecutive ones."""
 
     def __init__(self, nodes: int) -> None:
         self.given = np.full(nodes, -1)

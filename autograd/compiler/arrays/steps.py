@@ -35,7 +35,7 @@ ArrayStep = Callable[[BlockMemory], None]
 
 
 def index_for(addresses: Ids) -> slice | Ids:
-    """Return a flat index for these addresses: a slice if they are in a row, as that copies nothing."""
+    """Return a flat index for these addresses: a slice if they are consecutive, as that copies nothing."""
     flat = addresses.ravel()
     if len(flat) and (np.diff(flat) == 1).all():
         return slice(int(flat[0]), int(flat[-1]) + 1)

@@ -39,6 +39,7 @@ def outer_pays(matrix: Matrix, examples: int) -> bool:
     height, depth = matrix.weights.shape
     vectors = whole_vectors(examples) // VECTOR
     columns = whole_vectors(depth)
+    # A vector's multiply and add counts as one cycle. The other numbers allow for loads, stores and set-up.
     multiplying = height * columns // VECTOR * (examples + 4)
     transposing = 5 * columns * vectors + 60
     one_at_a_time = height * depth * (2 * vectors + 4)
@@ -46,7 +47,11 @@ def outer_pays(matrix: Matrix, examples: int) -> bool:
 
 
 def block_size(batch: int, rows: int, numbers: int) -> int:
-    """Choose a block's lanes: few enough for the rows to stay in cache, enough to repay the weights."""
+    """Choose how many lanes a block has, so that this many `rows` of them stay in the cache.
+
+    Every block also reads the shared `numbers` and their gradients. If those overflow the cache anyway,
+    the rows may take as much room as they do, because wider blocks read them less often.
+    """
     most = MOST_LANES
     narrowest = NARROW_LANES if rows < VERY_MANY_ROWS else VECTOR
     room = max(CACHED_NUMBERS, 2 * numbers)

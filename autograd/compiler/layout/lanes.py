@@ -59,8 +59,10 @@ class LaneProgram(Program):
         self._varies = varies
 
         # For each matrix, whether its weights' gradient is taken as one outer product.
+        # The size of a block is not known yet, so this goes by a typical one.
+        typical_block = min(batch, 64)
         outer = [
-            single or (bool(graph.active[m.weights].any()) and outer_pays(m, min(batch, 64)))
+            single or (bool(graph.active[m.weights].any()) and outer_pays(m, typical_block))
             for m in self.matrices
         ]
         numbers = SharedNumbers(graph, self.matrices, outer, np.asarray(trained, np.int64))
@@ -82,6 +84,7 @@ class LaneProgram(Program):
         examples_a_side = math.ceil(batch / 2) if self.splits else batch
         self.lanes = 1 if single else block_size(examples_a_side, rows, numbers.size)
         pitch = pitch_for(self.lanes)
+        # The most inputs, with their padding, of any matrix that has an outer product.
         widest = max((stride for stride, padded in zip(numbers.strides, outer) if padded), default=0)
         # The address of each node's row, and then of each gradient's.
         row = 2 * numbers.size + slot * pitch
@@ -100,7 +103,7 @@ class LaneProgram(Program):
             back = widen(back)
 
         # Add the matrix steps, each at the start of its level. A stack runs on lanes even in a batch of one.
-        descriptions = [0]
+        descriptions: list[int] = []
         layout = numbers, number, row, grad_of, graph.active, scratch, self.lanes, descriptions
         on_lanes = Products(*layout)
         products = SingleProducts(*layout) if single else on_lanes
@@ -202,7 +205,7 @@ class LaneProgram(Program):
         """
         graph = self.graph
         varies = self._varies
-        size = len(self.graph.kind)
+        size = len(graph.kind)
         if not learns:
             return no_steps(), no_steps(), np.arange(size), []
         edges = all_edges(graph, terms)
@@ -229,7 +232,7 @@ class LaneProgram(Program):
         Return which have one, each one's row number, the count of rows, and the count of constant rows.
         """
         graph = self.graph
-        size = len(self.graph.kind)
+        size = len(graph.kind)
         used: list[Ids | list[int]] = [
             [ZERO, NOTHING, ONE, size + graph.outputs[0]],
             graph.inputs,
@@ -246,6 +249,7 @@ class LaneProgram(Program):
             return has_row, *self._side_by_side(has_row, constants, ahead)
 
         # Constants, inputs, and then level by level, which is the order of their use.
+        # The rows of the other shared numbers, and of the gradients, come last.
         last = 2 * PER_EXAMPLE
         rank = np.append(np.where(self._varies | (graph.level == 0), graph.level, last), np.full(size, last))
         owners = np.flatnonzero(has_row)
@@ -256,7 +260,7 @@ class LaneProgram(Program):
     def _side_by_side(self, has_row: Mask, constants: Ids, ahead: Ids) -> tuple[Ids, int, int]:
         """Place one example's numbers so that they fill vectors. Their gradients follow in the same order."""
         graph = self.graph
-        size = len(self.graph.kind)
+        size = len(graph.kind)
         laid = Allocator(size)
         most = max([1, *(block.shape[1] for block in self._stack_rows.results)])
         # A stack needs a whole row of zeros, and one of ones.
@@ -277,7 +281,7 @@ class LaneProgram(Program):
 
 
 def _copying(numbers: SharedNumbers, number: Ids, active: Mask) -> tuple[list[Ids], list[Ids]]:
-    """Return the steps that copy weights into a second matrix, and those that bring their gradients back."""
+    """Return the steps that fill `numbers.copies`, and those that add their gradients to the originals'."""
     there = []
     back = []
     for places, nodes in numbers.copies:

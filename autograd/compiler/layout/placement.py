@@ -37,15 +37,16 @@ class SharedNumbers:
         ]
         is_trained = np.zeros(len(graph.kind), bool)
         is_trained[trained[trained >= 0]] = True
-        sized = []  # each matrix whose weights are shared, with its stride
-        sized_and_padded = []
+        shared = []  # each matrix whose weights are shared, with its stride
+        shared_and_padded = []
         for matrix, stride, is_padded in zip(matrices, self.strides, padded):
             if graph.level[matrix.weights[0, 0]] < PER_EXAMPLE:
-                sized.append((matrix, stride))
+                shared.append((matrix, stride))
                 if is_padded:
-                    sized_and_padded.append((matrix, stride))
+                    shared_and_padded.append((matrix, stride))
 
-        # A product w·x that several sums share is one operand, but is in each of their matrices.
+        # Count each node's uses as an operand, and the cells of matrices that it fills. Both are needed:
+        # in a product w·x that several sums share, w is an operand once, but fills a cell for each sum.
         uses = np.bincount(np.concatenate([graph.operands, graph.outputs]), minlength=len(graph.kind))
         cells = np.bincount(
             np.concatenate([[0], *(m.weights.ravel() for m in matrices)]), minlength=len(uses)
@@ -54,11 +55,11 @@ class SharedNumbers:
         for matrix in matrices:
             if matrix.lanes:  # A stack uses its weights at every position.
                 used_once[matrix.weights] = False
-        self._place_matrices(sized_and_padded, used_once)
+        self._place_matrices(shared_and_padded, used_once)
         self.exclusive = self.size
 
         # Next come the other trained matrices, and then the trained numbers that are in none.
-        self._place_matrices(sized, is_trained)
+        self._place_matrices(shared, is_trained)
         #: The address of each parameter. Even one that the graph does not use gets one.
         self.trained = np.where(trained >= 0, self.address[trained], -1)
         self.trained[self.trained < 0] = self._take(int((self.trained < 0).sum()))
@@ -66,8 +67,8 @@ class SharedNumbers:
         self.trained_size = self.size
 
         # Last comes all that is not trained.
-        self._place_matrices(sized, np.ones_like(is_trained))
-        for matrix, stride in sized:
+        self._place_matrices(shared, np.ones_like(is_trained))
+        for matrix, stride in shared:
             if _key(matrix, stride) not in self._blocks:
                 self.copies.append((self._block(matrix, stride).ravel(), matrix.weights.ravel()))
         rest = np.flatnonzero((graph.level < PER_EXAMPLE) & (self.address < 0))
@@ -75,9 +76,9 @@ class SharedNumbers:
         #: The address of each weight of each matrix, or None if they vary.
         self.blocks = [self._blocks.get(_key(*pair)) for pair in zip(matrices, self.strides)]
 
-    def _place_matrices(self, sized: list[tuple[Matrix, int]], allowed: Mask) -> None:
+    def _place_matrices(self, candidates: list[tuple[Matrix, int]], allowed: Mask) -> None:
         """Give a block to each matrix whose weights are all allowed, different and not yet placed."""
-        for matrix, stride in sized:
+        for matrix, stride in candidates:
             weights = matrix.weights
             is_free = (allowed[weights] & (self.address[weights] < 0)).all()
             repeats = np.bincount(weights.ravel() - weights.min())

@@ -53,7 +53,10 @@ class Products:
         return [place]
 
     def _describe_product(self, out: Ids, a: Ids, bias: ArrayLike, step: int, sources: Ids) -> list[int]:
-        """Describe a product as `multiply` in kernels/tiles.py reads it."""
+        """Describe a product as `multiply` in kernels/tiles.py reads it.
+
+        Row j of the matrix starts at the address a[j], and its entries are `step` apart.
+        """
         rows = np.column_stack(np.broadcast_arrays(out, a, bias))
         return self._describe([len(out), step], rows, sources)
 

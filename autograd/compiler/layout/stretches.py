@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import numpy as np
 
+from autograd.compiler.layout.costs import pitch_for
 from autograd.compiler.machine import SPREAD, SUM, VECTOR, WIDE, whole_vectors
 from autograd.compiler.passes.graph import Ids
 from autograd.compiler.passes.steps import INSTRUCTION, LEVEL, OUT, A, B, C, no_steps
@@ -32,7 +33,7 @@ def long_groups(rows: Ids, level: Ids) -> list[Ids]:
     chosen = (counts[group] >= VECTOR) & (rows[:, INSTRUCTION] != SUM)
     rows = rows[chosen]
     group = group[chosen]
-    # Steps that play the same part in a formula have operands of the same levels.
+    # Within a group, bring together the steps that play one part in a formula, by their operands' levels.
     order = np.lexsort((*level[rows[:, A:]].T, group))
     return np.split(rows[order], np.flatnonzero(np.diff(group)) + 1)
 
@@ -136,5 +137,5 @@ class Widener:
         """Return the row over which the number at this address is spread."""
         if address not in self._rows:
             self._rows[address] = self.size
-            self.size += WIDEST + VECTOR
+            self.size += pitch_for(WIDEST)
         return self._rows[address]

@@ -147,7 +147,7 @@ class _Nodes(dict[Operand, int]):
 
     def collect(self, roots: Sequence[Operand], since: float) -> list[Value]:
         """Number the new leaves behind the roots, and return the nodes between that have no number yet."""
-        order = topological_order(one_root(roots), since)[:-1]
+        order = topological_order(one_root(roots), since)[:-1]  # The last is the root that joins them.
         leaves = [node for node in order if (node.op is None or node.age < since) and node not in self]
         self.given(leaves, 1)
         self.leaves += leaves
@@ -225,7 +225,8 @@ class _Nodes(dict[Operand, int]):
     def expanded(self, node: Value, operands: tuple[int, ...], differentiate: bool) -> int:
         """Write out an op that has no kernel, or a slow one, in ops that do.
 
-        To `differentiate` it by its own rules, a copy of the result carries its edges.
+        Its gradient must come from its own partials, and not from those ops'. So to `differentiate` it,
+        we end with a `detach`, which copies the result, and give that node the op's edges.
         """
         key = node.op, operands
         if key not in self.known:
@@ -326,7 +327,8 @@ def _run_rules(op: ops.Op, operands: list[Operand], wanted: Sequence[int] | None
 def capture(trace: Trace, variables: Collection[Value] = (), fuse: bool = False) -> Graph:
     """Return the trace's graph, with the local derivatives that a gradient by `variables` needs.
 
-    With `fuse`, the cheap ones are left to the backward instructions. That saves memory, at more runs.
+    With `fuse`, the cheap ones are not stored, but worked out by a backward instruction for each such op.
+    That saves memory, but the backward pass has more kinds of step, and so more runs.
     """
     nodes = _Nodes()
     nodes.given(trace.inputs, PER_EXAMPLE)

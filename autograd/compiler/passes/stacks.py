@@ -24,6 +24,9 @@ from autograd.compiler.passes.sums import Terms
 _STAGE = 1 << 32
 #: Stands for a node where a vector is too short, or where no sum pairs two vectors.
 _ABSENT = -1
+#: A stack is considered for weights with this many uses, or for this many sums whose two sides both vary.
+_FEWEST_USES = VECTOR // 2
+_FEWEST_SUMS = 2 * VECTOR
 
 
 class StackRows(NamedTuple):
@@ -80,7 +83,7 @@ def _repeated(matrices: list[Matrix]) -> tuple[list[Matrix], list[Matrix]]:
     alone = []
     stacks = []
     for same in uses.values():
-        if len(same) < VECTOR // 2:
+        if len(same) < _FEWEST_USES:
             alone += same
         else:
             outputs = np.array([m.outputs for m in same])
@@ -112,9 +115,10 @@ def _crossed(graph: Graph, terms: Terms, taken: Ids) -> Iterator[tuple[Matrix, l
         group_of[right] = group
 
     for sums in groups:
-        if len(sums) < 2 * VECTOR:
+        if len(sums) < _FEWEST_SUMS:
             continue
-        # The lanes go to the side that changes more slowly, as positions do in the outer loop.
+        # One side's vectors become the matrix's rows (`down`), and the other's get a lane each (`across`).
+        # The lanes go to the side of the user's outer loop, which is the one that the last two sums share.
         down, across = (b, a) if a[sums[-1].start] == a[sums[-2].start] else (a, b)
         rows = _vectors(down, sums)
         columns = _vectors(across, sums)
@@ -157,8 +161,12 @@ def _padded(vectors: dict[int, tuple[int, list[int]]]) -> Ids:
 def find_stacks(
     graph: Graph, matrices: list[Matrix], terms: Terms
 ) -> tuple[Graph, Terms, list[Matrix], StackRows]:
-    """Return the graph, terms and matrices with stacks among them. A stack names only its first lane."""
-    taken = np.concatenate([[ZERO], *(m.outputs for m in matrices)])  # A sum starts from one product only.
+    """Return the graph, terms and matrices with stacks among them.
+
+    A stack's Matrix lists the inputs and outputs of its first vector. Those of the others lie beside them.
+    """
+    # A sum that a matrix begins cannot be in a stack as well. ZERO is there in case there are no matrices.
+    taken = np.concatenate([[ZERO], *(m.outputs for m in matrices)])
     matrices, stacks = _repeated(matrices)
     left = np.ones(len(terms.node), bool)
     for stack, used in _crossed(graph, terms, taken):

@@ -138,6 +138,7 @@ def backward(
     grad_of = size + np.arange(size)
     unreached = (writers == 0) & ~started & ~sources
     grad_of[unreached & ~np.asarray(pinned)] = NOTHING
+    # A gradient can fail to arrive only through an op that selects, a pick, or a user that gets none.
     may_be_blocked = own_instruction.any() or graph.lists or unreached[node].any()
     sure = _surely_reached(graph, edges, sources) if may_be_blocked else np.ones(size, bool)
 

@@ -21,7 +21,10 @@ MATHS = "acos", "asin", "atan", "atan2", "cos", "cosh", "erf", "erfc", "expm1", 
 
 
 def features() -> str:
-    """Return what this processor can do, less the features whose names start with BUTHOW_WITHOUT."""
+    """Return what this processor can do, less the features whose names start with BUTHOW_WITHOUT.
+
+    The benchmarks set that variable to "avx512", to measure what a plainer processor would do.
+    """
     found = binding.get_host_cpu_features()
     without = os.environ.get("BUTHOW_WITHOUT")
     found.update({name: False for name in found if without and name.startswith(without)})

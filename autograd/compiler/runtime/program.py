@@ -48,6 +48,7 @@ class Program:
         self._held: dict[str, NDArray[np.generic]] = {}
         starts = np.cumsum([0, *map(len, sections)])
         code = [runs(section, start) for section, start in zip(sections, starts)]
+        # Each section ends where the next one starts, and the last or only one ends at `end`.
         for name, end in zip(SECTIONS[-len(code) :], np.cumsum([*map(len, code)])):
             setattr(self.task, name, end)
         self.memory = self.attach("memory", aligned_zeros(size))

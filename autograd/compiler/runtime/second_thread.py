@@ -48,9 +48,8 @@ class SecondThread:
     """Serves one program. The results are the same without it: see kernels/handover.py."""
 
     def __init__(self, program: Program, partner: Program) -> None:
-        # The thread may outlive any other hold on them.
         self._program = program
-        self._partner = partner
+        self._partner = partner  # The kernels reach it by address, so it must live as long as the thread.
         self._thread: threading.Thread | None = None
         self._rests_until = 0.0
         self._last_call = 0.0

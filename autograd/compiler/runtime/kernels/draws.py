@@ -34,7 +34,7 @@ def _stir_lanes(w: Writer, out: ir.Value, keys: ir.Value, salt: ir.Value, width:
 @kernel
 def draw_block(task: Task, first: int, examples: int, width: int, target: int) -> None:
     """Give each lane the draws of its row in this epoch."""
-    keys = floats(task.offsets, 0)
+    keys = floats(task.offsets, 0)  # That array is free now, so it holds each lane's key.
     order = longs(task.order, first)
     for lane in range(width):
         i = min(lane, examples - 1)

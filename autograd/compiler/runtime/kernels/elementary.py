@@ -1,7 +1,7 @@
 """exp, log and tanh with no branch and no call, so that LLVM can run eight at once.
 
 The C library's take one number at a time, ten to twenty times slower. These stay within 4 ulp of
-them, with the same zeros, infinities and NaNs. The only licence taken is to fuse a multiply and an add.
+them, with the same zeros, infinities and NaNs. LLVM may fuse a multiply and an add, but not reorder.
 """
 
 from __future__ import annotations
@@ -28,7 +28,7 @@ ROOT_HALF_BITS = 0x3FE6A09E667F3BCD  # the bits of the float √½
 
 
 def inlined(function: F) -> F:
-    """Mark a kernel to be inlined, with leave to fuse a multiply and an add."""
+    """Mark a kernel to be inlined, and allow LLVM to fuse a multiply and an add."""
     return kernel(function, forceinline=True, fastmath={"contract"})
 
 
@@ -104,6 +104,7 @@ def log(x: float) -> float:
     raw = bits(x * (2.0**54 if tiny else 1.0))
     k = (raw - ROOT_HALF_BITS) >> 52
     f = from_bits(raw - (k << 52)) - 1  # x = 2ᵏ(1 + f), with 1 + f between √½ and √2
+    # This is k as a float, by ROUNDER's trick in reverse. Not every processor can convert a vector of ints.
     power = from_bits(bits(ROUNDER) + k) - (ROUNDER + 54 if tiny else ROUNDER)
     s = f / (2 + f)  # log(1 + f) = 2 atanh(s) = f − s·(f − rest)
     c = ATANH

@@ -53,7 +53,7 @@ def _take(w: Writer, signal: ir.Value, phase: ir.Value) -> ir.Value:
 
 @llvm_intrinsic(types.void, types.int64)
 def pause(w: Writer, _: ir.Value) -> None:
-    """Tell the processor that this thread is only waiting."""
+    """Tell the processor that this thread is only waiting. The argument is not used."""
     if binding.get_process_triple().startswith("x86"):
         w.builder.call(
             w.builder.module.declare_intrinsic("llvm.x86.sse2.pause", (), ir.FunctionType(ir.VoidType(), ())),

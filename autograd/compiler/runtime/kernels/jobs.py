@@ -113,8 +113,8 @@ def train(task: Task) -> int:
             update_rules.shuffle(longs(task.order, 0), task.rows, longs(task.seeds, 0)[task.epoch])
         start, end, stop = bounds(task)
         on_both_sides(task, LEARN)
-        if end == stop:
-            task.done = start
+        if end == stop:  # This portion was the batch's last.
+            task.done = start  # From this, `records_norms` tells whether it is the epoch's first batch.
             if task.job == TRAIN and not descend(task, (stop - start) / task.rows):
                 task.done = stop
                 return NOT_FINITE

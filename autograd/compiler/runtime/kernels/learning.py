@@ -15,9 +15,9 @@ from autograd.compiler.runtime.kernels.loops import Pointer, exact, floats, ints
 from autograd.compiler.runtime.kernels.vectors import inner
 from autograd.training import update_rules
 
-LEARN = 1
-COMPLETE = 2
-STEP = 3
+LEARN = 1  # Run the examples forward and back.
+COMPLETE = 2  # Add the partner's gradient and the penalties.
+STEP = 3  # Move the weights.
 
 # Let the kernels call these functions.
 for rule in "fade", "sgd", "adam", "unbias", "penalty_slope", "clip_factor", "shuffle":
@@ -73,6 +73,7 @@ def learn(task: Task) -> None:
         task.batch_loss += inner(seed, loss, width) if width > 1 else share * loss[0]
         task.direct = False
         run_lanes(task, task.backward, task.deferred, examples)
+        # Only now are the gradients there to be checked. If it is direct, `step` runs the deferred section.
         task.direct = can_step_directly(task)
         if not task.direct:
             run_numbers(task, task.deferred, task.closing)

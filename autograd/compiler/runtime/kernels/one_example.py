@@ -127,9 +127,9 @@ def on_one_example(task: Task, instruction: int, at: int, adds: bool) -> None:
 
     # OUTER adds upstream·inputs to the weights' gradient, or else −rate times that to the weights themselves.
     is_exclusive = weights < task.exclusive
-    steps = is_exclusive and task.direct
-    target, factor = (weights, -task.rate) if steps else (weights + task.gradient, 1.0)
-    if is_exclusive and task.fresh and not steps:  # The gradient was not cleared, so it is replaced.
+    moves_weights = is_exclusive and task.direct
+    target, factor = (weights, -task.rate) if moves_weights else (weights + task.gradient, 1.0)
+    if is_exclusive and task.fresh and not moves_weights:  # The gradient was not cleared, so it is replaced.
         for j in range(height):
             _add_multiple(floats(task.memory, target + j * stride), zeros, memory[upstream[j]], row, stride)
     else:
