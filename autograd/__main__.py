@@ -85,7 +85,7 @@ def _run(options: argparse.Namespace) -> None:
             remark = "" if x in used else f"  ({root.label} is not computed from {name})"
             print(f"∂{root.label}/∂{name} = {x.grad + 0.0:.10g}{remark}")
     except FloatingPointError as error:
-        failure = error  # The views come first: they show where a NaN comes from.
+        failure = error  # It is raised after the views below, which show where the NaN comes from.
 
     for explanation in explanations:
         print(f"\n{explanation}\n")

@@ -250,16 +250,16 @@ class Arguments:
         for each in found:
             items = list(islice(rest, len(each.numbers)))
             as_array = each.as_array
-            plain = not items or type(items[0]) is float
+            plain = not items or type(items[0]) is float  # Otherwise they are stand-ins, and go in as such.
             if plain and on_values and each.path[0] == 0:
                 items = [*map(Value, items)]
             elif as_given and (each.path[0] != 0 or each.sort == WHOLE):
-                continue
+                continue  # The caller's own object stays.
             elif plain and each.sort == WHOLE and as_array:
                 pieces[each.place] = np.array(items).astype(each.kind).reshape(each.shape)
                 continue
             elif plain and each.kind is not float:
-                items = [*map(each.kind, items)]
+                items = [*map(each.kind, items)]  # Each float turns back into the type that it was given as.
             pieces[each.place] = unflatten(items, each.shape, as_array)
         filled = iter(pieces)
         _, args, kwargs = self.given
@@ -293,7 +293,8 @@ class Arguments:
         yield [0.0] * len(point)
         for turn, size in enumerate([1.5, -2.5], 1):
             probe = point * size + size * np.cos(places)
-            # Whole numbers stay among those that were given, since a label or a token has its range.
+            # A label or a token has its range, so whole numbers stay as given or become 1: those at even
+            # places on the first turn, and those at odd places on the second.
             probe[whole] = np.where(whole % 2 == turn - 1, 1.0, point[whole])
             yield probe.tolist()
         if len(point) == 1:

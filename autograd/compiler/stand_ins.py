@@ -24,7 +24,8 @@ def _arithmetic(op: ops.Op, reflected: bool = False) -> Callable[[Value, Value |
         node = apply(op, other, self) if reflected else apply(op, self, other)
         kind = type(other)
         is_usual = kind is StandIn or kind is int or kind is float  # This only saves time.
-        if is_usual or (kind is not Value and node is not NotImplemented and is_plain(other)):
+        both_plain = is_usual or (kind is not Value and node is not NotImplemented and is_plain(other))
+        if both_plain:
             trace = watcher.get()
             if trace is not None and trace.is_running:
                 trace.add_stand_in(node)

@@ -119,8 +119,11 @@ def _shape(frame: Frame, blocks: Iterator[PieceShape]) -> Shape | None:
         _, shape, _ = next(blocks)
         return shape
     kind, _, *frames = frame
-    first, *others = {_shape(inner, blocks) for inner in frames} or {()}
-    return None if kind is dict or first is None or others else (len(frames), *first)
+    shapes = {_shape(inner, blocks) for inner in frames}
+    if kind is dict or len(shapes) > 1:
+        return None
+    shared = shapes.pop() if shapes else ()
+    return None if shared is None else (len(frames), *shared)
 
 
 def take_apart(x: Any, name: str) -> tuple[list[Value | float], Structure]:

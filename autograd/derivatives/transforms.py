@@ -33,6 +33,7 @@ Slope = Value | float
 class Transformed:
     """A function made from another. It is a class so that it pickles whenever `f` does."""
 
+    # Pickles from release 0.1.0 may lack these two.
     numbers = False
     argnums: Argnums = 0
 
@@ -66,6 +67,7 @@ class Transformed:
                 f"in a {type(call.result).__name__}. For several, use jacobian."
             )
         slopes = call.give(call.reverse(call.outputs[0]))
+        # The Hessian by several arguments is one square array, so its gradient stays one flat list.
         gradient = slopes if self.name == "hessian" and call.is_joint else call.form.fill(slopes)
         return (call.value(), gradient) if self.name == "value_and_grad" else gradient
 
@@ -222,6 +224,7 @@ class _Call:
                 shadow.grad = 0.0
             if not self._any_nan(grads):
                 return grads
+        # The pass on numbers. A graph that came out NaN gets here too, so that the error names the edge.
         with own_pass(output, leaves, nodes):
             for x in self.variables:
                 if isnan(x.grad):

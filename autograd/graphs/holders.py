@@ -107,9 +107,9 @@ def is_table(thing: Any) -> bool:
             kind in _ATOMS or (kind.__module__ == "numpy" and kind.__name__ != "ndarray") for kind in kinds
         ):
             return True
-        if not kinds - _ATOMS <= {list, tuple, dict}:
+        if kinds - _ATOMS - {list, tuple, dict}:  # Something is of another kind.
             return False
-        if not kinds <= {list, tuple}:
+        if kinds - {list, tuple}:  # Before going down a level, drop the atoms and take the dicts' values.
             level = [x.values() if type(x) is dict else x for x in level if type(x) not in _ATOMS]
         level = list(chain.from_iterable(level))
     return False
@@ -122,11 +122,12 @@ def attributes(thing: object) -> dict[str, object] | None:
     if isinstance(thing, partial):
         return {"func": thing.func, "args": thing.args, "keywords": thing.keywords}
     if isinstance(thing, FunctionType):
-        held = {name: getattr(thing, name) for name in ("__defaults__", "__kwdefaults__")}
+        defaults = {"__defaults__": thing.__defaults__, "__kwdefaults__": thing.__kwdefaults__}
+        held: dict[str, object] = {name: item for name, item in defaults.items() if item is not None}
         for name, cell in zip(thing.__code__.co_freevars, thing.__closure__ or ()):
             with suppress(ValueError):  # The variable has not been assigned yet.
                 held[name] = cell.cell_contents
-        return {name: item for name, item in held.items() if item is not None or not name.startswith("__")}
+        return held
     kind: type = type(thing)
     if hasattr(kind, "get_params"):  # scikit-learn's objects, whose fitted state is their attributes
         return dict(getattr(thing, "__dict__", {}))

@@ -49,9 +49,9 @@ def _digits_of(x: float, digits: int) -> int:
     """Return how many significant digits to print for x, when `digits` were asked for."""
     if x % 1 == 0 and abs(x) < 1e6:  # A whole number is shown in full.
         return 6
-    exact = len(repr(x).partition("e")[0].replace(".", "").strip("-0"))
+    exact = len(repr(x).partition("e")[0].replace(".", "").strip("-0"))  # the fewest that give x exactly
     if exact <= digits + _SPARE:
-        return max(exact, min(digits, 15))
+        return max(exact, min(digits, 15))  # With more than 15, 0.1 could print as 0.10000000000000001.
     if 0.5 < abs(x) < 10:
         for count in range(digits, digits + _SPARE + 1):
             rounded = float(f"{x:.{count}g}")

@@ -44,7 +44,7 @@ def node_of_0_2(
 ) -> ValueT:
     left, right, left_slope, right_slope, left_number, right_number = sides
     if op is None:
-        return _old_leaf(kind, data, grad, place=right)
+        return _old_leaf(kind, data, grad, place=right)  # A leaf kept its place in that spare slot.
     node = _old_leaf(kind, data, grad, place=None)
     node.op = op
     node.operands = _present(left, right)

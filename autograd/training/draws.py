@@ -29,7 +29,8 @@ def drawing_from(draw: Callable[[], float]) -> Iterator[None]:
 
 def replay(drawn: list[float]) -> Callable[[], float]:
     """Return a source that gives these draws again, and then new ones."""
-    return chain(drawn, iter(source.get(), None)).__next__
+    new_draws = iter(source.get(), None)  # This calls the source each time that it is asked for an item.
+    return chain(drawn, new_draws).__next__
 
 
 def bits(x: float) -> int:

@@ -171,3 +171,15 @@ def test_a_closure_replaces_the_rule_of_a_built_in_op():
     out._backward = reverse
     (3 * out).backward()
     assert x.grad == -3
+
+
+def test_errors_call_an_op_with_no_name_unnamed():
+    x = Value(3.0)
+    with pytest.raises(TypeError, match="The unnamed op has no derivative"):
+        Value(9.0, (x,)).backward()
+    with pytest.raises(TypeError, match="The unnamed op was made with"):
+        hessian(lambda x: Value(9.0, (x,), (6.0,)))(3.0)
+    with pytest.raises(TypeError, match="children of the unnamed op must be"):
+        Value(9.0, (3.0,), (6.0,))
+    with pytest.raises(CompileError, match=r"makes the op of a Value\(data, children\) and"):
+        jit(lambda x: Value(9.0, (Value(x),)))(3.0)

@@ -20,7 +20,7 @@ DRAWS = "draws random numbers"
 
 _SYSTEM = {"urandom": DRAWS, "getrandom": DRAWS, "times": "reads the clock"}
 _SYSTEM |= dict.fromkeys(("stat", "lstat", "listdir", "scandir", "access"), "looks at the disk")
-_READS = "open", "inset_state", "read", "readline", "readlines", "getvalue"
+_READS = "open", "input", "read", "readline", "readlines", "getvalue"
 #: Only a built-in function with one of these names can be such a source, so others need no closer look.
 NAMES = {*_SYSTEM, *_READS, *dir(time), "seed", "now", "utcnow", "today"}
 

@@ -222,6 +222,7 @@ class Snapshot:
             if is_library(package):
                 return
 
+        # A SimpleNamespace, or argparse's Namespace, is a library's object that holds the user's own data.
         in_library = is_library(package) and not kind.__name__.endswith("Namespace")
         if not is_library(package):
             self._add(places.attribute(f"the class of {name}", thing, "__class__"), False)
@@ -229,6 +230,7 @@ class Snapshot:
             self._add(places.attribute(f"{name}.{key}", thing, key), in_library)
         if type(getattr(thing, "__dict__", None)) is dict:
             if package not in OURS:  # It may be given another dict, as by __setstate__.
+                # `_add` would go on to open the dict, and so watch the attributes that no code names.
                 self.places.append(places.attribute(name, thing, "__dict__"))
             packages = {package_of(parent.__module__) for parent in kind.__mro__}
             wildcards = {f"{package}.*" for package in packages - {"builtins", "abc", "typing"}}
@@ -275,6 +277,7 @@ class Snapshot:
             def reducer_override(self, part: object) -> Any:
                 is_code = isinstance(part, (type, FunctionType, ModuleType, *_NOT_DATA))
                 is_apart = is_code or not is_library(package_of(type(part).__module__))
+                # Such a part is copied as int(its id), so the class `int` itself must pickle as usual.
                 if not is_apart or part is thing or part is int:
                     return NotImplemented
                 parts[id(part)] = part

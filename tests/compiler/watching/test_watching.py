@@ -2,6 +2,7 @@
 
 import contextlib
 import copy
+import io
 import itertools
 import logging
 import math
@@ -319,3 +320,9 @@ def test_a_large_model_with_a_loss_of_its_own_runs_only_twice_on_the_engine():
     )
     assert history.compiled
     assert Value(0.0).age - before < 3 * 6000  # once on numbers and once traced, at 6,000 nodes each
+
+
+def test_code_that_reads_the_keyboard_is_refused(monkeypatch):
+    monkeypatch.setattr(sys, "stdin", io.StringIO("2\n" * 100))
+    with pytest.raises(CompileError, match="reads a file or the keyboard"):
+        jit(lambda x: x * float(input()))(1.0)
