@@ -80,6 +80,7 @@ def _escaped(words: str, bold: bool) -> str:
     words = printable(words, 120)
     # Fonts disagree most about the width of CJK, so leave it room.
     words += " " * (sum(unicodedata.east_asian_width(letter) == "W" for letter in words) // 2)
+    # Older versions of Graphviz, such as Debian 12's, fail on a cell that holds only "]".
     escaped = html.escape(graphviz.escape(words)).replace("]", "&#93;") or " "
     return f"<b>{escaped}</b>" if bold else escaped
 
