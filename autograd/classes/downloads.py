@@ -127,6 +127,7 @@ def _restore(entry: Path, name: str, folder: Path, is_canvas: bool) -> None:
     if entry.is_dir():
         shutil.copytree(entry, folder, symlinks=True, dirs_exist_ok=True)
         return
+    # Canvas renames a second engine.py as engine-1.py, so the name without that ending is tried first.
     names = [_REPEAT.sub("", name), name] if is_canvas else [name]
     free = [each for each in names if not (folder / each).exists()]
     if free:  # If not, a later upload has taken its place.

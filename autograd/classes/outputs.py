@@ -41,6 +41,7 @@ class Outputs:
         self.check(files)
         earlier = {line.partition(" ")[2] for line in self._lines}
         present = [path.relative_to(self.folder).as_posix() for path in self.folder.glob("feedback/*")]
+        # Only names that we could have written are removed, whatever the list has been edited to say.
         removable = earlier & {*present, "gradebook.csv"}
         for name in removable - files.keys():
             if self._is_as_we_left_it(name) and (self.folder / name).resolve() not in self._inputs:

@@ -103,6 +103,7 @@ def summary(results: list[Result]) -> list[str]:
 
 
 def _commonest_slips(results: list[Result]) -> list[str]:
+    # A student counts once for a slip, in however many places they made it.
     students = Counter(slip for result in results for slip in dict(result.slips))
     lines = []
     for slip, count in students.most_common(_SLIPS_SHOWN):

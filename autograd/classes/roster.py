@@ -89,8 +89,12 @@ def _one_on_each_line(path: Path, text: str) -> list[Student]:
 
 def name_words(name: str) -> list[str]:
     """Return a name's words, in small letters and without accents."""
-    plain = without_accents(name).translate(_PLAIN_LETTERS)
-    return "".join(letter if unicodedata.category(letter)[0] in "LMN" else " " for letter in plain).split()
+    return words_in(without_accents(name).translate(_PLAIN_LETTERS))
+
+
+def words_in(text: str) -> list[str]:
+    """Return each run of letters, marks and numbers, in any script."""
+    return "".join(letter if unicodedata.category(letter)[0] in "LMN" else " " for letter in text).split()
 
 
 def name_key(name: str) -> str:
@@ -129,7 +133,7 @@ class Roster:
             same = {k for k in named if self.students[k].name.casefold() == given.name.casefold()}
             return sorted(same or named)
         # If the name is one student's and the id another's, it could be either.
-        return sorted(named & numbered or named | numbered)
+        return sorted((named & numbered) or (named | numbered))
 
     def places_of_all(self, listed: Sequence[Student]) -> list[list[int]]:
         """Return the `places` of each student in a platform's list, whose ids have no typing errors.

@@ -52,6 +52,7 @@ def read_attempts(path: Path, record: ClassRecord) -> list[SheetAttempt]:
 
 
 def _answer_files(hand_in: HandIn) -> list[Path]:
+    # The name need not end there, so a file renamed as answers.json.txt is found too.
     return [file for file in files_in(hand_in.path) if ".json" in file.name.lower()]
 
 

@@ -8,13 +8,12 @@ from __future__ import annotations
 import argparse
 import re
 import secrets
-import unicodedata
 from collections import Counter
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from autograd.classes.roster import MAX_STUDENTS, Student, name_key, read_roster
+from autograd.classes.roster import MAX_STUDENTS, Student, name_key, read_roster, words_in
 from autograd.classes.tables import find_table, read_text
 from autograd.support.floats import whole_number
 from autograd.system.files import replace_file
@@ -84,7 +83,8 @@ def run(options: argparse.Namespace) -> int:
                 replace_file(draft / "handout.html", handout.page(students, documents, options.paper))
             digits = max(2, len(str(len(seeds))))
             for number, (seed, sheet) in enumerate(zip(seeds, sheets), 1):
-                name = "-".join([f"{number:0{digits}}", *_file_words(seed)])
+                words = words_in(seed[:48]) if isinstance(seed, str) else []
+                name = "-".join([f"{number:0{digits}}", *words])
                 sheet.save(draft / f"sheet-{name}.{options.format}", options.paper)
                 sheet.key.save(draft / f"key-{name}.{options.format}", options.paper)
             for file in sorted(draft.iterdir()):
@@ -103,7 +103,7 @@ def _homework_options(options: argparse.Namespace) -> dict[str, Any]:
 
     secret = options.secret
     if secret is None:
-        # A count or a plain list of names has no secret, so that it gives the sheets that it always has.
+        # A count or a plain list of names has no secret, so the same command makes the same sheets again.
         secret = secrets.token_hex(16) if _is_roster(options.students) else ""
     return {
         "sizes": list(map(int, options.sizes.split("-"))),
@@ -155,9 +155,3 @@ def _check_unused(folder: Path) -> None:
                 f"{folder} already holds homework, such as {file.name}, and nothing was changed. "
                 "Give a new folder with --out."
             )
-
-
-def _file_words(seed: int | str) -> list[str]:
-    """Return the words of a name, in letters that any file system takes."""
-    name = seed[:48] if isinstance(seed, str) else ""
-    return "".join(letter if unicodedata.category(letter)[0] in "LMN" else " " for letter in name).split()

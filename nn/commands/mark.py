@@ -44,6 +44,7 @@ def _mark(record: ClassRecord, entry: IssuedSheet, attempts: list[SheetAttempt])
     if not attempts:
         return Result(entry.student, None, ABSENT)
     # A file that cannot be read as this student's is no attempt, but the teacher hears of it.
+    # A form's damaged row has a time, and does count, so that an older row is not marked in its place.
     usable = [attempt for attempt in attempts if attempt.answers or attempt.times]
     if not usable:
         usable = attempts[-1:]  # Its problem becomes the note.

@@ -129,7 +129,7 @@ class Controller:
             if earlier and earlier.epoch == before.epoch:
                 before = earlier  # Edits with no training between them are undone together.
             self.watch = notices.Watch(self.run, before)
-        if self.maps.parameters is not self.run.parameters:
+        if self.maps.parameters is not self.run.parameters:  # A cell put new Values in the model.
             self.maps = Maps(self.run, self.maps.axes)
         return self.run
 
@@ -148,7 +148,9 @@ class Controller:
         name = one_of("data", new.data, choices)
         own = self._own if name == training_data.OWN else None
         source = own or training_data.built_in(name, new.noise, new.data_seed)
-        if (name == training_data.OWN) != (old.data == training_data.OWN):
+        was_own = old.data == training_data.OWN
+        is_own = name == training_data.OWN
+        if is_own != was_own:
             columns = [feature.name for feature in features.offered(source)[: source.rows.shape[1]]]
             new = old.changed({"features": columns, "scale": source.needs_scaling, **changes})
         return source, new._replace(data=name)

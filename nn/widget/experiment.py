@@ -82,6 +82,7 @@ class Experiment:
         self.targets = class_numbers(source.labels, source.classes)
 
         count = len(self.inputs)
+        # xor has only four rows, and cannot be learnt without all of them.
         self.splits = settings.data != "xor" and 0 < round(count * settings.test) < count
         self.train_rows = np.arange(count)
         self.test_rows = np.arange(0)

@@ -201,7 +201,10 @@ class Playground(anywidget.AnyWidget):  # type: ignore[misc]
         require("IPython.display", "nn.playground").display(bundle, metadata=metadata, raw=True)
 
     def _show_still(self, update: bool) -> dict[str, str]:
-        """The page asks for an update whenever it has come to rest, so a saved notebook has that picture."""
+        """Display the *still*, the picture that stands in for the widget, or update the one displayed.
+
+        The page asks for an update whenever it has come to rest, so a saved notebook has that picture.
+        """
         name = self._still_name
         style = f"<style>{page_source.asset('still.css')}</style>"
         with self._current():

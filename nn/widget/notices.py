@@ -55,8 +55,8 @@ class Watch:
         self._at_start: set[str] | None = None  # the kinds of trouble that the run had before it trained
         self._trials: Iterator[capacity.Shortfall | None] | None = None  # They begin when the loss stalls.
         self._shortfall: capacity.Shortfall | None = None
-        self._edit = self._harmful_edit()
-        self.notice = self._edit
+        self._edit_notice = self._harmful_edit()
+        self.notice = self._edit_notice
 
     def after_new_settings(self) -> Watch:
         """Return a Watch that judges the new settings afresh, and keeps any offer to undo an edit."""
@@ -102,7 +102,7 @@ class Watch:
         except FloatingPointError:
             self.notice = self._divergence()
             raise
-        if not self._edit:
+        if not self._edit_notice:
             self._say(self._trouble())
 
     def try_other_networks(self, seconds: float) -> None:
@@ -122,15 +122,13 @@ class Watch:
             self.notice = notice._replace(title=f"Epoch {self.run.epoch:,}: {notice.title}")
 
     def _trouble(self) -> Notice | None:
+        """Check the loss curve, and now and then diagnose the network too."""
         run = self.run
-        settings = run.settings
-        guess = run.guessing
-        later = run.curve[run.curve[:, 0] > self.start.epoch]
-        epochs, first = np.unique(later[:, 0], return_index=True)
-        losses = [self.start.loss, *later[first, 1]]
-        rate = f"a rate of {settings.lr:g}"
-        overshoot = too_fast(losses, guess, rate)
-        causes = overshoot
+        since_start = run.curve[run.curve[:, 0] > self.start.epoch]
+        epochs, rows = np.unique(since_start[:, 0], return_index=True)  # The curve may repeat an epoch.
+        losses = [self.start.loss, *since_start[rows, 1]]
+        rate = f"a rate of {run.settings.lr:g}"
+        overshoot = too_fast(losses, run.guessing, rate)
 
         if self._penalty_is_too_strong(losses[-1], bool(overshoot)):
             text = f"It pulls the weights towards 0, and the loss has gone to {figure(losses[-1], 3)}."
@@ -139,18 +137,25 @@ class Watch:
         age = run.epoch - self.start.epoch
         if age >= self._next_diagnosis:
             self._next_diagnosis = 2 * age  # A diagnosis costs as much as a few frames, so they grow rarer.
-            each = np.interp(range(age + 1), [0, *epochs - self.start.epoch], losses)  # a loss for each epoch
-            found = examine(run.problem, QUICK, each.tolist(), rate)
-            overshoot = too_fast(each.tolist(), found.guessing, rate)
-            # Units that flatten as the loss falls are doing no harm.
-            causes = [c for c in found.causes if c.kind != "saturated" or found.loss > 0.8 * guess]
-            if not causes and _has_stalled(each) and losses[-1] > LEARNT * guess:
-                self._trials = self._trials or capacity.shortfall(run)
-                return self._too_small()
-        elif "scale" in (self._at_start or ()):
+            loss_by_epoch = np.interp(range(age + 1), [0, *(epochs - self.start.epoch)], losses)
+            return self._diagnosis(loss_by_epoch, rate)
+        if "scale" in (self._at_start or ()):
             # Data that is out of scale makes any rate overshoot. The next diagnosis names the scale.
             return None
-        return self._notice(causes, bool(overshoot)) if causes else None
+        return self._notice(overshoot, too_high=True) if overshoot else None
+
+    def _diagnosis(self, losses: Floats, rate: str) -> Notice | None:
+        """Look for a cause in the network. With none, a stalled loss begins the trials of other sizes."""
+        run = self.run
+        found = examine(run.problem, QUICK, losses.tolist(), rate)
+        # Units that flatten as the loss falls are doing no harm.
+        causes = [c for c in found.causes if c.kind != "saturated" or found.loss > 0.8 * run.guessing]
+        if causes:
+            return self._notice(causes, too_high=bool(too_fast(losses.tolist(), found.guessing, rate)))
+        if _has_stalled(losses) and losses[-1] > LEARNT * run.guessing:
+            self._trials = self._trials or capacity.shortfall(run)
+            return self._too_small()
+        return None
 
     def _penalty_is_too_strong(self, loss: float, looks_like_overshoot: bool) -> bool:
         if not (self.run.settings.l1 or self.run.settings.l2):
@@ -180,7 +185,9 @@ class Watch:
         """Return the notice for the main cause, with a button that should cure it."""
         first = causes[0]
         settings = self.run.settings
-        broken = [c for c in causes if c.kind in {"dead", "saturated"} - (self._at_start or set())]
+        # Units that were sound at the start were killed or saturated by the training.
+        new_kinds = {"dead", "saturated"} - (self._at_start or set())
+        broken = [cause for cause in causes if cause.kind in new_kinds]
         if first.kind == "rate" and too_high:
             return Notice("Steps are too long.", first.finding, *self._slower())
         if broken and first.kind != "scale":
@@ -210,8 +217,9 @@ class Watch:
         when = f"after epoch {run.epoch:,}" if run.epoch else "in the first epoch"
         title = f"Training diverged {when}."
         kept = "The weights shown are the last ones before that."
-        if self._edit:
-            return self._edit._replace(title=title, text=f"{self._edit.title} {self._edit.text}")
+        if self._edit_notice:
+            edit = self._edit_notice
+            return edit._replace(title=title, text=f"{edit.title} {edit.text}")
         if not settings.scale and run.source.needs_scaling:
             largest = figure(max(abs(run.inputs).max(), abs(run.targets).max()), 3)
             text = f"The data holds numbers as large as {largest}, so gradients are huge and steps overshoot."

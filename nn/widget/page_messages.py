@@ -60,6 +60,7 @@ def scene(maps: Maps, own: training_data.Source | None) -> Message:
 def frame(maps: Maps, readings: Readings) -> tuple[Message, list[bytes]]:
     """Return the readouts, and the arrays in the order in which page/main.js unpacks them."""
     run = maps.run
+    # The speed is left out, since it changes nothing about the run.
     state = repr(run.settings._replace(speed=1)), run.epoch, np.array(run.numbers).tobytes()
     readouts: Message = {
         "epoch": run.epoch,

@@ -73,12 +73,14 @@ def own(X: Inputs | str | None, y: Labels | None, task: str | None, spelling: tu
     task = None if task is None else one_of("task", task, ["classification", "regression"])
     table, cells = read_pair(X, y, None)
     labels, classes = classes_in(cells, y, classify=None if task is None else task == "classification")
-    reading = "np.ravel({y})"  # the Python that gives one label for each row
-    if cells.ndim == 2:
-        reading = "np.argmax({y}, axis=1)"
-        reading = f"np.array(list({{y}}))[{reading}]" if column_names(y) else reading
+    # Python that gives one label for each row. {y} and {X} stand for what the student calls their data.
+    labels_code = "np.ravel({y})"
+    if cells.ndim == 2:  # one column for each class
+        labels_code = "np.argmax({y}, axis=1)"
+        if column_names(y):
+            labels_code = "np.array(list({y}))[np.argmax({y}, axis=1)]"
     elif labels.dtype == object and set(map(type, labels)) != {str}:  # dates, say, or numbers among words
-        reading = "[str(label) for label in np.ravel({y})]"
+        labels_code = "[str(label) for label in np.ravel({y})]"
         labels, classes = classes_in(np.array([str(label) for label in np.asarray(y).ravel()], object), y)
     if classes and len(classes) < 2:
         raise ValueError(
@@ -95,8 +97,10 @@ def own(X: Inputs | str | None, y: Labels | None, task: str | None, spelling: tu
         raise ValueError(
             f"The playground takes numbers up to {MAX_SIZE:g}, but the data holds {largest:.3g}."
         )
-    shape = ".reshape(-1, 1)" if table.form == "number" else ""
-    reading = f"np.array({{X}}, dtype=float){shape}, {reading}"
+    rows_code = "np.array({X}, dtype=float)"
+    if table.form == "number":
+        rows_code += ".reshape(-1, 1)"
+    reading = f"{rows_code}, {labels_code}"
     # Show Python checks that it is given the same data. So run its very lines, to get the sum that it will.
     its_rows, its_labels = eval(reading.format(X="X", y="y"), {"np": np, "X": X, "y": y})
     checksum = eval(_CHECKSUM, {"zlib": zlib, "rows": its_rows, "labels": its_labels})

@@ -28,7 +28,9 @@ class Suspect(NamedTuple):
     local: float
     slopes: Slopes
     reaches: int = 0  # bit i is set if the edge lies on a path from input i
-    by: str = ""  # For an op with no row, `local` and `slopes` are by this input of the whole function.
+    # Only own_ops.py sets this, to the name of an input of the whole function. `local` and `slopes` are
+    # then slopes by that input, and not by an operand.
+    by: str = ""
 
     @property
     def wrong(self) -> bool:
@@ -65,6 +67,7 @@ def suspects(
         has_slopes_to_measure = node.op not in _DETACHING and not isinstance(node.op, ClosureOp)
         for position, (input, local) in zip(positions, node.edges()):
             reaches = reach.get(input, 0)
+            # A detach reports a slope of 0, but its result still moves with its input.
             matters = local != 0 or node.op in _DETACHING
             testable = has_slopes_to_measure and isfinite(input.data) and isfinite(node.data)
             if reaches and grads[node] != 0 and testable:

@@ -97,8 +97,11 @@ def measure_slopes(f: Callable[[float], float], x: float, y: float, noise: float
     central = Slope((left + right) / 2, noise / h)
     if max(abs(right - left), central.error) < 1e-3 * abs(guess) and central.fits(guess):
         return Slopes(central, central)
-    if min(abs(guess) * ulp(x), abs(rise(x + ulp(x)))) > 1e-3 * h * (abs(left) + abs(right)):
-        return Slopes(Slope(nan), Slope(nan))  # f moves far from one float to the next, as sin does at 1e17.
+    # No slope can be measured if f moves far from one float to the next, as sin does at 1e17.
+    rise_to_next_float = min(abs(guess) * ulp(x), abs(rise(x + ulp(x))))
+    rise_over_steps = h * (abs(left) + abs(right))
+    if rise_to_next_float > 1e-3 * rise_over_steps:
+        return Slopes(Slope(nan), Slope(nan))
     return Slopes(*(_one_side(_ladder(rise, x, side, noise), noise) for side in (-1, 1)))
 
 
@@ -144,12 +147,12 @@ def _one_side(rungs: list[tuple[float, float]], noise: float) -> Slope:
             break
         fitting.append(Slope(value, 2 * error))
     if len(fitting) > 1:
-        return fitting[-2]
+        return fitting[-2]  # The longest step that fits may only just do so.
 
     # Even the shortest steps disagree: the quotient is on its way to 0 or to infinity.
     (h, dy), (far, far_dy) = rungs[:2]
-    if abs(dy) > 0.95 * abs(far_dy):
+    if abs(dy) > 0.95 * abs(far_dy):  # The rise does not shrink with the step.
         return Slope(nan, jumps=True)
-    if abs(dy / h) > 1.01 * abs(far_dy / far):
+    if abs(dy / h) > 1.01 * abs(far_dy / far):  # The quotient grows as the step shrinks, as for √x at 0.
         return Slope(copysign(inf, dy / h))
     return Slope(dy / h, 2 * abs(far_dy / far))

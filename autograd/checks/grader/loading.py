@@ -100,7 +100,7 @@ def _import_root(file: Path, files: Sequence[Path]) -> tuple[Path, list[str]]:
 
 def _import_first_from(folder: Path) -> None:
     """Let the student's modules come before installed ones, even if they are called `autograd` or `nn`."""
-    sys.path.append(str(folder))
+    sys.path.append(str(folder))  # Last, so that it hides nothing in _RESERVED. The hook goes first.
     sys.meta_path.insert(0, _OwnModules(folder))
     for name in list(sys.modules):
         package = name.partition(".")[0]
@@ -245,7 +245,10 @@ def _run(statements: Sequence[_Statement], module: ModuleType, notes: list[str])
 
 @contextmanager
 def definitions_kept(statement: ast.stmt, module: ModuleType) -> Iterator[None]:
-    """Keep an import from replacing the student's definitions, as `from autograd import *` would."""
+    """Keep an import from replacing the student's definitions, as `from autograd import *` would.
+
+    The site runs a student's code under this too.
+    """
     own = {}
     if any(isinstance(part, ast.Import | ast.ImportFrom) for part in _outside_definitions(statement)):
         for name, thing in vars(module).items():

@@ -86,6 +86,7 @@ def _review_file(file: Path, others: Sequence[Path], options: argparse.Namespace
         report = review(module, options.require, grad=options.grad, backward=options.backward)
     except BaseException as error:
         return result_of(not_loaded(describe_error(error)), notes)
+    # The module has no engine. Before saying that none was written, see whether it just did not load.
     if not report and report.mistakes[0].kind == "absent":
         if has_engine(text_of(file)):
             actual = "one in code that is not run, as under %%writefile"

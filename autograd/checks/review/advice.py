@@ -28,9 +28,9 @@ _MOST_WORK_RATIO = 16
 
 def advice(runner: TrialRunner, forms: Sequence[OpForm], lacking: Sequence[OpCheck]) -> Iterator[Finding]:
     """Yield the weaknesses of a right engine. `lacking` are its failed checks of forms such as 3 * a."""
-    unwrapped = [check for check in lacking if check.form.function]
-    unreflected = [check for check in lacking if not check.form.function]
-    for kind, checks in ("numbers", unwrapped), ("left", unreflected):
+    no_numbers = [check for check in lacking if check.form.function]
+    no_reflection = [check for check in lacking if not check.form.function]
+    for kind, checks in ("numbers", no_numbers), ("left", no_reflection):
         if checks:
             places = dict.fromkeys(check.form.place for check in checks)
             yield Finding.of(kind, checks[0].trials[-1], *places)

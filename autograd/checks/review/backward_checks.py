@@ -101,9 +101,9 @@ def two_ops(runner: TrialRunner) -> Finding | None:
     """Find a slip that spoils any graph of more than one op, given that + and * are right by themselves."""
     # A pass that follows a set takes the nodes in the order of their addresses, so it is right by chance.
     repeats = [runner.run("y = a * b * c") for _ in range(_REPEATS)]
-    wrong = [trial for trial in repeats if trial.gave([0, 0])]
-    if wrong and any(trial.passed for trial in repeats):
-        return Finding.of("chance", wrong[0], BACKWARD)
+    stopped_short = [trial for trial in repeats if trial.gave([0, 0])]  # Nothing reached a or b.
+    if stopped_short and any(trial.passed for trial in repeats):
+        return Finding.of("chance", stopped_short[0], BACKWARD)
 
     trials = [
         runner.run(source) for source in ("h = a * b\ny = h * c", "h = a + b\ny = h * c", "y = a * b + c")
@@ -127,7 +127,8 @@ def two_ops(runner: TrialRunner) -> Finding | None:
 
     # Each op adds up its own contributions, and yet a later one replaces those of an earlier one.
     trials = [runner.run(source) for source in ("y = a + b + a", "y = a * b * a")]
-    if all(t.gave([t.expected[1] / 2, t.expected[2]]) for t in trials) and runner.run("y = a + a").passed:
+    a_got_half = all(t.gave([t.expected_grads[0] / 2, t.expected_grads[1]]) for t in trials)
+    if a_got_half and runner.run("y = a + a").passed:
         return Finding.of("zeroed", trials[0], BACKWARD)
     return None
 

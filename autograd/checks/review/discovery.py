@@ -132,6 +132,7 @@ def runner_for(
             return Finding("interface", code, f"a pass such as a.{backward or 'backward'}()", "none")
         runner.backward = shared[0]
 
+    # The gradient is the attribute that the caller named, or else one with "grad" in its name.
     candidates = holders or [runner.layout.gradient or ""]
     gradient = next((name for name in candidates if "grad" in name.lower()), None)
     if grad and (grad in holders or grad in dir(made.result)):

@@ -97,6 +97,7 @@ def _model(part: str, name: str, kind: type, layout: Layout) -> ModelRecipe | Fi
     def holds_nodes(made: Any) -> bool:
         if any(True for _ in nodes_in(made, layout.family, _DEPTH)):
             return True
+        # Weights that were left as plain numbers are a mistake to report, so such a model counts too.
         return hasattr(made, "parameters") and all(isinstance(p, float) for p in made.parameters())
 
     ways, weights = _SIZES[part]
@@ -159,7 +160,7 @@ def _mistakes(
     call = f"model([{', '.join(map(layout.code_for, _X))}])"
     lines.append(call)
     used = _leaves_used(made, layout)
-    if used == set():
+    if used is not None and not used:
         yield "empty", "an output made from its weights", "no node"
     if not graph_is_whole:
         used = None
@@ -183,11 +184,8 @@ def _mistakes(
         lines.append(call)
         yield "unused", f"an output made from all {len(ids)} parameters", f"one made from {len(ids & used)}"
 
-    if (
-        hasattr(made, "zero_grad")
-        and layout.gradient
-        and not callable(getattr(layout.leaf, layout.gradient, None))
-    ):
+    gradient_is_a_method = callable(getattr(layout.leaf, layout.gradient or "", None))  # so we cannot set it
+    if hasattr(made, "zero_grad") and layout.gradient and not gradient_is_a_method:
         lines.append(f"for p in model.parameters():\n    p.{layout.gradient} = 1.0\nmodel.zero_grad()")
         for node in listed:
             setattr(node, layout.gradient, 1.0)

@@ -117,9 +117,8 @@ class OpCheck:
     def _only_signs_differ(trial: Trial) -> bool:
         actual = trial.actual_grads
         expected = trial.expected_grads
-        return numbers_agree([*map(abs, actual)], [*map(abs, expected)]) and not numbers_agree(
-            actual, expected
-        )
+        sizes_agree = numbers_agree([*map(abs, actual)], [*map(abs, expected)])
+        return sizes_agree and not numbers_agree(actual, expected)
 
     def _misplaced_rule(self) -> Finding | None:
         """Find an op that stores its rule in an input, which is right by luck in small graphs."""
@@ -135,6 +134,7 @@ class OpCheck:
                 name
                 for leaf, old in zip(leaves.values(), before)
                 for name, held in attributes_and_properties(leaf).items()
+                # A property may make a new function each time it is read, and that is no stored rule.
                 if callable(held) and held is not old.get(name) and held is getattr(leaf, name)
             ]
 
@@ -223,7 +223,8 @@ def lacks_numbers(check: OpCheck, checks: Sequence[OpCheck]) -> bool:
 
 def helpers_of(check: OpCheck, checks: Sequence[OpCheck]) -> set[CodeType]:
     """Return the code of the other ops that this one is built from."""
-    return check.called & {other.form.code for other in checks} - {check.form.code}
+    other_ops = {other.form.code for other in checks} - {check.form.code}
+    return check.called & other_ops
 
 
 def try_in_larger_graphs(checks: Sequence[OpCheck]) -> None:
@@ -240,7 +241,7 @@ def try_in_larger_graphs(checks: Sequence[OpCheck]) -> None:
     kinds = [check.mistake.kind for check in checks[:2] if check.mistake and check.mistake.kind != "gradient"]
     if not kinds:
         return
-    if "inputs" in kinds:
+    if "inputs" in kinds:  # With an input not recorded, gradients are lost in ways that look like any kind.
         kinds = ["inputs"]
     for check in right:
         if check.mistake and check.mistake.kind not in kinds:
@@ -273,12 +274,13 @@ def first_causes(checks: Sequence[OpCheck], walk_is_wrong: bool) -> list[Finding
         uses_a_wrong_op = any(
             form.code in helpers or form.function == check.form.function for form in suspects
         )
-        is_the_walks = walk_is_wrong and not miscalculates and (helpers or check.mistake.kind == "gradient")
+        failed_in_a_graph = helpers or check.mistake.kind == "gradient"  # of more than one op
+        blame_the_walk = walk_is_wrong and failed_in_a_graph and not miscalculates
         # Python's words for a missing __rmul__ are "unsupported operand type(s) for *: 'int' and ...".
         uses_a_missing_op = any(
             re.search(rf"for {re.escape(op)}=?: '(int|float)' and", check.mistake.actual) for op in missing
         )
-        if check.form.function is None or not (uses_a_wrong_op or is_the_walks or uses_a_missing_op):
+        if check.form.function is None or not (uses_a_wrong_op or blame_the_walk or uses_a_missing_op):
             causes.append(check)
     causes.sort(key=checks.index)
     return _merged(causes)

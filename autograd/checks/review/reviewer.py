@@ -61,7 +61,7 @@ def review(
     ...
     """
     required = required_ops(require)
-    check_names(grad, backward)
+    _check_names(grad, backward)
     if isinstance(engine, type | ModuleType):
         return _review(engine, required, grad, backward)
     if not is_engine(type(engine)):
@@ -89,7 +89,7 @@ def required_ops(names: Iterable[str]) -> list[str]:
     return list(dict.fromkeys(_NAMES[folded_name(str(name))] for name in names))
 
 
-def check_names(grad: str | None, backward: str | None) -> None:
+def _check_names(grad: str | None, backward: str | None) -> None:
     """Raise ValueError unless each is a Python name, or None."""
     for option, name in ("grad", grad), ("backward", backward):
         if name is not None and not (isinstance(name, str) and name.isidentifier()):
@@ -128,7 +128,7 @@ def _review(
     mistakes = results.mistakes
     credit = scoring.credit_for_ops(runner, results.forms, results.right, required)
     if any(mistake.kind == "in_place" for mistake in mistakes):
-        credit["+="] = 0.5
+        credit["+="] = 0.5  # It counts as one more op, with a wrong gradient.
 
     wanted = [model for model in scoring.MODELS if module or model in required]
     graph_is_whole = results.chain_rule_is_right and not any(m.kind in ("inputs", "node") for m in mistakes)
@@ -169,7 +169,7 @@ def _check_engine(
     at_start = backward_checks.start(runner) or backward_checks.root(runner)
     if at_start:
         mistakes.append(at_start)
-        if not runner.sets_root:
+        if not runner.sets_root:  # If we can set the root's gradient for them, the trials can go on.
             return
 
     every_check = [op_checks.OpCheck(runner, form) for form in forms]
