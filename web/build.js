@@ -63,6 +63,7 @@ const bytes = sizeOf(["pyodide.asm.wasm", "python_stdlib.zip", "packages.zip"]);
 const bundling = {
   bundle: true,
   minify: true,
+  // Pyodide imports the first two only under Node. The playground is a bundle of its own, fetched later.
   external: ["node:*", "ws", "./playground.js"],
   define: { DOWNLOAD_BYTES: String(bytes) },
 };

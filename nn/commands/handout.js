@@ -1,4 +1,5 @@
 // Opens the sheet of the student who types their name. handout.py says how the sheets are locked.
+// `startSheet` comes from autograd/views/sheets/formats/boxes.js, which is in the same page.
 
 const handout = JSON.parse(document.getElementById("handout").textContent);
 const form = document.getElementById("who");
@@ -21,7 +22,8 @@ function nameKey(name) {
   return (plain.match(/[\p{L}\p{M}\p{N}]+/gu) ?? []).sort().join(" ");
 }
 
-// What this student's sheet may be locked with. `passwords` in handout.py has the same three forms.
+// What this student's sheet may be locked with, as in `passwords` in handout.py: a name with an id, a name
+// alone, or the exact spelling, which tells apart namesakes who have no id.
 function passwords(name, id) {
   const spelling = name.normalize("NFC").trim().split(/\s+/).join(" ").toLowerCase();
   return [`${nameKey(name)}\n${nameKey(id)}`, nameKey(name), `\n\n${spelling}`];

@@ -17,7 +17,8 @@ from autograd.views.text.notation import TEXT, Text, figure, listed
 from autograd.views.text.parsing import CONSTANTS, FUNCTIONS, NAME, Mistake, as_typed, names_in_formula, parse
 from glue.messages import Reply, Request, Variable
 
-_CALL = re.compile(rf"(?:{NAME})[\s\u200b\u2061\u2062]*[(\[{{]")  # a name, and then a bracket
+# A name and then a bracket. Pasted maths may have a zero-width space or an invisible operator between them.
+_CALL = re.compile(rf"(?:{NAME})[\s\u200b\u2061\u2062]*[(\[{{]")
 
 # The parser's advice is for the shell.
 _ADVICE = {

@@ -1,4 +1,4 @@
-"""What the worker calls: fitting the package to a browser, and passing each request to its way in."""
+"""What the worker calls: fitting the package to a browser, and passing each request to its tab's module."""
 
 from __future__ import annotations
 

@@ -29,6 +29,7 @@ def answer(request: dict[str, Any]) -> dict[str, Any]:
     if _controller is None or request["do"] == "open":
         settings, refused = read(request["text"])
         reply["refused"] = refused
+        # The site has only built-in data, so there is no X, y or task, and the names for them go unused.
         _controller = Controller(None, None, None, settings._asdict(), ("X", "y"))
     try:
         reply |= _controller.do(request)

@@ -98,7 +98,7 @@ class _Lines:
 
             return heard
 
-        # When a function gives way, its caller's line goes on.
+        # After a return or a yield, the line that runs is the caller's, one frame further up.
         depths = {events.LINE: 1, events.PY_RESUME: 1, events.PY_RETURN: 2, events.PY_YIELD: 2}
         monitoring.use_tool_id(tool, "buthow")
         for event, depth in depths.items():

@@ -65,6 +65,7 @@ export function makeEditor(parent, listener) {
       const { top } = view.lineBlockAt(lines[0].from);
       const { bottom } = view.lineBlockAt(lines[lines.length - 1].from);
       const box = view.scrollDOM;
+      // Move as little as leaves 32 pixels below the lines and 16 above. If both cannot be had, the top wins.
       box.scrollTop = Math.min(Math.max(box.scrollTop, bottom + 32 - box.clientHeight), top - 16);
     },
   };

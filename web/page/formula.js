@@ -96,7 +96,8 @@ export function makeFormulaPanel(current, change) {
     rounded.textContent = typed.length > BOX_CHARACTERS ? short : "";
     box.ariaInvalid = String(number === null);
     learns.checked = !current().fixed.includes(name);
-    if (number === null || (slider.value === typed && slider.max !== "0")) return; // A drag keeps its range.
+    // A slider that is being dragged keeps its range. A new one has none yet, and its max is 0.
+    if (number === null || (slider.value === typed && slider.max !== "0")) return;
     // The slider runs to ±5, ±50, ±500 and so on: the first that holds the number, short of overflowing.
     const power = Math.ceil(Math.log10(Math.max(1, Math.abs(number) / 5)));
     const reach = 5 * 10 ** Math.min(300, power);

@@ -1,6 +1,6 @@
 // What the user has typed, kept in the browser's storage, where Back, a link, a reload or a closed tab cannot
-// lose it. Each spell of editing has an entry of its own, and no later spell changes it. The menu "Your work"
-// lists them.
+// lose it. Edits go to one entry until another state is loaded or most of the text is replaced. That entry
+// then stays as it is, and the next edit starts another. The menu "Your work" lists them.
 
 /** @import { State, Way } from "./types" */
 /** @typedef {{ time: number, state: State }} Entry */

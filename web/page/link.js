@@ -1,5 +1,5 @@
-// The state as a link, such as #formula=x^3*y&x=7&y=11. The first part is the way in and its text. The rest
-// are variables, and options, whose names have a hyphen because no variable's can.
+// The state as a link, such as #formula=x^3*y&x=7&y=11. The first part is the tab (the *way*) and its
+// text. The rest are variables, and options, whose names have a hyphen because no variable's can.
 
 /** @import { Request, State, Way } from "./types" */
 
@@ -72,7 +72,7 @@ export function read(link) {
     throw new Error(
       "This link holds no exercise: after its # comes formula=, python=, engine= or playground=.",
     );
-  // Its Python reads the settings.
+  // The rest of a playground's link is read by glue/playground.py.
   if (way === "playground") return fresh(way, link.slice("playground=".length));
   const options = new Map(rest);
   const step = options.get("at-step");

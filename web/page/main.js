@@ -97,8 +97,7 @@ function openLink() {
   const link = location.hash.slice(1);
   unsaved = false;
   try {
-    // An entry that we recorded has all that its link has, and more. Going back to it leaves the drafts
-    // alone.
+    // An entry that we recorded in the history holds its whole state. Going back to it changes no draft.
     const recorded = history.state?.state;
     load(recorded ?? stateAt(link));
     if (!recorded) {
@@ -168,7 +167,7 @@ const python = new Python({
   },
   answered(request, reply) {
     if (request.way !== state.way) return;
-    if (state.way === "formula" && loading && !same(request, state)) return; // It is for the last exercise.
+    if (state.way === "formula" && isOpening && !same(request, state)) return; // It is for the last exercise.
     answers[request.way] = [request, { ...reply, printed: byId("printed").textContent }];
     show(request, reply);
     if (state.way === "formula") return;
@@ -176,14 +175,14 @@ const python = new Python({
     byId(hasFailed ? "error" : "view").scrollIntoView({ block: "nearest" });
   },
 });
-let loading = true; // until this exercise's first reply
+let isOpening = true; // The state that was loaded has had no reply yet.
 
 /** Show a state. A formula is worked out at once, but code waits for Run. @param {State} next */
 function load(next) {
   if (python.busy && (state.way !== "formula" || slow)) python.stop();
   state = next;
   untouched = true;
-  loading = true;
+  isOpening = true;
   isFromLink = false;
   closeEntry();
   listKept();
@@ -231,7 +230,7 @@ function run() {
 function show(request, reply) {
   if (request.way === "formula") showFormula(request, reply);
   else showRun(reply);
-  loading = false;
+  isOpening = false;
 }
 
 /** @type {(request: Request, reply: Reply) => void} */
@@ -239,10 +238,10 @@ function showFormula(request, reply) {
   const behind = !same(request, state); // More has been typed since the request.
   // While a formula cannot be read, the last graph stays, greyed out.
   if (reply.page) display(reply);
-  else if (loading) display({ note: "The graph appears when the formula and its numbers can be read." });
+  else if (isOpening) display({ note: "The graph appears when the formula and its numbers can be read." });
   byId("view").classList.toggle("stale", Boolean(reply.error));
   formula.show(reply, behind);
-  if (loading && isFromLink && untouched) refuse(reply.unused ?? []);
+  if (isOpening && isFromLink && untouched) refuse(reply.unused ?? []);
   // Showing the reply gives the state the formula's variables, and the link must follow if they have changed.
   if (!behind && !untouched && !same(request, state)) save();
 }
@@ -330,7 +329,7 @@ const viewer = makeViewer({
 
 /** @param {Reply} reply */
 function display(reply) {
-  viewer.show(reply, { restart: loading, keepCamera: !loading && state.way === "formula" });
+  viewer.show(reply, { restart: isOpening, keepCamera: !isOpening && state.way === "formula" });
 }
 
 // What Python is doing

@@ -58,7 +58,8 @@ export async function connect(pyodide, download) {
   const countDepthOf = freeingInALoop(pyodide);
   // One function frees the instances of every class written in Python.
   countDepthOf("type('Instance', (), {})");
-  // Counting takes time, so these wait for the first program. A closure holds its variables in a tuple.
+  // A user's own nodes may hold each other through containers, or through closures, which hold tuples.
+  // Counting slows Python down, so for these types it starts only when the first program is run.
   let containers = ["dict", "list", "tuple", "set", "__import__('collections').deque"];
   pyodide.runPython("import sys; sys.path.insert(0, '/packages')");
   const layOut = (/** @type {string} */ dot) => viz.renderString(dot, { format: "svg" });

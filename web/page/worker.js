@@ -17,7 +17,8 @@ let loaded = 0;
 /** The output of this run: its start, how much that counts for, its end, and when the page was last told. */
 let output = { first: "", count: 0, last: "", sent: 0 };
 
-// Count the bytes as they arrive, for the progress bar. Not every static host knows WebAssembly's type.
+// Count the bytes as they arrive, for the progress bar. WebAssembly loads only with its own content type,
+// which not every host sends. Our other downloads ignore the type, so every response is given that one.
 self.fetch = async (address) => {
   const response = await plainFetch(address);
   if (!response.ok) throw new Error(`${response.url} gave ${response.status}`);

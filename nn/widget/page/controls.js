@@ -60,8 +60,8 @@ class Controls {
     }
   }
 
-  // A menu always offers the current setting, which a cell or a link may have chosen. The last, null, means
-  // "all".
+  // A menu always offers the current setting, which a cell or a link may have chosen. It is sorted in,
+  // with null last, because that is the batch size "all".
   fillMenu(field, current) {
     let options = this.view.scene.choices[field.name] ?? MENUS[field.name];
     if (!options.includes(current))

@@ -194,7 +194,8 @@ export class View {
 
   paint() {
     if (this.stale && !this.parts.wiring.clientWidth) {
-      // To change its theme, JupyterLab hides the page too briefly for an observer to notice its return.
+      // The page is hidden, so its layout must wait. To change its theme, JupyterLab hides it too briefly for
+      // the observer to notice. Observing afresh, once, makes sure that we hear when it is back.
       if (!this.unseen) this.watchSize();
       this.unseen = true;
       return;

@@ -44,10 +44,12 @@ class Network {
   claimRoom(inputNames) {
     const { scene, root } = this.view;
     const { wiring } = this.parts;
-    // Every input and output gets a line for its name, and every unit room to be clicked.
+    // Every input and output gets a line for its name, and every unit room to be clicked. The 76 pixels are
+    // for the headings above them.
     const tallest = Math.max(inputNames.length, ...scene.sizes);
     wiring.style.minHeight = `${Math.max(380, 76 + LINE * tallest)}px`;
     // If the layers and the names cannot share a row with the output, they take the whole width.
+    // These are estimates: page.css gives the output about a third, and a name counts for 24 letters at most.
     const besideOutput = 0.64 * root.clientWidth - 50;
     const needed = 60 + LETTER * Math.min(24, longest(inputNames)) + LEAST_GAP * scene.sizes.length;
     root.classList.toggle("wide", besideOutput < needed);

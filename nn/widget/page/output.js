@@ -5,9 +5,9 @@
 const FINE = 148; // The output is interpolated to this many pixels a side before it is coloured.
 const CURVE_HEIGHT = 56; // pixels
 
-// The shade for a class that leads the next by so many 32nds of a logit. It stays pale, so that the examples
-// show.
+// A class's *lead* is how far its logit is above the next highest, counted in steps from 0 to 255.
 const STEPS_PER_LOGIT = 32;
+// The shade for each lead is tanh(logits / 2). It stops at level 50 of 127, so that the examples show on it.
 const DEPTHS = Uint8Array.from({ length: 256 }, (_, lead) => ZERO_SHADE + 50 * Math.tanh(lead / 64));
 
 function accuracyText(right, error) {

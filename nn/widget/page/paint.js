@@ -105,7 +105,8 @@ function paintMap(canvas, side, levels, theme) {
   canvas.getContext("2d").putImageData(image, 0, 0);
 }
 
-// Classes differ in shape as well as in colour: each is [corners, turn, size], after the circle.
+// Classes differ in shape as well as in colour. null is a circle. The rest are regular polygons, each given
+// as its count of corners, its rotation as a share of a full turn, and its radius against the circle's.
 const SHAPES = [
   null,
   [4, 0.125, 1.25],

@@ -49,7 +49,8 @@ function causeOf(given, slips) {
   return causes.size === 1 ? [...causes][0] : "";
 }
 
-// Return "right", "wrong" or "vague". `followed` has what the answer comes to from rounded numbers.
+// Return "right", "wrong" or "vague". `followed` lists other answers that count as right: those that a
+// student gets by working on from rounded numbers.
 // An answer is vague if it agrees only because the true number rounds to 0.000.
 function judge(given, right, followed) {
   if (hasWrongSign(given, right)) return "wrong";

@@ -40,6 +40,7 @@ function scrollToRows(row, other) {
 
 function showOrder({ from, to }) {
   const atWork = (frame > TURN ? from[0] : to[0]) ?? leaves.at(-1);
+  // The index of the node in the first row. It puts the node at work midway, unless an end is too near.
   const topIndex = Math.min(nodes.length - 1, Math.max(atWork.index + ROWS / 2, ROWS - 1));
   const givers = new Set(from);
   const takers = new Set(to);

@@ -41,12 +41,10 @@ function newMark(group, [valueIndex, gradIndex] = []) {
     values: [...texts("value"), ...texts("local")],
     grads: texts("grad"),
     corrections: texts("wrong"),
-    // The frames at which its first node is computed, and its last; at which its gradients are complete;
-    // and at which a gradient passes along it.
-    first: Infinity,
-    born: 0,
-    complete: TURN,
-    passed: Infinity,
+    first: Infinity, // the frame that computes its first node
+    born: 0, // the frame that computes its last node
+    complete: TURN, // the frame that completes its gradients
+    passed: Infinity, // for a link, the frame in which a gradient passes along it
   };
 }
 
@@ -58,7 +56,7 @@ function findMarks({ svg, readouts, weights }) {
   }
   for (const node of nodes) {
     const mark = marks.get(node.shape);
-    // A unit's own leaves, such as its bias, do not make it show before it is computed.
+    // A leaf is born at frame 0. A unit's own, such as its bias, must not make the unit show that early.
     if (node.born || !mark.gradNode?.born) mark.first = Math.min(mark.first, node.born);
     mark.born = Math.max(mark.born, node.born);
     if (completeAt(node) >= mark.complete) {

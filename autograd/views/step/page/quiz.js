@@ -124,6 +124,7 @@ function check() {
     closeQuestion("");
     return respond("right", `✓ Right: ${asked(open)} = ${answerTo(open)}.`);
   }
+  // `short` has the right number rounded to too few digits. A real slip is the better explanation.
   const cause = causeOf(given, open.slips) || causeOf(given, open.short);
   const words = `${asked(open)} is not ${typed}. ${cause}`.trim();
   tries[answered] ??= words;

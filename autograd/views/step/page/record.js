@@ -58,6 +58,7 @@ const steps = recording.steps.map((row, index) => {
   const [from, to, upstream, local, contribution, before, after, rule, blocked, remark, edgeNote] = row;
   const node = nodes[from];
   const input = nodes[to];
+  // Groups go backward in the reverse of their forward order, a frame each. Otherwise each edge has a frame.
   const framesBefore = recording.groups ? forwards.length - node.born : index;
   return {
     node,

@@ -157,6 +157,7 @@ function tellEnd() {
   const done = (headline, why) => ({ counter: "Done", headline, tiles, why });
   if (failure) return done("This pass ends in NaN, so backward() would raise an error.", failure.report);
   if (audit) return done(`These are the true gradients. In your graph: ${audit.verdict}`, audit.report);
+  // An inner node's gradient may be NaN and yet reach no leaf. Then the headline speaks only of leaves.
   const kind = nodes.some((node) => knownGrad(node) === "NaN") ? "leaf" : "node";
   const meaning = `A gradient says how fast ${called(root)} changes when that node does.`;
   return done(
