@@ -309,7 +309,6 @@ export class View {
     const left = x + 14 + box.offsetWidth > right ? x - 24 - box.offsetWidth : x + 14;
     box.style.left = `${clamp(left - bounds.left, 0, bounds.width - box.offsetWidth - 6)}px`;
     box.style.top = `${clamp(y + 16 - bounds.top, 0, bounds.height - box.offsetHeight - 6)}px`;
-    box.style.top = `${Math.max(0, Math.min(y - bounds.top + 16, bounds.height - box.offsetHeight - 6))}px`;
   }
 }
 
