@@ -152,8 +152,9 @@ def diagnose(
 
 
 def _with_trial_descent(found: Diagnosis, problem: Problem, sample: Sample, advice: str) -> Diagnosis:
-    """If a model with no fault is no better than guessing, add whether descent lowers its loss."""
-    if found.causes or found.loss < GUESSING * found.guessing:
+    """If a model with no fault is not clearly better than guessing, add whether descent lowers its loss."""
+    # Random starting weights can beat guessing by a little.
+    if found.causes or found.loss < own_loop.CLEARLY_LOWER * found.guessing:
         return found
     descent = own_loop.try_descent(problem, sample.rows)
     if descent.after < _LOWER * descent.before:
@@ -176,6 +177,14 @@ def _judge_loop(found: Diagnosis, problem: Problem, sample: Sample, losses: list
         return replace(found, _conclusion=_STAYS) if is_guessing else found
 
     first, last = own_loop.first_and_last(losses)
+    # Noise can hide a real fall, and a model that clearly beats guessing has probably had one.
+    if not rose and own_loop.is_noisy(losses) and found.loss < own_loop.CLEARLY_LOWER * found.guessing:
+        conclusion = (
+            f"{_can_learn(descent)} Your losses went from about {first:.3g} to about {last:.3g}, but they "
+            "jump about too much to judge your loop by. Small batches do that, and so does a high rate. "
+            "Record the loss on all the data instead."
+        )
+        return replace(found, _conclusion=conclusion)
     what = "rose" if rose else "did not clearly fall"
     finding = f"Your losses {what}: they began at about {first:.3g} and ended at about {last:.3g}."
     if can_learn:

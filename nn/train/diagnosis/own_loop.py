@@ -59,11 +59,21 @@ def first_and_last(losses: list[float]) -> tuple[float, float]:
 def fell(losses: list[float]) -> bool:
     """Say whether the losses fell by enough to matter, and by more than the noise of batches explains."""
     first, last = first_and_last(losses)
+    least_share = min(0.01, 0.0001 * len(losses))  # 1%, or less for a loop of under 100 steps
+    return first - last > max(least_share * abs(first), _noise(losses))
+
+
+def is_noisy(losses: list[float]) -> bool:
+    """Say whether noise could hide a fall of 5%."""
+    first, _ = first_and_last(losses)
+    return _noise(losses) > 0.05 * abs(first)
+
+
+def _noise(losses: list[float]) -> float:
+    """Return three standard errors of the difference between the first tenth's mean and the last's."""
     # Noise moves a loss up as often as down, so the rises measure it without counting the fall itself.
     rises = np.diff(losses).clip(0)
-    standard_error = math.sqrt(2 * np.mean(rises**2) / _tenth(losses))
-    least_share = min(0.01, 0.0001 * len(losses))  # 1%, or less for a loop of under 100 steps
-    return first - last > max(least_share * abs(first), 3 * standard_error)
+    return 3 * math.sqrt(2 * np.mean(rises**2) / _tenth(losses))
 
 
 def rose(losses: list[float]) -> bool:

@@ -74,6 +74,20 @@ def test_a_right_loop_is_not_blamed_early_or_late():
     assert nn.diagnose(model, X, Y, loop(model, steps=3))
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_a_right_loop_with_one_example_to_a_step_is_not_blamed(seed):
+    model = network(seed=seed)
+    rows = random.Random(seed).choices(range(len(X)), k=150)
+    losses = [loop(model, 0.1, steps=1, data=([X[row]], [Y[row]]))[0] for row in rows]
+    assert nn.diagnose(model, X, Y, losses)
+
+
+def test_starting_weights_that_beat_guessing_by_luck_are_not_taken_for_training():
+    report = nn.diagnose(network(), X, Y)
+    assert 0.8 < report.loss / report.guessing < 0.95
+    assert "cannot know whether a loop has run" in words(report)
+
+
 def test_a_dead_model_is_to_blame_for_its_level_losses():
     model = network("relu")
     model.layers[0].biases = [-10] * 4
