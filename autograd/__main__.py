@@ -80,8 +80,11 @@ def _run(options: argparse.Namespace) -> None:
     failure = None
     try:
         root.backward()
-        used = set(topological_order(root))
-        for name, x in variables.items():
+        order = topological_order(root)
+        used = set(order)
+        # A step that is only a number, such as w = 0.5, is a variable too.
+        given_as_steps = {x.label: x for x in order if x.op is None and x.label and x is not root}
+        for name, x in (variables | given_as_steps).items():
             remark = "" if x in used else f"  ({root.label} is not computed from {name})"
             print(f"∂{root.label}/∂{name} = {x.grad + 0.0:.10g}{remark}")
     except FloatingPointError as error:
@@ -125,7 +128,8 @@ def _variables(words: Sequence[str]) -> dict[str, Value]:
             variables[name] = Value(float(parse(number, {})), name)
         except ValueError:
             raise ValueError(
-                f"{name} must be a number such as 2, -0.5 or pi/4, but got {number!r:.60}."
+                f"{name} must be a number such as 2, -0.5 or pi/4, but got {number!r:.60}. "
+                'Named steps go inside one pair of quotes, as in "z = w*x; a = tanh(z)".'
             ) from None
     return variables
 

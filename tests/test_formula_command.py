@@ -39,6 +39,7 @@ def run(capsys, tmp_path, monkeypatch):
         ("x₁ x1=2 z=1", "f = 2|∂f/∂x1 = 1|∂f/∂z = 0  (f is not computed from z)"),
         ("'z = 2x; E = z^2' x=3", "E = 36|∂E/∂x = 24"),
         ("'bce(a, 1)' a=0.5", "f = 0.6931471806|∂f/∂a = -2"),
+        ("'w = 0.5; z = w*x; E = z^2' x=2", "E = 1|∂E/∂x = 1|∂E/∂w = 4"),
         ("2pi", "f = 6.283185307"),
     ],
 )
