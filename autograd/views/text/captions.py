@@ -59,7 +59,9 @@ def typeset_formula(node: Value, names: Mapping[Value, str]) -> str:
     has_mathematics = any(isinstance(name, Symbol) for name in names.values())
     if node.op is ops.dot or len(node.operands) > _MOST_OPERANDS or not has_mathematics:
         return text
-    whole = Expr(node.data, node.op.name, _symbols(node, names))
+    whole: Expr | float = Expr(node.data, node.op.name, _symbols(node, names))
+    if node.op is ops.squared_error and math.isfinite(node.data):  # The text shows its ½ too.
+        whole = applied(node.op, _symbols(node, names))
     latex = Latex(LATEX.times, digits=4)
     return symbol(text, write_formula(whole, latex, lambda x: Written(latex.name(x.name))).text)
 

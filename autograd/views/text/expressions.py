@@ -216,7 +216,7 @@ def write_formula(x: Expr | float, style: Text, write_symbol: Callable[[Expr], W
     parts = [write_formula(part, style, write_symbol) for part in x.parts]
     match x.name, x.parts:
         case "*", [0.5, Expr(name="**", parts=[Expr(name="-"), _])]:  # the squared error, ½(ŷ − y)²
-            return Written("½" + parts[1].text, PRODUCT)
+            return Written(style.half + parts[1].text, PRODUCT)
         case "total", _:
             return reduce(partial(style.operation, "+"), parts)
     return style.operation(x.name, *parts)

@@ -111,6 +111,7 @@ class Text:
     """Mathematics for a terminal or a picture."""
 
     minus = "−"
+    half = "½"
     relations: Mapping[int, str] = {}  # a table for str.translate, from signs such as ≤ to this style's
 
     def __init__(self, times: str, over: str = "/", digits: int = 6) -> None:
@@ -249,6 +250,7 @@ class Latex(Text):
     """
 
     minus = "-"
+    half = r"\tfrac{1}{2}"
     relations = str.maketrans({"<": r"\lt", ">": r"\gt", "≤": r"\le", "≥": r"\ge", "≠": r"\ne"})
 
     def words(self, text: str, italic: bool = False) -> str:

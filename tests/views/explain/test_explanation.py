@@ -346,3 +346,18 @@ def test_a_variable_that_looks_like_a_made_up_name_is_not_mistaken_for_one():
     v1 = x * 2
     y = (v1 + 1).tanh()
     assert str(explain(y, x)).endswith("where v2 = v1 + 1")
+
+
+def test_latex_spells_a_name_in_the_legend_as_in_the_paths():
+    x = Value(2.0)
+    f = (2**x).sqrt() + 1
+    paths, legend = explain(f, x).latex.split("where")
+    assert "v_{1}" in paths
+    assert r"\sqrt{v_{1}}" in legend and "{2}^{x}" in legend.replace("{{2}}", "{2}")
+
+
+def test_latex_writes_the_squared_error_out_as_the_text_does():
+    x = Value(2.0)
+    f = nn.squared_error(x, 3) + 1
+    assert "½(x − 3)²" in repr(explain(f, x)).replace("\xa0", " ")
+    assert r"\tfrac{1}{2}" in explain(f, x).latex
