@@ -395,9 +395,12 @@ def _huber(huber: Any) -> Hint:
         except CompileError as error:
             return _why_uncompiled(huber, error)
         if not np.allclose(found, (loss, slope)):
-            return (
+            hint = (
                 f"At r = {r:g} it is {found[0]:g} with slope {found[1]:g}, not {loss:g} with slope {slope:g}."
             )
+            if inspect.isfunction(huber) and "data" in huber.__code__.co_names:
+                hint += "\nNo gradient passes through .data, so use the Value itself."
+            return hint
     return None
 
 

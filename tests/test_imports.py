@@ -87,7 +87,7 @@ def imports_between_neighbours():
 def test_folders_import_one_way():
     order = list(graphlib.TopologicalSorter(imports_between_neighbours()).static_order())
     assert order.index("autograd.engine") < order.index("autograd.graphs") < order.index("autograd.compiler")
-    assert order.index("nn.layers") < order.index("nn.train")
+    assert order.index("nn.losses") < order.index("nn.data") < order.index("nn.train")
 
 
 def test_each_view_imports_only_those_before_it():

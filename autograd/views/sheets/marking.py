@@ -179,8 +179,7 @@ def _lost_to_rounding(given: float, expected: float, slack: float) -> float:
     is_wrong_zero = given == 0 and not agrees(0, expected, slack)
     if is_exact or is_wrong_zero:
         return 0.0
-    decimals = len(f"{given:.12f}".rstrip("0").partition(".")[2])
-    return min(tolerance(given), 0.5 * 10.0**-decimals)
+    return min(tolerance(given), slips.last_digit(given) / 2)
 
 
 def _read(entries: Sequence[Answer], near: float) -> float | None:

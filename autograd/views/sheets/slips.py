@@ -63,11 +63,25 @@ def agrees(given: float, right: float, slack: float = 0.0) -> bool:
 
 
 def cause_of(given: float, slips: Iterable[Slip], slack: float = 0.0) -> str:
-    """Return the cause of the slip that agrees with this number, or "" unless just one does."""
+    """Return the cause of the slip that agrees with this number, or "" unless just one does.
+
+    More digits can tell two slips apart:
+
+    >>> slips = [Slip(0.17536, "one"), Slip(0.17521, "another")]
+    >>> cause_of(0.175, slips), cause_of(0.1754, slips)
+    ('', 'one')
+    """
     near = [slip for slip in slips if agrees(given, slip.number, slack)]
-    exact = [slip for slip in near if agrees(given, slip.number)]
-    causes = {slip.cause for slip in exact or near}
+    nearer = [slip for slip in near if agrees(given, slip.number)]
+    to_every_digit = [slip for slip in nearer if abs(given - slip.number) <= last_digit(given)]
+    causes = {slip.cause for slip in to_every_digit or nearer or near}
     return causes.pop() if len(causes) == 1 else ""
+
+
+def last_digit(given: float) -> float:
+    """Return the worth of a number's last decimal place, such as 0.01 for 1.25. It counts up to nine."""
+    decimals = len(f"{given:.9f}".rstrip("0").partition(".")[2])
+    return 10.0**-decimals
 
 
 def distinct(right: float, slips: Iterable[Slip]) -> list[Slip]:
