@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from nn.lessons.perceptron import perceptron_rule
     from nn.lessons.signals import example_gradients, signals
     from nn.storage import load, save
-    from nn.train.diagnosis.causes import diagnose
+    from nn.train.diagnosis.reports import diagnose
     from nn.train.fitting import fit
     from nn.train.inference import accuracy, classify, predict
     from nn.widget import playground
@@ -33,7 +33,7 @@ else:
         __name__,
         {
             "lessons.constructions": "approximate from_truth_table gate indicator",
-            "train.diagnosis.causes": "diagnose",
+            "train.diagnosis.reports": "diagnose",
             "lessons.homework_sheets": "homework",
             "datasets": "datasets",
             "history": "History",

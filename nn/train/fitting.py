@@ -18,7 +18,7 @@ from nn.history import History
 from nn.losses import Loss
 from nn.optim import Optimizer
 from nn.support.arguments import in_range
-from nn.train.diagnosis.causes import verdict
+from nn.train.diagnosis.reports import verdict
 from nn.train.setup import Problem
 from nn.train.trainer import Callback, Trainer
 
